@@ -1,0 +1,67 @@
+// Package jsonx is sonic, configured so that its output is always valid UTF-8
+// and decoded strings never alias the input.
+package jsonx
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/bytedance/sonic"
+)
+
+var api = sonic.Config{ValidateString: true, CopyString: true, CompactMarshaler: true, SortMapKeys: true}.Froze()
+
+// Marshal encodes v.
+func Marshal(v any) ([]byte, error) { return api.Marshal(v) }
+
+// Unmarshal decodes data into v.
+func Unmarshal(data []byte, v any) error { return api.Unmarshal(data, v) }
+
+// Must encodes a value that cannot fail to encode: one of our own types, whose
+// raw JSON has already been checked.
+func Must(v any) []byte {
+	data, err := api.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("encode %T: %v", v, err))
+	}
+	return data
+}
+
+// Warm compiles the codecs of these values' types, which would otherwise add
+// milliseconds to their first use.
+func Warm(values ...any) {
+	for _, v := range values {
+		_ = sonic.Pretouch(reflect.TypeOf(v)) // on failure the first use compiles it
+	}
+}
+
+// A Duration is written as in Go: "50ms", "24h".
+type Duration time.Duration
+
+// Or returns d, or fallback if d is zero.
+func (d Duration) Or(fallback time.Duration) time.Duration {
+	if d == 0 {
+		return fallback
+	}
+	return time.Duration(d)
+}
+
+// MarshalJSON implements json.Marshaler.
+func (d Duration) MarshalJSON() ([]byte, error) { return json.Marshal(time.Duration(d).String()) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (d *Duration) UnmarshalJSON(data []byte) error {
+	text := string(data)
+	if text == "null" {
+		return nil
+	}
+	_ = json.Unmarshal(data, &text) // a bare 0 is read as it stands
+	parsed, err := time.ParseDuration(text)
+	if err != nil || parsed < 0 {
+		return fmt.Errorf("%s is not a duration; write it with a unit, such as 50ms, 30s or 24h", data)
+	}
+	*d = Duration(parsed)
+	return nil
+}

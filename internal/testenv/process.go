@@ -1,0 +1,108 @@
+// Package testenv starts the real servers that tests run against, on free
+// loopback ports, and stops them when the test ends.
+//
+// A server that is not installed skips the test, or fails it when
+// TURNWAY_TEST_REQUIRE_SERVERS is set.
+package testenv
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+)
+
+// Patience is how long a test waits for something that should happen.
+const Patience = 60 * time.Second
+
+// Eventually waits until done returns true, and fails the test if it never does.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// FreePort returns a loopback port that was free a moment ago.
+func FreePort(t testing.TB) int {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+// Program finds an installed program: in the newest folder that matches one of
+// the patterns, or else on the PATH.
+func Program(t testing.TB, name string, folders ...string) string {
+	t.Helper()
+	for _, folder := range folders {
+		if found, _ := filepath.Glob(filepath.Join(folder, name)); len(found) > 0 {
+			return slices.Max(found)
+		}
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		if os.Getenv("TURNWAY_TEST_REQUIRE_SERVERS") != "" {
+			t.Fatalf("%s is not installed, and TURNWAY_TEST_REQUIRE_SERVERS forbids skipping", name)
+		}
+		t.Skipf("%s is not installed; install it to run this test", name)
+	}
+	return path
+}
+
+// A process is a child that can be stopped and started again.
+type process struct {
+	t       testing.TB
+	command func() *exec.Cmd
+	ready   func() bool
+	stopBy  os.Signal
+	logPath string
+	running *exec.Cmd
+	exited  chan struct{}
+}
+
+// Start starts the server and waits until it answers.
+func (p *process) Start() {
+	p.t.Helper()
+	log, err := os.Create(p.logPath)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer log.Close()
+	cmd, exited := p.command(), make(chan struct{})
+	cmd.Stdout, cmd.Stderr = log, log
+	if err := cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	p.running, p.exited = cmd, exited
+	go func() {
+		_ = cmd.Wait() // it ends by our signal
+		close(exited)
+	}()
+	Eventually(p.t, cmd.Path+" to start", func() bool {
+		select {
+		case <-exited:
+			output, _ := os.ReadFile(p.logPath)
+			p.t.Fatalf("%s exited:\n%s", cmd.Path, output)
+		default:
+		}
+		return p.ready()
+	})
+}
+
+// Stop ends the server abruptly, as a crash would, and waits for it.
+func (p *process) Stop() {
+	if p.running != nil {
+		_ = p.running.Process.Signal(p.stopBy) // it may have ended already
+		<-p.exited
+		p.running = nil
+	}
+}

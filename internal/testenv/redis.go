@@ -1,0 +1,96 @@
+package testenv
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Redis is a Redis server of a test's own.
+type Redis struct {
+	process
+	Port int
+}
+
+// StartRedis starts a server, with any further lines for its redis.conf.
+func StartRedis(t testing.TB, config ...string) *Redis {
+	t.Helper()
+	return startRedis(t, append(config, `save ""`))
+}
+
+// StartSentinel starts a Sentinel that watches primary under the name "main".
+func StartSentinel(t testing.TB, primary *Redis, config ...string) *Redis {
+	t.Helper()
+	monitor := fmt.Sprintf("sentinel monitor main 127.0.0.1 %d 1", primary.Port)
+	return startRedis(t, append([]string{monitor, "sentinel down-after-milliseconds main 1000"}, config...), "--sentinel")
+}
+
+func startRedis(t testing.TB, config []string, args ...string) *Redis {
+	t.Helper()
+	program, dir := Program(t, "redis-server"), t.TempDir()
+	r := &Redis{Port: FreePort(t)}
+	path := filepath.Join(dir, "redis.conf")
+	config = append([]string{"bind 127.0.0.1", "port " + strconv.Itoa(r.Port), "dir " + strconv.Quote(dir)}, config...)
+	if err := os.WriteFile(path, []byte(strings.Join(config, "\n")+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r.process = process{
+		t: t, stopBy: os.Kill, logPath: filepath.Join(dir, "log"),
+		command: func() *exec.Cmd { return exec.Command(program, append([]string{path}, args...)...) },
+		ready: func() bool {
+			conn, err := net.Dial("tcp", r.Addr())
+			return err == nil && conn.Close() == nil
+		},
+	}
+	t.Cleanup(r.Stop)
+	r.Start()
+	return r
+}
+
+// Addr is the server's host and port.
+func (r *Redis) Addr() string { return "127.0.0.1:" + strconv.Itoa(r.Port) }
+
+// URL is the server's address as the `redis` setting takes it.
+func (r *Redis) URL() string { return "redis://" + r.Addr() }
+
+// Do runs one command and returns its reply as text.
+func (r *Redis) Do(t testing.TB, args ...any) string {
+	t.Helper()
+	client := redis.NewClient(&redis.Options{Addr: r.Addr()})
+	defer client.Close()
+	reply, err := client.Do(t.Context(), args...).Result()
+	if err != nil {
+		t.Fatalf("redis %v: %v", args, err)
+	}
+	return fmt.Sprint(reply)
+}
+
+// StartRedisCluster starts a cluster of three primaries and returns its URL.
+func StartRedisCluster(t testing.TB) string {
+	t.Helper()
+	slots := [][2]int{{0, 5460}, {5461, 10922}, {10923, 16383}}
+	nodes, firstBus := make([]*Redis, len(slots)), 0
+	for i, owned := range slots {
+		bus := FreePort(t)
+		nodes[i] = StartRedis(t, "cluster-enabled yes", "cluster-port "+strconv.Itoa(bus))
+		nodes[i].Do(t, "cluster", "addslotsrange", owned[0], owned[1])
+		if i == 0 {
+			firstBus = bus
+		} else {
+			nodes[i].Do(t, "cluster", "meet", "127.0.0.1", nodes[0].Port, firstBus)
+		}
+	}
+	for _, node := range nodes {
+		Eventually(t, "the cluster to form", func() bool {
+			return strings.Contains(node.Do(t, "cluster", "info"), "cluster_state:ok")
+		})
+	}
+	return fmt.Sprintf("redis+cluster://%s?addr=%s&addr=%s", nodes[0].Addr(), nodes[1].Addr(), nodes[2].Addr())
+}
