@@ -56,6 +56,12 @@ type Agent struct {
 	Variables map[string]any              `json:"variables,omitempty"` // defaults
 	// Profiles are named overlays, each a part of a definition.
 	Profiles map[string]json.RawMessage `json:"profiles,omitempty"`
+
+	// ReadOnly marks an agent of the config file, which the API cannot change.
+	ReadOnly bool `json:"-"`
+	// FromEnvironment holds the config file's values that a ${VAR} went into.
+	// Any part of such a URL may be a secret.
+	FromEnvironment map[string]bool `json:"-"`
 }
 
 // Sharing lists the users of the account, other than the owner, who may use an

@@ -15,7 +15,6 @@ CREATE TABLE agents (
     id         TEXT PRIMARY KEY,
     account    TEXT   NOT NULL,
     revision   BIGINT NOT NULL, -- random, new at each change
-    definition TEXT   NOT NULL, -- JSON, with a mask in place of each secret
-    secrets    BYTEA  NOT NULL  -- sealed
+    definition BYTEA  NOT NULL  -- JSON, sealed whole: even a URL can be a secret
 );
 CREATE INDEX agents_by_account ON agents (account, id);

@@ -1,0 +1,51 @@
+package agent
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/keys"
+)
+
+// Which URLs of a reply are let through.
+const (
+	URLsGrounded = "grounded"
+	URLsAny      = "any"
+)
+
+// DefaultRole is the model role of an agent that names none.
+const DefaultRole = "default"
+
+// withDefaults returns a copy in which nothing that has a default is unset.
+func (a Agent) withDefaults() *Agent {
+	a.Name = cmp.Or(a.Name, a.ID)
+	a.Account = cmp.Or(a.Account, keys.DefaultAccount)
+	a.Model = cmp.Or(a.Model, DefaultRole)
+	a.WhenBusy = cmp.Or(a.WhenBusy, BusyQueue)
+	a.URLPolicy = cmp.Or(a.URLPolicy, URLsGrounded)
+	a.FallbackMessage = cmp.Or(a.FallbackMessage, "Sorry, I could not answer that.")
+	a.ReviewNotice = cmp.Or(a.ReviewNotice, "A person is checking this first. I will carry on as soon as they have.")
+	a.ContextTokens = cmp.Or(a.ContextTokens, 16000)
+	a.MaxSteps = cmp.Or(a.MaxSteps, 8)
+	a.ReviewTimeout = cmp.Or(a.ReviewTimeout, jsonx.Duration(24*time.Hour))
+
+	written := a.AllowedOrigins
+	a.AllowedOrigins = nil
+	for _, address := range written {
+		a.AllowedOrigins = append(a.AllowedOrigins, cmp.Or(origin(address), address))
+	}
+	return &a
+}
+
+// origin spells a URL's origin as a browser does, or gives "" if it has none.
+func origin(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme == "" || u.Hostname() == "" {
+		return ""
+	}
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
+}

@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/tool"
+)
+
+// An inheritance gives a definition from the network the secrets and trust of
+// the one it replaces, wherever they would go to the same place for the same use.
+type inheritance struct {
+	from *Agent
+	// forOneTurn is set for an overlay, which leaves no stored trace and so gets less.
+	forOneTurn bool
+	// dropped lists the paths of masked headers whose secrets were not passed on.
+	dropped []string
+}
+
+func (h *inheritance) agent(next *Agent, p patch) error {
+	if next.VisitorSecret == Mask {
+		if next.VisitorSecret = h.from.VisitorSecret; next.VisitorSecret == "" {
+			return errNothingStored("visitorSecret")
+		}
+	}
+	if p.has("tools") {
+		if err := h.tools("tools", next.Tools, h.from.Tools); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(next.Profiles)) {
+		if tools := profileTools(next.Profiles[name]); tools != nil {
+			if err := h.tools(shape.Join("profiles", name)+".tools", tools, profileTools(h.from.Profiles[name])); err != nil {
+				return err
+			}
+			next.Profiles[name] = setProfileTools(next.Profiles[name], tools)
+		}
+	}
+	return nil
+}
+
+// tools changes next in place. A tool succeeds the one with its id, or else its name.
+func (h *inheritance) tools(path string, next, stored []tool.Definition) error {
+	byID, byName, writeOrigins := map[string]tool.Definition{}, map[string]tool.Definition{}, map[string]bool{}
+	for _, t := range stored {
+		byName[t.Name] = t
+		if t.ID != "" {
+			byID[t.ID] = t
+		}
+		if t.Type != tool.TypeFunction {
+			writeOrigins[origin(t.URL)] = true
+		}
+	}
+	for i := range next {
+		old, found := byID[next[i].ID]
+		if !found {
+			old = byName[next[i].Name]
+		}
+		if err := h.tool(&next[i], old, writeOrigins); err != nil {
+			return shape.Under(fmt.Sprintf("%s[%d]", path, i), err)
+		}
+		for _, name := range slices.Sorted(maps.Keys(next[i].Headers)) {
+			if next[i].Headers[name] == Mask {
+				delete(next[i].Headers, name)
+				h.dropped = append(h.dropped, fmt.Sprintf("%s[%d].headers.%s", path, i, name))
+			}
+		}
+	}
+	return nil
+}
+
+// tool leaves the masks of the headers that t may not have.
+func (h *inheritance) tool(t *tool.Definition, old tool.Definition, writeOrigins map[string]bool) error {
+	address := unmaskQuery(t.URL, old.URL)
+	if t.URL == h.from.maskURL(old.URL) {
+		address = old.URL
+	}
+	heir := origin(address) != "" && origin(address) == origin(old.URL) && !skipsReview(*t, old)
+	if h.forOneTurn && t.Type == tool.TypeFunction {
+		// Else a read could be pointed at the endpoint of a write.
+		heir = heir && strings.EqualFold(t.Method, old.Method) && (address == old.URL || !writeOrigins[origin(address)])
+	}
+	if heir {
+		t.URL, t.Trusted = address, old.Trusted
+	}
+	if strings.Contains(t.URL, Mask) {
+		return fault.At("url", "the secret behind %s cannot be kept after this change; send the whole URL", Mask)
+	}
+	stored := map[string]string{}
+	for name, value := range old.Headers {
+		stored[strings.ToLower(name)] = value
+	}
+	for name, value := range t.Headers {
+		secret, known := stored[strings.ToLower(name)]
+		switch {
+		case value == Mask && !known:
+			return errNothingStored(shape.Join("headers", name))
+		case value == Mask && heir:
+			t.Headers[name] = secret
+		}
+	}
+	return nil
+}
+
+// skipsReview reports whether t could do unreviewed what old does only after review.
+func skipsReview(t, old tool.Definition) bool {
+	switch t.Type {
+	case tool.TypeFunction:
+		return old.Type != tool.TypeFunction
+	case tool.TypeConnectors:
+		reads := map[string]bool{}
+		for _, action := range old.Read {
+			reads[action] = true
+		}
+		return old.Type != tool.TypeConnectors || slices.ContainsFunc(t.Read, func(action string) bool { return !reads[action] })
+	}
+	return false
+}
+
+func errNothingStored(path string) error {
+	return fault.At(path, "%s stands for a stored secret, and none is stored here; send the value itself", Mask)
+}

@@ -1,0 +1,121 @@
+package agent
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/tool"
+)
+
+// pinnedKeys say whose an agent is, who reaches it and which files it reads.
+// No profile or overlay changes them.
+var pinnedKeys = []string{"id", "account", "owner", "sharing", "markings", "public", "allowedOrigins", "visitorSecret", "knowledge"}
+
+// aliases are other clients' names for keys of a definition.
+var aliases = map[string]string{"vg_instructions": "instructions", "vg_enableUIEngine": "uiEngine"}
+
+// HasID returns the `ID` of a request's agentData, without which it is no override.
+func HasID(agentData json.RawMessage) (id string, ok bool) {
+	var members patch
+	if json.Unmarshal(agentData, &members) != nil || json.Unmarshal(members["ID"], &id) != nil {
+		return "", false
+	}
+	return id, id != ""
+}
+
+// Overlay lays a request's agentData over base, for one turn. With a nil base
+// it is a whole definition, private to this user. Unknown keys, nulls and the
+// keys that control access are ignored.
+func (r *Registry) Overlay(base *Agent, agentData json.RawMessage, account, user string) (*Agent, error) {
+	next, err := r.overlay(base, agentData, account, user)
+	return next, shape.Under("agentData", err)
+}
+
+func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user string) (*Agent, error) {
+	p, err := parsePatch(agentData)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(p, func(key string, value json.RawMessage) bool { return isNull(value) || slices.Contains(pinnedKeys, key) })
+	for alias, key := range aliases {
+		if p.has(alias) && !p.has(key) {
+			p[key] = p[alias]
+		}
+	}
+	if base == nil {
+		id, _ := HasID(agentData)
+		base = &Agent{ID: id, Account: account, Owner: user}
+	} else {
+		delete(p, "profiles") // the config file's profiles are trusted
+	}
+	next, err := p.applyTo(base, shape.DecodeKnown)
+	if err != nil {
+		return nil, err
+	}
+	if p.has("tools") {
+		if err := (&inheritance{from: base, forOneTurn: true}).tools("tools", next.Tools, base.Tools); err != nil {
+			return nil, err
+		}
+	}
+	if err := next.Validate(r.roles); err != nil {
+		return nil, err
+	}
+	return next.withDefaults(), nil
+}
+
+// WithProfile applies one of base's own profiles.
+func (r *Registry) WithProfile(base *Agent, name string) (*Agent, error) {
+	if _, ok := base.Profiles[name]; !ok {
+		known := "none"
+		if len(base.Profiles) > 0 {
+			known = strings.Join(slices.Sorted(maps.Keys(base.Profiles)), ", ")
+		}
+		return nil, fault.At("agentProfileId", "agent %s has no profile %.80q; it has %s", base.ID, name, known)
+	}
+	next, err := base.withProfile(name)
+	if err == nil {
+		err = next.checkBehaviour(r.roles)
+	}
+	if err != nil {
+		return nil, shape.Under(shape.Join("profiles", name), err)
+	}
+	return next.withDefaults(), nil
+}
+
+func (a *Agent) withProfile(name string) (*Agent, error) {
+	if !isObject(a.Profiles[name]) {
+		return nil, fault.New(fault.InvalidRequest, "must be an object: a part of a definition")
+	}
+	p, err := parsePatch(a.Profiles[name])
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range append([]string{"profiles"}, pinnedKeys...) {
+		if p.has(key) {
+			return nil, fault.At(key, "a profile cannot change this; set it on the agent")
+		}
+	}
+	base := *a
+	base.Profiles = nil
+	next, err := p.applyTo(&base, shape.Decode)
+	if err != nil {
+		return nil, err
+	}
+	next.Profiles = a.Profiles
+	if a.ReadOnly && p.has("tools") {
+		next.Tools = trusted(next.Tools)
+	}
+	return next, nil
+}
+
+func trusted(tools []tool.Definition) []tool.Definition {
+	tools = slices.Clone(tools)
+	for i := range tools {
+		tools[i].Trusted = true
+	}
+	return tools
+}

@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/shape"
+)
+
+// maxPatchDepth keeps the work of a merge in proportion to its size.
+const maxPatchDepth = 32
+
+// A patch is a JSON merge patch (RFC 7396) for a definition.
+type patch map[string]json.RawMessage
+
+func parsePatch(data []byte) (patch, error) {
+	var p patch
+	if err := shape.Decode(data, &p); err != nil {
+		return nil, err
+	}
+	if p == nil {
+		return nil, fault.New(fault.InvalidRequest, "an agent's definition must be a JSON object, not null")
+	}
+	return p, nil
+}
+
+// parseRequest reads a definition or a change sent to the API, which may be an
+// earlier reply with the keys that only replies have.
+func parseRequest(data []byte) (patch, error) {
+	p, err := parsePatch(data)
+	delete(p, "role")
+	delete(p, "readOnly")
+	delete(p, "droppedSecrets")
+	return p, err
+}
+
+func (p patch) has(key string) bool {
+	_, ok := p[key]
+	return ok
+}
+
+// applyTo returns a new agent. Tools that p gives are untrusted and as written.
+func (p patch) applyTo(base *Agent, decode func([]byte, any) error) (*Agent, error) {
+	merged, err := p.merge(jsonx.Must(base), 0)
+	if err != nil {
+		return nil, err
+	}
+	next := &Agent{ReadOnly: base.ReadOnly, FromEnvironment: base.FromEnvironment}
+	if err := decode(merged, next); err != nil {
+		return nil, err
+	}
+	if !p.has("tools") {
+		next.Tools = base.Tools
+	}
+	return next, nil
+}
+
+// merge leaves lists byte for byte, so a tool's schema keeps the order of its keys.
+func (p patch) merge(target json.RawMessage, depth int) (json.RawMessage, error) {
+	if depth > maxPatchDepth {
+		return nil, fault.New(fault.InvalidRequest, "objects are nested more than %d deep", maxPatchDepth)
+	}
+	result := patch{}
+	if isObject(target) {
+		if err := json.Unmarshal(target, &result); err != nil {
+			return nil, err
+		}
+	}
+	for key, value := range p {
+		switch {
+		case isNull(value):
+			delete(result, key)
+		case isObject(value):
+			var inner patch
+			err := json.Unmarshal(value, &inner)
+			if err == nil {
+				result[key], err = inner.merge(result[key], depth+1)
+			}
+			if err != nil {
+				return nil, err
+			}
+		default:
+			result[key] = value
+		}
+	}
+	return jsonx.Marshal(result)
+}
+
+func isObject(value json.RawMessage) bool { return len(value) > 0 && value[0] == '{' }
+func isNull(value json.RawMessage) bool   { return len(value) == 0 || string(value) == "null" }
+
+// OwnerOnlyChange names a key that differs between two versions of an agent and
+// that only its owner may change, or gives "".
+func OwnerOnlyChange(before, after *Agent) string {
+	switch {
+	case before.Owner != after.Owner:
+		return "owner"
+	case !slices.Equal(before.Sharing.Viewers, after.Sharing.Viewers) || !slices.Equal(before.Sharing.Editors, after.Sharing.Editors):
+		return "sharing"
+	case !slices.Equal(before.Markings, after.Markings):
+		return "markings"
+	case before.Public != after.Public:
+		return "public"
+	case before.VisitorSecret != after.VisitorSecret:
+		// Whoever sets it can open any signed visitor's chat, markings or not.
+		return "visitorSecret"
+	}
+	return ""
+}

@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/tool"
+)
+
+// Mask stands for a secret in a reply. Sent back, it means "keep the stored one".
+const Mask = "********"
+
+var (
+	// secretParameter matches a query parameter whose name suggests a secret.
+	secretParameter = regexp.MustCompile(`(?i)([?&][^=&]*(?:key|token|secret|sig|pass|pwd|auth|code|credential|jwt)[^=&]*=)([^&#]+)`)
+	userInfo        = regexp.MustCompile(`^([^/]*//)[^/?#]*@`)
+)
+
+// Redacted returns a copy to show to editors: each secret is a Mask, and the
+// server's file paths are left out.
+func (a *Agent) Redacted() *Agent {
+	shown := *a
+	shown.Knowledge, shown.FromEnvironment = nil, nil
+	if shown.VisitorSecret != "" {
+		shown.VisitorSecret = Mask
+	}
+	shown.Tools = a.maskTools(a.Tools)
+	shown.Profiles = maps.Clone(a.Profiles)
+	for name, profile := range a.Profiles {
+		if tools := profileTools(profile); tools != nil {
+			shown.Profiles[name] = setProfileTools(profile, a.maskTools(tools))
+		}
+	}
+	return &shown
+}
+
+func (a *Agent) maskTools(tools []tool.Definition) []tool.Definition {
+	tools = slices.Clone(tools)
+	for i := range tools {
+		t := &tools[i]
+		t.URL, t.Headers = a.maskURL(t.URL), maps.Clone(t.Headers)
+		for name := range t.Headers {
+			t.Headers[name] = Mask
+		}
+	}
+	return tools
+}
+
+func (a *Agent) maskURL(address string) string {
+	if a.FromEnvironment[address] {
+		return origin(address) + "/" + Mask
+	}
+	return secretParameter.ReplaceAllString(userInfo.ReplaceAllString(address, "${1}"+Mask+"@"), "${1}"+Mask)
+}
+
+// unmaskQuery puts stored's secret parameters in place of address's masks.
+func unmaskQuery(address, stored string) string {
+	values := map[string]string{}
+	for _, match := range secretParameter.FindAllStringSubmatch(stored, -1) {
+		values[match[1][1:]] = match[2]
+	}
+	return secretParameter.ReplaceAllStringFunc(address, func(parameter string) string {
+		name, masked := strings.CutSuffix(parameter, Mask)
+		if value, known := values[name[1:]]; masked && known {
+			return name + value
+		}
+		return parameter
+	})
+}
+
+// profileTools gives nil for a profile with no tools, or one that Validate refuses.
+func profileTools(profile json.RawMessage) []tool.Definition {
+	var part Agent
+	if shape.Decode(profile, &part) != nil {
+		return nil
+	}
+	return part.Tools
+}
+
+func setProfileTools(profile json.RawMessage, tools []tool.Definition) json.RawMessage {
+	p := patch{}
+	_ = json.Unmarshal(profile, &p) // profileTools has read it
+	p["tools"] = jsonx.Must(tools)
+	return jsonx.Must(p)
+}

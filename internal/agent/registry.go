@@ -1,0 +1,162 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/vault"
+)
+
+// maxCachedBytes bounds the definitions that are kept parsed.
+const maxCachedBytes = 64 << 20
+
+// A Registry holds the config file's agents and the database's. It makes no
+// access decision, and is safe for concurrent use.
+type Registry struct {
+	db         *db.DB
+	vault      *vault.Vault
+	roles      []string
+	configured map[string]*Agent
+
+	mu          sync.RWMutex
+	cache       map[string]version
+	cachedBytes int
+}
+
+// A version is a stored agent as of one revision.
+type version struct {
+	agent    *Agent
+	revision int64
+	bytes    int
+}
+
+// NewRegistry trusts fromConfig, which must be valid. Such an agent hides a
+// stored one with its id. roles are the model roles that agents may name.
+func NewRegistry(d *db.DB, v *vault.Vault, fromConfig []*Agent, roles []string) *Registry {
+	r := &Registry{db: d, vault: v, roles: slices.Sorted(slices.Values(roles)), configured: map[string]*Agent{}, cache: map[string]version{}}
+	for _, written := range fromConfig {
+		a := written.withDefaults()
+		a.ReadOnly, a.Tools = true, trusted(a.Tools)
+		r.configured[a.ID] = a
+	}
+	return r
+}
+
+// Roles lists the model roles that agents may name.
+func (r *Registry) Roles() []string { return slices.Clone(r.roles) }
+
+// Get returns an agent of any account as it is now, or fault.NotFound.
+func (r *Registry) Get(ctx context.Context, id string) (*Agent, error) {
+	if a := r.configured[id]; a != nil {
+		return a, nil
+	}
+	current, err := r.load(ctx, id)
+	return current.agent, err
+}
+
+// List returns an account's agents in order of id.
+func (r *Registry) List(ctx context.Context, account string) ([]*Agent, error) {
+	revisions := map[string]int64{}
+	err := r.db.Rows(ctx, `SELECT id, revision FROM agents WHERE account = $1`, []any{account}, func(rows *sql.Rows) error {
+		var id string
+		var revision int64
+		err := rows.Scan(&id, &revision)
+		revisions[id] = revision
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var list []*Agent
+	for id, a := range r.configured {
+		delete(revisions, id)
+		list = append(list, a)
+	}
+	for id, revision := range revisions {
+		current := r.cached(id)
+		if current.revision != revision {
+			if current, err = r.load(ctx, id); fault.Is(err, fault.NotFound) {
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		list = append(list, current.agent)
+	}
+	list = slices.DeleteFunc(list, func(a *Agent) bool { return a.Account != account })
+	slices.SortFunc(list, func(a, b *Agent) int { return cmp.Compare(a.ID, b.ID) })
+	return list, nil
+}
+
+// ErrNotFound is the answer both for an agent that does not exist and for one
+// that the caller may not see.
+func ErrNotFound(id string) error {
+	return fault.New(fault.NotFound, "there is no agent %.140q, or you have no access to it", id)
+}
+
+// load makes one indexed read, which carries the definition only if it has changed.
+func (r *Registry) load(ctx context.Context, id string) (version, error) {
+	if !idPattern.MatchString(id) {
+		return version{}, ErrNotFound(id)
+	}
+	const query = `SELECT revision, CASE WHEN revision <> $2 THEN definition END FROM agents WHERE id = $1`
+	known := r.cached(id)
+	var revision int64
+	var sealed []byte
+	found, err := r.db.Row(ctx, query, []any{id, known.revision}, &revision, &sealed)
+	switch {
+	case err != nil:
+		return version{}, err
+	case !found:
+		if known.agent != nil {
+			r.remember(id, version{})
+		}
+		return version{}, ErrNotFound(id)
+	case revision == known.revision:
+		return known, nil
+	}
+	var stored Agent
+	plain, err := r.vault.Unseal(sealed, sealContext(id))
+	if err == nil {
+		err = jsonx.Unmarshal(plain, &stored)
+	}
+	if err != nil {
+		return version{}, fmt.Errorf("read agent %s: %w", id, err)
+	}
+	current := version{stored.withDefaults(), revision, len(plain)}
+	r.remember(id, current)
+	return current, nil
+}
+
+func (r *Registry) cached(id string) version {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.cache[id]
+}
+
+// remember forgets the id if v is zero.
+func (r *Registry) remember(id string, v version) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cachedBytes += v.bytes - r.cache[id].bytes
+	delete(r.cache, id)
+	for other, evicted := range r.cache {
+		if r.cachedBytes <= maxCachedBytes {
+			break
+		}
+		r.cachedBytes -= evicted.bytes
+		delete(r.cache, other)
+	}
+	if v.agent != nil {
+		r.cache[id] = v
+	}
+}
+
+func sealContext(id string) string { return "agent " + id }

@@ -1,0 +1,142 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/shape"
+)
+
+const (
+	minVisitorSecret = 16
+	maxNameBytes     = 200
+	maxProfiles      = 32
+	maxSteps         = 100
+)
+
+var (
+	idPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+	// reservedIDs are the REST routes that stand beside /{agentRid}/sessions.
+	reservedIDs = []string{"agents", "connectors", "keys", "me"}
+)
+
+// Validate returns the definition's first fault, as a fault.At with its path.
+// roles are the model roles that it may name.
+func (a *Agent) Validate(roles []string) error {
+	if err := cmp.Or(a.checkID(), a.checkAccess(), a.checkBehaviour(roles)); err != nil {
+		return err
+	}
+	if len(a.Profiles) > maxProfiles {
+		return fault.At("profiles", "has %d entries, and the limit is %d", len(a.Profiles), maxProfiles)
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Profiles)) {
+		profiled, err := a.withProfile(name)
+		if err == nil {
+			err = profiled.checkBehaviour(roles)
+		}
+		if err != nil {
+			return shape.Under(shape.Join("profiles", name), err)
+		}
+	}
+	return nil
+}
+
+func (a *Agent) checkID() error {
+	switch {
+	case a.ID == "":
+		return fault.At("id", "is required")
+	case !idPattern.MatchString(a.ID):
+		return fault.At("id", "%.140q is not an id; use up to 128 letters, digits and . _ -, starting with a letter or digit", a.ID)
+	case slices.Contains(reservedIDs, a.ID):
+		return fault.At("id", "%q is the name of an API route; choose another", a.ID)
+	}
+	return nil
+}
+
+func (a *Agent) checkAccess() error {
+	if a.VisitorSecret != "" && len(a.VisitorSecret) < minVisitorSecret {
+		return fault.At("visitorSecret", "needs %d characters or more", minVisitorSecret)
+	}
+	return cmp.Or(
+		keys.CheckName("account", cmp.Or(a.Account, keys.DefaultAccount)),
+		keys.CheckName("owner", cmp.Or(a.Owner, "none")),
+		each("sharing.viewers", a.Sharing.Viewers, keys.CheckName),
+		each("sharing.editors", a.Sharing.Editors, keys.CheckName),
+		keys.CheckMarkings("markings", a.Markings),
+		each("allowedOrigins", a.AllowedOrigins, checkOrigin),
+	)
+}
+
+// checkBehaviour checks all that a profile or an overlay can change.
+func (a *Agent) checkBehaviour(roles []string) error {
+	switch {
+	case len(a.Name) > maxNameBytes:
+		return fault.At("name", "is longer than %d bytes", maxNameBytes)
+	case a.ContextTokens < 0:
+		return fault.At("contextTokens", "cannot be negative")
+	case a.MaxSteps < 0 || a.MaxSteps > maxSteps:
+		return fault.At("maxSteps", "must be from 1 to %d", maxSteps)
+	}
+	for i, node := range a.Nodes {
+		if err := checkRole(fmt.Sprintf("nodes[%d].model", i), node.Model, roles); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(
+		checkRole("model", cmp.Or(a.Model, DefaultRole), roles),
+		oneOf("urlPolicy", a.URLPolicy, URLsGrounded, URLsAny),
+		oneOf("whenBusy", a.WhenBusy, BusyQueue, BusyInterrupt, BusyReject),
+		oneOf("channel", a.Channel, "web", "whatsapp", "sms"),
+		each("allowedUrls", a.AllowedURLs, checkAllowedURL),
+	)
+}
+
+func checkRole(path, role string, roles []string) error {
+	if role == "" || slices.Contains(roles, role) {
+		return nil
+	}
+	return fault.At(path, "%.80q is not a role of the server's `models`; its roles are %s", role, strings.Join(roles, ", "))
+}
+
+func checkOrigin(path, address string) error {
+	if strings.Contains(address, "*") {
+		return fault.At(path, "wildcards are not supported; list each origin, or none to allow every site")
+	}
+	u, err := url.Parse(address)
+	if err != nil || origin(address) == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+		return fault.At(path, "must be an origin with no path, such as https://shop.example")
+	}
+	return nil
+}
+
+func checkAllowedURL(path, address string) error {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.Contains(address, "*") {
+		return fault.At(path, "must be an http or https URL without wildcards, such as https://shop.example/help/; all under it is allowed")
+	}
+	return nil
+}
+
+// oneOf lets an unset value pass.
+func oneOf(path, value string, allowed ...string) error {
+	if value == "" || slices.Contains(allowed, value) {
+		return nil
+	}
+	return fault.At(path, "%.80q is not one of %s", value, strings.Join(allowed, ", "))
+}
+
+func each(path string, values []string, check func(path, value string) error) error {
+	for i, value := range values {
+		if err := check(fmt.Sprintf("%s[%d]", path, i), value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
