@@ -1,0 +1,118 @@
+// Package config reads the server's settings. A flag beats a TURNWAY_*
+// variable, which beats the file, which beats the default.
+//
+// It is the only package that expands ${VAR} or takes a file's path from a
+// definition.
+package config
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/model"
+)
+
+// Options are the command line's flags. An empty one is not set.
+type Options struct {
+	File, Listen, Database, Redis, ModelURL, Model string
+}
+
+// A Config from Load is valid and has its defaults filled in.
+type Config struct {
+	Listen           string         `json:"listen"`
+	PublicURL        string         `json:"publicUrl"` // without a final slash
+	Database         string         `json:"database"`
+	Redis            string         `json:"redis"`
+	Bucket           string         `json:"bucket"`
+	SecretKey        string         `json:"secretKey"`
+	MetricsListen    string         `json:"metricsListen"`
+	SnapshotInterval jsonx.Duration `json:"snapshotInterval"`
+	Limits           Limits         `json:"limits"`
+	Egress           Egress         `json:"egress"`
+
+	Models map[string]model.Config `json:"models"`
+	Keys   []keys.Configured       `json:"keys"`
+	Agents []*agent.Agent          `json:"agents"`
+
+	// File is the config file's path, or "" if there is none.
+	File string `json:"-"`
+	// Demo asks for the demo agent: there is no file, or it has no `agents`.
+	Demo bool `json:"-"`
+}
+
+// Limits bound what callers can use. Zero means no limit.
+type Limits struct {
+	Sockets                int `json:"sockets"`
+	SocketsPerAddress      int `json:"socketsPerAddress"`
+	VisitorTurnsPerMinute  int `json:"visitorTurnsPerMinute"`
+	KeyTurnsPerMinute      int `json:"keyTurnsPerMinute"`
+	RequestBytes           int `json:"requestBytes"`
+	ModelOutputBytes       int `json:"modelOutputBytes"`
+	SubscriptionsPerSocket int `json:"subscriptionsPerSocket"`
+}
+
+// Egress lists the private addresses that a URL from the network may reach.
+type Egress struct {
+	Allow []string `json:"allow"`
+}
+
+// Load reads and checks the settings. It opens no connection.
+func Load(o Options) (*Config, error) {
+	c := &Config{
+		File:             cmp.Or(o.File, os.Getenv("TURNWAY_CONFIG")),
+		SnapshotInterval: jsonx.Duration(50 * time.Millisecond),
+		Limits: Limits{
+			Sockets: 100_000, SocketsPerAddress: 1000, VisitorTurnsPerMinute: 30,
+			RequestBytes: 1 << 20, ModelOutputBytes: 1 << 20, SubscriptionsPerSocket: 1000,
+		},
+	}
+	from := &sources{file: c.File, lines: map[string]int{}, overrides: map[string]string{}}
+	if c.File != "" {
+		if err := c.readFile(from); err != nil {
+			return nil, from.locate(err)
+		}
+		c.resolvePaths()
+	}
+	c.Demo = c.Agents == nil
+	if err := c.override(o, from); err != nil {
+		return nil, err
+	}
+	c.Listen = cmp.Or(c.Listen, "127.0.0.1:8080")
+	c.Database = cmp.Or(c.Database, c.besideFile("turnway.db"))
+	if err := c.validate(); err != nil {
+		return nil, from.locate(err)
+	}
+	return c, nil
+}
+
+// ChatRoles lists the model roles that an agent may name.
+func (c *Config) ChatRoles() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Models)), func(role string) bool { return role == "embeddings" })
+}
+
+func (c *Config) resolvePaths() {
+	if c.Database != "" && !isURL(c.Database) {
+		c.Database = c.besideFile(c.Database)
+	}
+	for _, a := range c.Agents {
+		for i, path := range a.Knowledge {
+			if path != "" {
+				a.Knowledge[i] = c.besideFile(path)
+			}
+		}
+	}
+}
+
+func (c *Config) besideFile(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(c.File), path)
+}

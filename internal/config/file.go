@@ -1,0 +1,96 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/turnway/turnway/internal/shape"
+)
+
+const maxFileBytes = 16 << 20
+
+// YAML cannot read a bare ${VAR} inside [ ] or { }. So its braces are swapped
+// for two private-use characters while the file is parsed.
+var (
+	bracedName    = regexp.MustCompile(`\$\{(\w+)\}`)
+	restoreBraces = strings.NewReplacer("\ue000", "{", "\ue001", "}")
+)
+
+func (c *Config) readFile(from *sources) error {
+	root, err := parseFile(c.File)
+	if err != nil || root == nil {
+		return err
+	}
+	t := translator{lines: from.lines, expanded: map[string]bool{}}
+	if err := t.value(root, reflect.TypeFor[Config](), "", 0); err != nil {
+		return err
+	}
+	if err := shape.Decode(t.json.Bytes(), c); err != nil {
+		return err
+	}
+	for _, a := range c.Agents {
+		a.FromEnvironment = t.expanded
+	}
+	return nil
+}
+
+// parseFile gives nil for a file with nothing in it but comments.
+func parseFile(path string) (*yaml.Node, error) {
+	text, err := readBounded(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read the config file: %w", pathErr.Err)
+	} else if err != nil {
+		return nil, err
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(bracedName.ReplaceAll(text, []byte("$$\ue000${1}\ue001"))))
+	var root *yaml.Node
+	for {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, syntaxError(err)
+		case document.Content[0].ShortTag() == "!!null":
+		case root != nil:
+			return nil, fmt.Errorf("line %d: a second YAML document starts here; remove the --- line", document.Line)
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+func readBounded(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("the config file is larger than %d MiB", maxFileBytes>>20)
+	}
+	return text, err
+}
+
+// syntaxError adds the usual cause to the parser's words.
+func syntaxError(err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	hint := "check the indentation, and put quotes around a value that has \": \" in it or starts with a symbol"
+	switch {
+	case strings.Contains(message, "UTF-8") || strings.Contains(message, "control characters"):
+		hint = "save the file as UTF-8 text"
+	case strings.Contains(message, "cannot start any token") || strings.Contains(message, "tab character"):
+		hint = "indent with spaces, not tabs, and put quotes around a value that starts with a symbol"
+	}
+	return fmt.Errorf("%s (not valid YAML; %s)", message, hint)
+}

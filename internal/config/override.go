@@ -1,0 +1,101 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/shape"
+)
+
+const defaultOpenAIModel = "gpt-4o-mini"
+
+// sources remembers where each setting came from, for error messages.
+type sources struct {
+	file      string
+	lines     map[string]int    // path → line of the file
+	overrides map[string]string // path → flag or variable
+}
+
+// locate starts a fault's message with the place where it can be mended.
+func (s *sources) locate(err error) error {
+	for path := shape.Path(err); path != ""; path = path[:max(0, strings.LastIndexAny(path, ".["))] {
+		if name, ok := s.overrides[path]; ok {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		if line, ok := s.lines[path]; ok {
+			return fmt.Errorf("%s: line %d: %w", s.file, line, err)
+		}
+	}
+	if s.file == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", s.file, err)
+}
+
+// override lays the flags and variables over the file's settings.
+func (c *Config) override(o Options, from *sources) error {
+	for _, setting := range []struct {
+		key, variable, flag string
+		value               *string
+	}{
+		{"listen", "TURNWAY_LISTEN", o.Listen, &c.Listen},
+		{"database", "TURNWAY_DATABASE", o.Database, &c.Database},
+		{"redis", "TURNWAY_REDIS", o.Redis, &c.Redis},
+		{"publicUrl", "TURNWAY_PUBLIC_URL", "", &c.PublicURL},
+		{"bucket", "TURNWAY_BUCKET", "", &c.Bucket},
+		{"secretKey", "TURNWAY_SECRET_KEY", "", &c.SecretKey},
+		{"metricsListen", "TURNWAY_METRICS_LISTEN", "", &c.MetricsListen},
+	} {
+		if setting.flag != "" {
+			*setting.value, from.overrides[setting.key] = setting.flag, "--"+setting.key
+		} else if value := os.Getenv(setting.variable); value != "" {
+			*setting.value, from.overrides[setting.key] = value, setting.variable
+		}
+	}
+	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
+	if value := os.Getenv("TURNWAY_SNAPSHOT_INTERVAL"); value != "" {
+		if err := c.SnapshotInterval.UnmarshalJSON([]byte(strconv.Quote(value))); err != nil {
+			return fmt.Errorf("TURNWAY_SNAPSHOT_INTERVAL: %w", err)
+		}
+	}
+	return c.chooseDefaultModel(cmp.Or(o.ModelURL, os.Getenv("TURNWAY_MODEL_URL")), cmp.Or(o.Model, os.Getenv("TURNWAY_MODEL")), from)
+}
+
+// chooseDefaultModel applies --model-url and --model to the default role, and
+// makes that role where the file has left the server without one that it needs.
+func (c *Config) chooseDefaultModel(url, name string, from *sources) error {
+	role, written := c.Models[agent.DefaultRole]
+	chosen := url != "" || name != ""
+	if !chosen && (written || !c.Demo && len(c.ChatRoles()) > 0) {
+		return nil
+	}
+	key := strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
+	switch {
+	case written && role.Provider != "demo":
+		role.BaseURL, role.Model = cmp.Or(url, role.BaseURL), cmp.Or(name, role.Model)
+	case !chosen && (key == "" || c.File != ""):
+		role = model.Config{Provider: "demo"}
+	case url != "" && name == "":
+		return errors.New("--model-url needs --model too: the name that this server knows the model by")
+	default:
+		url = cmp.Or(url, os.Getenv("OPENAI_BASE_URL"))
+		if url == "" && key == "" {
+			return errors.New("--model needs a server: give --model-url, or set OPENAI_API_KEY to use OpenAI")
+		}
+		role = model.Config{Provider: "openai", BaseURL: url, APIKey: key, Model: cmp.Or(name, defaultOpenAIModel)}
+	}
+	if url != "" {
+		from.overrides["models.default.baseUrl"] = "--model-url"
+	}
+	if c.Models == nil {
+		c.Models = map[string]model.Config{}
+	}
+	c.Models[agent.DefaultRole] = role
+	return nil
+}

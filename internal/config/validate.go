@@ -1,0 +1,106 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/url"
+	"os"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/shape"
+)
+
+const minSecretKey = 16
+
+func (c *Config) validate() error {
+	return cmp.Or(c.checkServer(), c.Limits.check(), c.checkModels(), c.checkKeys(), c.checkAgents())
+}
+
+// checkServer never quotes a URL, which may hold a password.
+func (c *Config) checkServer() error {
+	switch {
+	case isURL(c.Database) && !db.IsPostgres(c.Database):
+		return fault.At("database", "must be the path of a SQLite file or a postgres:// URL")
+	case c.Redis != "" && !(strings.HasPrefix(c.Redis, "redis") && isURL(c.Redis)):
+		return fault.At("redis", "must be a URL, such as redis://127.0.0.1:6379")
+	case c.SecretKey != "" && len(c.SecretKey) < minSecretKey:
+		return fault.At("secretKey", "needs %d characters or more", minSecretKey)
+	}
+	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.RawQuery+u.Fragment != "") {
+		return fault.At("publicUrl", "must be an http or https URL, such as https://chat.example.com")
+	}
+	return cmp.Or(checkAddress("listen", c.Listen), checkAddress("metricsListen", c.MetricsListen))
+}
+
+func isURL(text string) bool { return strings.Contains(text, "://") }
+
+func checkAddress(path, address string) error {
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if address != "" && err != nil {
+		return fault.At(path, "%q is not a host and port; write 127.0.0.1:8080, or :8080 for every interface", address)
+	}
+	return nil
+}
+
+func (l Limits) check() error {
+	for field, value := range reflect.ValueOf(l).Fields() {
+		if value.Int() < 0 {
+			return fault.At("limits."+field.Tag.Get("json"), "cannot be negative; 0 lifts the limit")
+		}
+	}
+	return nil
+}
+
+func (c *Config) checkModels() error {
+	return nil
+}
+
+func (c *Config) checkKeys() error {
+	seen := map[string]int{}
+	for i, entry := range c.Keys {
+		path := fmt.Sprintf("keys[%d]", i)
+		if err := entry.Validate(); err != nil {
+			return shape.Under(path, err)
+		}
+		if first, repeated := seen[entry.Key]; repeated {
+			return fault.At(path+".key", "is the same as that of keys[%d]; each entry needs its own", first)
+		}
+		seen[entry.Key] = i
+	}
+	return nil
+}
+
+func (c *Config) checkAgents() error {
+	seen, roles := map[string]int{}, c.ChatRoles()
+	for i, a := range c.Agents {
+		path := fmt.Sprintf("agents[%d]", i)
+		if err := cmp.Or(a.Validate(roles), checkKnowledge(a.Knowledge)); err != nil {
+			return shape.Under(path, err)
+		}
+		if first, repeated := seen[a.ID]; repeated {
+			return fault.At(path+".id", "%s is also the id of agents[%d]", a.ID, first)
+		}
+		seen[a.ID] = i
+	}
+	return nil
+}
+
+func checkKnowledge(paths []string) error {
+	for i, path := range paths {
+		_, err := os.Stat(path)
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			return fault.At(fmt.Sprintf("knowledge[%d]", i), "cannot read %q: %v (paths are relative to the config file)", path, pathErr.Err)
+		}
+	}
+	return nil
+}
