@@ -1,0 +1,118 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/fault"
+)
+
+const (
+	maxWaitingCommits = 1 << 14
+	maxGroup          = 256
+	// maxCommitWait fails commits that queued behind a hung database.
+	maxCommitWait = 5 * time.Second
+)
+
+// A commitQueue gathers the commits that arrive while the disk syncs, so that
+// they share the next sync.
+type commitQueue struct {
+	mu      sync.RWMutex
+	closed  bool
+	waiting chan *pendingCommit
+}
+
+type pendingCommit struct {
+	key Key
+	// The first statement changes one row, or else the commit is in conflict.
+	statements []db.Statement
+	queued     time.Time
+	done       chan error
+}
+
+func (q *commitQueue) submit(key Key, statements []db.Statement) error {
+	p := &pendingCommit{key: key, statements: statements, queued: time.Now(), done: make(chan error, 1)}
+	q.mu.RLock()
+	if q.closed {
+		p.done <- fault.New(fault.Restarting, "the server is shutting down; try again")
+	} else {
+		select {
+		case q.waiting <- p:
+		default:
+			p.done <- fault.New(fault.Unavailable, "the database is not keeping up; try again shortly")
+		}
+	}
+	q.mu.RUnlock()
+	return <-p.done
+}
+
+func (q *commitQueue) close() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.closed {
+		q.closed = true
+		close(q.waiting)
+	}
+}
+
+// take waits for a commit and returns it with those behind it; nil once closed.
+func (q *commitQueue) take() (group []*pendingCommit) {
+	p := <-q.waiting
+	for p != nil {
+		if group = append(group, p); len(group) == maxGroup {
+			break
+		}
+		select {
+		case p = <-q.waiting:
+		default:
+			p = nil
+		}
+	}
+	return group
+}
+
+func (l *Log) startCommitters() {
+	committers := 1
+	if l.db.Postgres() {
+		committers = 2 // one group travels while the other syncs
+	}
+	for range committers {
+		l.workers.Go(func() {
+			for group := l.commits.take(); group != nil; group = l.commits.take() {
+				l.commitGroup(group)
+			}
+		})
+	}
+}
+
+func (l *Log) commitGroup(group []*pendingCommit) {
+	group = slices.DeleteFunc(group, func(p *pendingCommit) bool {
+		late := time.Since(p.queued) > maxCommitWait
+		if late {
+			p.done <- fault.New(fault.Unavailable, "the database is not answering; try again shortly")
+		}
+		return late
+	})
+	// Every node locks rows in this order, so groups cannot deadlock.
+	slices.SortStableFunc(group, func(a, b *pendingCommit) int {
+		return cmp.Or(cmp.Compare(a.key.Session, b.key.Session), cmp.Compare(a.key.Agent, b.key.Agent), cmp.Compare(a.key.Account, b.key.Account))
+	})
+	var statements []db.Statement
+	for _, p := range group {
+		statements = append(statements, p.statements...)
+	}
+	changed, err := l.db.Batch(context.Background(), statements)
+	first := 0
+	for _, p := range group {
+		if err == nil && changed[first] == 0 {
+			p.done <- ErrConflict
+		} else {
+			p.done <- err
+		}
+		first += len(p.statements)
+	}
+}

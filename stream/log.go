@@ -1,0 +1,101 @@
+// Package stream keeps each session as an append-only log in SQL and fans its
+// events out to followers on every node.
+//
+// An event is synced to disk before anyone hears of it. A follower gets every
+// event once and in order, whatever Redis loses, because Redis only carries
+// news: what is missing is read from the log. Live frames are never stored, and
+// a follower gets only the newest. Payloads are opaque here.
+package stream
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/turnway/turnway/internal/db"
+)
+
+// Options say where a Log keeps its events and how it meets other nodes.
+type Options struct {
+	// Database is a SQLite file's path or a postgres:// URL.
+	Database string
+	// Redis is a redis://, redis+sentinel:// or redis+cluster:// URL, or the same
+	// with rediss for TLS. Without one, news stays within this process.
+	Redis string
+	// LeaseTimeout is how long a silent node keeps its leases: 8 s by default.
+	// Followers check the log for lost news four times in that span.
+	LeaseTimeout time.Duration
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+}
+
+// A Log is one node's handle on the sessions. It is safe for concurrent use.
+type Log struct {
+	db           *db.DB
+	node         string
+	leaseTimeout time.Duration
+	logger       *slog.Logger
+
+	hub     *hub
+	commits commitQueue
+	pulse   pulse
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// Open opens the database, brings its schema up to date and joins the other
+// nodes. It refuses a Redis on which nodes of another database are running.
+func Open(ctx context.Context, o Options) (*Log, error) {
+	database, err := db.Open(ctx, o.Database)
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{
+		db:           database,
+		node:         strings.ToLower(rand.Text()[:12]),
+		leaseTimeout: cmp.Or(o.LeaseTimeout, 8*time.Second),
+		logger:       cmp.Or(o.Logger, slog.Default()),
+		commits:      commitQueue{waiting: make(chan *pendingCommit, maxWaitingCommits)},
+	}
+	l.hub = newHub(l.node, l.leaseTimeout)
+	if o.Redis != "" {
+		if l.hub.relay, err = dialRelay(ctx, o.Redis, database.ID, l.node, l.logger); err != nil {
+			return nil, errors.Join(err, database.Close())
+		}
+	}
+	if err := l.beat(ctx); err != nil {
+		return nil, errors.Join(err, l.hub.relay.close(), database.Close())
+	}
+
+	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
+	l.startCommitters()
+	l.workers.Go(func() { l.keepBeating(ctx) })
+	l.workers.Go(func() { l.keepPolling(ctx) })
+	if relay := l.hub.relay; relay != nil {
+		l.workers.Go(func() { relay.keepSending(ctx) })
+		l.workers.Go(func() { relay.keepReceiving(ctx, l.hub) })
+	}
+	return l, nil
+}
+
+// Close finishes the commits in progress and gives up this node's leases, so
+// that other nodes take them at once.
+func (l *Log) Close() error {
+	l.commits.close()
+	l.stop()
+	l.workers.Wait()
+	if _, err := l.db.Exec(context.Background(), `DELETE FROM nodes WHERE id = $1`, l.node); err != nil {
+		l.logger.Warn("this node's leases will be left to run out", "error", err)
+	}
+	return errors.Join(l.hub.relay.close(), l.db.Close())
+}
+
+// DB is the open database, for the rest of Turnway to share. Its type is
+// internal, and its methods are no part of this package's API.
+func (l *Log) DB() *db.DB { return l.db }

@@ -1,0 +1,128 @@
+package stream
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"time"
+)
+
+// pageBytes ends a page of events early, so that large ones cannot pile up.
+const pageBytes = 256 << 10
+
+const headColumns = `id, account, agent, name, owner, seq, stamp, status, checkpoint,
+	COALESCE(lease_node, ''), lease_token, live, COALESCE(wake_at, 0), created_at, updated_at`
+
+// Load reads a session's Head.
+func (l *Log) Load(ctx context.Context, key Key) (Head, error) {
+	if !key.valid() {
+		return Head{Key: key}, nil
+	}
+	heads, err := l.heads(ctx, `account = $1 AND agent = $2 AND name = $3`, key.Account, key.Agent, key.Session)
+	if len(heads) == 0 {
+		return Head{Key: key}, err
+	}
+	return heads[0], err
+}
+
+// A Query selects one agent's sessions.
+type Query struct {
+	Account, Agent string
+	// Owner and Status, unless empty, must match.
+	Owner, Status string
+	// After continues a listing from its last Head; UpdatedAt and ID are enough.
+	After Head
+	Limit int
+}
+
+// List returns sessions, newest activity first.
+func (l *Log) List(ctx context.Context, q Query) ([]Head, error) {
+	before := int64(math.MaxInt64)
+	if q.After.ID != 0 {
+		before = q.After.UpdatedAt.UnixMilli()
+	}
+	return l.heads(ctx, `account = $1 AND agent = $2 AND (updated_at, id) < ($3, $4)
+		AND ($5 = '' OR owner = $5) AND ($6 = '' OR status = $6)
+		ORDER BY updated_at DESC, id DESC LIMIT $7`,
+		q.Account, q.Agent, before, q.After.ID, q.Owner, q.Status, q.Limit)
+}
+
+func (l *Log) heads(ctx context.Context, where string, args ...any) (heads []Head, err error) {
+	err = l.db.Rows(ctx, `SELECT `+headColumns+` FROM sessions WHERE `+where, args, func(rows *sql.Rows) error {
+		var h Head
+		var live, wake, created, updated int64
+		if err := rows.Scan(&h.ID, &h.Account, &h.Agent, &h.Session, &h.Owner, &h.Seq, &h.stamp, &h.Status,
+			&h.Checkpoint, &h.leaseNode, &h.LeaseToken, &live, &wake, &created, &updated); err != nil {
+			return err
+		}
+		h.Live, h.WakeAt = live != 0, timeOf(wake)
+		h.CreatedAt, h.UpdatedAt = timeOf(created), timeOf(updated)
+		heads = append(heads, h)
+		return nil
+	})
+	return heads, err
+}
+
+// Read returns events after a seq, oldest first and none past h.Seq. It returns
+// at most limit, and may return fewer, but none only at the end.
+func (l *Log) Read(ctx context.Context, h Head, after int64, limit int) ([]*Event, error) {
+	return l.events(ctx, h.ID, after, min(h.Seq, after+int64(limit)), "ASC")
+}
+
+// ReadBack is Read in the other direction: events before a seq, newest first.
+func (l *Log) ReadBack(ctx context.Context, h Head, before int64, limit int) ([]*Event, error) {
+	through := min(h.Seq, before-1)
+	return l.events(ctx, h.ID, max(0, through-int64(limit)), through, "DESC")
+}
+
+func (l *Log) events(ctx context.Context, id, after, through int64, order string) (events []*Event, err error) {
+	if after >= through {
+		return nil, nil
+	}
+	size := 0
+	query := `SELECT seq, ts, type, data FROM events WHERE session = $1 AND seq > $2 AND seq <= $3 ORDER BY seq ` + order
+	err = l.db.Rows(ctx, query, []any{id, after, through}, func(rows *sql.Rows) error {
+		e, ts := new(Event), int64(0)
+		if err := rows.Scan(&e.Seq, &ts, &e.Type, &e.Data); err != nil {
+			return err
+		}
+		e.Time, events = timeOf(ts), append(events, e)
+		if size += len(e.Data); size > pageBytes {
+			return rows.Close()
+		}
+		return nil
+	})
+	if err == nil && len(events) == 0 {
+		return nil, ErrErased // seq has no gaps
+	}
+	return events, err
+}
+
+// Find returns the seq of the session's first event with this tag, or 0.
+func (l *Log) Find(ctx context.Context, h Head, tag string) (seq int64, err error) {
+	if h.Seq > 0 {
+		_, err = l.db.Row(ctx, `SELECT seq FROM event_tags WHERE session = $1 AND tag = $2 AND seq <= $3`,
+			[]any{h.ID, storedTag(tag), h.Seq}, &seq)
+	}
+	return seq, err
+}
+
+// Private returns what was stored with an event and withheld from followers.
+func (l *Log) Private(ctx context.Context, h Head, seq int64) (private []byte, err error) {
+	_, err = l.db.Row(ctx, `SELECT private FROM events WHERE session = $1 AND seq = $2`, []any{h.ID, seq}, &private)
+	return private, err
+}
+
+func timeOf(millis int64) time.Time {
+	if millis == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis).UTC()
+}
+
+func millisOf(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}

@@ -1,0 +1,103 @@
+package stream
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// newRedisClient reads go-redis's URL forms, with the topology named in the
+// scheme and TLS files in the query. Retries stay on, as news may be repeated.
+func newRedisClient(address string) (redis.UniversalClient, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		// The parser's own error would quote the password.
+		return nil, errors.New("the URL is malformed; write it as redis://[user:password@]host:port")
+	}
+	var topology string
+	u.Scheme, topology, _ = strings.Cut(u.Scheme, "+")
+	tlsConfig, err := takeTLSOptions(u)
+	if err != nil {
+		return nil, err
+	}
+	switch topology {
+	case "":
+		o, err := redis.ParseURL(u.String())
+		if err != nil {
+			return nil, err
+		}
+		o.TLSConfig, o.DialTimeout, o.ReadTimeout, o.ContextTimeoutEnabled = tlsConfig, redisTimeout, redisTimeout, true
+		return redis.NewClient(o), nil
+	case "sentinel":
+		o, err := redis.ParseFailoverURL(u.String())
+		if err != nil {
+			return nil, err
+		}
+		if o.MasterName == "" {
+			return nil, errors.New("a Sentinel URL needs ?master_name=")
+		}
+		o.TLSConfig, o.DialTimeout, o.ReadTimeout, o.ContextTimeoutEnabled = tlsConfig, redisTimeout, redisTimeout, true
+		return redis.NewFailoverClient(o), nil
+	case "cluster":
+		o, err := redis.ParseClusterURL(u.String())
+		if err != nil {
+			return nil, err
+		}
+		o.TLSConfig, o.DialTimeout, o.ReadTimeout, o.ContextTimeoutEnabled = tlsConfig, redisTimeout, redisTimeout, true
+		return redis.NewClusterClient(o), nil
+	}
+	return nil, fmt.Errorf("unknown scheme %s+%s; use redis, redis+sentinel or redis+cluster, or rediss for TLS", u.Scheme, topology)
+}
+
+// takeTLSOptions removes ca_file, cert_file and key_file from u's query, and
+// returns the configuration of a rediss URL.
+func takeTLSOptions(u *url.URL) (*tls.Config, error) {
+	if u.Scheme != "rediss" {
+		return nil, nil
+	}
+	query := u.Query()
+	take := func(name string) string {
+		defer query.Del(name)
+		return query.Get(name)
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: take("skip_verify") == "true"}
+	if path := take("ca_file"); path != "" {
+		pem, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("ca_file: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate", path)
+		}
+	}
+	if cert, key := take("cert_file"), take("key_file"); cert != "" || key != "" {
+		pair, err := tls.LoadX509KeyPair(cert, key)
+		if err != nil {
+			return nil, fmt.Errorf("cert_file and key_file: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	u.RawQuery = query.Encode()
+	return config, nil
+}
+
+// unreachable tells an outage, which may pass, from a refusal, which will not.
+func unreachable(err error) bool {
+	if err == nil {
+		return false
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op != "remote error" // a TLS alert
+	}
+	return errors.Is(err, io.EOF) || errors.Is(err, context.DeadlineExceeded) || redis.IsLoadingError(err) || redis.IsClusterDownError(err) ||
+		strings.Contains(err.Error(), "sentinels specified in configuration are unreachable")
+}
