@@ -1,0 +1,127 @@
+package knowledge
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/turnway/turnway/internal/fault"
+)
+
+// MaxDocumentBytes is the size of the largest file.
+const MaxDocumentBytes = 10 << 20
+
+// A document does not change once it is on a shelf, but for its atomic fields.
+type document struct {
+	Document
+	path     string
+	tick     int64 // an upload's version
+	passages []*passage
+	removed  atomic.Bool
+}
+
+type passage struct {
+	doc              *document
+	title, text, url string
+	terms            []termCount
+	length           int
+	vector           atomic.Pointer[[]float32] // of length 1; nil until embedded
+}
+
+var (
+	errFormat   = errors.New("only .md, .txt, .html, .csv and .tsv files are read; save it as one of those")
+	errEmpty    = errors.New("the file has no text")
+	errTooLarge = fmt.Errorf("the file is over the limit of %d MiB or %d passages; split it", MaxDocumentBytes>>20, maxPassages)
+)
+
+// A reader adds a file's text to an outline.
+type reader func(text string, o *outline) error
+
+var readers = map[string]reader{
+	".md": readMarkdown, ".markdown": readMarkdown, ".mdx": readMarkdown,
+	".txt": readText, ".text": readText,
+	".html": readHTML, ".htm": readHTML,
+	".csv": readCSV, ".tsv": readCSV,
+}
+
+func readerFor(name string, size int64) (reader, error) {
+	read := readers[strings.ToLower(path.Ext(name))]
+	switch {
+	case read == nil:
+		return nil, errFormat
+	case size > MaxDocumentBytes:
+		return nil, errTooLarge
+	}
+	return read, nil
+}
+
+func documentID(source, name string) string { return "doc_" + digest(source, name)[:16] }
+
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}
+
+// newDocument fails with a *fault.Error that starts with the file's path.
+func newDocument(info Document, file string, content []byte) (*document, error) {
+	passages, err := readPassages(file, content)
+	if err != nil {
+		code := fault.InvalidRequest
+		if errors.Is(err, errTooLarge) {
+			code = fault.TooLarge
+		}
+		return nil, fileError{fault.New(code, "%s: %v", file, err), err}
+	}
+	info.Bytes, info.Passages = len(content), len(passages)
+	d := &document{Document: info, path: file, passages: passages}
+	for _, p := range passages {
+		p.doc = d
+		p.countTerms()
+	}
+	return d, nil
+}
+
+// A fileError matches its cause as well as the fault, without repeating it.
+type fileError struct{ shown, cause error }
+
+func (e fileError) Error() string   { return e.shown.Error() }
+func (e fileError) Unwrap() []error { return []error{e.shown, e.cause} }
+
+var plainSpacing = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00A0", " ", "\uFEFF", "", "\u200B", "", "\u00AD", "", "\x1A", "")
+
+func readPassages(name string, content []byte) ([]*passage, error) {
+	read, err := readerFor(name, int64(len(content)))
+	if err != nil {
+		return nil, err
+	}
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+		return nil, errors.New(`the file is not UTF-8 text; save it with the UTF-8 encoding (in Excel, as "CSV UTF-8")`)
+	}
+	var o outline
+	if err := read(norm.NFC.String(plainSpacing.Replace(string(content))), &o); err != nil {
+		return nil, err
+	}
+	return o.finish()
+}
+
+// clip shortens text to at most size bytes, between characters.
+func clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:size]
+}

@@ -1,0 +1,220 @@
+package knowledge
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// An htmlReader writes a page's visible text as Markdown.
+type htmlReader struct {
+	*outline
+	base   *url.URL
+	line   []byte // the block so far
+	blocks int    // how many have ended
+	inline int    // inside a heading, list item or cell, blocks run on
+}
+
+func readHTML(text string, o *outline) error {
+	root, err := html.Parse(strings.NewReader(text))
+	if err != nil {
+		return fmt.Errorf("the HTML cannot be read: %w", err)
+	}
+	r := &htmlReader{outline: o}
+	var base string
+	for n := range root.Descendants() {
+		switch {
+		case n.DataAtom == atom.Title && n.Namespace == "" && n.FirstChild != nil:
+			o.title = cmp.Or(o.title, strings.Join(strings.Fields(n.FirstChild.Data), " "))
+		case n.DataAtom == atom.Link && strings.EqualFold(attribute(n, "rel"), "canonical"):
+			o.url = cmp.Or(webURL(attribute(n, "href")), o.url)
+		case n.DataAtom == atom.Meta && attribute(n, "property") == "og:url":
+			o.url = cmp.Or(o.url, webURL(attribute(n, "content")))
+		case n.DataAtom == atom.Base:
+			base = webURL(attribute(n, "href"))
+		}
+	}
+	r.base, _ = url.Parse(cmp.Or(base, o.url)) // webURL has parsed it
+	r.children(root)
+	r.endBlock()
+	return nil
+}
+
+func attribute(n *html.Node, key string) string {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return strings.TrimSpace(a.Val)
+		}
+	}
+	return ""
+}
+
+func (r *htmlReader) children(n *html.Node) {
+	for child := range n.ChildNodes() {
+		if r.size+len(r.line) > maxExpanded {
+			r.size += len(r.line)
+			r.line = nil
+			return
+		}
+		if child.Type == html.TextNode {
+			r.words(child.Data)
+		} else if child.Type == html.ElementNode && !slices.ContainsFunc(child.Attr, hides) {
+			r.element(child)
+		}
+	}
+}
+
+func hides(a html.Attribute) bool { return a.Key == "hidden" && a.Val != "until-found" }
+
+func (r *htmlReader) element(n *html.Node) {
+	switch n.DataAtom {
+	case atom.Head, atom.Script, atom.Style, atom.Template, atom.Noscript, atom.Svg, atom.Nav, atom.Select:
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		r.headingElement(n, int(n.Data[1]-'0'))
+	case atom.Summary:
+		r.headingElement(n, questionLevel)
+	case atom.Details:
+		r.children(n)
+		r.endBlock()
+		if r.inline == 0 {
+			r.closeSections(questionLevel)
+		}
+	case atom.A:
+		r.link(n)
+	case atom.Img:
+		if target := r.resolve(attribute(n, "src")); target != "" {
+			r.write("![" + noBrackets.Replace(attribute(n, "alt")) + "](" + target + ")")
+		} else {
+			r.words(attribute(n, "alt"))
+		}
+	case atom.Iframe, atom.Video, atom.Source:
+		r.words(" " + r.resolve(attribute(n, "src")) + " ")
+		if n.DataAtom == atom.Video {
+			r.children(n)
+		}
+	case atom.Br:
+		r.newLine()
+	case atom.Li:
+		r.newLine()
+		r.write("- ")
+		r.runOn(n)
+	case atom.Tr, atom.Dt, atom.Dd:
+		r.newLine()
+		r.children(n)
+	case atom.Td, atom.Th:
+		r.cell(n)
+	case atom.Pre:
+		r.endBlock()
+		for d := range n.Descendants() {
+			if d.Type == html.TextNode {
+				r.write(d.Data)
+			}
+		}
+		r.endBlock()
+	case atom.P, atom.Div, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer, atom.Aside, atom.Blockquote,
+		atom.Ul, atom.Ol, atom.Dl, atom.Table, atom.Figure, atom.Figcaption, atom.Address, atom.Hr, atom.Form, atom.Button:
+		r.endBlock()
+		r.children(n)
+		r.endBlock()
+	default:
+		r.children(n)
+	}
+}
+
+// questionLevel puts the summary of a <details> below every real heading.
+const questionLevel = 7
+
+var noBrackets = strings.NewReplacer("[", "(", "]", ")", "\n", " ")
+
+func (r *htmlReader) headingElement(n *html.Node, level int) {
+	r.endBlock()
+	r.runOn(n)
+	if r.inline == 0 {
+		r.heading(level, strings.Join(strings.Fields(string(r.line)), " "))
+		r.line = r.line[:0]
+	}
+}
+
+func (r *htmlReader) cell(n *html.Node) {
+	if len(r.line) > 0 && r.line[len(r.line)-1] != '\n' {
+		r.words(" | ")
+	}
+	r.runOn(n)
+}
+
+func (r *htmlReader) link(n *html.Node) {
+	target := r.resolve(attribute(n, "href"))
+	start, blocks := len(r.line), r.blocks
+	r.children(n)
+	if target == "" {
+		return
+	}
+	if blocks != r.blocks || start > len(r.line) || bytes.Contains(r.line[start:], []byte("](")) {
+		r.words(" " + target + " ") // it is around whole blocks or a picture
+		return
+	}
+	label := string(r.line[start:])
+	trimmed := strings.TrimSpace(label)
+	before, after, _ := strings.Cut(label, trimmed)
+	r.line = append(r.line[:start], before+"["+noBrackets.Replace(cmp.Or(trimmed, "link"))+"]("+target+")"+after...)
+}
+
+// resolve returns a target that a user could open from a chat, or "".
+func (r *htmlReader) resolve(target string) string {
+	u, err := url.Parse(target)
+	if err != nil || target == "" || target[0] == '#' || len(target) > maxLink {
+		return ""
+	}
+	if !u.IsAbs() {
+		u = r.base.ResolveReference(u)
+		target = u.String()
+	}
+	if !slices.Contains([]string{"http", "https", "mailto", "tel"}, u.Scheme) {
+		return ""
+	}
+	return strings.ReplaceAll(target, " ", "%20")
+}
+
+func (r *htmlReader) runOn(n *html.Node) {
+	r.inline++
+	r.children(n)
+	r.inline--
+}
+
+func (r *htmlReader) write(text string) { r.line = append(r.line, text...) }
+
+// words writes text with each run of white space as one space.
+func (r *htmlReader) words(text string) {
+	for _, c := range text {
+		if !unicode.IsSpace(c) {
+			r.line = utf8.AppendRune(r.line, c)
+		} else if n := len(r.line); n > 0 && r.line[n-1] != ' ' && r.line[n-1] != '\n' {
+			r.line = append(r.line, ' ')
+		}
+	}
+}
+
+func (r *htmlReader) newLine() {
+	r.line = bytes.TrimRight(r.line, " ")
+	if n := len(r.line); n > 0 && r.line[n-1] != '\n' {
+		r.write("\n")
+	}
+}
+
+func (r *htmlReader) endBlock() {
+	if r.inline > 0 {
+		r.words(" ")
+		return
+	}
+	r.block(string(r.line))
+	r.line = r.line[:0]
+	r.blocks++
+}

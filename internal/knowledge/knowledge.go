@@ -1,0 +1,167 @@
+// Package knowledge finds the passages of an agent's documents that bear on a
+// question.
+//
+// Documents come from the config's files and from uploads, which are stored in
+// SQL. Every node searches an index in its own memory, and learns of another
+// node's uploads within about a second. Keyword ranking needs no model; with an
+// embedder it is merged with semantic ranking, and carries on alone in an outage.
+package knowledge
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/model"
+)
+
+// The libraries that a document can be in.
+const (
+	LibraryFAQs       = "faqs"
+	LibraryObjections = "objections"
+	LibraryDocuments  = "documents" // the default
+	LibraryCases      = "cases"
+)
+
+var libraries = []string{LibraryFAQs, LibraryObjections, LibraryDocuments, LibraryCases}
+
+// ParseLibrary takes a library's name in any case, singular or plural. The
+// empty name is LibraryDocuments.
+func ParseLibrary(name string) (string, error) {
+	library := strings.TrimSuffix(strings.ToLower(cmp.Or(name, LibraryDocuments)), "s") + "s"
+	if !slices.Contains(libraries, library) {
+		return "", fault.At("library", "must be one of %s", strings.Join(libraries, ", "))
+	}
+	return library, nil
+}
+
+// The values of Document.Source.
+const (
+	SourceConfig = "config"
+	SourceUpload = "upload"
+)
+
+// A Document describes one file.
+type Document struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"` // an upload's name, or a path within a mounted folder
+	Library   string `json:"library"`
+	Source    string `json:"source"`
+	Bytes     int    `json:"bytes"`
+	Passages  int    `json:"passages"`
+	UpdatedAt int64  `json:"updatedAt,omitempty"` // an upload's, in Unix milliseconds
+}
+
+// A Passage is a part of a document. Its text is Markdown, links included.
+type Passage struct {
+	DocumentID string `json:"documentId"`
+	Document   string `json:"document"`
+	Library    string `json:"library"`
+	Title      string `json:"title,omitempty"` // the headings above it, joined by " › "
+	Text       string `json:"text"`
+	URL        string `json:"url,omitempty"` // where the document says that it is published
+	// Score is above 0 and at most 1, and compares the passages of one search.
+	Score float64 `json:"score"`
+}
+
+// A Query is one search.
+type Query struct {
+	AgentID string
+	Text    string
+	// Documents narrows the search by id, path or file name. Nil means all, and
+	// an empty list none.
+	Documents []string
+	Libraries []string // empty means all
+	Limit     int      // 5 by default, and at most 100
+}
+
+// A Base holds every agent's knowledge. It is safe for concurrent use.
+type Base struct {
+	db       *db.DB
+	embedder model.Embedder
+	log      *slog.Logger
+
+	shelves sync.Map // agent id → *shelf, only for agents that have had knowledge
+
+	embedSlots  chan struct{}
+	outageUntil atomic.Int64 // Unix nanoseconds; the embedder is left alone until then
+
+	life     context.Context
+	stop     context.CancelFunc
+	starting sync.Mutex // orders the start of background work with Close
+	work     sync.WaitGroup
+}
+
+// New returns a Base, to be closed before d. embedder may be nil. So may d, for
+// keyword search of mounted files alone; that starts nothing and needs no Close.
+func New(d *db.DB, embedder model.Embedder, log *slog.Logger) *Base {
+	b := &Base{db: d, log: cmp.Or(log, slog.Default()), embedSlots: make(chan struct{}, embedConcurrency)}
+	b.life, b.stop = context.WithCancel(context.Background())
+	if d != nil {
+		b.embedder = embedder
+		tick := b.poll(0)
+		b.background(func() { b.follow(tick) })
+	}
+	return b
+}
+
+// Close ends the background work and waits for it.
+func (b *Base) Close() {
+	b.starting.Lock()
+	b.stop()
+	b.starting.Unlock()
+	b.work.Wait()
+}
+
+func (b *Base) background(job func()) {
+	b.starting.Lock()
+	defer b.starting.Unlock()
+	if b.life.Err() == nil {
+		b.work.Go(job)
+	}
+}
+
+// Search returns the best passages first. It fails only if the agent's uploads
+// have changed and the database cannot be read.
+func (b *Base) Search(ctx context.Context, q Query) ([]Passage, error) {
+	const defaultLimit, maxLimit, maxText = 5, 100, 2000
+	ix, err := b.indexOf(ctx, q.AgentID)
+	if err != nil || len(ix.passages) == 0 {
+		return nil, err
+	}
+	text := strings.TrimSpace(clip(q.Text, maxText))
+	scope, count := ix.scope(q)
+	if text == "" || count == 0 {
+		return nil, nil
+	}
+	limit := min(cmp.Or(max(q.Limit, 0), defaultLimit), maxLimit)
+	hits := ix.byKeywords(text, scope, limit+mergeDepth)
+	if vector := b.embedQuery(ctx, text); vector != nil {
+		hits = merge(hits, ix.byMeaning(vector, scope, limit+mergeDepth))
+	}
+	var found []Passage
+	for _, h := range hits[:min(limit, len(hits))] {
+		p := ix.passages[h.passage]
+		found = append(found, Passage{p.doc.ID, p.doc.Name, p.doc.Library, p.title, p.text, p.url, float64(h.score)})
+	}
+	return found, nil
+}
+
+// List returns an agent's documents, mounted and uploaded, by name.
+func (b *Base) List(ctx context.Context, agentID string) ([]Document, error) {
+	ix, err := b.indexOf(ctx, agentID)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]Document, len(ix.documents))
+	for i, d := range ix.documents {
+		list[i] = d.Document
+	}
+	return list, nil
+}

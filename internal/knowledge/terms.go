@@ -1,0 +1,185 @@
+package knowledge
+
+import (
+	"hash/maphash"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A term is the hash of something to match on.
+type term uint64
+
+type termCount struct {
+	term  term
+	count float32
+}
+
+// How much each kind of term in a query counts.
+const (
+	wordWeight     = 1
+	fragmentWeight = 0.3 // a word's beginning, or one ideograph
+	titleBoost     = 2   // a word in a heading counts this many times
+)
+
+var seed = maphash.MakeSeed()
+
+func wordTerm(word string) term     { return term(maphash.String(seed, word)) }
+func fragmentTerm(part string) term { return wordTerm(part) + 1 }
+
+// headingTerm stands for a whole heading, so that a question typed as an FAQ
+// has it is found even if all its words are common.
+func headingTerm(words []string) term { return wordTerm(strings.Join(words, " ")) + 2 }
+
+func (p *passage) countTerms() {
+	var all []term
+	add := func(t term, _ float32) { all = append(all, t) }
+	titleWords := words(p.title)
+	for range titleBoost {
+		eachTerm(titleWords, add)
+	}
+	eachTerm(words(p.text), add)
+	p.length = len(all)
+	if headings := strings.Split(p.title, titleSeparator); p.title != "" {
+		add(headingTerm(words(headings[len(headings)-1])), wordWeight)
+	}
+	slices.Sort(all)
+	var counts []termCount
+	for i, t := range all {
+		if i == 0 || t != all[i-1] {
+			counts = append(counts, termCount{term: t})
+		}
+		counts[len(counts)-1].count++
+	}
+	p.terms = slices.Clone(counts)
+}
+
+// words folds text and splits it. A run of a script without spaces is one word.
+func words(text string) (found []string) {
+	for field := range strings.FieldsSeq(fold(text)) {
+		if strings.Contains(field, "://") { // an address would match every page of its site
+			field = anyLink.ReplaceAllString(field, " $1 ")
+		}
+		start, wasUnspaced := -1, false
+		for i, r := range field + " " {
+			inWord := unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)
+			if start >= 0 && (!inWord || unspaced(r) != wasUnspaced) {
+				found, start = append(found, field[start:i]), -1
+			}
+			if inWord && start < 0 {
+				start, wasUnspaced = i, unspaced(r)
+			}
+		}
+	}
+	return found
+}
+
+var plainLetters = strings.NewReplacer("ß", "ss", "ς", "σ", "ı", "i", "ł", "l", "ø", "o", "đ", "d", "æ", "ae", "œ", "oe")
+
+// fold removes what people do not type alike: case, width, accents and vowel points.
+func fold(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(text)
+	}
+	return plainLetters.Replace(norm.NFC.String(strings.Map(func(r rune) rune {
+		if r >= 0x0300 && r <= 0x06FF && unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKD.String(text))))
+}
+
+// unspaced includes Korean, whose words carry their particles.
+func unspaced(r rune) bool {
+	return r >= 0x0E00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+}
+
+func eachTerm(words []string, emit func(t term, weight float32)) {
+	for _, word := range words {
+		first, _ := utf8.DecodeRuneInString(word)
+		switch {
+		case unspaced(first):
+			eachPair(word, emit)
+		case commonWords[word]:
+		case strings.ContainsFunc(word, unicode.IsNumber):
+			emit(wordTerm(word), wordWeight)
+		default:
+			emit(wordTerm(stem(word)), wordWeight)
+			if start := beginning(word); start != "" {
+				emit(fragmentTerm(start), fragmentWeight)
+			}
+		}
+	}
+}
+
+// eachPair emits overlapping pairs of characters, which need no dictionary.
+func eachPair(run string, emit func(term, float32)) {
+	previous := -1
+	for i, r := range run {
+		end := i + utf8.RuneLen(r)
+		if previous >= 0 {
+			emit(wordTerm(run[previous:end]), wordWeight)
+		}
+		if unicode.Is(unicode.Han, r) || len(run) == end-i {
+			emit(fragmentTerm(run[i:end]), fragmentWeight)
+		}
+		previous = i
+	}
+}
+
+// beginning lets the forms of a word meet in any language that inflects at the end.
+func beginning(word string) string {
+	letters := 6
+	if word[0] >= utf8.RuneSelf {
+		letters = 4
+	}
+	for i := range word + " " {
+		if letters == 0 {
+			return word[:i]
+		}
+		letters--
+	}
+	return ""
+}
+
+// stem removes English endings, and the final vowels and plurals of its neighbours.
+func stem(word string) string {
+	if word[0] >= utf8.RuneSelf {
+		return word
+	}
+	cut := func(suffix string, keep int) bool {
+		rest, ok := strings.CutSuffix(word, suffix)
+		if ok = ok && len(rest) >= keep; ok {
+			word = rest
+		}
+		return ok
+	}
+	if cut("ies", 3) || cut("ied", 3) {
+		word += "y"
+	} else if !strings.HasSuffix(word, "ss") && !strings.HasSuffix(word, "us") {
+		cut("s", 3)
+	}
+	if cut("ing", 3) || cut("ed", 3) {
+		if n := len(word); n > 3 && word[n-1] == word[n-2] && !strings.Contains("lsz", word[n-1:]) {
+			word = word[:n-1]
+		}
+	}
+	_ = cut("e", 3) || cut("a", 4) || cut("i", 4) || cut("o", 4)
+	return word
+}
+
+// commonWords say nothing of a topic. In other languages, ranking alone plays them down.
+var commonWords = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`a about am an and any are as at be been but by can could d did do does for from
+		had has have hello hey hi how i if in is it its ll m me my of on or our please re s should so t tell than thank thanks
+		that the their them then there these they this to ve was we were what when where which who why will with would you your
+		das dem den der ein eine ich ist und wie de des du est et je la le les un une el en es las los por que una`) {
+		set[word] = true
+	}
+	return set
+}()

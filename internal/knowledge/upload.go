@@ -1,0 +1,126 @@
+package knowledge
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/fault"
+)
+
+const (
+	maxName = 255
+	// Every node holds every upload in memory.
+	maxAgentBytes = 256 << 20
+)
+
+const (
+	advanceClock = `UPDATE knowledge_clock SET tick = tick + 1`
+	recordChange = `INSERT INTO knowledge_changes (agent, tick) VALUES ($1, (SELECT tick FROM knowledge_clock))
+		ON CONFLICT (agent) DO UPDATE SET tick = excluded.tick`
+	storeDocument = `INSERT INTO knowledge_documents (agent, id, name, library, updated_at, content, tick)
+		VALUES ($1, $2, $3, $4, $5, $6, (SELECT tick FROM knowledge_clock))
+		ON CONFLICT (agent, id) DO UPDATE SET library = excluded.library, updated_at = excluded.updated_at,
+			content = excluded.content, tick = excluded.tick`
+)
+
+// Put stores an upload, in place of any with the same name, whose extension
+// gives the format. A file that cannot be read is refused and changes nothing.
+func (b *Base) Put(ctx context.Context, agentID, library, name string, content []byte) (Document, error) {
+	library, err := ParseLibrary(library)
+	if err != nil {
+		return Document{}, err
+	}
+	name = norm.NFC.String(strings.TrimSpace(name))
+	if name == "" || len(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return Document{}, fault.At("name", "must be a file name of at most %d bytes, such as returns.md", maxName)
+	}
+	info := Document{ID: documentID(SourceUpload, name), Name: name, Library: library, Source: SourceUpload, UpdatedAt: time.Now().UnixMilli()}
+	d, err := newDocument(info, name, content)
+	if err != nil {
+		return Document{}, err
+	}
+	s := b.shelfOf(agentID)
+	if s.uploadedBytes(d.ID)+d.Bytes > maxAgentBytes {
+		return Document{}, fault.New(fault.TooLarge, "an agent's uploads may take up %d MiB; delete some first", maxAgentBytes>>20)
+	}
+	err = b.db.Tx(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := tx.QueryRowContext(ctx, advanceClock+` RETURNING tick`).Scan(&d.tick); err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, storeDocument, agentID, d.ID, name, library, d.UpdatedAt, bytes.Clone(content)); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, recordChange, agentID)
+		return err
+	})
+	if err != nil {
+		return Document{}, err
+	}
+	s.add(d)
+	b.awaitEmbedding(ctx, b.embed(agentID, []*document{d}))
+	return d.Document, nil
+}
+
+func (s *shelf) uploadedBytes(exceptID string) (total int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, d := range s.documents {
+		if d.Source == SourceUpload && id != exceptID {
+			total += d.Bytes
+		}
+	}
+	return total
+}
+
+// Delete removes an upload, given its id, and its embeddings.
+func (b *Base) Delete(ctx context.Context, agentID, documentID string) error {
+	missing := fault.New(fault.NotFound, "the agent has no document with this id")
+	if !utf8.ValidString(documentID) || strings.ContainsRune(documentID, 0) {
+		return missing
+	}
+	ix, err := b.indexOf(ctx, agentID)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(ix.documents, func(d *document) bool { return d.ID == documentID && d.Source == SourceConfig }) {
+		return fault.New(fault.Conflict, "this document comes from the config file; remove it there")
+	}
+	deleted, err := b.erase(ctx, []any{agentID, documentID},
+		`DELETE FROM knowledge_documents WHERE agent = $1 AND id = $2`,
+		`DELETE FROM knowledge_embeddings WHERE agent = $1 AND document = $2`)
+	if err == nil && deleted == 0 {
+		return missing
+	}
+	return err
+}
+
+// DeleteAgent removes all of an agent's uploads and embeddings.
+func (b *Base) DeleteAgent(ctx context.Context, agentID string) error {
+	_, err := b.erase(ctx, []any{agentID},
+		`DELETE FROM knowledge_documents WHERE agent = $1`,
+		`DELETE FROM knowledge_embeddings WHERE agent = $1`)
+	return err
+}
+
+// erase returns how many documents it deleted. args starts with the agent's id.
+func (b *Base) erase(ctx context.Context, args []any, documents, embeddings string) (int64, error) {
+	changed, err := b.db.Batch(ctx, []db.Statement{
+		{SQL: advanceClock}, {SQL: documents, Args: args}, {SQL: embeddings, Args: args}, {SQL: recordChange, Args: args[:1]},
+	})
+	if err != nil {
+		return 0, err
+	}
+	if s, ok := b.shelves.Load(args[0]); ok {
+		s.(*shelf).changes.Add(1)
+	}
+	return changed[1], nil
+}
