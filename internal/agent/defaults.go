@@ -8,6 +8,7 @@ import (
 
 	"github.com/turnway/turnway/internal/jsonx"
 	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/model"
 )
 
 // Which URLs of a reply are let through.
@@ -16,14 +17,11 @@ const (
 	URLsAny      = "any"
 )
 
-// DefaultRole is the model role of an agent that names none.
-const DefaultRole = "default"
-
 // withDefaults returns a copy in which nothing that has a default is unset.
 func (a Agent) withDefaults() *Agent {
 	a.Name = cmp.Or(a.Name, a.ID)
 	a.Account = cmp.Or(a.Account, keys.DefaultAccount)
-	a.Model = cmp.Or(a.Model, DefaultRole)
+	a.Model = cmp.Or(a.Model, model.DefaultRole)
 	a.WhenBusy = cmp.Or(a.WhenBusy, BusyQueue)
 	a.URLPolicy = cmp.Or(a.URLPolicy, URLsGrounded)
 	a.FallbackMessage = cmp.Or(a.FallbackMessage, "Sorry, I could not answer that.")

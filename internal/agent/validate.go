@@ -11,7 +11,9 @@ import (
 
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/model"
 	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/tool"
 )
 
 const (
@@ -90,11 +92,12 @@ func (a *Agent) checkBehaviour(roles []string) error {
 		}
 	}
 	return cmp.Or(
-		checkRole("model", cmp.Or(a.Model, DefaultRole), roles),
+		checkRole("model", cmp.Or(a.Model, model.DefaultRole), roles),
 		oneOf("urlPolicy", a.URLPolicy, URLsGrounded, URLsAny),
 		oneOf("whenBusy", a.WhenBusy, BusyQueue, BusyInterrupt, BusyReject),
 		oneOf("channel", a.Channel, "web", "whatsapp", "sms"),
 		each("allowedUrls", a.AllowedURLs, checkAllowedURL),
+		tool.Validate(a.Tools, a.Objects),
 	)
 }
 

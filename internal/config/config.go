@@ -94,7 +94,7 @@ func Load(o Options) (*Config, error) {
 
 // ChatRoles lists the model roles that an agent may name.
 func (c *Config) ChatRoles() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Models)), func(role string) bool { return role == "embeddings" })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Models)), func(role string) bool { return role == model.EmbeddingsRole })
 }
 
 func (c *Config) resolvePaths() {

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/model"
 	"github.com/turnway/turnway/internal/shape"
 )
@@ -70,17 +69,17 @@ func (c *Config) override(o Options, from *sources) error {
 // chooseDefaultModel applies --model-url and --model to the default role, and
 // makes that role where the file has left the server without one that it needs.
 func (c *Config) chooseDefaultModel(url, name string, from *sources) error {
-	role, written := c.Models[agent.DefaultRole]
+	role, written := c.Models[model.DefaultRole]
 	chosen := url != "" || name != ""
 	if !chosen && (written || !c.Demo && len(c.ChatRoles()) > 0) {
 		return nil
 	}
 	key := strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	switch {
-	case written && role.Provider != "demo":
+	case written && role.Provider != model.ProviderDemo:
 		role.BaseURL, role.Model = cmp.Or(url, role.BaseURL), cmp.Or(name, role.Model)
 	case !chosen && (key == "" || c.File != ""):
-		role = model.Config{Provider: "demo"}
+		role = model.Config{Provider: model.ProviderDemo}
 	case url != "" && name == "":
 		return errors.New("--model-url needs --model too: the name that this server knows the model by")
 	default:
@@ -88,7 +87,7 @@ func (c *Config) chooseDefaultModel(url, name string, from *sources) error {
 		if url == "" && key == "" {
 			return errors.New("--model needs a server: give --model-url, or set OPENAI_API_KEY to use OpenAI")
 		}
-		role = model.Config{Provider: "openai", BaseURL: url, APIKey: key, Model: cmp.Or(name, defaultOpenAIModel)}
+		role = model.Config{Provider: model.ProviderOpenAI, BaseURL: url, APIKey: key, Model: cmp.Or(name, defaultOpenAIModel)}
 	}
 	if url != "" {
 		from.overrides["models.default.baseUrl"] = "--model-url"
@@ -96,6 +95,6 @@ func (c *Config) chooseDefaultModel(url, name string, from *sources) error {
 	if c.Models == nil {
 		c.Models = map[string]model.Config{}
 	}
-	c.Models[agent.DefaultRole] = role
+	c.Models[model.DefaultRole] = role
 	return nil
 }

@@ -13,14 +13,16 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/egress"
 	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/model"
 	"github.com/turnway/turnway/internal/shape"
 )
 
 const minSecretKey = 16
 
 func (c *Config) validate() error {
-	return cmp.Or(c.checkServer(), c.Limits.check(), c.checkModels(), c.checkKeys(), c.checkAgents())
+	return cmp.Or(c.checkServer(), c.Limits.check(), c.Egress.check(), c.checkModels(), c.checkKeys(), c.checkAgents())
 }
 
 // checkServer never quotes a URL, which may hold a password.
@@ -62,6 +64,20 @@ func (l Limits) check() error {
 }
 
 func (c *Config) checkModels() error {
+	roles, err := model.NewRoles(c.Models, struct{ model.Provider }{}) // never called
+	if err == nil {
+		roles.Close()
+	}
+	return err
+}
+
+func (e Egress) check() error {
+	for i, entry := range e.Allow {
+		if _, err := egress.New([]string{entry}); err != nil {
+			_, why, _ := strings.Cut(err.Error(), ": ")
+			return fault.At(fmt.Sprintf("egress.allow[%d]", i), "%s", why)
+		}
+	}
 	return nil
 }
 
