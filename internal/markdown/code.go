@@ -1,0 +1,130 @@
+package markdown
+
+import "bytes"
+
+// An answer is the outcome of reading ahead.
+type answer int
+
+const (
+	wait answer = iota
+	yes
+	no
+)
+
+func (f *Filter) backticks(rest []byte) bool {
+	n := repeats(rest, '`')
+	if f.starved(rest, n) {
+		return false
+	}
+	if f.span == 0 && f.endsInBareURL() {
+		f.tainted = true
+	}
+	f.pass(n)
+	f.pairBackticks(n)
+	return true
+}
+
+func (f *Filter) pairBackticks(n int) {
+	switch f.span {
+	case 0:
+		f.span, f.beforeSpan, f.spanFailed = n, f.open, false
+	case n:
+		f.span, f.open = 0, f.beforeSpan
+		f.forgetWord()
+		for len(f.held) > 0 && f.held[len(f.held)-1].depth > f.open.depth {
+			f.held = f.held[:len(f.held)-1]
+		}
+	}
+}
+
+// pipe notes a "|" at out[i].
+func (f *Filter) pipe(i int) {
+	if f.span > 0 && !endsInOneBackslash(f.out[:i]) {
+		f.crossed = true
+	}
+}
+
+func endsInOneBackslash(b []byte) bool {
+	return bytes.HasSuffix(b, []byte(`\`)) && !bytes.HasSuffix(b, []byte(`\\`))
+}
+
+func (f *Filter) backslash(rest []byte) bool {
+	if f.starved(rest, 1) {
+		return false
+	}
+	switch next := at(rest, 1); {
+	case next == '|' || !isPunct[next] || next == '`' && f.span > 0:
+		f.pass(1)
+	case next == '<' && f.endsInBareURL():
+		return f.unlessCode(rest, func() { f.escape(2, "&lt;", HTMLEscaped) })
+	default:
+		f.tainted = f.tainted || next == '`' && f.endsInBareURL()
+		f.pass(2)
+	}
+	return true
+}
+
+// endsInBareURL reports whether a renderer that links bare URLs may be in one,
+// and so swallow a backtick or backslash.
+func (f *Filter) endsInBareURL() bool {
+	for i := max(f.wordScanned, f.lineStart); i < len(f.out); i++ {
+		switch word := f.out[:i+1]; f.out[i] {
+		case ' ', '\t':
+			f.inBareURL = false
+		case '/', '.':
+			f.inBareURL = f.inBareURL || bytes.HasSuffix(word, []byte("://")) || bytes.HasSuffix(word, []byte("www."))
+		}
+	}
+	f.wordScanned = len(f.out)
+	return f.inBareURL
+}
+
+func (f *Filter) forgetWord() { f.wordScanned, f.inBareURL = len(f.out), false }
+
+// unlessCode makes an edit, unless rest turns out to start inside a code span.
+func (f *Filter) unlessCode(rest []byte, edit func()) bool {
+	n, closes := f.findCloser(rest)
+	switch closes {
+	case wait:
+		return false
+	case yes:
+		f.trusted, f.codeEnd = true, len(f.out)+n
+	case no:
+		f.spanFailed = true
+		edit()
+	}
+	return true
+}
+
+// findCloser returns the offset of the backticks that end the open code span,
+// if every renderer must agree on them.
+func (f *Filter) findCloser(rest []byte) (int, answer) {
+	table := f.blocks.table && f.kind != firstLine && f.kind != headingLine
+	if f.span == 0 || f.spanFailed || f.tainted || f.lost || table && f.crossed || f.startsLine() {
+		return 0, no
+	}
+	for i := 0; i < maxSpan; i++ {
+		if f.starved(rest, i+1) {
+			return 0, wait
+		}
+		switch c := at(rest, i); {
+		case i == len(rest):
+			return 0, no
+		case c == '`':
+			n := repeats(upTo(rest[i:], maxSpan), '`')
+			if f.starved(rest, i+n) {
+				return 0, wait
+			}
+			if n == f.span && n < maxSpan {
+				return i, yes
+			}
+			i += n - 1
+		case c == '|' && table && !endsInOneBackslash(rest[:i]),
+			c == ']' && f.inDefLabel && at(rest, i+1) == ':',
+			// Only a letter is sure to continue the paragraph.
+			c == '\n' && (table || f.kind < firstLine || !isLetter[at(rest, i+1)]):
+			return 0, no
+		}
+	}
+	return 0, no
+}

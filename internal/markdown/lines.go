@@ -1,0 +1,135 @@
+package markdown
+
+import (
+	"bytes"
+	"slices"
+)
+
+// state is what a renderer knows after reading the output so far. It is a
+// plain value, so that a copy can undo the scan of a link's label.
+type state struct {
+	blocks blocks // before the current line
+
+	// A line's head is its leading markup characters. They are harmless, so they
+	// pass at once, and the line is classified at the first other character.
+	lineStart int
+	headEnd   int // -1 until then
+	content   int // where the text after container markers starts
+	kind      lineKind
+	lost      bool
+	guarded   bool // the line must not become a table's delimiter row
+
+	inline
+}
+
+// inline is the state within one paragraph.
+type inline struct {
+	span       int      // length of the backtick run that awaits its closer
+	beforeSpan brackets // open when that run began
+	spanFailed bool     // its closer was not within reach
+	crossed    bool     // a span ran over a pipe or a line's end, where a table would cut it
+	trusted    bool     // something unsafe was passed as code
+	tainted    bool     // renderers may pair the backticks differently
+
+	open       brackets
+	sawBracket bool
+	sawImage   bool
+	labelStart int  // just after the last bracket, if that was an opening one
+	mayDefine  bool // the paragraph starts with a bracket, as definitions do
+	inDefLabel bool // the last bracket opened a line
+	defines    bool // a definition was passed
+	keptAngle  bool // a "<" was passed as text
+
+	wordScanned int // output before this has been searched for a bare URL
+	inBareURL   bool
+}
+
+// settle classifies the current line, whose head has just ended.
+func (f *Filter) settle() {
+	f.unsettled = f.state
+	next := f.blocks
+	f.out = append(f.out, 'x')
+	kind, content := next.advance(f.out[f.lineStart:])
+	f.out = f.out[:len(f.out)-1]
+	f.lost = next.lost
+	f.enterLine(kind, content)
+}
+
+func (f *Filter) enterLine(kind lineKind, content int) {
+	f.kind, f.content, f.headEnd = kind, f.lineStart+content, len(f.out)
+	if kind == fenceLine && f.blocks.paragraph {
+		f.tainted = f.tainted || f.span > 0 // the line may yet continue the paragraph
+	} else if kind != continuedLine {
+		f.inline, f.held = inline{}, f.held[:0]
+	}
+	if kind == codeLine {
+		return
+	}
+	start := f.content
+	if f.lost {
+		start = f.lineStart
+	}
+	for i := start; i < len(f.out); i++ {
+		if f.out[i] == '|' {
+			f.pipe(i)
+		} else if n := repeats(f.out[i:], '`'); n > 0 {
+			f.pairBackticks(n)
+			i += n - 1
+		}
+	}
+}
+
+// endLine passes a line ending of n bytes.
+func (f *Filter) endLine(n int) {
+	f.breakDelimiterRow()
+	line := f.out[f.lineStart:]
+	next := f.blocks
+	kind, content := next.advance(line)
+	if f.lost = next.lost; f.headEnd < 0 {
+		f.enterLine(kind, content)
+	}
+	f.blocks = next
+	switch kind {
+	case continuedLine:
+		f.blocks.table = f.blocks.table || mayBeDelimiterRow(line[content:])
+	case firstLine:
+	default:
+		f.inline, f.held = inline{}, f.held[:0]
+	}
+	f.blocks.defines = f.defines
+	f.crossed = f.crossed || f.span > 0
+	f.pass(n)
+	f.lineStart, f.headEnd = len(f.out), -1
+	f.guarded = f.trusted && f.crossed && !f.blocks.table
+}
+
+// breakDelimiterRow keeps a guarded line from turning the text above it into a
+// table, whose cells would cut open a code span that has already been sent.
+func (f *Filter) breakDelimiterRow() {
+	if !f.guarded || f.headEnd >= 0 {
+		return
+	}
+	line, next := f.out[f.lineStart:], f.blocks
+	if kind, content := next.advance(line); kind == continuedLine && mayBeDelimiterRow(line[content:]) {
+		f.out = slices.Insert(f.out, f.lineStart+content, '\\')
+		f.headEnd, f.content, f.kind = f.lineStart+content, f.lineStart+content, kind
+		f.judge.Edited(SyntaxEscaped)
+	}
+}
+
+func mayBeDelimiterRow(text []byte) bool {
+	return runOf(text, isDelimiterRow) == len(text) && bytes.IndexByte(text, '-') >= 0
+}
+
+// startsLine reports whether the next byte may be the first of a line's content.
+func (f *Filter) startsLine() bool {
+	return len(f.out) == f.content || f.lost && len(f.out) == f.headEnd
+}
+
+// checkpoint returns the state to go back to if what comes next is cut out.
+func (f *Filter) checkpoint() state {
+	if len(f.out) == f.headEnd {
+		return f.unsettled
+	}
+	return f.state
+}

@@ -1,0 +1,153 @@
+package markdown
+
+import "bytes"
+
+// brackets is the stack of open brackets, with a bit for each that opens an image.
+type brackets struct {
+	depth  int
+	images uint64
+}
+
+// A mark is an open bracket that has not been sent.
+type mark struct {
+	start, label int // offsets of the "[" or "![", and of the text after it
+	depth        int
+	before       state
+}
+
+// expireMarks gives up on brackets that have held text back for too long.
+func (f *Filter) expireMarks() {
+	for len(f.held) > 0 && len(f.out)-f.held[0].label > maxLabel {
+		f.held = f.held[1:]
+	}
+}
+
+// openBracket handles a "[" or a "!".
+func (f *Filter) openBracket(rest []byte) bool {
+	n, image := 1, f.last() == '!' && !f.endsInEscape()
+	if rest[0] == '!' {
+		if f.starved(rest, 1) {
+			return false
+		}
+		if at(rest, 1) != '[' {
+			f.pass(1)
+			return true
+		}
+		n, image = 2, true
+	}
+	f.held = append(f.held, mark{len(f.out), len(f.out) + n, f.open.depth + 1, f.checkpoint()})
+	f.inDefLabel = n == 1 && f.startsLine()
+	f.mayDefine = f.mayDefine || f.inDefLabel && f.kind == firstLine
+	f.open = brackets{f.open.depth + 1, f.open.images << 1}
+	if image {
+		f.open.images |= 1
+	}
+	f.sawBracket, f.sawImage = true, f.sawImage || image
+	f.tainted = f.tainted || f.open.depth > 64
+	f.pass(n)
+	f.labelStart = len(f.out)
+	return true
+}
+
+// endsInEscape reports whether a backslash surely escapes the last byte of output.
+func (f *Filter) endsInEscape() bool { return endsInOneBackslash(f.out[:len(f.out)-1]) }
+
+// mayCloseImage reports whether any renderer could take the next "]" for the end of an image's label.
+func (f *Filter) mayCloseImage() bool {
+	unsure := f.tainted || f.crossed || f.lost || f.span > 0 || f.open.depth == 0
+	return f.open.images&1 == 1 || unsure && f.sawImage
+}
+
+// opener returns the mark that the next "]" closes, or nil if that bracket has been sent.
+func (f *Filter) opener() *mark {
+	if n := len(f.held); n > 0 && f.held[n-1].depth == f.open.depth {
+		return &f.held[n-1]
+	}
+	return nil
+}
+
+func (f *Filter) closeBracket(rest []byte) bool {
+	switch next := at(rest, 1); {
+	case f.starved(rest, 1):
+		return false
+	case next == '(' && f.sawBracket:
+		return f.inlineLink(rest)
+	case next == ':' && f.inDefLabel:
+		return f.definition(rest)
+	}
+	return f.reference(rest)
+}
+
+// passClose passes a "]" and the inert text after it, n bytes in all.
+func (f *Filter) passClose(n int) bool {
+	if f.opener() != nil {
+		f.held = f.held[:len(f.held)-1]
+	}
+	f.open = brackets{max(f.open.depth-1, 0), f.open.images >> 1}
+	f.labelStart, f.inDefLabel = 0, false
+	f.passInert(n)
+	return true
+}
+
+func (f *Filter) passInert(n int) {
+	f.pass(n)
+	if f.span > 0 && bytes.IndexByte(f.out[len(f.out)-n:], '|') >= 0 {
+		f.crossed = true
+	}
+}
+
+func (f *Filter) inlineLink(rest []byte) bool {
+	t := f.readLink(rest)
+	switch {
+	case t.shape == incomplete:
+		return false
+	case t.shape == prose:
+		return f.reference(rest)
+	case t.shape == whole && f.judge.Allows(t.url(), f.mayCloseImage()):
+		return f.goodLink(rest, &t)
+	case t.shape == doubtful || f.open.depth == 0:
+		return f.unlessCode(rest, func() { f.escape(1, `]\`, SyntaxEscaped) })
+	}
+	return f.unlessCode(rest, func() { f.reduce(t.end) })
+}
+
+func (f *Filter) goodLink(rest []byte, t *target) bool {
+	dest, title := disarmed(t.dest), disarmed(t.title)
+	if t.wrapped || dest != string(t.dest) || title != string(t.title) {
+		if title != "" {
+			title = " " + title
+		}
+		return f.unlessCode(rest, func() { f.escape(t.end, "]("+dest+title+")", SyntaxEscaped) })
+	}
+	// A table may cut the link at a pipe, which leaves its label as a reference.
+	if bytes.IndexByte(rest[:t.end], '|') >= 0 && !f.admitImageLabel() {
+		return f.unlessCode(rest, func() { f.reduce(t.end) })
+	}
+	inURL := f.endsInBareURL() && f.opener() == nil
+	f.passClose(t.end)
+	if !inURL {
+		f.forgetWord()
+	}
+	return true
+}
+
+// reduce turns a link into its label. The link ends n bytes into the input.
+func (f *Filter) reduce(n int) {
+	edit := LinkReduced
+	if f.open.images&1 == 1 {
+		edit = ImageReduced
+	}
+	if m := f.opener(); m != nil {
+		f.cutFrom(m, n, string(f.out[m.label:]), edit)
+		return
+	}
+	// The opening bracket has been sent, so the label keeps both.
+	f.escape(n, "]", edit)
+}
+
+// cutFrom puts text in place of everything from the last mark to n bytes into the input.
+func (f *Filter) cutFrom(m *mark, n int, text string, edit Edit) {
+	f.out, f.state, f.spliced, f.codeEnd = f.out[:m.start], m.before, true, 0
+	f.held = f.held[:len(f.held)-1]
+	f.escape(n, text, edit)
+}

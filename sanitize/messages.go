@@ -1,0 +1,121 @@
+package sanitize
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/turnway/turnway/internal/reply"
+	"github.com/turnway/turnway/uiengine"
+)
+
+// Each method here returns nil for something that it has dropped.
+
+func (c *checker) choice(v *reply.Value, at *path) uiengine.Payload {
+	buttons := c.buttons(v, at)
+	if buttons == nil {
+		c.drop(noButtons, at.parent)
+		return nil
+	}
+	return &uiengine.Choice{Buttons: buttons}
+}
+
+func (c *checker) buttons(owner *reply.Value, at *path) []uiengine.Button {
+	var buttons []uiengine.Button
+	for i, v := range owner.Get("buttons").Items() {
+		if button, why := c.button(v); why != "" {
+			c.drop(why, at.element("buttons", i))
+		} else {
+			buttons = append(buttons, button)
+		}
+	}
+	return buttons
+}
+
+func (c *checker) button(v *reply.Value) (uiengine.Button, reason) {
+	request := v.Get("request")
+	b := uiengine.Button{Name: v.Get("name").Str(), Request: uiengine.Request{Type: request.Get("type").Str()}}
+	message := request.Get("payload").Get("message").Str()
+	var why reason
+	switch {
+	case isBlank(b.Name):
+		why = buttonNoName
+	case b.Request.Type == "open_url":
+		b.Request.Payload.URL = strings.TrimSpace(request.Get("payload").Get("url").Str())
+		why = c.checkURL(b.Request.Payload.URL, forLink)
+	case b.Request.Type == "text" && !isBlank(message):
+		b.Request.Payload.Message = message
+	default:
+		why = buttonNoReply
+	}
+	return b, why
+}
+
+// goodURL returns url if it is good for the use, and otherwise drops it and returns "".
+func (c *checker) goodURL(url string, use urlUse, at *path) string {
+	url = strings.TrimSpace(url)
+	if why := c.checkURL(url, use); why != "" {
+		c.drop(why, at)
+		return ""
+	}
+	return url
+}
+
+func (c *checker) visual(v *reply.Value, at *path) uiengine.Payload {
+	if image := c.goodURL(v.Get("image").Str(), forImage, at.member("image")); image != "" {
+		return &uiengine.Visual{Image: image}
+	}
+	return nil
+}
+
+func (c *checker) card(v *reply.Value, at *path) *uiengine.Card {
+	card := &uiengine.Card{Title: v.Get("title").Str()}
+	if isBlank(card.Title) {
+		c.drop(cardNoTitle, at)
+		return nil
+	}
+	if image := v.Get("imageUrl"); image.Kind() != reply.Null {
+		card.ImageURL = c.goodURL(image.Str(), forImage, at.member("imageUrl"))
+	}
+	description := v.Get("description")
+	if description.Kind() == reply.Object {
+		description = description.Get("text")
+	}
+	if text := description.Str(); text != "" {
+		if text = c.markdown(text, at.member("description")); !isBlank(text) {
+			card.Description = &uiengine.Description{Text: text}
+		}
+	}
+	card.Buttons = c.buttons(v, at)
+	return card
+}
+
+func (c *checker) iFrame(v *reply.Value, at *path) uiengine.Payload {
+	url := v.Get("url").Str()
+	if strings.Contains(url, "<") {
+		url = frameSource(url)
+	}
+	if url = c.goodURL(url, forFrame, at.member("url")); url == "" {
+		return nil
+	}
+	layout := v.Get("layout").Str()
+	if layout != "vertical" {
+		layout = "horizontal"
+	}
+	return &uiengine.IFrame{Layout: layout, URL: url}
+}
+
+// frameSource returns the src of the first iframe in markup, or "".
+func frameSource(markup string) string {
+	tokens := html.NewTokenizer(strings.NewReader(markup))
+	for tokens.Next() != html.ErrorToken {
+		name, more := tokens.TagName()
+		for string(name) == "iframe" && more {
+			var key, value []byte
+			if key, value, more = tokens.TagAttr(); string(key) == "src" {
+				return string(value)
+			}
+		}
+	}
+	return ""
+}
