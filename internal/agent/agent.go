@@ -54,6 +54,7 @@ type Agent struct {
 	Objects   map[string][]map[string]any `json:"objects,omitempty"` // collections for object_query
 	Nodes     []flow.Node                 `json:"nodes,omitempty"`
 	Variables map[string]any              `json:"variables,omitempty"` // defaults
+	CRM       CRM                         `json:"crm,omitzero"`
 	// Profiles are named overlays, each a part of a definition.
 	Profiles map[string]json.RawMessage `json:"profiles,omitempty"`
 

@@ -32,7 +32,7 @@ var (
 // Validate returns the definition's first fault, as a fault.At with its path.
 // roles are the model roles that it may name.
 func (a *Agent) Validate(roles []string) error {
-	if err := cmp.Or(a.checkID(), a.checkAccess(), a.checkBehaviour(roles)); err != nil {
+	if err := cmp.Or(a.checkID(), a.checkAccess(), a.CRM.validate(), a.checkBehaviour(roles)); err != nil {
 		return err
 	}
 	if len(a.Profiles) > maxProfiles {

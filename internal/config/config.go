@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/crm"
 	"github.com/turnway/turnway/internal/jsonx"
 	"github.com/turnway/turnway/internal/keys"
 	"github.com/turnway/turnway/internal/model"
@@ -40,6 +41,7 @@ type Config struct {
 	Models map[string]model.Config `json:"models"`
 	Keys   []keys.Configured       `json:"keys"`
 	Agents []*agent.Agent          `json:"agents"`
+	CRM    crm.Config              `json:"crm"`
 
 	// File is the config file's path, or "" if there is none.
 	File string `json:"-"`

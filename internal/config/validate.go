@@ -22,7 +22,7 @@ import (
 const minSecretKey = 16
 
 func (c *Config) validate() error {
-	return cmp.Or(c.checkServer(), c.Limits.check(), c.Egress.check(), c.checkModels(), c.checkKeys(), c.checkAgents())
+	return cmp.Or(c.checkServer(), c.Limits.check(), c.Egress.check(), c.checkModels(), c.checkKeys(), c.CRM.Validate(), c.checkAgents())
 }
 
 // checkServer never quotes a URL, which may hold a password.
@@ -100,7 +100,7 @@ func (c *Config) checkAgents() error {
 	seen, roles := map[string]int{}, c.ChatRoles()
 	for i, a := range c.Agents {
 		path := fmt.Sprintf("agents[%d]", i)
-		if err := cmp.Or(a.Validate(roles), checkKnowledge(a.Knowledge)); err != nil {
+		if err := cmp.Or(a.Validate(roles), c.CRM.CheckAgent(a), checkKnowledge(a.Knowledge)); err != nil {
 			return shape.Under(path, err)
 		}
 		if first, repeated := seen[a.ID]; repeated {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/turnway/turnway/internal/fault"
 )
@@ -108,16 +109,20 @@ func CheckMarkings(path string, markings []string) error {
 		return fault.At(path, "has %d markings, and the limit is %d", len(markings), maxMarkings)
 	}
 	for i, marking := range markings {
-		if marking == "" || marking != strings.TrimSpace(marking) || len(marking) > maxLabelBytes {
-			return fault.At(fmt.Sprintf("%s[%d]", path, i), "a marking has 1 to %d bytes and no space around it", maxLabelBytes)
+		if marking == "" || marking != strings.TrimSpace(marking) || !isLabel(marking) {
+			return fault.At(fmt.Sprintf("%s[%d]", path, i), "a marking is one line of 1 to %d bytes, with no space around it", maxLabelBytes)
 		}
 	}
 	return nil
 }
 
+func isLabel(text string) bool {
+	return len(text) <= maxLabelBytes && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
 func (g Grant) validate() error {
-	if len(g.Label) > maxLabelBytes {
-		return fault.At("label", "is longer than %d bytes", maxLabelBytes)
+	if !isLabel(g.Label) {
+		return fault.At("label", "must be one line of at most %d bytes", maxLabelBytes)
 	}
 	for i, scope := range g.Scopes {
 		if !slices.Contains(AllScopes(), scope) {
