@@ -1,0 +1,68 @@
+// Command turnway runs the gateway, chats with its agents and manages its keys.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/turnway/turnway/internal/chat"
+)
+
+// version is set for a release with -ldflags "-X main.version=…".
+var version string
+
+type commands struct {
+	Chat    chatCommand    `cmd:"" help:"Talk to an agent of a running server."`
+	Check   checkCommand   `cmd:"" help:"Check a config file and its knowledge files, without starting anything."`
+	Keys    keysCommand    `cmd:"" help:"Make, list and revoke API keys."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+func main() {
+	parser := kong.Must(&commands{}, kong.Name("turnway"), kong.Description("A real-time gateway for AI agents."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "turnway: %v; see turnway --help\n", err)
+		os.Exit(exitUsage)
+	}
+	if err = command.Run(); errors.Is(err, chat.ErrInterrupted) {
+		os.Exit(exitInterrupted)
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "turnway:", err)
+		os.Exit(exitFailure)
+	}
+}
+
+// stopSignals takes over Ctrl-C and SIGTERM.
+func stopSignals() chan os.Signal {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	return signals
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	if build, ok := debug.ReadBuildInfo(); ok && version == "" {
+		version = build.Main.Version
+	}
+	fmt.Printf("turnway %s %s %s/%s\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return nil
+}
