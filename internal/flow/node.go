@@ -25,7 +25,7 @@ type Node struct {
 	Type         string   `json:"type,omitempty"`
 	Name         string   `json:"name,omitempty"`
 	Instructions string   `json:"instructions,omitempty"`
-	ToolsIDs     []string `json:"toolsIds,omitempty"`
+	ToolsIDs     []string `json:"toolsIds,omitzero"`
 	Model        string   `json:"model,omitempty"`
 	IsGlobal     bool     `json:"isGlobal,omitempty"`
 	// Condition says in plain words when a global node is entered.

@@ -1,0 +1,64 @@
+// Package access decides, for every entrance alike, who a caller is and what
+// they may see and do. What a caller may not see is reported as not found.
+package access
+
+import (
+	"slices"
+
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/keys"
+)
+
+// A Caller is a user with a key, or a visitor of one agent.
+type Caller struct {
+	// Key is nil for a visitor.
+	*keys.Key
+	// Subject is a visitor's verified identity, if they have one.
+	Subject string
+
+	// What a visitor presented, kept to check it again.
+	token, origin string
+}
+
+// Visitor reports whether the caller has no key.
+func (c *Caller) Visitor() bool { return c.Key == nil }
+
+// Name is the caller's user name, or "" for a visitor.
+func (c *Caller) Name() string {
+	if c.Visitor() {
+		return ""
+	}
+	return c.User
+}
+
+// A Role is what a caller may do with an agent. Each includes those before it.
+type Role int
+
+// The roles.
+const (
+	None Role = iota
+	Viewer
+	Editor
+	Owner
+)
+
+func (r Role) String() string { return [...]string{"none", "viewer", "editor", "owner"}[r] }
+
+// RoleIn returns the caller's role.
+func (c *Caller) RoleIn(a *agent.Agent) Role {
+	switch {
+	case c.Visitor():
+	case c.Account != a.Account:
+		return None
+	case c.User == a.Owner, a.Owner == "" && c.Admin:
+		return Owner
+	case slices.Contains(a.Sharing.Editors, c.User):
+		return Editor
+	case slices.Contains(a.Sharing.Viewers, c.User):
+		return Viewer
+	}
+	if a.Public {
+		return Viewer
+	}
+	return None
+}

@@ -1,0 +1,143 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/keys"
+)
+
+// Keys is the part of a keys.Store that a Guard reads.
+type Keys interface {
+	Authenticate(ctx context.Context, secret string) (*keys.Key, error)
+	Get(ctx context.Context, id string) (*keys.Key, error)
+}
+
+// Agents is the part of an agent.Registry that a Guard reads.
+type Agents interface {
+	Get(ctx context.Context, id string) (*agent.Agent, error)
+}
+
+// A Guard checks credentials against keys and agents as they are now.
+type Guard struct {
+	Keys   Keys
+	Agents Agents
+}
+
+// User returns the holder of an API key.
+func (g *Guard) User(ctx context.Context, secret string) (*Caller, error) {
+	key, err := g.Keys.Authenticate(ctx, secret)
+	if err != nil {
+		return nil, err
+	}
+	return &Caller{Key: key}, nil
+}
+
+// Credentials are what a socket presented.
+type Credentials struct {
+	// User is the holder of the upgrade's Authorization header, if it had one.
+	User *Caller
+	// Token is an API key or a signed visitor token.
+	Token string
+	// Origin is the upgrade's Origin header.
+	Origin string
+}
+
+// Identify returns the caller. A visitor's token and origin are checked by Agent.
+func (g *Guard) Identify(ctx context.Context, c Credentials) (*Caller, error) {
+	switch signed := strings.HasPrefix(c.Token, "eyJ") && strings.Count(c.Token, ".") == 2; {
+	case c.Token != "" && !signed:
+		return g.User(ctx, c.Token)
+	case c.Token == "" && c.User != nil:
+		return g.refresh(ctx, c.User) // a socket may outlive its key
+	}
+	return &Caller{token: c.Token, origin: c.Origin}, nil
+}
+
+// Agent returns the agent if the caller has at least this role in it.
+func (g *Guard) Agent(ctx context.Context, c *Caller, id string, need Role) (*agent.Agent, error) {
+	a, err := g.Agents.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Require(a, need); err != nil {
+		return nil, err
+	}
+	if c.Visitor() {
+		if err := c.admitVisitor(a); err != nil {
+			return nil, err
+		}
+	}
+	return a, nil
+}
+
+// Require fails unless the caller has at least this role.
+func (c *Caller) Require(a *agent.Agent, need Role) error {
+	switch role := c.RoleIn(a); {
+	case role == None:
+		return agent.ErrNotFound(a.ID)
+	case role < need && need == Owner:
+		return fault.New(fault.Forbidden, "only the agent's owner may do this")
+	case role < need:
+		return fault.New(fault.Forbidden, "only the agent's editors may do this; ask its owner to make you one")
+	}
+	return nil
+}
+
+// Recheck repeats Identify and Agent for a subscription that is already open.
+func (g *Guard) Recheck(ctx context.Context, c *Caller, agentID string) (*Caller, *agent.Agent, error) {
+	c, err := g.refresh(ctx, c)
+	if err != nil {
+		return nil, nil, err
+	}
+	a, err := g.Agent(ctx, c, agentID, Viewer)
+	return c, a, err
+}
+
+func (g *Guard) refresh(ctx context.Context, c *Caller) (*Caller, error) {
+	fresh := *c
+	if c.Visitor() {
+		return &fresh, nil
+	}
+	var err error
+	fresh.Key, err = g.Keys.Get(ctx, c.ID)
+	return &fresh, err
+}
+
+// AllowsOrigin reports whether the agent takes visitors from a page at origin.
+func AllowsOrigin(a *agent.Agent, origin string) bool {
+	return len(a.AllowedOrigins) == 0 || slices.ContainsFunc(a.AllowedOrigins, func(allowed string) bool {
+		return allowed == "*" || strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin)
+	})
+}
+
+// admitVisitor checks the origin and the token, and sets Subject.
+func (c *Caller) admitVisitor(a *agent.Agent) error {
+	if !AllowsOrigin(a, c.origin) {
+		return fault.New(fault.Forbidden, "the agent does not take visitors from the origin %.200q; add it to the agent's allowedOrigins", c.origin)
+	}
+	if c.token == "" {
+		return nil
+	}
+	var claims jwt.RegisteredClaims
+	_, err := jwt.ParseWithClaims(c.token, &claims, func(*jwt.Token) (any, error) {
+		if a.VisitorSecret == "" {
+			return nil, errors.New("the agent has no visitorSecret")
+		}
+		return []byte(a.VisitorSecret), nil
+	}, jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired())
+	if err == nil && (claims.Subject == "" || len(claims.Subject) > maxIDBytes) {
+		err = errors.New("its sub claim is missing or too long")
+	}
+	if err != nil {
+		return fault.New(fault.Unauthorized, "the visitor token was refused (%v); sign one with HS256, sub and exp", err)
+	}
+	c.Subject = claims.Subject
+	return nil
+}

@@ -1,0 +1,155 @@
+package session
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/turnway/turnway/internal/tool"
+)
+
+const excerptRunes = 120
+
+// Apply folds the next event into s. It depends on nothing but its arguments.
+func (s *State) Apply(e Entry) {
+	s.Seq = e.Seq
+	switch p := e.Payload.(type) {
+	case *Created:
+		s.Created = *p
+	case *UserMessage:
+		s.takeInput(Input{Seq: e.Seq, Options: p.Options, AnswerAfter: p.AnswerAfter}, p.Inputs)
+		s.Excerpt = excerpt(p.Text)
+		if p.Interrupts {
+			s.stopTurn(OutcomeInterrupted)
+		}
+	case *Trigger:
+		if p.Name == TriggerTimer {
+			s.Flow.Until = time.Time{}
+		}
+		if !s.Pending || s.Input.Trigger != "" { // a waiting message outranks it
+			s.takeInput(Input{Seq: e.Seq, Trigger: p.Name, Options: p.Options}, p.Inputs)
+		}
+	case *TurnStarted:
+		s.startTurn(p, e.Seq)
+	case *AgentMessage:
+		s.Grounds = s.Grounds || slices.ContainsFunc(p.Sources, func(source Source) bool { return len(source.URLs) > 0 })
+		if p.Outcome != OutcomeFailed {
+			s.endTurn(p.TurnID)
+		}
+	case *TurnEnded:
+		s.endTurn(p.TurnID)
+	case *Failure:
+		s.endTurn(p.TurnID)
+	case *Cancel:
+		s.Ended, s.Pending, s.Resume, s.Handoff, s.Flow.Until = Cancelled, false, false, nil, time.Time{}
+		s.stopTurn(OutcomeCancelled)
+
+	case *ToolCall:
+		s.Calls = append(slices.Clip(s.Calls), Call{ID: p.CallID, Tool: p.Tool})
+		s.Flow.Acted = s.Flow.Acted || p.NodeID != ""
+	case *ReviewRequest:
+		s.changeCall(p.CallID, func(c *Call) { c.Review, c.ExpiresAt, c.OwnerMayConfirm = e.Seq, p.ExpiresAt, p.OwnerMayConfirm })
+	case *ReviewDecision:
+		s.changeCall(p.CallID, func(c *Call) { c.Decision = p.Decision })
+		s.Resume = true
+	case *ToolStarted:
+		s.changeCall(p.CallID, func(c *Call) { c.Started = true })
+	case *ToolResult:
+		s.Calls = slices.DeleteFunc(slices.Clone(s.Calls), func(c Call) bool { return c.ID == p.CallID })
+		s.Grounds = s.Grounds || p.Grounds
+		if p.Status == tool.StatusUnknown {
+			s.UnknownWrites++
+		}
+
+	case *HandoffRequested:
+		s.Handoff = p
+	case *Takeover:
+		s.TakenBy, s.Handoff, s.UnknownWrites = p.By, nil, 0
+		s.Turn.Muted = s.Turn.ID != ""
+		s.stopTurn(OutcomeTakenOver)
+	case *Handback:
+		s.TakenBy, s.Handoff = "", nil
+	case *HumanMessage:
+		if s.TakenBy != "" {
+			s.Pending, s.Resume = false, false
+		}
+
+	case *Output:
+		var value any
+		if p.Kind == OutputVariable && json.Unmarshal(p.Value, &value) == nil {
+			s.Flow.Variables = merged(s.Flow.Variables, map[string]any{p.Name: value})
+		}
+	case *NodeEntered:
+		s.Flow = Flow{Node: p.NodeID, EnteredBy: p.TurnID, Waits: p.Waits, Until: p.Until, Variables: s.Flow.Variables}
+	case *Rewind:
+		s.Ended, s.Flow = "", Flow{Node: p.NodeID, Rewound: true, Variables: s.Flow.Variables}
+	case *Completed:
+		s.Flow = Flow{Variables: s.Flow.Variables}
+		if !s.Pending {
+			s.Ended = StateCompleted
+		}
+	}
+}
+
+func (s *State) takeInput(input Input, inputs map[string]any) {
+	s.Input, s.Pending, s.Ended = input, true, ""
+	s.Inputs = merged(s.Inputs, inputs)
+	if input.Options.Origin != "" {
+		s.Origin = input.Options.Origin
+	}
+}
+
+func (s *State) startTurn(p *TurnStarted, seq int64) {
+	if p.Attempt == 1 {
+		s.Turn = Turn{ID: p.TurnID, Through: p.Through, Input: s.Input, Resumed: s.Resume}
+		if p.Through != 0 {
+			s.Pending, s.Resume = false, false
+		}
+	}
+	s.Turn.Token, s.Turn.Attempt = seq, p.Attempt
+}
+
+// stopTurn keeps the first reason, but a cancel outranks the others because it
+// alone abandons a write in flight.
+func (s *State) stopTurn(outcome string) {
+	if s.Turn.ID != "" && (s.Turn.Stop == "" || outcome == OutcomeCancelled) {
+		s.Turn.Stop = outcome
+	}
+}
+
+func (s *State) endTurn(id string) {
+	if s.Turn.ID == id {
+		s.Turn = Turn{}
+	}
+}
+
+func (s *State) changeCall(id string, change func(*Call)) {
+	s.Calls = slices.Clone(s.Calls)
+	for i := range s.Calls {
+		if s.Calls[i].ID == id {
+			change(&s.Calls[i])
+		}
+	}
+}
+
+func merged(base, changes map[string]any) map[string]any {
+	if len(changes) == 0 {
+		return base
+	}
+	all := make(map[string]any, len(base)+len(changes))
+	maps.Copy(all, base)
+	maps.Copy(all, changes)
+	return all
+}
+
+func excerpt(text string) string {
+	runes := 0
+	for i := range text {
+		if runes++; runes > excerptRunes {
+			return strings.TrimSpace(text[:i]) + "…"
+		}
+	}
+	return text
+}

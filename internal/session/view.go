@@ -1,0 +1,106 @@
+package session
+
+import (
+	"strconv"
+
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/stream"
+)
+
+// A View is how much of a session a reader sees.
+type View int
+
+// From least to most.
+const (
+	// VisitorView has messages, state and commands.
+	VisitorView View = iota
+	// UserView adds tool calls and their results.
+	UserView
+	// EditorView adds what the sanitizers removed, notes and providers' errors.
+	EditorView
+)
+
+// timeLayout is how clients are given times.
+const timeLayout = "2006-01-02T15:04:05.000Z"
+
+// Encode returns the event as JSON, or nil if the view hides it. All readers
+// with one view share the result.
+func (v View) Encode(e *stream.Event) []byte {
+	return e.Encoded(v, func() []byte {
+		data := e.Data
+		if v != EditorView {
+			entry, err := Decode(e)
+			reduced := v.reduce(entry.Payload)
+			if err != nil || reduced == nil {
+				return nil
+			}
+			data = jsonx.Must(reduced)
+		}
+		out := make([]byte, 0, len(data)+96)
+		out = strconv.AppendInt(append(out, `{"seq":`...), e.Seq, 10)
+		out = e.Time.UTC().AppendFormat(append(out, `,"ts":"`...), timeLayout)
+		out = append(append(append(out, `","type":"`...), e.Type...), `","data":`...)
+		return append(append(out, data...), '}')
+	})
+}
+
+// reduce returns what a reader other than an editor sees of a payload, which it
+// may change. Visitors see only what is listed here.
+func (v View) reduce(payload Payload) Payload {
+	switch p := payload.(type) {
+	case *AgentMessage:
+		p.Dropped, p.Notes = nil, nil
+	case *TurnEnded:
+		p.Notes = nil
+	case *ToolCall:
+		p.Said, p.Extra, p.StepExtra = nil, nil, nil
+	case *Failure:
+		p.Message = v.Explain(p).Message
+	}
+	if v == UserView {
+		return payload
+	}
+	switch p := payload.(type) {
+	case *UserMessage:
+		return &UserMessage{Text: p.Text, MID: p.MID, Images: p.Images, ReplyTo: p.ReplyTo, Submission: p.Submission}
+	case *AgentMessage:
+		return &AgentMessage{Report: Report{TurnID: p.TurnID, Outcome: p.Outcome}, Turn: p.Turn, UIEngine: p.UIEngine, Incomplete: p.Incomplete}
+	case *HumanMessage:
+		return &HumanMessage{Text: p.Text, MID: p.MID, Turn: p.Turn}
+	case *TurnEnded:
+		return &TurnEnded{Report: Report{TurnID: p.TurnID, Outcome: p.Outcome}}
+	case *ReviewRequest:
+		p.Args = nil
+		return p
+	case *ReviewDecision:
+		return &ReviewDecision{CallID: p.CallID, Decision: p.Decision}
+	case *Output:
+		if p.Kind == OutputCommand {
+			return p
+		}
+	case *Cancel:
+		if p.By != "" {
+			return &Cancel{} // an editor's reason is a note
+		}
+		return p
+	case *HandoffRequested, *Takeover, *Handback:
+		return &struct{}{}
+	case *TurnStarted, *Failure, *Completed:
+		return p
+	}
+	return nil
+}
+
+// Explain returns a turn's failure in the words that this view may read.
+func (v View) Explain(f *Failure) *fault.Error {
+	switch {
+	case v == EditorView:
+		return fault.New(f.Code, "%s", f.Message)
+	case f.Code == fault.Timeout:
+		return fault.New(f.Code, "the agent's model took too long to answer; send the message again")
+	case f.Code == fault.ModelError:
+		return fault.New(f.Code, "the agent's model failed; send the message again, and the agent's editors can see why")
+	}
+	return fault.New(f.Code, "the agent could not answer; send the message again, and the agent's editors can see why")
+}
