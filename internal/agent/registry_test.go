@@ -117,6 +117,7 @@ func TestInvalidDefinitionsNameTheirPath(t *testing.T) {
 		{`"tools":[{"name":"t","type":"action","url":"https://a.example","Trusted":true}]`, "tools[0].Trusted"},
 		{`"tools":[{"name":"t","type":"action","url":"https://a.example","headers":{"K":"********"}}]`, "tools[0].headers.K"},
 		{`"nodes":[{"id":"n","model":"big"}]`, "nodes[0].model"},
+		{`"nodes":[{"id":"n","childrenNodes":[{"nodeId":"gone"}]}]`, "nodes[0].childrenNodes[0].nodeId"},
 		{`"profiles":{"p":7}`, "profiles.p"},
 		{`"profiles":{"p":{"public":true}}`, "profiles.p.public"},
 		{`"profiles":{"p":{"tools":[{"name":"t","type":"action"}]}}`, "profiles.p.tools[0].url"},

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/flow"
 	"github.com/turnway/turnway/internal/keys"
 	"github.com/turnway/turnway/internal/model"
 	"github.com/turnway/turnway/internal/shape"
@@ -98,6 +99,7 @@ func (a *Agent) checkBehaviour(roles []string) error {
 		oneOf("channel", a.Channel, "web", "whatsapp", "sms"),
 		each("allowedUrls", a.AllowedURLs, checkAllowedURL),
 		tool.Validate(a.Tools, a.Objects),
+		flow.Validate(a.Nodes, a.Tools),
 	)
 }
 
@@ -109,8 +111,11 @@ func checkRole(path, role string, roles []string) error {
 }
 
 func checkOrigin(path, address string) error {
+	if address == "*" {
+		return nil
+	}
 	if strings.Contains(address, "*") {
-		return fault.At(path, "wildcards are not supported; list each origin, or none to allow every site")
+		return fault.At(path, "a wildcard cannot be a part of an origin; list each one, or * alone for every site")
 	}
 	u, err := url.Parse(address)
 	if err != nil || origin(address) == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {

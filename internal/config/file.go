@@ -59,7 +59,7 @@ func parseFile(path string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, text)
 		case document.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second YAML document starts here; remove the --- line", document.Line)
@@ -82,8 +82,23 @@ func readBounded(path string) ([]byte, error) {
 	return text, err
 }
 
-// syntaxError adds the usual cause to the parser's words.
-func syntaxError(err error) error {
+// pasted lists what copying from a page or a chat leaves in a file, and the
+// parser's own message does not name.
+var pasted = []struct {
+	pattern *regexp.Regexp
+	cure    string
+}{
+	{regexp.MustCompile("(?m)^```"), "remove the ``` lines around the YAML"},
+	{regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`), "this line has a no-break space; type an ordinary one in its place"},
+}
+
+// syntaxError adds the likely cause to the parser's words.
+func syntaxError(err error, text []byte) error {
+	for _, typo := range pasted {
+		if at := typo.pattern.FindIndex(text); at != nil {
+			return fmt.Errorf("line %d: not valid YAML; %s", 1+bytes.Count(text[:at[0]], []byte("\n")), typo.cure)
+		}
+	}
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	hint := "check the indentation, and put quotes around a value that has \": \" in it or starts with a symbol"
 	switch {

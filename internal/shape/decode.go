@@ -149,7 +149,7 @@ func mismatch(raw json.RawMessage, v reflect.Value, path string) error {
 }
 
 func unknownKey(path, key string, known []string) error {
-	loose := strings.NewReplacer("_", "", "-", "", " ", "").Replace(key)
+	loose := strings.NewReplacer("_", "", "-", "", " ", "", "\u00a0", "").Replace(key)
 	for _, candidate := range known {
 		if strings.EqualFold(loose, candidate) {
 			return at(path, "unknown key; write it as %s", candidate)
