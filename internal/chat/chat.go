@@ -43,9 +43,10 @@ type chat struct {
 	buttons []uiengine.Button
 	form    *uiengine.Message
 
-	shown map[string]bool // by turn id
-	seq   int64           // the session's head when the last turn ended
-	later chan frame      // from /watch, once it has been started
+	shown  map[string]bool // by turn id
+	failed int             // turns whose errors were printed, and have yet to come from /watch
+	seq    int64           // the session's head when the last turn ended well
+	later  chan frame      // from /watch, once it has been started
 }
 
 // Run chats until the input ends, or for one turn if there is a Message.
@@ -100,7 +101,9 @@ func (c *chat) converse(ctx context.Context) error {
 			return err
 		}
 		c.console.note("error: %v", err)
-		if next.Form != nil {
+		if fault.Is(err, fault.ModelError) || fault.Is(err, fault.Timeout) {
+			c.failed++
+		} else if next.Form != nil {
 			c.form = form
 		}
 	}
@@ -162,7 +165,14 @@ func (c *chat) showLater(f frame) {
 		c.console.printFrame(f.raw)
 	case f.Error != nil:
 		c.console.note("Later replies will not be shown: %s", f.Error.Message)
-	case f.Event.Type == "agent_message" && data.Turn != nil && !c.shown[data.TurnID]:
+	case f.Event.Type == "error" && c.failed > 0:
+		c.failed--
+	case f.Event.Type == "error":
+		c.console.note("error: %s", data.Message)
+	case data.Turn != nil && !c.shown[data.TurnID]:
+		if f.Event.Type == "human_message" {
+			c.console.note("A person writes:")
+		}
 		c.console.draw(data.Turn.Messages)
 		c.settle(data.TurnID, data.Turn.Messages)
 		if c.form != nil {

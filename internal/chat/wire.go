@@ -74,8 +74,9 @@ type frame struct {
 		Seq  int64  `json:"seq"`
 		Type string `json:"type"`
 		Data struct {
-			TurnID string              `json:"turnId"`
-			Turn   *uiengine.TurnProps `json:"turn"`
+			TurnID  string              `json:"turnId"`
+			Message string              `json:"message"`
+			Turn    *uiengine.TurnProps `json:"turn"`
 		} `json:"data"`
 	} `json:"event"`
 
