@@ -1,6 +1,7 @@
 package sanitize
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/bytedance/sonic"
@@ -28,8 +29,16 @@ func (l *messageList) truncate(to position) {
 	l.encoded, l.count, l.closer = l.encoded[:to.bytes], to.count, ""
 }
 
+// reserve makes room for n more bytes. It doubles, as append alone would copy more often.
+func (l *messageList) reserve(n int) {
+	if cap(l.encoded)-len(l.encoded) < n {
+		l.encoded = slices.Grow(l.encoded, len(l.encoded)+n)
+	}
+}
+
 // open starts a message whose payload begins with start and will end with closer.
 func (l *messageList) open(messageType, start, closer string) {
+	l.reserve(256)
 	b := l.encoded
 	if l.count > 0 {
 		b = append(b, ',')
@@ -59,6 +68,7 @@ func (l *messageList) addText(text []byte) {
 	if !l.isOpen() {
 		l.open(uiengine.TypeText, `{"message":"`, `"}}}`)
 	}
+	l.reserve(len(text))
 	l.encoded = appendEscaped(l.encoded, text)
 }
 
@@ -77,6 +87,7 @@ func (l *messageList) encode(payload uiengine.Payload) {
 	if err != nil {
 		panic("sanitize: a checked payload has no JSON form: " + err.Error())
 	}
+	l.reserve(len(data))
 	l.encoded = append(l.encoded, data...)
 }
 

@@ -2,14 +2,14 @@ package sanitize
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
+	"unicode"
 )
 
 var (
-	urlStart = regexp.MustCompile(`(?i)\b(?:https?://|mailto:|tel:)`)
-
-	// How JSON and HTML spell characters that URLs have.
-	jsonSpellings = strings.NewReplacer(`\/`, "/", `\u0026`, "&")
+	// How JSON and Markdown, and then HTML, spell characters that URLs have.
+	backslashed   = regexp.MustCompile(`\\(?:u[[:xdigit:]]{4}|[/_&*~#.()-])`)
 	htmlSpellings = strings.NewReplacer("&amp;", "&", "&#38;", "&")
 )
 
@@ -22,16 +22,20 @@ var (
 func URLs(text string) []string {
 	var urls []string
 	seen := map[string]bool{}
-	text = jsonSpellings.Replace(text)
+	text = backslashed.ReplaceAllStringFunc(text, unescape)
 	for end := 0; ; {
-		scheme := urlStart.FindStringIndex(text[end:])
-		if scheme == nil {
+		colon := strings.IndexByte(text[end:], ':')
+		if colon < 0 {
 			return urls
 		}
-		start := end + scheme[0]
-		end = start + urlLen(text[:start], text[start:])
-		found := text[start:end]
-		end = max(end, start+scheme[1]-scheme[0])
+		colon += end
+		start, found := colon-schemeLen(text[:colon]), ""
+		if start < colon {
+			found = text[start : start+urlLen(text[:start], text[start:])]
+		}
+		if end = max(start+len(found), colon+1); found == "" {
+			continue
+		}
 		for _, url := range [...]string{found, htmlSpellings.Replace(found)} {
 			if !seen[url] && parseURL(url) != nil {
 				seen[url] = true
@@ -39,6 +43,28 @@ func URLs(text string) []string {
 			}
 		}
 	}
+}
+
+func unescape(escape string) string {
+	if escape[1] != 'u' {
+		return escape[1:]
+	}
+	unit, _ := strconv.ParseUint(escape[2:], 16, 16)
+	return string(rune(unit))
+}
+
+// schemeLen measures the scheme that s ends with, if any.
+func schemeLen(s string) int {
+	for _, scheme := range forLink.schemes {
+		start := len(s) - len(scheme)
+		if start < 0 || !strings.EqualFold(s[start:], scheme) {
+			continue
+		}
+		if scheme != "tel" || start == 0 || !unicode.IsLetter(rune(s[start-1])) { // not "Hotel:"
+			return len(scheme)
+		}
+	}
+	return 0
 }
 
 // urlLen measures the URL that starts s, given the text before it.

@@ -62,7 +62,7 @@ func (f *Filter) autolink(rest []byte, end int, url string) bool {
 		return true
 	}
 	return f.unlessCode(rest, func() {
-		if f.keptAngle || isAlnum[f.last()] {
+		if f.keptAngle || isAlnum[f.last()] || !f.mayCut() {
 			// Cutting could complete an earlier tag, or mangle Vec<std::string>.
 			f.escape(1, "&lt;", LinkReduced)
 			return
@@ -82,7 +82,7 @@ func (f *Filter) mayOpenTag(rest []byte, wordEnd int) answer {
 		return no
 	}
 	// In "a<b, so" the comma shows that this is a comparison.
-	lineIsBlank := false
+	lineIsBlank, wrapped := false, false
 	for i := 1; i < maxTag; i++ {
 		switch c := at(rest, i); {
 		case f.starved(rest, i):
@@ -90,10 +90,10 @@ func (f *Filter) mayOpenTag(rest []byte, wordEnd int) answer {
 		case c == '\n' && lineIsBlank:
 			return no
 		case c == '\n':
-			lineIsBlank = true
+			lineIsBlank, wrapped = true, true
 		case isTagWord[c] || c == '\r':
 			lineIsBlank = lineIsBlank && c <= ' '
-		case oneOf(c, ">=/[!"):
+		case oneOf(c, ">=/[!"), c == '<' && wrapped:
 			return yes
 		default:
 			return no

@@ -36,9 +36,8 @@ type blocks struct {
 
 // A cursor walks the start of a line by columns.
 type cursor struct {
-	line     []byte
-	i, col   int
-	tookTabs bool
+	line   []byte
+	i, col int
 }
 
 // indent measures the white space ahead, up to a little more than any rule asks about.
@@ -52,7 +51,6 @@ func (c cursor) indent() int {
 func (c *cursor) skip(n int) {
 	for ; n > 0 && isBlank[at(c.line, c.i)]; n-- {
 		c.col++
-		c.tookTabs = c.tookTabs || c.line[c.i] == '\t'
 		if c.line[c.i] == ' ' || c.col%4 == 0 {
 			c.i++
 		}
@@ -183,6 +181,9 @@ func (b *blocks) takeMarker(c *cursor, interrupts bool) (width uint8, ok bool) {
 	start := c.col
 	c.skip(3)
 	c.take(number + 1)
+	if tab := bytes.LastIndexByte(c.line[:len(c.line)-len(c.text())], '\t'); tab >= c.i && start%4 != 0 || tab >= 0 && c.indent() > 3 {
+		b.lost = true // renderers differ on where this tab stops
+	}
 	if c.indent() > 4 {
 		c.skip(1)
 	} else {

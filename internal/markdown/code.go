@@ -49,10 +49,11 @@ func endsInOneBackslash(b []byte) bool {
 }
 
 func (f *Filter) backslash(rest []byte) bool {
-	if f.starved(rest, 1) {
+	switch next, carries := at(rest, 1), f.carriesOver(rest); {
+	case carries == wait:
 		return false
-	}
-	switch next := at(rest, 1); {
+	case carries == yes:
+		return f.unlessCode(rest, func() { f.escape(0, `\`, SyntaxEscaped) })
 	case next == '|' || !isPunct[next] || next == '`' && f.span > 0:
 		f.pass(1)
 	case next == '<' && f.endsInBareURL():
@@ -62,6 +63,24 @@ func (f *Filter) backslash(rest []byte) bool {
 		f.pass(2)
 	}
 	return true
+}
+
+// carriesOver reports whether the backslash that starts rest ends its line in a
+// way that makes goldmark apply it to the first character of the next.
+func (f *Filter) carriesOver(rest []byte) answer {
+	blanks := runOf(upTo(rest[1:], maxGap), isBlank)
+	end := 1 + blanks
+	dangles := isNewline(at(rest, end)) && (blanks > 1 || blanks == 0 && f.last() == '\\')
+	if dangles {
+		end += newlineLen(rest[end:])
+	}
+	switch {
+	case f.starved(rest, end):
+		return wait
+	case blanks == maxGap, dangles && end < len(rest) && !isNewline(rest[end]):
+		return yes
+	}
+	return no
 }
 
 // endsInBareURL reports whether a renderer that links bare URLs may be in one,

@@ -248,6 +248,9 @@ func (f *Filter) keepApart(next byte) bool {
 }
 
 func (f *Filter) pass(n int) {
+	if cap(f.out)-len(f.out) < n {
+		f.out = slices.Grow(f.out, len(f.out)+n+64) // append alone would copy more often
+	}
 	f.out = append(f.out, f.in[f.pos:f.pos+n]...)
 	f.pos += n
 }

@@ -126,6 +126,10 @@ func (f *Filter) startsLine() bool {
 	return len(f.out) == f.content || f.lost && len(f.out) == f.headEnd
 }
 
+// mayCut reports whether what comes next may be cut out. A cut right after the
+// head has the line classified again, which must stay cheap.
+func (f *Filter) mayCut() bool { return len(f.out) != f.headEnd || f.headEnd-f.lineStart < maxTag }
+
 // checkpoint returns the state to go back to if what comes next is cut out.
 func (f *Filter) checkpoint() state {
 	if len(f.out) == f.headEnd {

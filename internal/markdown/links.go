@@ -2,6 +2,8 @@ package markdown
 
 import "bytes"
 
+const maxBrackets = 64
+
 // brackets is the stack of open brackets, with a bit for each that opens an image.
 type brackets struct {
 	depth  int
@@ -35,15 +37,17 @@ func (f *Filter) openBracket(rest []byte) bool {
 		}
 		n, image = 2, true
 	}
-	f.held = append(f.held, mark{len(f.out), len(f.out) + n, f.open.depth + 1, f.checkpoint()})
-	f.inDefLabel = n == 1 && f.startsLine()
+	if f.mayCut() && f.open.depth < maxBrackets {
+		f.held = append(f.held, mark{len(f.out), len(f.out) + n, f.open.depth + 1, f.checkpoint()})
+	}
+	f.inDefLabel = n == 1 && (f.startsLine() || f.mayFollowTitle())
 	f.mayDefine = f.mayDefine || f.inDefLabel && f.kind == firstLine
 	f.open = brackets{f.open.depth + 1, f.open.images << 1}
 	if image {
 		f.open.images |= 1
 	}
 	f.sawBracket, f.sawImage = true, f.sawImage || image
-	f.tainted = f.tainted || f.open.depth > 64
+	f.tainted = f.tainted || f.open.depth > maxBrackets
 	f.pass(n)
 	f.labelStart = len(f.out)
 	return true

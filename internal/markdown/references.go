@@ -83,6 +83,16 @@ func (f *Filter) reference(rest []byte) bool {
 	})
 }
 
+// mayFollowTitle reports whether the output may end in a definition's title,
+// after which goldmark starts another definition on the same line.
+func (f *Filter) mayFollowTitle() bool {
+	if !f.defines {
+		return false
+	}
+	before := bytes.TrimRight(f.out[max(len(f.out)-maxGap, 0):], " \t")
+	return len(before) == 0 || oneOf(before[len(before)-1], `"')`)
+}
+
 // definition handles the "]:" after a label that starts a line.
 func (f *Filter) definition(rest []byte) bool {
 	t := f.readDefinition(rest)

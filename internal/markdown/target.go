@@ -66,8 +66,10 @@ func (f *Filter) readDefinition(rest []byte) target {
 		skipBlanks()
 	}
 	if i > t.destEnd && oneOf(at(rest, i), `"'(`) {
-		if i = t.readTitle(rest, i); i >= 0 {
+		if i = t.readTitle(rest, i); t.title != nil {
 			skipBlanks()
+		} else if f.final {
+			i = -1
 		}
 	}
 	switch {

@@ -1,6 +1,9 @@
 package reply
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // maxDepth is far deeper than any message. Values below it are skipped.
 const maxDepth = 32
@@ -38,7 +41,6 @@ type parser struct {
 	stack     []frame
 	tooDeep   int
 	confirmed bool
-	failed    bool
 	index     int // of the current message
 	reported  int // messages before this one have reached the sink
 
@@ -65,7 +67,7 @@ func (p *parser) read(s string) int {
 	}
 	c := s[0]
 	if len(p.literal) > 0 && !isLiteral(c) {
-		p.endLiteral()
+		p.endLiteral(c)
 		return 0
 	}
 	switch top := p.top(); {
@@ -75,8 +77,12 @@ func (p *parser) read(s string) int {
 	case !p.confirmed && !p.mayStart(top, c):
 		p.fail()
 		return 0
-	case c == '"':
-		p.openString(top)
+	case c == '<' && p.reader.hasWords:
+		p.cutShort() // perhaps a draft, at the tag that ends the reasoning
+		p.fail()
+		return 0
+	case c == '"' || c == '\'':
+		p.openString(top, c)
 	case c == '{' || c == '[':
 		p.open(c)
 	case isLiteral(c):
@@ -90,17 +96,21 @@ func (p *parser) mayStart(top *frame, c byte) bool {
 	switch {
 	case top.role == messageList && len(p.stack) == 1 && p.index == p.reported && p.reader.hasWords:
 		return c == '{' || c == '['
-	case top.value.kind == Object && !top.hasKey && p.tooDeep == 0:
-		return c == '"'
+	case p.wantsKey():
+		return c == '"' || c == '\'' || isLiteral(c)
 	}
-	return c == '"' || c == '{' || c == '[' || isLiteral(c)
+	return c == '"' || c == '\'' && top.hasKey || c == '{' || c == '[' || isLiteral(c)
+}
+
+func (p *parser) wantsKey() bool {
+	return p.top().value.kind == Object && !p.top().hasKey && p.tooDeep == 0
 }
 
 func isLiteral(c byte) bool {
 	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '+' || c == '.'
 }
 
-func (p *parser) fail() { p.stack, p.tooDeep, p.failed = p.stack[:0], 0, true }
+func (p *parser) fail() { p.stack, p.tooDeep = p.stack[:0], 0 }
 
 func (p *parser) newValue(kind Kind, text string) *Value {
 	if len(p.values) == 0 {
@@ -111,12 +121,19 @@ func (p *parser) newValue(kind Kind, text string) *Value {
 	return v
 }
 
-func (p *parser) endLiteral() {
+// replyKeys are recognized without quotes even before a message has been seen.
+var replyKeys = []string{"type", "payload", "messages"}
+
+// endLiteral ends a number, a constant or a key without quotes.
+func (p *parser) endLiteral(next byte) {
 	text, kind := string(p.literal), Null
 	valid := json.Valid(p.literal)
 	p.literal = p.literal[:0]
-	switch {
-	case !valid && !p.confirmed:
+	switch top := p.top(); {
+	case p.wantsKey() && (p.confirmed && next == ':' || slices.Contains(replyKeys, text)):
+		top.key, top.hasKey = text, true
+		return
+	case !p.confirmed && (!valid || p.wantsKey()):
 		p.fail()
 		return
 	case text == "true" || text == "false":
@@ -139,80 +156,22 @@ func (p *parser) open(c byte) {
 	p.stack = append(p.stack, frame{value: p.newValue(kind, ""), role: p.roleOf(kind)})
 }
 
-// roleOf gives the role of an array or object that opens here.
-func (p *parser) roleOf(kind Kind) role {
-	if !p.active() || p.top().role == messageList {
-		if kind == Array {
-			return messageList
-		}
-		return message
-	}
-	switch top := p.top(); {
-	case top.role == message && top.key == "messages" && kind == Array && !top.done && !top.hasPayload:
-		top.done = true
-		return messageList
-	case top.role == message && top.key == "payload" && kind == Object && !top.done && !top.hasPayload:
-		if top.hasType {
-			p.confirm(top, true)
-		}
-		return payload
-	case kind == Array && p.streams("carousel", "cards"):
-		p.owner().streaming = true
-		return cardList
-	}
-	return other
-}
-
-// streams reports whether the next value is that member of that type's payload.
-func (p *parser) streams(messageType, key string) bool {
-	top := p.top()
-	return top.role == payload && top.hasKey && top.key == key && p.confirmed &&
-		p.owner().kind == messageType && !p.owner().done
-}
-
-// owner returns the innermost open message.
-func (p *parser) owner() *frame {
-	for i := len(p.stack) - 1; i >= 0; i-- {
-		if p.stack[i].role == message {
-			return &p.stack[i]
-		}
-	}
-	return nil
-}
-
-// confirm decides whether m, which has a type, shows this JSON to be the reply
-// and not an example in prose.
-func (p *parser) confirm(m *frame, hasPayload bool) {
-	if p.confirmed {
-		return
-	}
-	known, isReplyShaped := p.reader.sink.Knows(m.kind), m != &p.stack[0] || !p.reader.hasWords
-	if hasPayload && (known || isReplyShaped) || known && isReplyShaped {
-		p.confirmed = true
-		p.reader.foundMessage()
-		for ; p.reported < p.index; p.reported++ {
-			p.reader.sink.Message(p.reported, nil)
-		}
-	}
-}
-
 func (p *parser) close(c byte) {
 	if p.tooDeep > 0 {
 		p.tooDeep--
 		return
 	}
-	top := p.top()
-	if (top.value.kind == Array) != (c == ']') {
-		// A stray brace between elements is skipped; a bracket supplies the missing braces.
-		if c == '}' {
-			return
-		}
-		defer func() {
-			if p.active() {
-				p.close(c)
-			}
-		}()
+	// A bracket supplies any missing braces, and a brace too many is skipped.
+	for c == ']' && p.active() && p.top().value.kind == Object {
+		p.pop()
 	}
+	if p.active() && (p.top().value.kind == Array) == (c == ']') {
+		p.pop()
+	}
+}
+
+func (p *parser) pop() {
+	top := p.top()
 	switch {
 	case top.role == cardList:
 		p.endStream()
@@ -248,40 +207,5 @@ func (p *parser) add(v *Value) {
 		if top.role == message && !top.done {
 			p.addToMessage(top, v)
 		}
-	}
-}
-
-func (p *parser) addToMessage(m *frame, v *Value) {
-	if v.key == "type" && !m.hasType {
-		m.kind, m.hasType = v.Str(), true
-	}
-	if m.hasPayload = m.hasPayload || v.key == "payload"; m.hasType && m.hasPayload {
-		p.confirm(m, true)
-		m.done = true
-		p.report(m.value)
-	}
-}
-
-func (p *parser) report(v *Value) {
-	if p.index++; p.confirmed {
-		p.reported = p.index
-		p.reader.sink.Message(p.index-1, v)
-	}
-}
-
-func (p *parser) endStream() {
-	m := p.owner()
-	m.streaming, m.done = false, true
-	p.reader.sink.End(p.index)
-	p.index++
-	p.reported = p.index
-}
-
-// cutShort ends the output inside the value.
-func (p *parser) cutShort() {
-	if m := p.owner(); m != nil && m.streaming {
-		p.endStream()
-	} else if m != nil && !m.done {
-		p.reader.sink.Unfinished(p.index)
 	}
 }

@@ -6,7 +6,10 @@
 // on how the output was split.
 package reply
 
-import "strings"
+import (
+	"bytes"
+	"unicode"
+)
 
 // holdBack is how much of an output that starts with prose stays hidden, as it
 // may be reasoning or a preamble.
@@ -76,7 +79,9 @@ func (r *Reader) Write(s string) {
 		}
 		s = s[n:]
 	}
-	r.sendProse()
+	if !r.Holding() {
+		r.sendProse()
+	}
 }
 
 // Close ends the output.
@@ -84,14 +89,14 @@ func (r *Reader) Close() {
 	switch {
 	case r.json.confirmed:
 		r.json.cutShort()
-	case r.json.active() && r.hasWords && !strings.Contains(string(r.candidate), "{"):
+	case r.json.active() && r.hasWords && bytes.IndexByte(r.candidate[:len(r.candidate)-1], '{') < 0 && !bytes.HasSuffix(r.candidate, []byte("[{")):
 		r.keep(r.candidate...)
 	case r.json.active():
 		r.sink.Unfinished(r.json.index)
 	case !r.thinking && len(r.tag) == 1:
 		r.addProse('<')
 	}
-	if !r.hasWords && !r.found && strings.Contains(string(r.prose), `"`) {
+	if !r.hasWords && !r.found && bytes.ContainsRune(r.prose, '"') {
 		r.sink.Message(0, nil)
 	}
 	r.sendProse()
@@ -108,11 +113,12 @@ func (r *Reader) readJSON(s string) int {
 		r.candidate = append(r.candidate, s[:n]...)
 	}
 	if !r.json.active() {
-		if r.json.failed && !r.found {
-			r.hasWords = r.hasWords || !strings.Contains(string(r.candidate), `{"`)
+		// "[1]" and "[sic" are words; "[]" and `{"a":1}` are not.
+		if !r.found && !bytes.ContainsRune(r.candidate, '"') && bytes.ContainsFunc(r.candidate, isAlnum) {
+			r.hasWords = true
 		}
 		r.keep(r.candidate...)
-		r.candidate, r.json.confirmed, r.json.failed = r.candidate[:0], false, false
+		r.candidate, r.json.confirmed = r.candidate[:0], false
 	}
 	return n
 }
@@ -205,5 +211,7 @@ func (r *Reader) sendProse() {
 		r.prose, r.hasProse = r.prose[:0], true
 	}
 }
+
+func isAlnum(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }

@@ -11,13 +11,15 @@ import (
 type stringReader struct {
 	open      bool
 	streaming bool
+	delimiter byte
 	text      []byte // decoded and not yet handed on
 	escape    []byte // an unfinished escape
 	high      rune   // a surrogate that awaits its pair
 	quote     []byte // a quote that may be the end, and the white space after it
 }
 
-func (p *parser) openString(top *frame) {
+func (p *parser) openString(top *frame, delimiter byte) {
+	p.str.delimiter = delimiter
 	p.str.open, p.str.streaming = true, top.role == payload && p.streams("text", "message")
 	if p.str.streaming {
 		p.owner().streaming = true
@@ -37,12 +39,12 @@ func (p *parser) readString(s string) int {
 	case str.high != 0:
 		str.dropSurrogate()
 		n = 0
-	case c == '"' && str.streaming:
+	case c == str.delimiter && str.streaming:
 		str.quote = append(str.quote, c)
-	case c == '"':
+	case c == str.delimiter:
 		p.closeString()
 	default:
-		for n < len(s) && s[n] != '"' && s[n] != '\\' {
+		for n < len(s) && s[n] != str.delimiter && s[n] != '\\' {
 			n++
 		}
 		if str.streaming {
@@ -80,7 +82,7 @@ func (p *parser) closeString() {
 		p.endStream()
 	}
 	p.str.open, p.str.streaming, p.str.text = false, false, p.str.text[:0]
-	if top := p.top(); top.value.kind == Object && !top.hasKey && p.tooDeep == 0 {
+	if top := p.top(); p.wantsKey() {
 		top.key, top.hasKey = text, true
 	} else {
 		p.add(p.newValue(String, text))
