@@ -60,6 +60,8 @@ func (h *inheritance) tools(path string, next, stored []tool.Definition) error {
 		if !found {
 			old = byName[next[i].Name]
 		}
+		delete(byID, next[i].ID) // a repeat, which Validate refuses, costs nothing
+		delete(byName, old.Name)
 		if err := h.tool(&next[i], old, writeOrigins); err != nil {
 			return shape.Under(fmt.Sprintf("%s[%d]", path, i), err)
 		}

@@ -46,7 +46,9 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 			p[key] = p[alias]
 		}
 	}
+	check := (*Agent).checkBehaviour
 	if base == nil {
+		check = (*Agent).Validate
 		id, _ := HasID(agentData)
 		base = &Agent{ID: id, Account: account, Owner: user}
 	} else {
@@ -61,7 +63,7 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 			return nil, err
 		}
 	}
-	if err := next.Validate(r.roles); err != nil {
+	if err := check(next, r.roles); err != nil {
 		return nil, err
 	}
 	return next.withDefaults(), nil

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"math"
@@ -20,7 +21,7 @@ func (r *Registry) Create(ctx context.Context, definition json.RawMessage, accou
 	if err != nil {
 		return nil, err
 	}
-	if next.Owner != user {
+	if next.Owner = cmp.Or(next.Owner, user); next.Owner != user {
 		return nil, fault.At("owner", "a new agent belongs to its maker, %s; leave this out, and change it afterwards", user)
 	}
 	taken := fault.New(fault.Conflict, "the id %s is taken; choose another", next.ID)
@@ -109,7 +110,7 @@ func (r *Registry) revise(base *Agent, request json.RawMessage) (next *Agent, dr
 	if next, err = p.applyTo(base, shape.Decode); err != nil {
 		return nil, nil, err
 	}
-	switch {
+	switch next.Account = cmp.Or(next.Account, base.Account); {
 	case base.ID != "" && next.ID != base.ID:
 		return nil, nil, fault.At("id", "cannot be changed; create a new agent instead")
 	case next.Account != base.Account:

@@ -160,7 +160,7 @@ func (t *translator) scalar(node *yaml.Node, want reflect.Type, path string) err
 	}
 	var value any = text
 	bare := yaml.Node{Kind: yaml.ScalarNode, Value: text}
-	switch tag := node.ShortTag(); want.Kind() {
+	switch want.Kind() {
 	case reflect.Bool:
 		var flag bool
 		if bare.ShortTag() != "!!null" && bare.Decode(&flag) == nil { // yes, no, on and off too
@@ -169,9 +169,10 @@ func (t *translator) scalar(node *yaml.Node, want reflect.Type, path string) err
 	case reflect.Int, reflect.Float64:
 		value = number(&bare)
 	case reflect.Interface, reflect.Slice:
-		if tag == "!!bool" {
+		switch node.ShortTag() {
+		case "!!bool":
 			value = strings.EqualFold(text, "true")
-		} else if tag == "!!int" || tag == "!!float" {
+		case "!!int", "!!float":
 			value = number(&bare)
 		}
 	}

@@ -30,7 +30,7 @@ func (c *Config) checkServer() error {
 	switch {
 	case isURL(c.Database) && !db.IsPostgres(c.Database):
 		return fault.At("database", "must be the path of a SQLite file or a postgres:// URL")
-	case c.Redis != "" && !(strings.HasPrefix(c.Redis, "redis") && isURL(c.Redis)):
+	case c.Redis != "" && (!strings.HasPrefix(c.Redis, "redis") || !isURL(c.Redis)):
 		return fault.At("redis", "must be a URL, such as redis://127.0.0.1:6379")
 	case c.SecretKey != "" && len(c.SecretKey) < minSecretKey:
 		return fault.At("secretKey", "needs %d characters or more", minSecretKey)

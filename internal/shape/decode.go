@@ -11,9 +11,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/turnway/turnway/internal/fault"
@@ -62,6 +64,9 @@ func (d decoder) value(raw json.RawMessage, v reflect.Value, path string) error 
 	}
 	if json.Unmarshal(raw, v.Addr().Interface()) != nil {
 		return mismatch(raw, v, path)
+	}
+	if number, ok := v.Interface().(float64); ok && math.Abs(number) >= 1<<53 && !bytes.ContainsAny(raw, ".eE") {
+		return at(path, "has too many digits to be kept exactly as a number; put quotes around it")
 	}
 	return nil
 }
@@ -113,10 +118,16 @@ func (d decoder) list(raw json.RawMessage, v reflect.Value, path string) error {
 	return nil
 }
 
-// Fields gives a struct type's fields by their JSON keys, and nil for other types.
+var fieldsByType sync.Map
+
+// Fields gives a struct type's fields by their JSON keys, and nil for other
+// types. The map is shared: never change it.
 func Fields(t reflect.Type) map[string]reflect.StructField {
 	if t.Kind() != reflect.Struct {
 		return nil
+	}
+	if known, ok := fieldsByType.Load(t); ok {
+		return known.(map[string]reflect.StructField)
 	}
 	fields := map[string]reflect.StructField{}
 	for _, field := range reflect.VisibleFields(t) {
@@ -124,6 +135,7 @@ func Fields(t reflect.Type) map[string]reflect.StructField {
 			fields[key] = field
 		}
 	}
+	fieldsByType.Store(t, fields)
 	return fields
 }
 
