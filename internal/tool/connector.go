@@ -3,6 +3,7 @@ package tool
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -112,11 +113,8 @@ func (conn *connection) refused(err error) bool {
 	return ok && status != 0 && (answer.Code < -32005 || answer.Code > -32003)
 }
 
-// content is a result's text, or failing that its structured form.
+// content is a result's text, with its structured form unless the text is that.
 func content(result *mcp.CallToolResult) []byte {
-	if result.StructuredContent != nil && len(result.Content) == 0 {
-		return jsonx.Must(result.StructuredContent)
-	}
 	var parts []string
 	for _, part := range result.Content {
 		text := "[content that is not text]"
@@ -132,5 +130,12 @@ func content(result *mcp.CallToolResult) []byte {
 		}
 		parts = append(parts, text)
 	}
-	return []byte(strings.Join(parts, "\n"))
+	text := strings.Join(parts, "\n")
+	switch {
+	case result.StructuredContent == nil || json.Valid([]byte(text)):
+		return []byte(text)
+	case text == "":
+		return jsonx.Must(result.StructuredContent)
+	}
+	return jsonx.Must(object{"text": text, "data": result.StructuredContent})
 }

@@ -44,7 +44,7 @@ func (r *Runner) runHTTP(ctx context.Context, c *call) Result {
 	body, err := readBody(resp)
 	switch {
 	case resp.StatusCode >= http.StatusMultipleChoices:
-		return c.refused(resp.StatusCode, hidden.output(body))
+		return c.refused(resp.StatusCode, hidden.withPath(c.Definition).output(body))
 	case err != nil && c.Write:
 		return doneUnread(hidden.explain(err))
 	case err != nil:

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
-	"html"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/turnway/turnway/internal/jsonx"
 )
@@ -19,7 +21,7 @@ const mask = "[redacted]"
 const (
 	minNamedSecret  = 4 // under a name that says it is one
 	minHeaderSecret = 8
-	minQuerySecret  = 20
+	minURLSecret    = 20
 )
 
 var (
@@ -30,8 +32,13 @@ var (
 
 func secretHeader(name string) bool { return !plainHeader.MatchString(name) }
 
-// secrets holds every form in which a server might echo a credential, longest first.
-type secrets []string
+// secrets holds a tool's credentials, longest first.
+type secrets []secret
+
+type secret struct {
+	value  string
+	echoes *regexp.Regexp
+}
 
 func secretsOf(def Definition, tokens ...string) secrets {
 	var s secrets
@@ -51,11 +58,25 @@ func secretsOf(def Definition, tokens ...string) secrets {
 		for pair := range strings.SplitSeq(u.RawQuery, "&") {
 			name, value, _ := strings.Cut(pair, "=")
 			decoded, _ := url.QueryUnescape(value)
-			s.add(value, shortest(name, minQuerySecret))
-			s.add(decoded, shortest(name, minQuerySecret))
+			s.add(value, shortest(name, minURLSecret))
+			s.add(decoded, shortest(name, minURLSecret))
 		}
 	}
-	slices.SortFunc(s, func(a, b string) int { return len(b) - len(a) })
+	slices.SortFunc(s, func(a, b secret) int { return len(b.value) - len(a.value) })
+	return s
+}
+
+// withPath adds the segments of the URL's path that look like tokens, as a
+// webhook's do. They may be mere ids, so a successful output keeps them.
+func (s secrets) withPath(def Definition) secrets {
+	s = slices.Clone(s)
+	if u, err := url.Parse(def.URL); err == nil {
+		for segment := range strings.SplitSeq(u.Path, "/") {
+			if strings.ContainsAny(segment, "0123456789") && !placeholder.MatchString(segment) {
+				s.add(segment, minURLSecret)
+			}
+		}
+	}
 	return s
 }
 
@@ -96,21 +117,30 @@ func (s *secrets) add(value string, minimum int) {
 	if len(value) < minimum {
 		return
 	}
-	quoted := jsonx.Must(value)
-	escaped := string(quoted[1 : len(quoted)-1])
-	for _, form := range []string{
-		value, escaped, strings.ReplaceAll(escaped, "/", `\/`), html.EscapeString(value), url.QueryEscape(value), url.PathEscape(value),
-		base64.RawStdEncoding.EncodeToString([]byte(value)), base64.RawURLEncoding.EncodeToString([]byte(value)),
-	} {
-		if !slices.Contains(*s, form) {
-			*s = append(*s, form)
+	for _, form := range []string{value, base64.RawStdEncoding.EncodeToString([]byte(value)), base64.RawURLEncoding.EncodeToString([]byte(value))} {
+		if !slices.ContainsFunc(*s, func(known secret) bool { return known.value == form }) {
+			*s = append(*s, secret{form, anyEscaping(form)})
 		}
 	}
 }
 
+// anyEscaping matches value however a JSON, URL or HTML encoder wrote each of
+// its punctuation marks.
+func anyEscaping(value string) *regexp.Regexp {
+	var pattern strings.Builder
+	for _, c := range value {
+		if c < utf8.RuneSelf && (unicode.IsLetter(c) || unicode.IsDigit(c)) {
+			pattern.WriteRune(c)
+		} else {
+			fmt.Fprintf(&pattern, `(?:(?:\\+u[[:xdigit:]]{4})+|(?:%%(?:25)?[[:xdigit:]]{2})+|&#?\w+;|\+|\\*\x{%x})`, c)
+		}
+	}
+	return regexp.MustCompile(pattern.String())
+}
+
 func (s secrets) text(text string) string {
-	for _, secret := range s {
-		text = strings.ReplaceAll(text, secret, mask)
+	for _, one := range s {
+		text = one.echoes.ReplaceAllLiteralString(text, mask)
 	}
 	return text
 }

@@ -48,7 +48,7 @@ func (r *Runner) Describe(t Tool, args json.RawMessage) (Request, error) {
 		u.User = nil
 		request.URL, request.Headers["Authorization"] = u.String(), mask
 	}
-	request.URL = secretsOf(t.Definition).text(request.URL)
+	request.URL = secretsOf(t.Definition).withPath(t.Definition).text(request.URL)
 	return request, nil
 }
 

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
@@ -31,7 +32,7 @@ func newRoute(pooled *http.Transport) route {
 
 func newRoutes(guard *egress.Guard) (direct, guarded route) {
 	open := guard.Transport()
-	open.DialContext, open.Proxy = nil, http.ProxyFromEnvironment
+	open.DialContext, open.Proxy = (&net.Dialer{Timeout: defaultTimeout}).DialContext, http.ProxyFromEnvironment
 	return newRoute(open), newRoute(guard.Transport())
 }
 

@@ -24,6 +24,7 @@ const (
 
 	maxTools   = 128 // as many as providers accept in one request
 	maxName    = 64
+	maxHeaders = 32
 	maxTimeout = 10 * time.Minute
 )
 
@@ -141,6 +142,12 @@ func (d Definition) validateHTTP(at faultAt) error {
 	if d.URL == "" {
 		return at("url", "is required")
 	}
+	if len(d.URL) > maxTokenBytes {
+		return at("url", "is longer than %d bytes", maxTokenBytes)
+	}
+	if len(d.Headers) > maxHeaders {
+		return at("headers", "there are %d; a tool takes at most %d", len(d.Headers), maxHeaders)
+	}
 	if _, err := Origin(d.URL); err != nil {
 		return at("url", "%v", err)
 	}
@@ -159,6 +166,8 @@ func (d Definition) validateHTTP(at faultAt) error {
 			return at("headers", "a name holds a space, a colon or another character that HTTP forbids; write each as Name: value")
 		case slices.Contains(ownHeaders, http.CanonicalHeaderKey(name)):
 			return at("headers."+name, "is set by the server")
+		case len(d.Headers[name]) > maxTokenBytes:
+			return at("headers."+name, "is longer than %d bytes", maxTokenBytes)
 		case !httpguts.ValidHeaderFieldValue(strings.TrimSpace(d.Headers[name])):
 			return at("headers."+name, "holds a line break or a control character")
 		}
