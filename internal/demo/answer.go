@@ -31,7 +31,7 @@ var (
 	wantsForm    = regexp.MustCompile(`(?i)\b(form|contact|get in touch|call me|callback|newsletter|sign up|subscribe|feedback|complain\w*|(leave|send)( you)? a message)\b`)
 	wantsToShop  = regexp.MustCompile(`(?i)\b(products?|catalog(ue)?|browse|recommend\w*|best ?sellers?|cheap\w*|prices|what (do|have) you (sell|have|got|offer)|show me (everything|something|around|what|cards|a carousel))\b`)
 	priceLimit   = regexp.MustCompile(`(?i)\b(?:under|below|less than|up to|cheaper than) \$? ?(\d{1,6})\b(?: dollars)?`)
-	shoppingTalk = regexp.MustCompile(`(?i)\b(show|sell|buy|need|want|looking|look|find|got|some|something|anything|good|best|recommend|like|new|more|see|price|get)\b`)
+	shoppingTalk = regexp.MustCompile(`(?i)\b(show|sell|buy|need|want|looking|look|find|got|some|something|anything|good|best|recommend|like|new|more|see|price|get|help)\b`)
 	emailAddress = regexp.MustCompile(`\S+@\S+\.\w+`)
 	submitter    = regexp.MustCompile(`(?mi)\bname: *(\pL[\pL'-]{0,40})`)
 )
@@ -112,17 +112,18 @@ func thankForForm(submission string) answer {
 func (p *provider) search(ctx context.Context, c conversation, asked string) answer {
 	query := knowledge.Query{AgentID: AgentID, Text: shoppingTalk.ReplaceAllString(priceLimit.ReplaceAllString(asked, ""), ""), Limit: 12}
 	found, _ := p.index.Search(ctx, query) // with no database it cannot fail
-	found = slices.DeleteFunc(found, func(f knowledge.Passage) bool { return f.Score < weakestAnswer })
 	limit := priceLimit.FindStringSubmatch(asked)
-	if len(found) > 0 && found[0].Library == knowledge.LibraryFAQs && limit == nil {
-		return helpAnswer(found)
-	}
-
 	var matches []product
+	var best float64 // of a product
 	for _, f := range found {
-		if i := slices.IndexFunc(p.products, func(p product) bool { return p.URL == f.URL }); i >= 0 && f.Score >= 0.6*found[0].Score {
-			matches = append(matches, p.products[i])
+		i := slices.IndexFunc(p.products, func(p product) bool { return p.URL == f.URL })
+		if i >= 0 && f.Score >= 0.6*best && (f.Score >= weakestAnswer || p.products[i].isNamedIn(asked)) {
+			matches, best = append(matches, p.products[i]), max(best, f.Score)
 		}
+	}
+	// A near tie goes to the product: "boots" asks for boots, not for their sizes.
+	if len(found) > 0 && found[0].Library == knowledge.LibraryFAQs && found[0].Score >= weakestAnswer && best < 0.85*found[0].Score && limit == nil {
+		return helpAnswer(found)
 	}
 	intro := "Here is what I found in the catalogue."
 	if len(matches) == 0 && (limit != nil || wantsToShop.MatchString(asked)) {
@@ -149,12 +150,18 @@ func (p *provider) search(ctx context.Context, c conversation, asked string) ans
 	return say(text("%s", intro), cards(list...), choice(sayButton("Shipping costs", "How much does shipping cost?"), returnsButton))
 }
 
+// isNamedIn looks for what kind of thing p is, which is its first keyword.
+func (p product) isNamedIn(message string) bool {
+	kind, _, _ := strings.Cut(p.Keywords, ",")
+	return strings.Contains(" "+strings.ToLower(message), " "+kind)
+}
+
 // helpAnswer quotes the best passage, and offers the next ones' questions.
 func helpAnswer(found []knowledge.Passage) answer {
 	page, _, _ := strings.Cut(found[0].Title, " › ")
 	var related []uiengine.Button
 	for _, f := range found[1:] {
-		if _, question, ok := strings.Cut(f.Title, " › "); ok && len(related) < 2 {
+		if _, question, ok := strings.Cut(f.Title, " › "); ok && f.Score >= weakestAnswer && len(related) < 2 {
 			related = append(related, sayButton(question, question))
 		}
 	}

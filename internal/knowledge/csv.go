@@ -80,24 +80,23 @@ func addRow(o *outline, columns, cells []string) {
 
 // readRows returns up to limit rows that are not blank, with those before an error.
 func readRows(text string, separator rune, limit int) (rows []row, err error) {
-	for _, lazy := range []bool{false, true} {
+	open := func(text string, lazy bool) *csv.Reader {
 		r := csv.NewReader(strings.NewReader(text))
 		r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, lazy, separator != '\t'
-		rows, err = collectRows(r, limit)
-		// A quote within a value, as in 5" screen, is harmless. One left open is not.
-		if !errors.Is(err, csv.ErrBareQuote) {
-			break
-		}
+		return r
 	}
-	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-		err = fmt.Errorf(`line %d has a quoted value that does not end properly; write a quote inside one as ""`, bad.StartLine)
-	}
-	return rows, err
-}
-
-func collectRows(r *csv.Reader, limit int) (rows []row, err error) {
-	for len(rows) < limit {
+	for r := open(text, false); len(rows) < limit; {
+		start, line := r.InputOffset(), 0
 		cells, err := r.Read()
+		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			// A quote within a value, as in 5" screen, is harmless. One left open is not.
+			if line = bad.StartLine; !errors.Is(err, csv.ErrBareQuote) {
+				return rows, fmt.Errorf(`line %d has a quoted value that does not end properly; write a quote inside one as ""`, line)
+			}
+			cells, err = open(text[start:r.InputOffset()], true).Read()
+		} else if err == nil {
+			line, _ = r.FieldPos(0)
+		}
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -109,7 +108,7 @@ func collectRows(r *csv.Reader, limit int) (rows []row, err error) {
 				width = i + 1
 			}
 		}
-		if line, _ := r.FieldPos(0); width > 0 {
+		if width > 0 {
 			rows = append(rows, row{line, cells[:width]})
 		}
 	}
@@ -138,8 +137,8 @@ func findSeparator(text string) rune {
 	return best
 }
 
-// findHeader skips titles and notes: the header is the first row at least as
-// wide as the table's usual row.
+// findHeader skips titles and notes: rows narrower than the table's usual row,
+// that are much narrower or have a blank line below.
 func findHeader(rows []row) int {
 	widths, usual := map[int]int{}, 1
 	for _, r := range rows[:min(len(rows), sampleRows)] {
@@ -148,5 +147,10 @@ func findHeader(rows []row) int {
 			usual = width
 		}
 	}
-	return slices.IndexFunc(rows, func(r row) bool { return len(r.cells) >= usual })
+	for i, r := range rows[:len(rows)-1] {
+		if width := len(r.cells); width >= usual || 2*width > usual && rows[i+1].line == r.line+1 {
+			return i
+		}
+	}
+	return len(rows) - 1
 }

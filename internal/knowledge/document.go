@@ -105,8 +105,12 @@ func readPassages(name string, content []byte) ([]*passage, error) {
 		return nil, err
 	}
 	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+	if err != nil || !utf8.Valid(content) {
 		return nil, errors.New(`the file is not UTF-8 text; save it with the UTF-8 encoding (in Excel, as "CSV UTF-8")`)
+	}
+	if before, _, found := bytes.Cut(content, []byte{0}); found {
+		line := 1 + bytes.Count(before, []byte("\n"))
+		return nil, fmt.Errorf("line %d has a NUL character, so the file is damaged or not UTF-8 text; save it again as UTF-8", line)
 	}
 	var o outline
 	if err := read(norm.NFC.String(plainSpacing.Replace(string(content))), &o); err != nil {
