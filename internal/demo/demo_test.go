@@ -156,6 +156,20 @@ func TestRepliesKeepToTheAllowedTypes(t *testing.T) {
 	}
 }
 
+func TestSanitizersDropNothing(t *testing.T) {
+	for question := range answers {
+		for _, types := range [][]string{allTypes, nil} {
+			c := newChat(t)
+			c.UITypes = types
+			turn := sanitize.NewTurn(sanitize.Policy{AllowedURLs: Agent(base).AllowedURLs}, sanitize.TurnOptions{Plain: types == nil})
+			turn.Write(c.say(question))
+			if turn.Finish(); len(turn.Drops()) > 0 {
+				t.Errorf("%q: dropped %v", question, turn.Drops())
+			}
+		}
+	}
+}
+
 func TestOrdersAndRefunds(t *testing.T) {
 	c := newChat(t)
 	want(t, c.say("where's order a-1002?"), `find_order({"filter":{"id":"A1002"},"limit":1})`)

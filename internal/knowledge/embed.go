@@ -67,14 +67,17 @@ func (b *Base) embed(agentID string, documents []*document) <-chan struct{} {
 	return tried
 }
 
+// awaitEmbedding skips the wait just after one has run out, so that a hung
+// provider delays a start once and not once for each agent.
 func (b *Base) awaitEmbedding(ctx context.Context, tried <-chan struct{}) {
-	if tried == nil {
+	if tried == nil || time.Now().UnixNano() < b.noWaitUntil.Load() {
 		return
 	}
 	select {
 	case <-tried:
 	case <-ctx.Done():
 	case <-time.After(embedWait):
+		b.noWaitUntil.Store(time.Now().Add(outagePause).UnixNano())
 	}
 }
 

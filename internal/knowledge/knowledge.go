@@ -91,6 +91,7 @@ type Base struct {
 
 	embedSlots  chan struct{}
 	outageUntil atomic.Int64 // Unix nanoseconds; the embedder is left alone until then
+	noWaitUntil atomic.Int64 // the same, for waiting on new documents' embeddings
 
 	life     context.Context
 	stop     context.CancelFunc

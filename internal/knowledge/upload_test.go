@@ -1,6 +1,7 @@
 package knowledge
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -163,7 +164,25 @@ func testEmbeddings(t *testing.T, target string) {
 	wantStored(2)
 }
 
+type hungEmbedder struct{}
+
+func (hungEmbedder) Name() string { return "hung" }
+
+func (hungEmbedder) Embed(ctx context.Context, _ []string) ([][]float32, error) {
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+func TestAHungEmbedderStopsNothing(t *testing.T) {
+	t.Parallel()
+	b := mount(t, node(t, testenv.SQLitePath(t), hungEmbedder{}), map[string]string{"r.md": "We refund in a week."})
+	put(t, b, "tent.md", "A tent.")
+	wantFound(t, b, "refund", "r.md")
+	wantFound(t, b, "tents", "tent.md")
+}
+
 func TestEmbeddingsOutage(t *testing.T) {
+	t.Parallel()
 	mock, embedder := synonyms(t)
 	mock.FailEmbeddings(http.StatusServiceUnavailable)
 	b := mount(t, node(t, testenv.SQLitePath(t), embedder), map[string]string{"r.md": "We refund in a week."})
