@@ -1,0 +1,218 @@
+// client/patch.ts
+var Snapshot = class {
+  #bytes = new Uint8Array();
+  overwrite(json) {
+    return this.apply({ head: 0, tail: 0, insert: json });
+  }
+  apply({ head, tail, insert }) {
+    const last = this.#bytes;
+    const middle = new TextEncoder().encode(insert);
+    const next = new Uint8Array(head + middle.length + tail);
+    next.set(last.subarray(0, head));
+    next.set(middle, head);
+    next.set(last.subarray(last.length - tail), head + middle.length);
+    this.#bytes = next;
+    return JSON.parse(new TextDecoder().decode(next));
+  }
+};
+
+// client/socket.ts
+var TurnwayError = class extends Error {
+  code;
+  constructor(code, message) {
+    super(message);
+    this.name = "TurnwayError";
+    this.code = code;
+  }
+  /** Whether the same request may succeed later. */
+  get retryable() {
+    return ["DISCONNECTED", "RESTARTING", "BUSY", "RATE_LIMITED", "UNAVAILABLE"].includes(this.code);
+  }
+};
+function randomId() {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+function routeUrl(server, route) {
+  return server.replace(/\/+$/, "") + route;
+}
+var silenceMs = 15e3;
+function connect(server, route, first, listener) {
+  const socket = new WebSocket(routeUrl(server, route).replace(/^http/, "ws"));
+  let silences = 0;
+  const heartbeat = setInterval(() => {
+    if (++silences > 2) lost(1006, "");
+    else if (socket.readyState === socket.OPEN) socket.send('{"type":"ping"}');
+  }, silenceMs);
+  function close() {
+    clearInterval(heartbeat);
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+  }
+  function lost(code, reason) {
+    close();
+    listener.closed(code, reason);
+  }
+  socket.onopen = () => first().forEach((frame) => socket.send(JSON.stringify(frame)));
+  socket.onmessage = ({ data }) => {
+    silences = 0;
+    listener.frame(JSON.parse(data));
+  };
+  socket.onclose = ({ code, reason }) => lost(code, reason);
+  return close;
+}
+function backOff(failures, signal) {
+  return new Promise((resolve) => {
+    const page = "addEventListener" in globalThis ? globalThis : void 0;
+    const done = () => {
+      clearTimeout(timer);
+      page?.removeEventListener("online", done);
+      signal?.removeEventListener("abort", done);
+      resolve();
+    };
+    const timer = setTimeout(done, Math.min(1e4, 250 * 2 ** failures) * (0.5 + Math.random() / 2));
+    page?.addEventListener("online", done);
+    signal?.addEventListener("abort", done);
+  });
+}
+
+// client/interact.ts
+async function interact(server, request, options = {}) {
+  const keyed = { patches: true, ...request, actionMetadata: request.actionMetadata ?? { mid: randomId() } };
+  let failures = 0;
+  for (; ; ) {
+    options.signal?.throwIfAborted();
+    try {
+      return await attempt(server, keyed, options, () => failures = 0);
+    } catch (error) {
+      if (!(error instanceof TurnwayError && error.retryable) || failures >= (options.retries ?? 8)) throw error;
+      options.onRetry?.(error);
+      await backOff(++failures, options.signal);
+    }
+  }
+}
+function attempt(server, request, options, progressed) {
+  return new Promise((resolve, reject) => {
+    const snapshot = new Snapshot();
+    let plain = { turnId: "", text: "" };
+    const end = (outcome) => {
+      close();
+      options.signal?.removeEventListener("abort", aborted);
+      if (outcome instanceof Error) reject(outcome);
+      else resolve(outcome);
+    };
+    const aborted = () => end(new DOMException("The turn is no longer followed.", "AbortError"));
+    const show = (turn, turnId) => {
+      progressed();
+      options.onTurn?.(turn, turnId);
+    };
+    const close = connect(server, "/interact", () => [request], {
+      frame(frame) {
+        switch (frame.type) {
+          case "sync_chat_history":
+            return options.onHistory?.(frame.turns, frame.seq);
+          case "patch":
+            return show(snapshot.apply(frame), frame.turnId);
+          case "chunk":
+            if (frame.ui_engine) return show(snapshot.overwrite(frame.chunk), frame.turnId);
+            plain = { turnId: frame.turnId, text: (plain.turnId === frame.turnId ? plain.text : "") + frame.chunk };
+            return show(plainTurn(plain.turnId, plain.text), frame.turnId);
+          case "action":
+            return options.onAction?.(frame.action);
+          case "debug":
+            return options.onDebug?.(frame.debug);
+          case "metadata":
+            return end(frame.metadata);
+          case "error":
+            return end(new TurnwayError(frame.error.code, frame.error.message));
+        }
+      },
+      closed(code, reason) {
+        if (code === 1009) end(new TurnwayError("TOO_LARGE", "The request is over the server's size limit."));
+        else if (code === 1008 || code === 1011) end(new TurnwayError(reason || "INTERNAL", "The server ended the turn."));
+        else end(new TurnwayError("DISCONNECTED", "The connection to the server was lost."));
+      }
+    });
+    options.signal?.addEventListener("abort", aborted);
+  });
+}
+function plainTurn(turnId, message) {
+  const ts = Math.floor(Date.now() / 1e3);
+  return { from: "bot", ts, messages: [{ from: "bot", type: "text", ts, mid: `${turnId}-0`, item: { type: "text", payload: { message } } }] };
+}
+
+// client/upload.ts
+async function upload(server, session, file) {
+  const query = new URLSearchParams({ agentId: session.agentId, name: file.name });
+  const headers = new Headers({ "Turnway-Convo-Id": encodeURIComponent(session.convoId) });
+  if (session.token) headers.set("Authorization", `Bearer ${session.token}`);
+  const response = await fetch(routeUrl(server, `/uploads?${query}`), { method: "POST", headers, body: file }).catch(() => {
+    throw new TurnwayError("DISCONNECTED", "The server could not be reached.");
+  });
+  if (response.ok) return await response.json();
+  const { error } = await response.json().catch(() => ({}));
+  throw new TurnwayError(error?.code ?? "UNAVAILABLE", error?.message ?? `The server answered ${response.status}.`);
+}
+
+// client/watch.ts
+function watch(server, subscriptions, options) {
+  const active = new Map(subscriptions.map((subscription) => [keyOf(subscription), { ...subscription }]));
+  const snapshots = /* @__PURE__ */ new Map();
+  const stopped = new AbortController();
+  let failures = 0;
+  let close = open();
+  function open() {
+    const subscribe = () => [...active.values()].map((s) => ({ type: "subscribe", ...s, token: options.token, patches: true }));
+    return connect(server, "/watch", subscribe, { frame: receive, closed: () => void reconnect() });
+  }
+  async function reconnect() {
+    close();
+    snapshots.clear();
+    options.onStatus?.("reconnecting");
+    await backOff(++failures, stopped.signal);
+    if (!stopped.signal.aborted) close = open();
+  }
+  function stop() {
+    stopped.abort();
+    close();
+  }
+  function receive(frame) {
+    if (frame.type === "pong") return;
+    const key = frame.type === "session" ? "" : keyOf(frame);
+    const subscription = active.get(key);
+    switch (frame.type) {
+      case "patch": {
+        const snapshot = snapshots.get(key) ?? new Snapshot();
+        snapshots.set(key, snapshot);
+        const { agentId, sessionId, turnId } = frame;
+        return options.onFrame({ type: "live", agentId, sessionId, turnId, turn: snapshot.apply(frame) });
+      }
+      case "subscribed":
+        failures = 0;
+        if (subscription?.sessionId) subscription.after ??= frame.seq;
+        options.onStatus?.("connected");
+        break;
+      case "event":
+        if (subscription) subscription.after = frame.event.seq;
+        break;
+      case "erased":
+        snapshots.delete(key);
+        break;
+      case "error":
+        if (new TurnwayError(frame.error.code, "").retryable || frame.error.code === "INTERNAL") return void reconnect();
+        active.delete(key);
+        if (active.size === 0 || !frame.agentId) stop();
+    }
+    options.onFrame(frame);
+  }
+  return stop;
+}
+function keyOf({ agentId, sessionId }) {
+  return JSON.stringify([agentId, sessionId ?? ""]);
+}
+export {
+  TurnwayError,
+  interact,
+  randomId,
+  upload,
+  watch
+};

@@ -1,0 +1,56 @@
+// Writes the committed bundles: `npm run build` for all, `npm run build -- widget` for one.
+import { copyFile } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { build, type BuildOptions, type Plugin } from "esbuild";
+
+const root = import.meta.dirname;
+const dist = join(root, "../internal/web/dist");
+const maxWidgetBytes = 60_000;
+
+const common: BuildOptions = {
+  absWorkingDir: root,
+  bundle: true,
+  minify: true,
+  target: ["es2022", "chrome111", "firefox115", "safari16.4"],
+  logLevel: "warning",
+};
+
+/** Makes an imported style sheet a string, for a shadow root to adopt. */
+const cssAsText: Plugin = {
+  name: "css-as-text",
+  setup(plugin) {
+    plugin.onLoad({ filter: /\.css$/ }, async ({ path }) => {
+      const { outputFiles } = await build({ ...common, entryPoints: [path], write: false });
+      return { contents: outputFiles.map((file) => file.text).join(""), loader: "text" };
+    });
+  },
+};
+
+/** Builds NAME.html, assets/NAME.js and, from the style sheets that it imports, assets/NAME.css. */
+async function page(name: string, entry: string) {
+  if (!existsSync(join(root, name, entry))) return;
+  await build({ ...common, entryPoints: [join(name, entry)], format: "esm", outfile: join(dist, "assets", `${name}.js`) });
+  await copyFile(join(root, name, "index.html"), join(dist, `${name}.html`));
+}
+
+const entries: Record<string, () => Promise<unknown>> = {
+  async widget() {
+    const outfile = join(dist, "widget.js");
+    await build({ ...common, entryPoints: ["widget/main.tsx"], format: "iife", plugins: [cssAsText], outfile });
+    const size = gzipSync(readFileSync(outfile)).length;
+    console.log(`widget.js: ${size} bytes gzipped`);
+    if (size > maxWidgetBytes) throw new Error(`widget.js is over its limit of ${maxWidgetBytes} bytes gzipped`);
+  },
+  client: () => build({ ...common, entryPoints: ["client/index.ts"], format: "esm", minify: false, outfile: join(dist, "client.js") }),
+  demo: () => page("demo", "main.tsx"),
+  manager: () => page("manager", "main.tsx"),
+};
+
+const asked = process.argv.slice(2);
+for (const name of asked.length > 0 ? asked : Object.keys(entries)) {
+  const entry = entries[name];
+  if (!entry) throw new Error(`no entry "${name}": choose from ${Object.keys(entries).join(", ")}`);
+  await entry();
+}

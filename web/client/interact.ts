@@ -1,0 +1,147 @@
+import type { Decision, HandledBy, Review, SessionState, Source } from "./events";
+import type { FieldValue, Json, TurnProps } from "./messages";
+import { Snapshot, type Patch } from "./patch";
+import { backOff, connect, randomId, TurnwayError } from "./socket";
+
+export interface InteractRequest {
+  agentId: string;
+  /** A visitor's is the secret that guards the chat: see randomId. */
+  convoId: string;
+  /** An API key, or a visitor's signed token. */
+  token?: string;
+  prompt?: string;
+  /** The prompt is what someone typed, even if it reads `start` or `@cancel:`. */
+  literal?: boolean;
+  actionMetadata?: { mid: string };
+  messageType?: "visual";
+  visualPayload?: { images: string[]; message?: string };
+  formSubmissionMetadata?: { mid: string; values: Record<string, FieldValue> };
+  reviewDecision?: { callId: string; decision: Decision };
+  lightConvoData?: Record<string, Json>;
+  isTest?: boolean;
+  /** The protocol's other fields are sent as they are. */
+  [field: string]: unknown;
+}
+
+export interface Metadata {
+  turns: TurnProps[];
+  sources?: Source[];
+  inputTokens: number;
+  outputTokens: number;
+  llmUsed: string;
+  sessionId: string;
+  state: SessionState;
+  handledBy: HandledBy;
+  pendingReviews?: Review[];
+  seq: number;
+}
+
+export interface Action {
+  type: "request_handoff" | "review_request" | "command" | "tool_call";
+  callId?: string;
+  toolMetadata?: { toolName: string; input?: Json; output?: Json };
+  [field: string]: unknown;
+}
+
+export interface Debug {
+  kind: string;
+  rule?: string;
+  path?: string;
+  [field: string]: unknown;
+}
+
+export interface InteractOptions {
+  /** The server has stored the message. Called again after each retry. */
+  onHistory?(turns: TurnProps[], seq: number): void;
+  /** The bot's whole turn so far, whether it came as a snapshot, a patch or Markdown. */
+  onTurn?(turn: TurnProps, turnId: string): void;
+  onAction?(action: Action): void;
+  onDebug?(debug: Debug): void;
+  /** An attempt failed, and another follows. */
+  onRetry?(error: TurnwayError): void;
+  /** How many failures in a row are retried. The default is 8, which takes about half a minute. */
+  retries?: number;
+  /** Stops listening. The turn goes on: to stop it, send `@cancel:`. */
+  signal?: AbortSignal;
+}
+
+type Frame =
+  | { type: "sync_chat_history"; turns: TurnProps[]; seq: number }
+  | { type: "chunk"; chunk: string; ui_engine: boolean; turnId: string }
+  | ({ type: "patch"; turnId: string } & Patch)
+  | { type: "action"; action: Action }
+  | { type: "debug"; debug: Debug }
+  | { type: "metadata"; metadata: Metadata }
+  | { type: "error"; error: { code: string; message: string } };
+
+/**
+ * Runs one turn and resolves when it is stored. Retries keep the request's mid, so the message is
+ * stored and answered once. Rejects with a TurnwayError, or an AbortError.
+ */
+export async function interact(server: string, request: InteractRequest, options: InteractOptions = {}): Promise<Metadata> {
+  const keyed = { patches: true, ...request, actionMetadata: request.actionMetadata ?? { mid: randomId() } };
+  let failures = 0;
+  for (;;) {
+    options.signal?.throwIfAborted();
+    try {
+      return await attempt(server, keyed, options, () => (failures = 0));
+    } catch (error) {
+      if (!(error instanceof TurnwayError && error.retryable) || failures >= (options.retries ?? 8)) throw error;
+      options.onRetry?.(error);
+      await backOff(++failures, options.signal);
+    }
+  }
+}
+
+function attempt(server: string, request: InteractRequest, options: InteractOptions, progressed: () => void): Promise<Metadata> {
+  return new Promise((resolve, reject) => {
+    const snapshot = new Snapshot();
+    let plain = { turnId: "", text: "" };
+
+    const end = (outcome: Metadata | Error) => {
+      close();
+      options.signal?.removeEventListener("abort", aborted);
+      if (outcome instanceof Error) reject(outcome);
+      else resolve(outcome);
+    };
+    const aborted = () => end(new DOMException("The turn is no longer followed.", "AbortError"));
+    const show = (turn: TurnProps, turnId: string) => {
+      progressed();
+      options.onTurn?.(turn, turnId);
+    };
+
+    const close = connect<Frame>(server, "/interact", () => [request], {
+      frame(frame) {
+        switch (frame.type) {
+          case "sync_chat_history":
+            return options.onHistory?.(frame.turns, frame.seq);
+          case "patch":
+            return show(snapshot.apply(frame), frame.turnId);
+          case "chunk":
+            if (frame.ui_engine) return show(snapshot.overwrite(frame.chunk), frame.turnId);
+            plain = { turnId: frame.turnId, text: (plain.turnId === frame.turnId ? plain.text : "") + frame.chunk };
+            return show(plainTurn(plain.turnId, plain.text), frame.turnId);
+          case "action":
+            return options.onAction?.(frame.action);
+          case "debug":
+            return options.onDebug?.(frame.debug);
+          case "metadata":
+            return end(frame.metadata);
+          case "error":
+            return end(new TurnwayError(frame.error.code, frame.error.message));
+        }
+      },
+      closed(code, reason) {
+        if (code === 1009) end(new TurnwayError("TOO_LARGE", "The request is over the server's size limit."));
+        else if (code === 1008 || code === 1011) end(new TurnwayError(reason || "INTERNAL", "The server ended the turn."));
+        else end(new TurnwayError("DISCONNECTED", "The connection to the server was lost."));
+      },
+    });
+    options.signal?.addEventListener("abort", aborted);
+  });
+}
+
+function plainTurn(turnId: string, message: string): TurnProps {
+  const ts = Math.floor(Date.now() / 1000);
+  return { from: "bot", ts, messages: [{ from: "bot", type: "text", ts, mid: `${turnId}-0`, item: { type: "text", payload: { message } } }] };
+}

@@ -1,0 +1,28 @@
+import type { TurnProps } from "./messages";
+
+/** The next snapshot: the first `head` UTF-8 bytes of the last one, `insert`, then its last `tail` bytes. */
+export interface Patch {
+  head: number;
+  tail: number;
+  insert: string;
+}
+
+/** The latest snapshot of one stream, which the next patch is made against. */
+export class Snapshot {
+  #bytes = new Uint8Array();
+
+  overwrite(json: string): TurnProps {
+    return this.apply({ head: 0, tail: 0, insert: json });
+  }
+
+  apply({ head, tail, insert }: Patch): TurnProps {
+    const last = this.#bytes;
+    const middle = new TextEncoder().encode(insert);
+    const next = new Uint8Array(head + middle.length + tail);
+    next.set(last.subarray(0, head));
+    next.set(middle, head);
+    next.set(last.subarray(last.length - tail), head + middle.length);
+    this.#bytes = next;
+    return JSON.parse(new TextDecoder().decode(next)) as TurnProps;
+  }
+}

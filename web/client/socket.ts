@@ -1,0 +1,81 @@
+// What /interact and /watch have in common.
+
+/** A refusal or failure. `code` is the server's, or DISCONNECTED if the connection was lost. */
+export class TurnwayError extends Error {
+  readonly code: string;
+
+  constructor(code: string, message: string) {
+    super(message);
+    this.name = "TurnwayError";
+    this.code = code;
+  }
+
+  /** Whether the same request may succeed later. */
+  get retryable(): boolean {
+    return ["DISCONNECTED", "RESTARTING", "BUSY", "RATE_LIMITED", "UNAVAILABLE"].includes(this.code);
+  }
+}
+
+/** Returns 128 random bits in hex: enough for a visitor's convoId, or a mid. */
+export function randomId(): string {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** Joins the server's URL, which may have a path, and a route. */
+export function routeUrl(server: string, route: string): string {
+  return server.replace(/\/+$/, "") + route;
+}
+
+const silenceMs = 15_000;
+
+interface Listener<Frame> {
+  frame(frame: Frame): void;
+  closed(code: number, reason: string): void;
+}
+
+/**
+ * Opens a socket, sends the first frames, and returns the function that closes it without
+ * telling the listener. A peer that stops answering pings is reported as closed with 1006.
+ */
+export function connect<Frame>(server: string, route: string, first: () => object[], listener: Listener<Frame>): () => void {
+  const socket = new WebSocket(routeUrl(server, route).replace(/^http/, "ws"));
+  let silences = 0;
+  const heartbeat = setInterval(() => {
+    if (++silences > 2) lost(1006, "");
+    else if (socket.readyState === socket.OPEN) socket.send('{"type":"ping"}');
+  }, silenceMs);
+
+  function close() {
+    clearInterval(heartbeat);
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+  }
+  function lost(code: number, reason: string) {
+    close();
+    listener.closed(code, reason);
+  }
+
+  socket.onopen = () => first().forEach((frame) => socket.send(JSON.stringify(frame)));
+  socket.onmessage = ({ data }: MessageEvent<string>) => {
+    silences = 0;
+    listener.frame(JSON.parse(data) as Frame);
+  };
+  socket.onclose = ({ code, reason }) => lost(code, reason);
+  return close;
+}
+
+/** Waits longer after each failure, up to 10 s, but not once the browser is back online or the signal aborts. */
+export function backOff(failures: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const page = "addEventListener" in globalThis ? globalThis : undefined;
+    const done = () => {
+      clearTimeout(timer);
+      page?.removeEventListener("online", done);
+      signal?.removeEventListener("abort", done);
+      resolve();
+    };
+    const timer = setTimeout(done, Math.min(10_000, 250 * 2 ** failures) * (0.5 + Math.random() / 2));
+    page?.addEventListener("online", done);
+    signal?.addEventListener("abort", done);
+  });
+}

@@ -1,0 +1,23 @@
+import { routeUrl, TurnwayError } from "./socket";
+
+export interface Upload {
+  url: string;
+  name: string;
+  contentType: string;
+  size: number;
+}
+
+/** Stores a file for a session that exists. Its URL is the value of a `file` field. */
+export async function upload(server: string, session: { agentId: string; convoId: string; token?: string }, file: File): Promise<Upload> {
+  const query = new URLSearchParams({ agentId: session.agentId, name: file.name });
+  // The convoId is a visitor's secret, so it stays out of the URL, which proxies log.
+  const headers = new Headers({ "Turnway-Convo-Id": encodeURIComponent(session.convoId) });
+  if (session.token) headers.set("Authorization", `Bearer ${session.token}`);
+
+  const response = await fetch(routeUrl(server, `/uploads?${query}`), { method: "POST", headers, body: file }).catch(() => {
+    throw new TurnwayError("DISCONNECTED", "The server could not be reached.");
+  });
+  if (response.ok) return (await response.json()) as Upload;
+  const { error } = (await response.json().catch(() => ({}))) as { error?: { code: string; message: string } };
+  throw new TurnwayError(error?.code ?? "UNAVAILABLE", error?.message ?? `The server answered ${response.status}.`);
+}

@@ -1,0 +1,101 @@
+import type { HandledBy, Review, SessionEvent, SessionState, SessionSummary } from "./events";
+import type { TurnProps } from "./messages";
+import { Snapshot, type Patch } from "./patch";
+import { backOff, connect, TurnwayError } from "./socket";
+
+export interface Subscription {
+  agentId: string;
+  /** A visitor gives their convoId. Without it (users only): every session of the agent. */
+  sessionId?: string;
+  /** Events after this seq are sent. Without it, only new ones. */
+  after?: number;
+  summariesOnly?: boolean;
+}
+
+interface Addressed {
+  agentId: string;
+  sessionId: string;
+}
+
+export type WatchFrame =
+  | { type: "subscribed"; agentId: string; sessionId?: string; seq: number; state?: SessionState; handledBy?: HandledBy; pendingReviews?: Review[] }
+  | ({ type: "event"; event: SessionEvent } & Addressed)
+  | ({ type: "live"; turnId: string; turn: TurnProps } & Addressed)
+  | ({ type: "erased" } & Addressed)
+  | { type: "session"; session: SessionSummary }
+  | { type: "error"; agentId?: string; sessionId?: string; error: { code: string; message: string } };
+
+export interface WatchOptions {
+  /** An API key, or a visitor's signed token. */
+  token?: string;
+  /** Patches arrive as whole `live` frames. An `error` frame ends its subscription. */
+  onFrame(frame: WatchFrame): void;
+  onStatus?(status: "connected" | "reconnecting"): void;
+}
+
+/**
+ * Follows the subscriptions, which must not overlap, on one socket until the returned function is
+ * called. It reconnects, and resumes each session where it left off, so every event arrives once.
+ * An agent-wide subscription cannot resume: list the sessions again at each `subscribed`.
+ */
+export function watch(server: string, subscriptions: Subscription[], options: WatchOptions): () => void {
+  const active = new Map(subscriptions.map((subscription) => [keyOf(subscription), { ...subscription }]));
+  const snapshots = new Map<string, Snapshot>();
+  const stopped = new AbortController();
+  let failures = 0;
+  let close = open();
+
+  function open() {
+    const subscribe = () => [...active.values()].map((s) => ({ type: "subscribe", ...s, token: options.token, patches: true }));
+    return connect(server, "/watch", subscribe, { frame: receive, closed: () => void reconnect() });
+  }
+
+  async function reconnect() {
+    close();
+    snapshots.clear();
+    options.onStatus?.("reconnecting");
+    await backOff(++failures, stopped.signal);
+    if (!stopped.signal.aborted) close = open();
+  }
+
+  function stop() {
+    stopped.abort();
+    close();
+  }
+
+  function receive(frame: WatchFrame | ({ type: "patch"; turnId: string } & Addressed & Patch) | { type: "pong" }) {
+    if (frame.type === "pong") return;
+    const key = frame.type === "session" ? "" : keyOf(frame);
+    const subscription = active.get(key);
+    switch (frame.type) {
+      case "patch": {
+        const snapshot = snapshots.get(key) ?? new Snapshot();
+        snapshots.set(key, snapshot);
+        const { agentId, sessionId, turnId } = frame;
+        return options.onFrame({ type: "live", agentId, sessionId, turnId, turn: snapshot.apply(frame) });
+      }
+      case "subscribed":
+        failures = 0;
+        if (subscription?.sessionId) subscription.after ??= frame.seq;
+        options.onStatus?.("connected");
+        break;
+      case "event":
+        if (subscription) subscription.after = frame.event.seq;
+        break;
+      case "erased":
+        snapshots.delete(key);
+        break;
+      case "error":
+        if (new TurnwayError(frame.error.code, "").retryable || frame.error.code === "INTERNAL") return void reconnect();
+        active.delete(key);
+        if (active.size === 0 || !frame.agentId) stop();
+    }
+    options.onFrame(frame);
+  }
+
+  return stop;
+}
+
+function keyOf({ agentId, sessionId }: { agentId?: string; sessionId?: string }): string {
+  return JSON.stringify([agentId, sessionId ?? ""]);
+}

@@ -1,0 +1,47 @@
+import DOMPurify from "dompurify";
+import { Marked } from "marked";
+import { h, type ComponentChild } from "preact";
+import { useMemo } from "preact/hooks";
+import { imageUrl, linkUrl } from "./urls";
+
+// With its two HTML tokenizers off, markup in a message is text.
+const marked = new Marked({ gfm: true, breaks: true, tokenizer: { html: () => undefined, tag: () => undefined } });
+
+const allowed = {
+  ALLOWED_TAGS: "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr img input li ol p pre strong table tbody td th thead tr ul".split(" "),
+  ALLOWED_ATTR: ["align", "alt", "checked", "href", "src", "start", "title"],
+  RETURN_DOM_FRAGMENT: true as const,
+};
+
+export function parseMarkdown(text: string): DocumentFragment {
+  return DOMPurify.sanitize(marked.parse(text, { async: false }), allowed);
+}
+
+/** Draws Markdown. As the text grows its elements are kept, and with them selection and focus. */
+export function Markdown({ text }: { text: string }) {
+  const children = useMemo(() => childrenOf(parseMarkdown(text)), [text]);
+  return <div class="tw-markdown" dir="auto">{children}</div>;
+}
+
+function childrenOf(parent: Node): ComponentChild[] {
+  return Array.from(parent.childNodes, (node) => (node instanceof Element ? draw(node) : node.textContent));
+}
+
+function draw(element: Element): ComponentChild {
+  const attributes = Object.fromEntries(Array.from(element.attributes, ({ name, value }) => [name, value]));
+  const children = childrenOf(element);
+  switch (element.localName) {
+    case "a":
+      return <a href={linkUrl(attributes.href)} title={attributes.title} target="_blank" rel="noopener noreferrer">{children}</a>;
+    case "img":
+      return <img src={imageUrl(attributes.src)} alt={attributes.alt ?? ""} referrerpolicy="no-referrer" />;
+    case "input":
+      return "checked" in attributes ? "☑" : "☐";
+    case "pre":
+      return <pre tabindex={0} dir="ltr">{children}</pre>;
+    case "table":
+      return <table tabindex={0}>{children}</table>;
+    default:
+      return h(element.localName, attributes, children);
+  }
+}
