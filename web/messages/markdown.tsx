@@ -14,7 +14,7 @@ const allowed = {
 };
 
 export function parseMarkdown(text: string): DocumentFragment {
-  return DOMPurify.sanitize(marked.parse(text, { async: false }), allowed);
+  return DOMPurify.sanitize(marked.parse(text, { async: false }), allowed) ?? new DocumentFragment();
 }
 
 /** Draws Markdown. As the text grows its elements are kept, and with them selection and focus. */
