@@ -49,6 +49,12 @@ type TurnOptions struct {
 	Overridden bool `json:"overridden,omitempty"`
 }
 
+// Lasting returns the options that carry over to a turn which a timer starts.
+func (o TurnOptions) Lasting() TurnOptions {
+	o.Overridden = false
+	return o
+}
+
 // UserMessage is what the session's owner said.
 type UserMessage struct {
 	Text       string      `json:"text"`

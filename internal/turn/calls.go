@@ -1,0 +1,145 @@
+package turn
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/turnway/turnway/internal/flow"
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/tool"
+)
+
+// maxCallsPerStep bounds the calls that run at once.
+const maxCallsPerStep = 32
+
+// toolName is what providers accept, also in a history.
+var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+
+// A pendingCall is a call with the tool that it runs.
+type pendingCall struct {
+	session.ToolCall
+	tool tool.Tool
+	// refusal, if it has a status, is the call's result: it does not run.
+	refusal tool.Result
+}
+
+// callTools records the calls of one reply, runs those that may run, and leaves
+// the rest in r.reviews.
+func (r *run) callTools(reply model.Reply, tools []tool.Tool) error {
+	calls := make([]pendingCall, len(reply.Calls))
+	var now, later []pendingCall
+	for i, asked := range reply.Calls {
+		call := r.newCall(asked, tools)
+		if i >= maxCallsPerStep {
+			call.refusal = tool.Failure(tool.StatusError, "at most %d calls run in one step", maxCallsPerStep)
+		}
+		if call.Step = cmp.Or(calls[0].CallID, call.CallID); i == 0 {
+			call.StepExtra = reply.Extra
+		}
+		calls[i] = call
+		if call.refusal.Status == "" && call.tool.Confirm && r.reviewsCalls() {
+			later = append(later, call)
+		} else {
+			now = append(now, call)
+		}
+	}
+	if err := r.record(calls); err != nil {
+		return err
+	}
+	r.reviews = later
+	return r.execute(now)
+}
+
+// act runs a flow's action node. The author chose it, so it needs no review.
+func (r *run) act(node *flow.Node) error {
+	native, _ := r.Tools.Native(node.Native) // newCall refuses one that is missing
+	call := r.newCall(model.Call{Name: node.Native, Arguments: string(r.variables.FillArgs(node.Args))}, []tool.Tool{native})
+	call.NodeID = node.ID
+	calls := []pendingCall{call}
+	if err := r.record(calls); err != nil {
+		return err
+	}
+	return r.execute(calls)
+}
+
+func (r *run) reviewsCalls() bool { return r.session.Kind == session.KindLive && !r.skipsWrites() }
+
+func (r *run) skipsWrites() bool {
+	return r.session.Kind == session.KindPreview || r.unrecorded || r.overrides.ToolTest != nil
+}
+
+func (r *run) newCall(asked model.Call, tools []tool.Tool) pendingCall {
+	call := pendingCall{ToolCall: session.ToolCall{CallID: session.NewID("call_"), Tool: asked.Name, TurnID: r.turn.ID, Extra: asked.Extra}}
+	written := []byte(cmp.Or(strings.TrimSpace(strings.ToValidUTF8(asked.Arguments, "\uFFFD")), "{}"))
+	var compact bytes.Buffer
+	if json.Compact(&compact, written) == nil && written[0] == '{' {
+		call.Args = compact.Bytes()
+	} else {
+		call.Args = jsonx.Must(string(written)) // kept as it came, never repaired
+	}
+	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == asked.Name && t.Name != "" })
+	if i < 0 {
+		call.refusal = tool.Failure(tool.StatusError, "there is no tool %.100q", asked.Name)
+		if !toolName.MatchString(call.Tool) {
+			call.Tool = "unknown_tool"
+		}
+		return call
+	}
+	call.tool, call.Write = tools[i], tools[i].Write
+	if err := call.tool.Check(written); err != nil {
+		call.refusal = tool.Failure(tool.StatusError, "%v", err)
+	} else if call.Write && r.skipsWrites() {
+		call.refusal = tool.Result{Status: tool.StatusSkipped, Output: json.RawMessage(`{"note":"The arguments are valid. This is a test, so the call did not run."}`)}
+	}
+	return call
+}
+
+// record commits calls, with all that the turn has done since its last commit.
+func (r *run) record(calls []pendingCall) error {
+	calls[0].Said = r.said
+	err := r.commit(func(tx *session.Tx) error {
+		if tx.Turn.Stop != "" {
+			return errStopped
+		}
+		if _, landed := tx.Call(calls[0].CallID); !landed {
+			r.addDeferred(tx)
+			for i := range calls {
+				tx.Add(&calls[i].ToolCall)
+			}
+		}
+		return nil
+	})
+	r.said, r.deferred = nil, nil
+	return err
+}
+
+// runConfirmed runs the stored arguments of confirmed calls against their tools
+// as those were at review.
+func (r *run) runConfirmed() error {
+	var calls []pendingCall
+	for _, open := range r.session.Calls {
+		if !open.Runnable() {
+			continue
+		}
+		call := pendingCall{ToolCall: session.ToolCall{CallID: open.ID, Tool: open.Tool}}
+		err := r.outlast(func() error {
+			review, err := r.session.Entry(r.halted, open.Review)
+			if err != nil {
+				return err
+			}
+			call.Args = review.Payload.(*session.ReviewRequest).Args
+			return r.unseal(r.halted, r.session, open.Review, &call.tool)
+		})
+		if err != nil {
+			return err
+		}
+		calls = append(calls, call)
+	}
+	return r.execute(calls)
+}

@@ -1,0 +1,86 @@
+package turn
+
+import (
+	"context"
+	"strings"
+
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/flow"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/sanitize"
+)
+
+// Cancel stops the session's turn, on whichever node it runs, and closes its
+// reviews. by is empty for a visitor.
+func (e *Engine) Cancel(ctx context.Context, base *session.Session, reason, by string) (*session.Session, error) {
+	return e.Update(ctx, base, func(tx *session.Tx) error {
+		if tx.Ended == session.Cancelled {
+			return nil
+		}
+		tx.Add(&session.Cancel{Reason: reason, By: by})
+		for _, call := range tx.Calls {
+			if !call.Started { // the turn itself learns what became of one that was sent
+				addResult(tx, call, tool.Failure(tool.StatusCancelled, "the user cancelled before this call finished"))
+			}
+		}
+		return nil
+	})
+}
+
+// Takeover gives the chat to a person. No bot output follows it.
+func (e *Engine) Takeover(ctx context.Context, base *session.Session, by string) (*session.Session, error) {
+	return e.Update(ctx, base, func(tx *session.Tx) error {
+		if tx.TakenBy != by {
+			tx.Add(&session.Takeover{By: by})
+		}
+		return nil
+	})
+}
+
+// Handback returns the chat to the bot, which answers what the user has said
+// since the person's last reply.
+func (e *Engine) Handback(ctx context.Context, base *session.Session, by string) (*session.Session, error) {
+	return e.Update(ctx, base, func(tx *session.Tx) error {
+		if tx.TakenBy != "" || tx.Handoff != nil {
+			tx.Add(&session.Handback{By: by})
+		}
+		return nil
+	})
+}
+
+// Reply writes Markdown as a person, who may link anywhere. A repeated mid
+// stores nothing.
+func (e *Engine) Reply(ctx context.Context, base *session.Session, text, mid, by string) (*session.Session, error) {
+	shown, _ := sanitize.Markdown(text, sanitize.Policy{AnyURL: true})
+	switch {
+	case strings.TrimSpace(shown) == "":
+		return nil, fault.At("text", "a reply needs some text")
+	case len(mid) > maxMIDBytes:
+		return nil, fault.At("mid", "has at most %d bytes", maxMIDBytes)
+	case mid == "":
+		mid = session.NewID("h")
+	}
+	return e.Update(ctx, base, func(tx *session.Tx) error {
+		earlier, err := tx.Base.Find(ctx, session.ReplyTag(mid))
+		if err == nil && earlier.Seq == 0 {
+			tx.Add(&session.HumanMessage{Text: text, MID: mid, By: by, Turn: session.PersonTurn(mid, shown, tx.Now)}, session.ReplyTag(mid))
+		}
+		return err
+	})
+}
+
+// Rewind makes a flow go on from a node at the next input.
+func (e *Engine) Rewind(ctx context.Context, base *session.Session, a *agent.Agent, nodeID, by string) (*session.Session, error) {
+	if flow.Graph(a.Nodes).Node(nodeID) == nil {
+		return nil, fault.New(fault.InvalidRequest, "@rewind: the agent's flow has no node %.100q", nodeID)
+	}
+	return e.Update(ctx, base, func(tx *session.Tx) error {
+		if tx.Turn.ID != "" || len(tx.Calls) > 0 {
+			return fault.New(fault.Busy, "a turn or a review is in progress; wait for it, or cancel it, before rewinding")
+		}
+		tx.Add(&session.Rewind{NodeID: nodeID, By: by})
+		return nil
+	})
+}

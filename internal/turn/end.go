@@ -1,0 +1,137 @@
+package turn
+
+import (
+	"errors"
+	"time"
+
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/sanitize"
+	"github.com/turnway/turnway/stream"
+)
+
+// end makes the turn's last commit, unless the turn is no longer this node's.
+func (r *run) end(err error) {
+	message := r.closeOutput(err)
+	if errors.Is(err, errHalted) || errors.Is(err, stream.ErrLeaseLost) || fault.Is(err, fault.Unavailable) {
+		return
+	}
+	r.report.DurationMs = time.Since(r.began).Milliseconds()
+	var failure *fault.Error
+	if err != nil {
+		failure = fault.From(err)
+	}
+	commitErr := r.commit(func(tx *session.Tx) error {
+		r.addEnding(tx, message, failure)
+		return nil
+	})
+	switch last := r.session.Added; {
+	case errors.Is(commitErr, stream.ErrLeaseLost) || errors.Is(commitErr, errHalted) || fault.Is(commitErr, fault.NotFound):
+	case commitErr != nil:
+		r.Logger.Error("a turn could not be stored, and will be tried again", "agent", r.session.Head.Agent, "turn", r.turn.ID, "error", commitErr)
+	case failure != nil && failed(last):
+		// A provider's words may quote the chat, so they stay in the session.
+		attributes := []any{"agent", r.session.Head.Agent, "turn", r.turn.ID, "code", failure.Code}
+		if failure.Code == fault.Internal {
+			attributes = append(attributes, "error", err)
+		}
+		r.Logger.Error("a turn failed; its session's error event says why", attributes...)
+	}
+}
+
+func failed(entries []session.Entry) bool {
+	for _, e := range entries {
+		if _, ok := e.Payload.(*session.Failure); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// closeOutput returns the turn's message, whose Turn is nil if there is nothing to show.
+func (r *run) closeOutput(err error) (m session.AgentMessage) {
+	if r.out == nil {
+		return m
+	}
+	m.Turn, m.Dropped = r.out.close(func(t *sanitize.Turn) {
+		switch {
+		case err == nil && len(r.reviews) > 0:
+			if t.Break(); t.Empty() {
+				t.Say(r.agent.ReviewNotice)
+			}
+			t.Finish()
+		case err == nil && r.answered:
+			t.Finish()
+		default:
+			t.Abort()
+		}
+	})
+	if !r.out.first.IsZero() {
+		r.report.FirstFrameMs = r.out.first.Sub(r.began).Milliseconds()
+	}
+	m.UIEngine, m.Incomplete, m.Sources = !r.plain, err != nil, r.sources()
+	return m
+}
+
+func (r *run) addEnding(tx *session.Tx, m session.AgentMessage, failure *fault.Error) {
+	m.Report = r.report
+	switch {
+	case tx.Turn.Stop != "":
+		m.Outcome = tx.Turn.Stop
+	case failure != nil:
+		m.Outcome = session.OutcomeFailed
+	case len(r.reviews) > 0:
+		m.Outcome = session.OutcomeReview
+	case r.blocked != "":
+		m.Outcome = session.OutcomeBlocked
+	default:
+		m.Outcome = session.OutcomeAnswered
+	}
+	// A turn that was stopped leaves the flow where its last commit did.
+	if tx.Turn.Stop == "" && failure == nil {
+		r.addDeferred(tx)
+		r.requestReviews(tx)
+	}
+	closeCalls(tx, "the turn was stopped")
+	if m.Outcome == session.OutcomeFailed {
+		for _, call := range tx.Calls {
+			if call.Runnable() { // or each turn would fail on it in the same way
+				addResult(tx, call, tool.Failure(tool.StatusError, "the call was not sent, as its turn failed"))
+			}
+		}
+	}
+
+	shown := m.Turn != nil && !tx.Turn.Muted && tx.TakenBy == ""
+	if shown {
+		var tags []string
+		for _, source := range m.Sources {
+			tags = append(tags, urlTags(source.URLs)...)
+		}
+		tx.Add(&m, tags...)
+	}
+	if m.Outcome == session.OutcomeFailed {
+		code := fault.Internal
+		if failure.Code == fault.ModelError || failure.Code == fault.Timeout {
+			code = failure.Code
+		}
+		tx.Add(&session.Failure{Code: code, Message: failure.Message, TurnID: r.turn.ID})
+	} else if !shown {
+		tx.Add(&session.TurnEnded{Report: m.Report, Reason: r.blocked})
+	}
+}
+
+func (r *run) addDeferred(tx *session.Tx) {
+	for _, event := range r.deferred {
+		tx.Add(event)
+	}
+}
+
+func (r *run) requestReviews(tx *session.Tx) {
+	for _, call := range r.reviews {
+		tx.AddSealed(&session.ReviewRequest{
+			CallID: call.CallID, Tool: call.Tool, Args: call.Args,
+			OwnerMayConfirm: call.tool.OwnerMayConfirm, ExpiresAt: tx.Now.Add(time.Duration(r.agent.ReviewTimeout)),
+		}, seal(r.Engine, tx.Base, &call.tool), session.ReviewTag(call.CallID))
+	}
+}

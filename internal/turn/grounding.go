@@ -1,0 +1,137 @@
+package turn
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/turnway/turnway/internal/knowledge"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/sanitize"
+)
+
+// maxURLLookups bounds the queries that a model inventing URLs can cause in a turn.
+const maxURLLookups = 200
+
+// grounds remembers which URLs the turn may show.
+type grounds struct {
+	known map[string]bool
+	// authored adds the agent's own, which most turns never ask about.
+	authored sync.Once
+	lookups  int
+}
+
+func (g *grounds) add(urls []string) {
+	if g.known == nil {
+		g.known = map[string]bool{}
+	}
+	for _, url := range urls {
+		g.known[url] = true
+	}
+}
+
+// grounded reports whether a URL came from the agent's author, or from knowledge
+// or a tool at any time in this session.
+func (r *run) grounded(url string) bool {
+	g := &r.grounds
+	g.authored.Do(func() {
+		texts := []string{r.agent.Instructions, r.agent.Greeting, r.agent.FallbackMessage, r.agent.ReviewNotice}
+		for _, node := range r.agent.Nodes {
+			texts = append(texts, node.Instructions, node.Message)
+		}
+		g.add(sanitize.URLs(strings.Join(texts, "\n\n")))
+	})
+	good, asked := g.known[url]
+	if !asked && r.session.Grounds && g.lookups < maxURLLookups {
+		g.lookups++
+		seq, _ := r.Sessions.Log.Find(r.halted, r.session.Head, session.URLTag(url)) // unread is ungrounded
+		good = seq != 0
+		g.known[url] = good
+	}
+	return good
+}
+
+// groundedBy returns the URLs in a tool's output that its arguments did not hold:
+// an echo must not turn what the model wrote into a grounded URL.
+func groundedBy(args, output json.RawMessage) []string {
+	given := strings.ToLower(stringsIn(args))
+	urls := sanitize.URLs(stringsIn(output))
+	slices.Sort(urls)
+	return slices.DeleteFunc(slices.Compact(urls), func(url string) bool { return strings.Contains(given, strings.ToLower(url)) })
+}
+
+// stringsIn returns the keys and strings of a JSON value, unescaped, a line each.
+func stringsIn(value json.RawMessage) string {
+	var all strings.Builder
+	decoder := json.NewDecoder(strings.NewReader(string(value)))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		if text, ok := token.(string); ok {
+			all.WriteString(text + "\n")
+		}
+	}
+	return all.String()
+}
+
+func urlTags(urls []string) []string {
+	tags := make([]string, len(urls))
+	for i, url := range urls {
+		tags[i] = session.URLTag(url)
+	}
+	return tags
+}
+
+// retrieve searches the agent's knowledge, once in a turn, for what the user has
+// just said; if that finds nothing, with their message before it, which a
+// follow-up question leans on.
+func (r *run) retrieve() []knowledge.Passage {
+	if r.searched || r.turn.Input.Trigger != "" {
+		return r.passages
+	}
+	r.searched = true
+	query := knowledge.Query{AgentID: r.agent.ID, Documents: r.session.Retrieval.Documents}
+	latest, before := r.questions()
+	for _, query.Text = range slices.Compact([]string{latest, before + latest}) {
+		var err error
+		if r.passages, err = r.Knowledge.Search(r.ctx, query); err != nil {
+			r.note(err)
+		}
+		if err != nil || len(r.passages) > 0 {
+			break
+		}
+	}
+	for _, source := range r.sources() {
+		r.grounds.add(source.URLs)
+	}
+	return r.passages
+}
+
+// questions returns the user's messages that the turn answers, and the one before them.
+func (r *run) questions() (latest, before string) {
+	earlier := false
+	for _, e := range slices.Backward(r.window) {
+		switch p := e.Payload.(type) {
+		case *session.UserMessage:
+			if earlier {
+				return latest, p.Text + "\n"
+			}
+			if e.Seq <= r.turn.Through {
+				latest = p.Text + "\n" + latest
+			}
+		case *session.TurnStarted:
+			earlier = latest != ""
+		}
+	}
+	return latest, ""
+}
+
+func (r *run) sources() (sources []session.Source) {
+	for _, p := range r.passages {
+		sources = append(sources, session.Source{
+			DocumentID: p.DocumentID, Document: p.Document, Library: p.Library, Title: p.Title, URL: p.URL, Score: p.Score,
+			URLs: sanitize.URLs(p.URL + "\n" + p.Text),
+		})
+	}
+	return sources
+}

@@ -1,0 +1,78 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/turnway/turnway/internal/flow"
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/prompt"
+	"github.com/turnway/turnway/internal/session"
+)
+
+// route has the model capture the node's variables and pick a way out, if there
+// is anything to capture or pick. It returns "" to stay.
+func (w *walker) route(node *flow.Node) (string, error) {
+	choices := slices.DeleteFunc(w.graph.Exits(node), func(edge flow.Edge) bool { return edge.Condition == "" })
+	if len(choices)+len(node.Capture) > 0 {
+		w.out.settle()
+		routing, err := w.askRoute(node, choices)
+		if err != nil {
+			if cause := context.Cause(w.ctx); cause != nil || !w.answered {
+				return "", err
+			}
+			w.note(fmt.Errorf("node %s stays, as the model could not pick a way on: %w", node.ID, err))
+			return "", nil
+		}
+		for _, capture := range node.Capture {
+			if value, ok := routing.Variables[capture.Name]; ok {
+				w.variables[capture.Name] = prompt.Variable{Value: value}
+				w.deferred = append(w.deferred, &session.Output{Kind: session.OutputVariable, Name: capture.Name, Value: jsonx.Must(value)})
+			}
+		}
+		if routing.Next != "" {
+			return routing.Next, nil
+		}
+	}
+	for _, capture := range node.Capture {
+		if _, known := w.variables[capture.Name]; !known {
+			return "", nil // an edge without a condition waits for the variables
+		}
+	}
+	next := node.Next("")
+	if next == "" && !w.answered {
+		return "", w.answer(node)
+	}
+	return next, nil
+}
+
+func (w *walker) askRoute(node *flow.Node, choices []flow.Edge) (flow.Routing, error) {
+	provider, err := w.provider(node)
+	if err != nil {
+		return flow.Routing{}, err
+	}
+	question := flow.Question{Choices: choices, Captures: node.Capture}
+	history := w.history()
+	history.UIEngine = false
+	messages := history.Messages()
+	for _, said := range w.said {
+		messages = append(messages, model.Message{Role: model.RoleAssistant, Text: said.Text})
+	}
+	var text []byte
+	reply, err := w.ask(provider, &model.Request{
+		System:    question.Instructions(),
+		Messages:  append(messages, model.Message{Role: model.RoleUser, Text: "(Call " + flow.RouteTool + " now.)"}),
+		Tools:     []model.Tool{{Name: flow.RouteTool, Description: "Record where the conversation goes next.", Parameters: question.Schema()}},
+		ForceTool: flow.RouteTool,
+	}, func(token string) {
+		if len(text) < flow.MaxRoutingBytes {
+			text = append(text, token...)
+		}
+	})
+	if len(reply.Calls) > 0 {
+		text = []byte(reply.Calls[0].Arguments)
+	}
+	return question.Read(text), err
+}

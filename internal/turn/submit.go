@@ -1,0 +1,147 @@
+package turn
+
+import (
+	"context"
+	"maps"
+	"reflect"
+
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/form"
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/session"
+)
+
+const (
+	maxMIDBytes = 256
+	// maxInputBytes bounds a session's inputs, which every commit rewrites.
+	maxInputBytes = 64 << 10
+)
+
+// A Start is what a session begins with.
+type Start struct {
+	Created *session.Created
+	Seed    *Seed
+}
+
+// An Input is a user message or a trigger, from any entrance.
+type Input struct {
+	Agent *agent.Agent
+	// Start, if set, begins the session should it not exist.
+	Start Start
+	// Message is the input, unless Trigger names one; then only its MID, Inputs and
+	// Options count. Inputs may repeat the session's.
+	Message   session.UserMessage
+	Trigger   string
+	Answers   *form.Answers
+	Overrides *Overrides
+	// Always stores the message even where the agent's whenBusy would refuse it.
+	Always bool
+}
+
+// A Receipt acknowledges an input.
+type Receipt struct {
+	Session *session.Session
+	// Input is its event. Seq is 0 for a trigger that was dropped because a review
+	// or a person holds the bot back.
+	Input session.Entry
+	// Repeated means that the mid was known, and nothing was stored.
+	Repeated bool
+}
+
+// Create begins an empty session.
+func (e *Engine) Create(ctx context.Context, base *session.Session, start Start) (*session.Session, error) {
+	return e.Update(ctx, base, func(tx *session.Tx) error {
+		if tx.Base.Exists() {
+			return fault.New(fault.Conflict, "a session with this id exists; choose another, or leave sessionId out")
+		}
+		e.begin(tx, start)
+		return checkInputs(tx.Inputs)
+	})
+}
+
+func (e *Engine) begin(tx *session.Tx, start Start) {
+	created := *start.Created
+	created.Seeded = start.Seed != nil
+	tx.AddSealed(&created, seal(e, tx.Base, start.Seed))
+}
+
+// Submit stores an input and sees that it is answered. Once it returns, the input
+// is on disk.
+func (e *Engine) Submit(ctx context.Context, base *session.Session, in Input) (r Receipt, err error) {
+	if e.Draining() {
+		return r, fault.New(fault.Restarting, "the server is restarting; send the message again, with the same mid")
+	}
+	r.Session, err = e.Update(ctx, base, func(tx *session.Tx) (err error) {
+		if tx.Base.Exists() && !base.Exists() && (tx.Owner != in.Start.Created.Owner || tx.Kind != in.Start.Created.Kind) {
+			return session.ErrNotFound() // someone else began it meanwhile
+		}
+		r.Input = session.Entry{}
+		if in.Message.MID != "" {
+			r.Input, err = tx.Base.Find(ctx, session.InputTag(in.Message.MID))
+		}
+		if r.Repeated = r.Input.Seq != 0; r.Repeated || err != nil {
+			return err
+		}
+		r.Input, err = e.addInput(ctx, tx, in)
+		return err
+	})
+	return r, err
+}
+
+func (e *Engine) addInput(ctx context.Context, tx *session.Tx, in Input) (none session.Entry, err error) {
+	m := in.Message
+	var tags []string
+	switch {
+	case len(m.MID) > maxMIDBytes:
+		return none, fault.New(fault.InvalidRequest, "a mid has at most %d bytes", maxMIDBytes)
+	case m.MID != "":
+		tags = []string{session.InputTag(m.MID)}
+	default:
+		m.MID = session.NewID("m")
+	}
+	if !tx.Base.Exists() {
+		if in.Start.Created == nil {
+			return none, session.ErrNotFound()
+		}
+		e.begin(tx, in.Start)
+	}
+	if tx.Status() == session.Running && tx.Turn.Stop == "" && tx.Turn.Through != 0 {
+		if in.Agent.WhenBusy == agent.BusyReject && !in.Always {
+			return none, fault.New(fault.Busy, "the agent is still answering; send the message again when it has finished")
+		}
+		m.Interrupts = in.Agent.WhenBusy == agent.BusyInterrupt
+	}
+	m.Inputs = maps.Clone(m.Inputs)
+	maps.DeleteFunc(m.Inputs, func(name string, value any) bool { return reflect.DeepEqual(tx.Inputs[name], value) })
+	m.Options.Overridden = in.Overrides != nil
+	if in.Answers != nil {
+		window, err := tx.Base.Window(ctx)
+		if err == nil {
+			err = in.Answers.Fill(&m, window)
+		}
+		if err != nil {
+			return none, err
+		}
+	}
+
+	var event session.Payload = &m
+	if in.Trigger != "" {
+		if !tx.BotMaySpeak() {
+			return none, nil
+		}
+		event = &session.Trigger{Name: in.Trigger, Inputs: m.Inputs, Options: m.Options}
+	}
+	tx.AddSealed(event, seal(e, tx.Base, in.Overrides), tags...)
+	if len(m.Inputs) > 0 {
+		err = checkInputs(tx.Inputs)
+	}
+	return tx.Last(), err
+}
+
+func checkInputs(inputs map[string]any) error {
+	if size := len(jsonx.Must(inputs)); size > maxInputBytes {
+		return fault.New(fault.InvalidRequest, "the session's inputs would take %d bytes, and the limit is %d; send less in lightConvoData or inputs", size, maxInputBytes)
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package turn
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/turnway/turnway/internal/flow"
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/tool"
+)
+
+// handoffTool is the one tool that the turn runs itself.
+var handoffTool = tool.Tool{
+	Name:        tool.RequestHandoff,
+	Description: "Ask for a person from the team to take over this chat. Use it when the user asks for a person, or when you cannot help.",
+	Parameters:  json.RawMessage(`{"type":"object","properties":{"reason":{"type":"string","description":"Why a person is needed."}}}`),
+}
+
+func handoffOf(args json.RawMessage) (request session.HandoffRequested) {
+	const maxReasonRunes = 500
+	_ = jsonx.Unmarshal(args, &request) // checked against the schema
+	reason := []rune(request.Reason)
+	return session.HandoffRequested{Reason: string(reason[:min(len(reason), maxReasonRunes)])}
+}
+
+// offeredTools returns what the model may call at a node, or with none.
+func (r *run) offeredTools(node *flow.Node) []tool.Tool {
+	if r.overrides.KnowledgeOnly {
+		return nil
+	}
+	defs := slices.DeleteFunc(slices.Clone(r.agent.Tools), func(def tool.Definition) bool {
+		left := r.seed.Only != nil && !slices.Contains(r.seed.Only, def.Name)
+		replaced := slices.ContainsFunc(r.seed.Tools, func(added tool.Definition) bool { return added.Name == def.Name })
+		return left || replaced || !flow.Graph(r.agent.Nodes).Offers(node, def)
+	})
+	tools, problems := r.Tools.Resolve(r.ctx, append(defs, r.seed.Tools...), r.scope())
+	r.note(problems...)
+	if r.agent.Handoff == nil || *r.agent.Handoff {
+		tools = append(tools, handoffTool)
+	}
+	return tools
+}
+
+func describe(tools []tool.Tool) []model.Tool {
+	described := make([]model.Tool, len(tools))
+	for i, t := range tools {
+		described[i] = model.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
+	}
+	return described
+}
+
+// scope is what tools take from the session.
+func (r *run) scope() tool.Scope {
+	s, objects := r.session, r.agent.Objects
+	if allowed := s.Retrieval.Objects; allowed != nil {
+		objects = maps.Clone(objects)
+		maps.DeleteFunc(objects, func(name string, _ []map[string]any) bool { return !slices.Contains(allowed, name) })
+	}
+	return tool.Scope{
+		Account: s.Head.Account, AgentID: s.Head.Agent, SessionID: s.Head.Session, Owner: s.Owner, ContactID: s.ContactID,
+		Sandbox: s.Kind == session.KindSandbox, Objects: objects, Documents: s.Retrieval.Documents,
+	}
+}
