@@ -37,6 +37,7 @@ var rewritten = []struct{ in, want string }{
 	{"[a][r], [r][] and ![r]\n\n[r]: x:y 't'\nb", "a, r and r\n\nb"},
 	{"[R]: x\n[a][r] [b][other]", "a [b][other]"},
 	{"> - [r]:\n>   x:y\n", "> - \n"},
+	{"[r]: <https://ok/", ""},
 	{"Sources:\n[1]: https://bad/\n", "Sources:\n"},
 	{"![a][r]\n\n[r]: https://ok/a.pdf", "a\n\n"},
 	{"[r]: https://ok/a.pdf\n\n![a][r] ![r] [b][r]", "[r]: https://ok/a.pdf\n\na r [b][r]"},

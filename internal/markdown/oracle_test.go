@@ -159,6 +159,25 @@ func TestRandomMarkdownIsSafeAtEveryStep(t *testing.T) {
 	}
 }
 
+// Each limit on reading ahead must fail safe, wherever a long run meets it.
+func TestLongRunsInsideUnsafeSyntax(t *testing.T) {
+	for _, source := range []string{
+		`[a](x "t")`, "[a](<x>)", "> [a](\n> x\n> )", `[r]: x "t"`, "[r]:\nx", "![r]\n\n[r]: https://ok/", "![[a]](https://ok/)",
+		"a<b c=d>", "</b>", "<ab:c>", "<a@b>", "`a` <b> `", "a\\  \n\\<b>", "- ```\n<b>", "`|<b>`\n-|-",
+	} {
+		for i := range len(source) + 1 {
+			for _, pad := range " \t\na1>([`\\" {
+				for _, n := range []int{maxGap, maxGap + 1, maxTag + 1, 2*maxGap + 1, maxLabel + 1, maxSpan + 1} {
+					padded := source[:i] + strings.Repeat(string(pad), n) + source[i:]
+					if found := unsafeIn(Clean(padded, testJudge{})); found != "" {
+						t.Errorf("%q with %d of %q at %d renders %s", source, n, pad, i, found)
+					}
+				}
+			}
+		}
+	}
+}
+
 // FuzzFilter reads its input both as text and as a list of pieces of syntax.
 func FuzzFilter(f *testing.F) {
 	for _, c := range rewritten {

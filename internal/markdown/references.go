@@ -67,7 +67,7 @@ func (f *Filter) reference(rest []byte) bool {
 			}
 		}
 		use := f.labels[labelKey(label)]
-		if use.isDead() || use&definedAsPage != 0 && f.open.images&1 == 1 && n > 1 {
+		if use.isDead() && f.span == 0 || use&definedAsPage != 0 && f.open.images&1 == 1 && n > 1 {
 			return f.unlessCode(rest, func() { f.reduce(n) })
 		}
 	}

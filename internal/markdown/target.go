@@ -117,6 +117,9 @@ func (t *target) skipGap(b []byte, i int) int {
 // readDest returns the end of the destination at b[start], or -1 if it is malformed.
 func (t *target) readDest(b []byte, start int, inParens bool) int {
 	const maxParens = 32
+	if isBlank[at(b, start)] {
+		return -1 // the gap before it was too long to read
+	}
 	pointy := at(b, start) == '<'
 	i, depth := start, 0
 scan:
@@ -176,10 +179,10 @@ var (
 
 // url returns the URL that the destination stands for, or "" if renderers may read it differently.
 func (t *target) url() string {
-	if t.unbalanced {
+	url, pointy := string(t.dest), at(t.dest, 0) == '<'
+	if t.unbalanced || pointy && !strings.HasSuffix(url, ">") {
 		return ""
 	}
-	url, pointy := string(t.dest), at(t.dest, 0) == '<'
 	if pointy {
 		url = strings.TrimSuffix(url[1:], ">")
 	}
