@@ -1,0 +1,109 @@
+import type { EventData, Message, Review, SessionEvent, TurnProps, WatchFrame } from "../client";
+import { userTurn } from "../messages";
+
+/** Names a turn the same way while it is pending or live and once it is stored. */
+export function keyOf({ from, handledBy, messages }: TurnProps): string {
+  const mid = messages[0]?.mid ?? "";
+  return from === "bot" && !handledBy ? `bot ${mid.replace(/-\d+$/, "")}` : `${handledBy ? "person" : "user"} ${mid}`;
+}
+
+/** A chat as its history and the /watch frames after it tell it. */
+export class Transcript {
+  turns: TurnProps[];
+  /** The last event that `turns` reflects. */
+  seq: number;
+  live?: TurnProps;
+  running = false;
+  /** The last turn ended in an error. */
+  failed = false;
+  person?: "asked" | "here";
+  reviews: Review[] = [];
+  /** The last event that the state above reflects. On subscribing it runs ahead of `seq`. */
+  #stateSeq = 0;
+
+  constructor(history: TurnProps[] = [], seq = 0) {
+    this.turns = history;
+    this.seq = seq;
+  }
+
+  subscribed({ seq, state, handledBy, pendingReviews }: WatchFrame & { type: "subscribed" }) {
+    this.#stateSeq = seq;
+    this.running = state === "running";
+    this.reviews = pendingReviews ?? [];
+    if (handledBy === "human") this.person = "here";
+    else if (this.person === "here") this.person = undefined;
+  }
+
+  /** Applies an event, and returns the reply that it finished, if any. */
+  apply(event: SessionEvent): TurnProps | undefined {
+    if (event.seq <= this.seq) return;
+    this.seq = event.seq;
+    if (event.seq > this.#stateSeq) this.#changeState(event);
+    switch (event.type) {
+      case "user_message":
+        this.failed = false;
+        if (event.data.submission) this.#markSubmitted(event.data.submission);
+        this.turns.push(userTurn(event.data, Date.parse(event.ts) / 1000));
+        return;
+      case "agent_message":
+        this.live = undefined;
+        this.turns.push(event.data.turn);
+        return event.data.turn;
+      case "human_message":
+        this.turns.push(event.data.turn);
+        return event.data.turn;
+      case "handoff_requested":
+        this.person ??= "asked";
+        return;
+      case "error":
+        if (!event.data.turnId) return;
+        this.failed = true;
+        this.live = undefined;
+        return;
+      case "turn_started":
+      case "turn_ended":
+      case "takeover":
+        this.failed = false;
+        this.live = undefined;
+    }
+  }
+
+  #changeState({ type, data }: SessionEvent) {
+    switch (type) {
+      case "turn_started":
+        this.running = true;
+        break;
+      case "agent_message":
+      case "turn_ended":
+      case "error":
+        if (data.turnId) this.running = false;
+        break;
+      case "takeover":
+        this.running = false;
+        this.person = "here";
+        break;
+      case "handback":
+        this.person = undefined;
+        break;
+      case "review_request":
+        this.reviews.push(data);
+        break;
+      case "review_decision":
+        this.reviews = this.reviews.filter(({ callId }) => callId !== data.callId);
+        break;
+      case "cancel":
+        this.reviews = [];
+    }
+  }
+
+  #markSubmitted({ mid, submittedData }: NonNullable<EventData["user_message"]["submission"]>) {
+    const mark = (message: Message): Message => {
+      const { item } = message;
+      if (message.mid !== mid) return message;
+      if (item.type === "form") return { ...message, item: { ...item, payload: { ...item.payload, isSubmitted: true, submittedData } } };
+      if (item.type === "input") return { ...message, item: { ...item, payload: { ...item.payload, isSubmitted: true, submittedValue: submittedData[0]?.value } } };
+      return message;
+    };
+    this.turns = this.turns.map((turn) => (turn.messages.some((message) => message.mid === mid) ? { ...turn, messages: turn.messages.map(mark) } : turn));
+  }
+}
