@@ -1,0 +1,83 @@
+import { Check } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { Failure, Notice } from "../ui/parts";
+import { ApiError } from "../api";
+import { FieldControl, YamlEditor } from "./controls";
+import type { Agent, Field, Tab } from "./definition";
+import type { useEditing } from "./editing";
+
+interface Props {
+  /** Absent for an agent that is being created. */
+  agent: Agent | undefined;
+  editing: ReturnType<typeof useEditing>;
+  tab: Tab;
+  /** What stands above the fields. */
+  children: ComponentChildren;
+}
+
+export function Editor({ agent, editing, tab, children }: Props) {
+  const { draft, error, busy, dirty, saved } = editing;
+  const readOnly = Boolean(agent?.readOnly);
+  const locked = (field: Field) =>
+    busy || readOnly || (agent ? field.path === "id" || (Boolean(field.ownerOnly) && agent.role !== "owner") : field.path === "owner");
+  const submit = (event: Event) => {
+    event.preventDefault();
+    if (dirty || !agent) void editing.save();
+  };
+  return (
+    <form class="editor" noValidate onSubmit={submit} onKeyDown={(event) => (event.metaKey || event.ctrlKey) && event.key === "s" && submit(event)}>
+      <div class="scroll" key={tab}>
+        <div class="column">
+          {children}
+          {tab === "sharing" && agent?.role === "editor" && !readOnly && <Notice tone="info">Only the agent’s owner can change who has access.</Notice>}
+          {editing.sections.filter((section) => section.tab === tab).map(({ title, fields }) => (
+            <section class="card" key={title}>
+              <h2>{title}</h2>
+              <div class="fields">
+                {fields.map((field) => (
+                  <FieldControl
+                    key={field.path}
+                    field={field}
+                    text={draft.texts[field.path] ?? ""}
+                    locked={locked(field)}
+                    error={error?.field === field.path ? error : undefined}
+                    onInput={(text) => editing.setText(field.path, text)}
+                  />
+                ))}
+              </div>
+            </section>
+          ))}
+          {tab === "tools" && (
+            <section class="card">
+              <h2>Tools and flow</h2>
+              <p class="hint">
+                YAML or JSON, as in the config file: <code>tools</code>, <code>objects</code>, <code>nodes</code>, <code>variables</code>,{" "}
+                <code>crm</code> and <code>profiles</code>. Leave <code>********</code> as it is to keep a stored secret.
+              </p>
+              <YamlEditor text={draft.yaml} locked={busy || readOnly} error={error?.line ? error : undefined} onInput={editing.setYaml} />
+            </section>
+          )}
+          {tab === "sharing" && agent?.public && (
+            <section class="card">
+              <h2>Put it on your site</h2>
+              <pre class="snippet">{`<script src="${location.origin}/widget.js" data-agent="${agent.id}"></script>`}</pre>
+            </section>
+          )}
+        </div>
+      </div>
+      {!readOnly && (
+        <footer class="save-bar">
+          {error && !error.tab && <Failure error={new ApiError("", error.message)} />}
+          {saved && saved.droppedSecrets.length > 0 && (
+            <Notice tone="warn" role="alert">These secrets could not follow their tool, so enter them again: {saved.droppedSecrets.join(", ")}</Notice>
+          )}
+          <p class="hint" role="status">
+            {error ? "Not saved" : dirty ? "Unsaved changes" : saved && <><Check /> Saved</>}
+          </p>
+          {dirty && <button type="button" class="btn" onClick={editing.discard}>Discard</button>}
+          <button class="btn btn-primary" disabled={busy || (!dirty && Boolean(agent))}>{agent ? "Save" : "Create agent"}</button>
+        </footer>
+      )}
+    </form>
+  );
+}

@@ -1,0 +1,87 @@
+/** The form of an agent. Whatever is not listed here is edited as YAML. */
+import type { Section } from "./definition";
+
+export function sectionsFor(models: string[]): Section[] {
+  return [
+    {
+      tab: "settings",
+      title: "Basics",
+      fields: [
+        { path: "name", label: "Name", kind: "text", placeholder: "Customer support" },
+        { path: "id", label: "ID", kind: "text", placeholder: "support", hint: "Names the agent in links and in the widget. It cannot be changed." },
+        {
+          path: "instructions",
+          label: "Instructions",
+          kind: "long",
+          placeholder: "You help {userName} with their orders. Be brief and friendly.",
+          hint: "What the model is told. {name} is filled from the session’s inputs.",
+        },
+        { path: "model", label: "Model", kind: "select", options: Object.fromEntries(["default", ...models].map((role) => [role, role])) },
+        {
+          path: "channel",
+          label: "Meant for",
+          kind: "select",
+          options: { "": "Any channel", web: "Web chat", whatsapp: "WhatsApp", sms: "SMS" },
+        },
+        { path: "uiEngine", label: "Rich replies", kind: "switch", hint: "Cards, choices and forms, and not only text." },
+        { path: "handoff", label: "May ask for a person", kind: "switch", onByDefault: true, hint: "The session then goes to the top of the list." },
+      ],
+    },
+    {
+      tab: "settings",
+      title: "Fixed messages",
+      fields: [
+        { path: "greeting", label: "Greeting", kind: "long", hint: "If empty, the model writes one." },
+        { path: "reviewNotice", label: "While a call waits for review", kind: "long" },
+        { path: "fallbackMessage", label: "When there is no answer to show", kind: "long" },
+      ],
+    },
+    {
+      tab: "settings",
+      title: "Links and limits",
+      fields: [
+        {
+          path: "urlPolicy",
+          label: "Links in replies",
+          kind: "select",
+          options: { grounded: "Only from its sources", any: "Any that the model writes" },
+        },
+        {
+          path: "whenBusy",
+          label: "A message during a reply",
+          kind: "select",
+          options: { queue: "Waits its turn", interrupt: "Interrupts the reply", reject: "Is refused" },
+        },
+        {
+          path: "allowedUrls",
+          label: "Always allowed links",
+          kind: "lines",
+          placeholder: "https://shop.example/help/",
+          hint: "One to a line. Each allows everything under its path.",
+        },
+        { path: "maxSteps", label: "Model calls in a turn", kind: "number", placeholder: "8" },
+        { path: "contextTokens", label: "Tokens of history", kind: "number", placeholder: "16000" },
+        { path: "reviewTimeout", label: "Decline a review after", kind: "text", placeholder: "24h", hint: "Such as 30m or 24h." },
+      ],
+    },
+    {
+      tab: "sharing",
+      title: "Your team",
+      fields: [
+        { path: "sharing.editors", label: "Editors", kind: "lines", ownerOnly: true, hint: "User names, one to a line. They change the agent, see its sessions and decide reviews." },
+        { path: "sharing.viewers", label: "Viewers", kind: "lines", ownerOnly: true, hint: "They chat with the agent, and see only their own sessions." },
+        { path: "markings", label: "Markings", kind: "lines", ownerOnly: true, hint: "An editor’s key needs all of these to see other people’s sessions." },
+        { path: "owner", label: "Owner", kind: "text", ownerOnly: true, hint: "Only the owner shares or deletes the agent." },
+      ],
+    },
+    {
+      tab: "sharing",
+      title: "Visitors",
+      fields: [
+        { path: "public", label: "Public", kind: "switch", ownerOnly: true, hint: "Visitors chat with it in the widget, with no key." },
+        { path: "allowedOrigins", label: "Allowed sites", kind: "lines", placeholder: "https://shop.example", hint: "One to a line. If empty, any site may embed it." },
+        { path: "visitorSecret", label: "Visitor secret", kind: "text", ownerOnly: true, hint: "Verifies visitors’ signed tokens. 16 characters or more." },
+      ],
+    },
+  ];
+}

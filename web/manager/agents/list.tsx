@@ -1,0 +1,63 @@
+import { Bot, Plus } from "lucide-preact";
+import { count, words } from "../format";
+import { paths } from "../route";
+import { waits } from "../sessions/summary";
+import { Avatar, Badge, Empty } from "../ui/parts";
+import { useTitle, useWorkspace } from "../workspace";
+import type { Agent } from "./definition";
+
+export function AgentBadges({ agent }: { agent: Agent }) {
+  return (
+    <div class="badges">
+      <Badge tone={agent.public ? "good" : "neutral"}>{agent.public ? "Public" : agent.sharing || agent.role === "viewer" ? "Shared" : "Private"}</Badge>
+      {agent.role !== "owner" && <Badge tone="info">{words(agent.role)}</Badge>}
+      {agent.readOnly && <Badge>Read-only</Badge>}
+    </div>
+  );
+}
+
+export function AgentList() {
+  const { agents, inbox } = useWorkspace();
+  useTitle("Agents");
+  const create = <a class="btn btn-primary" href={paths.newAgent()}><Plus /> New agent</a>;
+  return (
+    <main class="page">
+      <header class="page-head">
+        <h1>Agents</h1>
+        {agents.value.length > 0 && create}
+      </header>
+      {agents.value.length === 0 ? (
+        <Empty icon={Bot} title="No agents yet">
+          <p>Create one, or ask an agent’s owner to share theirs with you.</p>
+          {create}
+        </Empty>
+      ) : (
+        <div class="scroll">
+          <ul class="agent-cards">
+            {agents.value.map((agent) => {
+              const sessions = inbox.sessions.value.filter(({ agentRid }) => agentRid === agent.id);
+              const waiting = sessions.filter(waits).length;
+              const about = agent.instructions ?? agent.greeting;
+              return (
+                <li key={agent.id}>
+                  <a class="card agent-card" href={paths.agent(agent.id)}>
+                    <div class="agent-name">
+                      <Avatar name={agent.name} seed={agent.id} />
+                      <div>
+                        <h2 class="clip">{agent.name}</h2>
+                        <p class="hint clip">{agent.id} · {count(sessions.length, "session")}</p>
+                      </div>
+                      {waiting > 0 && <Badge tone="warn">{waiting.toLocaleString()} waiting</Badge>}
+                    </div>
+                    <p class="agent-about">{typeof about === "string" ? about.slice(0, 300) : ""}</p>
+                    <AgentBadges agent={agent} />
+                  </a>
+                </li>
+              );
+            })}
+          </ul>
+        </div>
+      )}
+    </main>
+  );
+}

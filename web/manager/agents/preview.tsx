@@ -1,0 +1,103 @@
+/** A chat with the saved agent, in a preview session: reads run, and writes are only checked. */
+import { FlaskConical, RotateCcw } from "lucide-preact";
+import { useMemo, useState } from "preact/hooks";
+import { interact, randomId, upload, type InteractRequest } from "../../client";
+import { TurnView, type MessageActions } from "../../messages";
+import { asError, type ApiError } from "../api";
+import { channelName } from "../format";
+import { useOpenSession } from "../sessions/open";
+import { Reviews } from "../sessions/review";
+import { Timeline, type DrawTurn } from "../sessions/timeline";
+import { Composer } from "../ui/composer";
+import { Empty, Failure, Notice } from "../ui/parts";
+import { useWorkspace } from "../workspace";
+import type { Agent } from "./definition";
+
+const channels = ["web-chat", "whatsapp", "sms", "telephony", "voice", "messenger", "instagram", "discord"];
+
+const newChat = (origin: string) => ({ origin, id: `preview-${randomId().slice(0, 12)}` });
+
+export function Preview({ agent, stale }: { agent: Agent; stale?: boolean }) {
+  const [chat, setChat] = useState(() => newChat(channels.find((origin) => origin === agent.channel) ?? "web-chat"));
+  const [lastAsked, setLastAsked] = useState("");
+  return (
+    <section class="preview" aria-label="Preview">
+      <header>
+        <h2>Preview</h2>
+        <select aria-label="Channel" value={chat.origin} onChange={(event) => setChat(newChat(event.currentTarget.value))}>
+          {channels.map((origin) => <option value={origin}>{channelName(origin)}</option>)}
+        </select>
+        <button type="button" class="btn btn-quiet btn-icon" title="Start again" aria-label="Start again" onClick={() => setChat(newChat(chat.origin))}><RotateCcw /></button>
+      </header>
+      {stale && <Notice tone="warn">Save to try your changes here.</Notice>}
+      <Chat key={chat.id} agent={agent} convoId={chat.id} origin={chat.origin} lastAsked={lastAsked} onAsk={setLastAsked} />
+    </section>
+  );
+}
+
+interface ChatProps {
+  agent: Agent;
+  convoId: string;
+  origin: string;
+  /** Offered again, to compare channels or to try a change. */
+  lastAsked: string;
+  onAsk: (text: string) => void;
+}
+
+/** Sends over /interact, and shows the session's log as any other is shown. */
+function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
+  const { api } = useWorkspace();
+  const [phase, setPhase] = useState<"new" | "starting" | "started">("new");
+  const [text, setText] = useState("");
+  const [error, setError] = useState<ApiError>();
+  const session = useOpenSession(agent.id, convoId, phase === "started");
+  const caller = { agentId: agent.id, convoId, token: api.key };
+
+  /** Resolves once the message is stored. A failure after that is in the log. */
+  function send(fields: Partial<InteractRequest>): Promise<void> {
+    setError(undefined);
+    setPhase((was) => (was === "new" ? "starting" : was));
+    return new Promise<void>((stored, refused) => {
+      const onHistory = () => (setPhase("started"), stored());
+      interact(location.origin, { ...caller, isTest: true, lightConvoData: { origin }, ...fields }, { onHistory, retries: 2 }).catch(refused);
+    }).finally(() => setPhase((was) => (was === "starting" ? "new" : was)));
+  }
+
+  function ask(prompt: string) {
+    onAsk(prompt);
+    send({ prompt, literal: true }).catch((thrown: unknown) => {
+      setError(asError(thrown));
+      setText((typed) => typed || prompt);
+    });
+  }
+
+  const drawTurn = useMemo((): DrawTurn => {
+    const actions: MessageActions = {
+      send: ask,
+      submit: (mid, values) => send({ formSubmissionMetadata: { mid, values } }),
+      upload: async (file) => (await upload(location.origin, caller, file)).url,
+    };
+    return (turn) => <TurnView turn={turn} actions={actions} />;
+  }, []);
+
+  return (
+    <>
+      {phase === "started" ? (
+        <Timeline session={session} customer="You" agent={agent.name} allSteps drawTurn={drawTurn} />
+      ) : (
+        <Empty icon={FlaskConical} title={`Try it on ${channelName(origin)}`}>
+          <p>Tools that read will run. Tools that write are checked, and never run.</p>
+          <button type="button" class="btn" disabled={phase === "starting"} onClick={() => void send({ prompt: "start" }).catch((thrown: unknown) => setError(asError(thrown)))}>
+            Show the greeting
+          </button>
+          {lastAsked && <button type="button" class="btn" disabled={phase === "starting"} onClick={() => ask(lastAsked)}><span class="clip">Ask again: {lastAsked}</span></button>}
+        </Empty>
+      )}
+      <footer class="desk">
+        <div class="reviews"><Reviews session={session} /></div>
+        <Failure error={error ?? session.error.value} />
+        <Composer label="Message" text={text} busy={false} onInput={setText} onSend={() => (setText(""), ask(text))} />
+      </footer>
+    </>
+  );
+}

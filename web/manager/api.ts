@@ -1,0 +1,92 @@
+/** Calls to the REST API, as the signed-in user. */
+import { TurnwayError, type Json } from "../client";
+
+const prefix = "/ai/v2/aipAgents";
+
+export type JsonObject = Record<string, Json>;
+
+export interface Page<T> {
+  data: T[];
+  nextPageToken?: string;
+}
+
+export class ApiError extends Error {
+  /** `path` names the faulty value of the request, such as `tools[1].url`. */
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly path = "",
+  ) {
+    super(message);
+  }
+}
+
+export function asError(thrown: unknown): ApiError {
+  if (thrown instanceof ApiError) return thrown;
+  if (thrown instanceof TurnwayError) return new ApiError(thrown.code, thrown.message);
+  return new ApiError("INTERNAL", thrown instanceof Error ? thrown.message : String(thrown));
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A template tag that keeps each value inside one segment or parameter of a URL. */
+export function url(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+export class Api {
+  constructor(
+    readonly key: string,
+    private readonly onUnauthorized?: () => void,
+  ) {}
+
+  get<T>(path: string): Promise<T> {
+    return this.send<T>("GET", path);
+  }
+
+  async send<T>(method: string, path: string, body?: object): Promise<T> {
+    return JSON.parse((await this.text(method, path, body)) || "null") as T;
+  }
+
+  /** Reads every page of a list. */
+  async all<T>(path: string): Promise<T[]> {
+    const items: T[] = [];
+    for (let token: string | undefined = ""; token !== undefined; ) {
+      const page: Page<T> = await this.page<T>(path, token);
+      items.push(...page.data);
+      token = page.nextPageToken;
+    }
+    return items;
+  }
+
+  page<T>(path: string, token: string): Promise<Page<T>> {
+    return this.get(path + (path.includes("?") ? "&" : "?") + url`pageSize=1000&pageToken=${token}`);
+  }
+
+  async text(method: string, path: string, body?: object): Promise<string> {
+    const headers = new Headers({ Authorization: `Bearer ${this.key}` });
+    const isForm = body instanceof FormData;
+    if (body && !isForm) headers.set("Content-Type", "application/json");
+    let response: Response, text: string;
+    try {
+      response = await fetch(prefix + path, { method, headers, body: isForm ? body : JSON.stringify(body) });
+      text = await response.text();
+    } catch {
+      throw new ApiError("UNAVAILABLE", "The server cannot be reached. Check the connection and try again.");
+    }
+    if (response.ok) return text;
+    if (response.status === 401) this.onUnauthorized?.();
+    throw refusal(response.status, text);
+  }
+}
+
+function refusal(status: number, body: string): ApiError {
+  try {
+    const { error } = JSON.parse(body) as { error: { code: string; message: string; details?: { path?: string } } };
+    return new ApiError(error.code, error.message, error.details?.path);
+  } catch {
+    return new ApiError("UNAVAILABLE", `The server, or a proxy before it, answered with status ${status}.`);
+  }
+}

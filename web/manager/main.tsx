@@ -1,0 +1,78 @@
+// Agent Manager: signs in, then shows the workspace.
+import { render } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import "../messages/messages.css";
+import { asError, type ApiError } from "./api";
+import { startRouter } from "./route";
+import { Shell } from "./shell";
+import { SignIn } from "./signin";
+import "./styles/index.css";
+import { Failure, Loading } from "./ui/parts";
+import { Workspace, WorkspaceContext } from "./workspace";
+
+const keyName = "turnway.manager.key";
+
+type State =
+  | { is: "starting" }
+  | { is: "failed"; error: ApiError }
+  | { is: "out"; expired: boolean }
+  | { is: "in"; workspace: Workspace };
+
+function App() {
+  const [state, setState] = useState<State>({ is: "starting" });
+
+  function signOut(expired: boolean) {
+    sessionStorage.removeItem(keyName);
+    localStorage.removeItem(keyName);
+    document.title = "Agent Manager";
+    setState({ is: "out", expired });
+  }
+
+  async function enter(key: string) {
+    setState({ is: "in", workspace: await Workspace.open(key, () => signOut(true)) });
+  }
+
+  async function signIn(key: string, remember: boolean) {
+    await enter(key);
+    (remember ? localStorage : sessionStorage).setItem(keyName, key);
+  }
+
+  function resume() {
+    const key = sessionStorage.getItem(keyName) ?? localStorage.getItem(keyName);
+    if (!key) return setState({ is: "out", expired: false });
+    setState({ is: "starting" });
+    enter(key).catch((thrown: unknown) => {
+      const error = asError(thrown);
+      if (error.code === "UNAUTHORIZED") signOut(true);
+      else setState({ is: "failed", error });
+    });
+  }
+
+  useEffect(resume, []);
+  useEffect(() => {
+    if (state.is !== "in") return;
+    const followSignOut = ({ key, oldValue, newValue }: StorageEvent) => {
+      if (key === keyName && oldValue === state.workspace.api.key && newValue === null) signOut(false);
+    };
+    addEventListener("storage", followSignOut);
+    const stop = state.workspace.start();
+    return () => {
+      removeEventListener("storage", followSignOut);
+      stop();
+    };
+  }, [state]);
+
+  switch (state.is) {
+    case "starting":
+      return <main class="sign-in"><Loading what="Agent Manager" /></main>;
+    case "failed":
+      return <main class="sign-in"><Failure error={state.error} retry={resume} /></main>;
+    case "out":
+      return <SignIn expired={state.expired} signIn={signIn} />;
+    case "in":
+      return <WorkspaceContext.Provider value={state.workspace}><Shell signOut={() => signOut(false)} /></WorkspaceContext.Provider>;
+  }
+}
+
+startRouter();
+render(<App />, document.getElementById("app") ?? document.body);

@@ -1,0 +1,173 @@
+/** What happens between messages: calls, decisions, flow nodes and how each turn went. */
+import {
+  BookOpen, Bot, Check, ChevronRight, CircleDot, CircleStop, Flag, Hand, Play, Rewind, Scissors, Terminal, UserRound, Variable, Workflow, Wrench, X,
+  type LucideIcon,
+} from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import type { EventData, Json, Report, SessionEvent } from "../../client";
+import { clockTime, count, dateAndTime, duration, words } from "../format";
+import { Badge, Notice, type Tone } from "../ui/parts";
+import { Values } from "../ui/values";
+import type { Call, Log } from "./log";
+import rules from "./rules.json";
+
+interface StepProps {
+  icon: LucideIcon;
+  tone?: Tone;
+  ts?: string;
+  /** Shown when the step is opened. */
+  details?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Time({ ts }: { ts: string }) {
+  return <time dateTime={ts} title={new Date(ts).toLocaleString()}>{clockTime(ts)}</time>;
+}
+
+export function Step({ icon: Icon, tone = "neutral", ts, details, children }: StepProps) {
+  const line = (
+    <>
+      <span class={`step-icon tone-${tone}`}><Icon /></span>
+      <span class="step-text">{children}{details && <ChevronRight class="chevron" />}</span>
+      {ts && <Time ts={ts} />}
+    </>
+  );
+  if (!details) return <div class="step"><div class="step-line">{line}</div></div>;
+  return (
+    <details class="step">
+      <summary class="step-line">{line}</summary>
+      <div class="step-details">{details}</div>
+    </details>
+  );
+}
+
+const results: Record<string, [string, Tone]> = {
+  ok: ["Done", "good"],
+  error: ["Failed", "bad"],
+  rejected: ["Rejected", "neutral"],
+  skipped: ["Skipped in preview", "neutral"],
+  cancelled: ["Cancelled", "neutral"],
+  unknown: ["Unknown outcome", "bad"],
+};
+
+function CallStep({ call: { request, reviewed, decision, result }, ts }: { call: Call; ts: string }) {
+  const open: [string, Tone] = reviewed && !decision ? ["Needs a decision", "warn"] : decision?.decision === "reject" ? ["Rejected", "neutral"] : ["Running", "info"];
+  const [label, tone] = result ? (results[result.status] ?? [words(result.status), "neutral"]) : open;
+  const details = (
+    <>
+      {request && <><h3>Arguments</h3><Values value={request.args} /></>}
+      {result && <><h3>Result</h3><Values value={result.output} /></>}
+      <p class="hint">{request?.write ? "Write" : "Call"} <code>{(request ?? result)?.callId}</code></p>
+    </>
+  );
+  return (
+    <Step icon={Wrench} ts={ts} details={details}>
+      <code>{(request ?? result)?.tool}</code> <Badge tone={tone}>{label}</Badge>
+      {result?.simulated && <> <Badge>Simulated</Badge></>}
+      {result?.durationMs ? ` ${duration(result.durationMs)}` : ""}
+    </Step>
+  );
+}
+
+function UnknownWrite({ result, call }: { result: EventData["tool_result"]; call: Call }) {
+  return (
+    <div class="unknown-write">
+      <Notice tone="bad">
+        <strong>Nobody knows whether <code>{result.tool}</code> went through.</strong>
+        <p>It was sent and not answered, and it will not be sent again. Check in the system that received it, under the idempotency key <code>{result.callId}</code>.</p>
+        {call.request && <Values value={call.request.args} />}
+      </Notice>
+    </div>
+  );
+}
+
+export function reportLine({ model, inputTokens = 0, outputTokens = 0, firstFrameMs, durationMs }: Report): string {
+  return [
+    model,
+    inputTokens + outputTokens > 0 && `${inputTokens.toLocaleString()} tokens in, ${outputTokens.toLocaleString()} out`,
+    firstFrameMs && `first words in ${duration(firstFrameMs)}`,
+    durationMs && `${duration(durationMs)} in all`,
+  ].filter(Boolean).join(" · ");
+}
+
+/** What was removed from a turn and why, what it drew on, and what it cost. */
+export function TurnReport({ report }: { report: Report & Partial<EventData["agent_message"]> }) {
+  const { dropped = [], sources = [], notes = [] } = report;
+  const reasons: Record<string, string> = rules;
+  const removals = dropped.map(({ rule, path }) => <li>{reasons[rule] ?? words(rule)} <span class="hint"><code>{rule}</code> at <code>{path}</code></span></li>);
+  const passages = sources.map(({ title, document, score }) => <li>{title || document} <span class="hint">{document} · score {score.toFixed(2)}</span></li>);
+  return (
+    <>
+      {reportLine(report) && <p class="report">{reportLine(report)}</p>}
+      {dropped.length > 0 && <Step icon={Scissors} tone="warn" details={<ul>{removals}</ul>}>{count(dropped.length, "part")} removed or changed</Step>}
+      {sources.length > 0 && <Step icon={BookOpen} details={<ul>{passages}</ul>}>Given {count(sources.length, "passage")} of knowledge</Step>}
+      {notes.map((note) => <Notice tone="warn">{note}</Notice>)}
+    </>
+  );
+}
+
+const who = (by: string | undefined, otherwise: string) => <strong>{by || otherwise}</strong>;
+const because = (reason: string | undefined) => (reason ? `: ${reason}` : "");
+
+/** Draws an event that is not a message. Without `all`, only those that a person on duty must not miss. */
+export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentChildren {
+  const { type, data, ts } = event;
+  switch (type) {
+    case "error":
+      return <Notice tone="bad"><strong>{data.turnId ? "The agent could not answer" : "Error"}</strong> <code>{data.code}</code><p>{data.message}</p></Notice>;
+    case "tool_call":
+      return (all || data.write) && <CallStep call={log.calls.get(data.callId) ?? {}} ts={ts} />;
+    case "tool_result": {
+      const call = log.calls.get(data.callId) ?? {};
+      if (data.status === "unknown") return <UnknownWrite result={data} call={call} />;
+      return all && !call.request && <CallStep call={call} ts={ts} />;
+    }
+    case "review_decision": {
+      const tool = <code>{log.calls.get(data.callId)?.request?.tool ?? data.callId}</code>;
+      const [icon, tone, verb] = data.decision === "confirm" ? ([Check, "good", "confirmed"] as const) : ([X, "bad", "rejected"] as const);
+      return <Step icon={icon} tone={tone} ts={ts}>{data.by ? <>{who(data.by, "")} {verb}</> : words(verb)} {tool}{because(data.reason)}</Step>;
+    }
+    case "handoff_requested":
+      return <Step icon={Hand} tone="warn" ts={ts}>The agent asked for {data.to || "a person"}{because(data.reason)}</Step>;
+    case "takeover":
+      return <Step icon={UserRound} tone="info" ts={ts}>{who(data.by, "A person")} took over</Step>;
+    case "handback":
+      return <Step icon={Bot} tone="info" ts={ts}>{who(data.by, "A person")} handed back to the agent</Step>;
+    case "cancel":
+      return <Step icon={CircleStop} ts={ts}>{who(data.by, "The customer")} cancelled{because(data.reason)}</Step>;
+    case "completed":
+      return <Step icon={Flag} tone="good" ts={ts}>The flow reached its end</Step>;
+    default:
+      return all && detailOf(event);
+  }
+}
+
+function detailOf(event: SessionEvent): ComponentChildren {
+  const { type, data, ts } = event;
+  switch (type) {
+    case "session_created":
+    case "review_request":
+    case "tool_started":
+      return null;
+    case "turn_started":
+      return data.attempt > 1 && <Step icon={Play} tone="warn" ts={ts}>The turn was picked up again (attempt {data.attempt})</Step>;
+    case "turn_ended": {
+      const eventful = data.outcome !== "answered" && data.outcome !== "review";
+      return <>{eventful && <Step icon={CircleStop} ts={ts}>No reply ({words(data.outcome).toLowerCase()}){because(data.reason)}</Step>}<TurnReport report={data} /></>;
+    }
+    case "trigger":
+      return <Step icon={Play} ts={ts}>{data.name === "start" ? "The chat was opened" : <>Triggered by <code>{data.name}</code></>}</Step>;
+    case "node_entered":
+      return <Step icon={Workflow} ts={ts}>Entered node <code>{data.nodeId}</code>{data.until ? `, to wait until ${dateAndTime(data.until)}` : data.waits && ", to wait for a reply"}</Step>;
+    case "rewind":
+      return <Step icon={Rewind} ts={ts}>{who(data.by, "An editor")} rewound to node <code>{data.nodeId}</code></Step>;
+    case "output":
+      return (
+        <Step icon={data.kind === "command" ? Terminal : Variable} ts={ts} details={<Values value={data.value} />}>
+          {data.kind === "command" ? "Sent the command" : "Captured"} <code>{data.name}</code>
+        </Step>
+      );
+    default:
+      return <Step icon={CircleDot} ts={ts} details={<Values value={data as unknown as Json} />}>{words(type)}</Step>;
+  }
+}

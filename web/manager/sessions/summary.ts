@@ -1,0 +1,43 @@
+/** A session as lists show it, and what it means for the person on duty. */
+import type { SessionSummary } from "../../client";
+import { count, words } from "../format";
+import type { Tone } from "../ui/parts";
+
+export const states = ["running", "awaiting_input", "awaiting_review", "completed", "cancelled"] as const;
+
+export type Summary = SessionSummary;
+
+/** Agent ids have no slash, so this names one session. */
+export const keyOf = (agentId: string, sessionId: string) => `${agentId}/${sessionId}`;
+
+/** Whether someone real is waiting: a preview or a sandbox never counts. */
+export const waits = (s: Summary) => s.needsPerson && s.kind === "live";
+
+/** Those who wait come first; within each group, the latest activity. */
+export function byUrgency(a: Summary, b: Summary): number {
+  return Number(waits(b)) - Number(waits(a)) || (a.updatedAt < b.updatedAt ? 1 : a.updatedAt > b.updatedAt ? -1 : 0);
+}
+
+/** An erased session's id can be used again, so `seq` alone does not order two summaries. */
+export function supersedes(next: Summary, known: Summary | undefined): boolean {
+  return !known || (next.createdAt === known.createdAt ? next.seq > known.seq : next.createdAt > known.createdAt);
+}
+
+export function customerName(s: Summary): string {
+  const given = s.userName?.trim() || s.subject;
+  if (given) return given;
+  if (s.owner === "visitor") return `Visitor ${s.sessionId.slice(-4).toUpperCase()}`;
+  return s.owner === "channel" ? s.sessionId.slice(s.sessionId.lastIndexOf(":") + 1) : s.owner;
+}
+
+export const stateName = (state: string) => (state === "awaiting_review" ? "Needs a decision" : words(state));
+
+/** The one thing that matters most about a session now. */
+export function status(s: Summary): { label: string; tone: Tone } {
+  if (s.unknownWrites) return { label: s.unknownWrites > 1 ? count(s.unknownWrites, "unknown outcome") : "Unknown outcome", tone: "bad" };
+  if (s.state === "awaiting_review") return { label: stateName(s.state), tone: "warn" };
+  if (s.handoff) return { label: "Wants a person", tone: "warn" };
+  if (s.takenBy) return s.needsPerson ? { label: `Waiting for ${s.takenBy}`, tone: "warn" } : { label: `With ${s.takenBy}`, tone: "info" };
+  if (s.needsPerson) return { label: "Needs a person", tone: "warn" };
+  return { label: stateName(s.state), tone: s.state === "running" ? "info" : s.state === "completed" ? "good" : "neutral" };
+}

@@ -1,0 +1,115 @@
+import { ArrowDown } from "lucide-preact";
+import { Fragment, type ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import type { SessionEvent, TurnProps } from "../../client";
+import { TurnView, userTurn } from "../../messages";
+import { fullDate, words } from "../format";
+import { useAction, useFollowEnd } from "../ui/hooks";
+import { Badge, Failure } from "../ui/parts";
+import { readLog, withAnswers, type Log } from "./log";
+import type { OpenSession } from "./open";
+import { stepOf, Time, TurnReport } from "./steps";
+
+/** Draws a turn of the agent, which may still be `growing`. */
+export type DrawTurn = (turn: TurnProps, growing: boolean) => ComponentChildren;
+
+interface Props {
+  session: OpenSession;
+  customer: string;
+  agent: string;
+  allSteps: boolean;
+  /** Keep it the same between renders: a new one draws the whole log again. */
+  drawTurn?: DrawTurn;
+  children?: ComponentChildren;
+}
+
+const readOnly: DrawTurn = (turn) => <TurnView turn={turn} />;
+
+export function Timeline({ session, customer, agent, allSteps, drawTurn = readOnly, children }: Props) {
+  const { ref, following, toEnd } = useFollowEnd();
+  const earlier = useAction();
+  const events = session.events.value;
+  const log = useMemo(() => readLog(events), [events]);
+  const entries = useMemo(() => {
+    let lastDay = "";
+    return events.map((event) => {
+      const day = fullDate(event.ts);
+      const newDay = day !== lastDay;
+      lastDay = day;
+      return (
+        <Fragment key={event.seq}>
+          {newDay && <p class="day">{day}</p>}
+          {entryOf(event, log, { customer, agent, allSteps, drawTurn })}
+        </Fragment>
+      );
+    });
+  }, [log, customer, agent, allSteps, drawTurn]);
+  return (
+    <div class="timeline">
+      <div class="scroll" ref={ref} tabindex={0} role="group" aria-label="Conversation">
+        <div class="entries">
+          {(events[0]?.seq ?? 1) > 1 && (
+            <button type="button" class="btn earlier" disabled={earlier.busy} onClick={() => void earlier.run(() => session.loadEarlier())}>Show earlier steps</button>
+          )}
+          <Failure error={earlier.error} />
+          {entries}
+          {log.running && <Writing session={session} turnId={log.running} agent={agent} drawTurn={drawTurn} />}
+          {children}
+        </div>
+      </div>
+      {!following && <button type="button" class="btn to-end" onClick={toEnd}><ArrowDown /> Latest</button>}
+    </div>
+  );
+}
+
+function entryOf(event: SessionEvent, log: Log, { customer, agent, allSteps, drawTurn }: Required<Omit<Props, "session" | "children">>): ComponentChildren {
+  const { type, data, ts } = event;
+  switch (type) {
+    case "user_message": {
+      const text = data.text || (data.submission?.summary ?? "");
+      return <Said from="customer" name={customer} ts={ts}><TurnView turn={userTurn({ ...data, text }, 0)} /></Said>;
+    }
+    case "human_message":
+      return <Said from="person" name={data.by ?? "A person"} ts={ts}><TurnView turn={data.turn} /></Said>;
+    case "agent_message": {
+      const cutShort = data.incomplete || !["answered", "review"].includes(data.outcome);
+      const mark = cutShort && <Badge tone="warn">{data.outcome === "answered" ? "Incomplete" : words(data.outcome)}</Badge>;
+      return (
+        <Said from="agent" name={agent} ts={ts} mark={mark}>
+          {drawTurn(withAnswers(data.turn, log), false)}
+          {allSteps && <TurnReport report={data} />}
+        </Said>
+      );
+    }
+    default:
+      return stepOf(event, log, allSteps);
+  }
+}
+
+interface SaidProps {
+  from: "customer" | "agent" | "person";
+  name: string;
+  ts?: string;
+  mark?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+function Said({ from, name, ts, mark, children }: SaidProps) {
+  return (
+    <div class={`said by-${from}`}>
+      <p class="said-by"><strong class="clip">{name}</strong>{ts && <Time ts={ts} />}{mark}</p>
+      {children}
+    </div>
+  );
+}
+
+/** The running turn. It alone is drawn again for each snapshot. */
+function Writing({ session, turnId, agent, drawTurn }: { session: OpenSession; turnId: string; agent: string; drawTurn: DrawTurn }) {
+  const live = session.live.value;
+  return (
+    <Said from="agent" name={agent}>
+      {live?.turnId === turnId && drawTurn(live.turn, true)}
+      <span class="typing" role="img" aria-label="Writing"><i /><i /><i /></span>
+    </Said>
+  );
+}
