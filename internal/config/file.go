@@ -30,8 +30,11 @@ func (c *Config) readFile(from *sources) error {
 	if err != nil || root == nil {
 		return err
 	}
+	if _, err := (extents{}).of(root); err != nil {
+		return err
+	}
 	t := translator{lines: from.lines, expanded: map[string]bool{}}
-	if err := t.value(root, reflect.TypeFor[Config](), "", 0); err != nil {
+	if err := t.value(root, reflect.TypeFor[Config](), ""); err != nil {
 		return err
 	}
 	if err := shape.Decode(t.json.Bytes(), c); err != nil {

@@ -16,12 +16,6 @@ import (
 	"github.com/turnway/turnway/internal/shape"
 )
 
-// An alias can refer to itself, or multiply a few lines into gigabytes.
-const (
-	maxDepth  = 64
-	maxValues = 1 << 20
-)
-
 var (
 	// reference matches ${VAR}, ${VAR:-default} and the escape $${.
 	reference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
@@ -32,42 +26,30 @@ var (
 // line. It expands ${VAR} in parsed values, so a variable can never add YAML.
 type translator struct {
 	json     bytes.Buffer
-	values   int
 	lines    map[string]int
 	expanded map[string]bool // the values that a variable went into
 }
 
 // value writes a node that will be decoded into want, which decides whether
 // 1234 or ${PORT} is text or a number.
-func (t *translator) value(node *yaml.Node, want reflect.Type, path string, depth int) error {
-	if err := t.spend(path, depth); err != nil {
-		return err
-	}
+func (t *translator) value(node *yaml.Node, want reflect.Type, path string) error {
 	for want.Kind() == reflect.Pointer {
 		want = want.Elem()
 	}
 	switch node.Kind {
 	case yaml.AliasNode:
-		return t.value(node.Alias, want, path, depth+1)
+		return t.value(node.Alias, want, path)
 	case yaml.MappingNode:
 		t.json.WriteByte('{')
 		defer t.json.WriteByte('}')
-		return t.members(node, want, path, depth, map[string]bool{})
+		return t.members(node, want, path, map[string]bool{})
 	case yaml.SequenceNode:
-		return t.list(node, want, path, depth)
+		return t.list(node, want, path)
 	}
 	return t.scalar(node, want, path)
 }
 
-func (t *translator) spend(path string, depth int) error {
-	if t.values++; depth > maxDepth || t.values > maxValues || t.json.Len() > 4*maxFileBytes {
-		top := path[:strings.IndexAny(path+".", ".[")]
-		return fault.At(top, "is too large or too deeply nested; look for an alias that repeats itself")
-	}
-	return nil
-}
-
-func (t *translator) list(node *yaml.Node, want reflect.Type, path string, depth int) error {
+func (t *translator) list(node *yaml.Node, want reflect.Type, path string) error {
 	itemType := anyType
 	if want.Kind() == reflect.Slice && want != reflect.TypeFor[json.RawMessage]() {
 		itemType = want.Elem()
@@ -80,7 +62,7 @@ func (t *translator) list(node *yaml.Node, want reflect.Type, path string, depth
 		}
 		itemPath := fmt.Sprintf("%s[%d]", path, i)
 		t.lines[itemPath] = item.Line
-		if err := t.value(item, itemType, itemPath, depth+1); err != nil {
+		if err := t.value(item, itemType, itemPath); err != nil {
 			return err
 		}
 	}
@@ -88,7 +70,7 @@ func (t *translator) list(node *yaml.Node, want reflect.Type, path string, depth
 }
 
 // members writes a mapping's own keys, then those that << merges in.
-func (t *translator) members(node *yaml.Node, want reflect.Type, path string, depth int, written map[string]bool) error {
+func (t *translator) members(node *yaml.Node, want reflect.Type, path string, written map[string]bool) error {
 	fields, own := shape.Fields(want), map[string]int{}
 	var merges []*yaml.Node
 	for i := 0; i < len(node.Content); i += 2 {
@@ -120,25 +102,23 @@ func (t *translator) members(node *yaml.Node, want reflect.Type, path string, de
 		} else if want.Kind() == reflect.Map {
 			valueType = want.Elem()
 		}
-		if err := t.value(valueNode, valueType, keyPath, depth+1); err != nil {
+		if err := t.value(valueNode, valueType, keyPath); err != nil {
 			return err
 		}
 	}
-	return t.merge(merges, want, path, depth+1, written)
+	return t.merge(merges, want, path, written)
 }
 
-func (t *translator) merge(nodes []*yaml.Node, want reflect.Type, path string, depth int, written map[string]bool) error {
+func (t *translator) merge(nodes []*yaml.Node, want reflect.Type, path string, written map[string]bool) error {
 	for _, node := range nodes {
-		t.values += len(node.Content)
-		err := t.spend(path, depth)
-		switch {
-		case err != nil:
-		case node.Kind == yaml.AliasNode:
-			err = t.merge([]*yaml.Node{node.Alias}, want, path, depth+1, written)
-		case node.Kind == yaml.SequenceNode:
-			err = t.merge(node.Content, want, path, depth+1, written)
-		case node.Kind == yaml.MappingNode:
-			err = t.members(node, want, path, depth, written)
+		var err error
+		switch node.Kind {
+		case yaml.AliasNode:
+			err = t.merge([]*yaml.Node{node.Alias}, want, path, written)
+		case yaml.SequenceNode:
+			err = t.merge(node.Content, want, path, written)
+		case yaml.MappingNode:
+			err = t.members(node, want, path, written)
 		default:
 			err = fmt.Errorf("line %d: << takes keys and values, or an alias of some", node.Line)
 		}
