@@ -40,14 +40,21 @@ export class Api {
   constructor(
     readonly key: string,
     private readonly onUnauthorized?: () => void,
+    private readonly reviver?: typeof keepDigits,
   ) {}
+
+  /** An Api whose replies are only for JSON.stringify, which gives their long numbers back whole. */
+  verbatim(): Api {
+    return new Api(this.key, this.onUnauthorized, keepDigits);
+  }
 
   get<T>(path: string): Promise<T> {
     return this.send<T>("GET", path);
   }
 
   async send<T>(method: string, path: string, body?: object): Promise<T> {
-    return JSON.parse((await this.text(method, path, body)) || "null") as T;
+    const text = await this.text(method, path, body);
+    return JSON.parse(text || "null", this.reviver) as T;
   }
 
   /** Reads every page of a list. */
@@ -65,7 +72,7 @@ export class Api {
     return this.get(path + (path.includes("?") ? "&" : "?") + url`pageSize=1000&pageToken=${token}`);
   }
 
-  async text(method: string, path: string, body?: object): Promise<string> {
+  private async text(method: string, path: string, body?: object): Promise<string> {
     const headers = new Headers({ Authorization: `Bearer ${this.key}` });
     const isForm = body instanceof FormData;
     if (body && !isForm) headers.set("Content-Type", "application/json");
@@ -80,6 +87,14 @@ export class Api {
     if (response.status === 401) this.onUnauthorized?.();
     throw refusal(response.status, text);
   }
+}
+
+const json = JSON as JSON & { rawJSON?(text: string): unknown };
+
+/** Keeps a whole number that JavaScript would round as it was written, where the browser can. */
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const rounded = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return rounded && context?.source && json.rawJSON ? json.rawJSON(context.source) : value;
 }
 
 function refusal(status: number, body: string): ApiError {

@@ -31,6 +31,9 @@ export function words(name: string): string {
   return spaced.charAt(0).toUpperCase() + spaced.slice(1);
 }
 
+/** Starts a server's message with a capital, unless it starts with a name or a path. */
+export const sentence = (message: string) => message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+
 const channelNames = new Map([
   ["web-chat", "Web chat"],
   ["whatsapp", "WhatsApp"],

@@ -19,6 +19,8 @@ export interface Model {
   requests: ModelRequest[];
   /** Queues the answer to the next request. A request with none queued is refused. */
   reply(...steps: Step[]): void;
+  /** Forgets the requests and the queued answers. */
+  reset(): void;
   stop(): Promise<void>;
 }
 
@@ -65,5 +67,5 @@ export async function startModel(): Promise<Model> {
   }
 
   const { url, stop } = await listen(createServer((request, response) => void answer(request, response)));
-  return { url: `${url}/v1`, requests, reply: (...steps) => void replies.push(steps), stop };
+  return { url: `${url}/v1`, requests, reply: (...steps) => void replies.push(steps), reset: () => void (requests.length = replies.length = 0), stop };
 }

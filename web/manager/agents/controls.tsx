@@ -1,6 +1,7 @@
 /** The inputs of the agent editor. Each shows its own error, and takes the focus when it gets one. */
 import { CircleAlert } from "lucide-preact";
 import { useEffect, useId, useRef } from "preact/hooks";
+import { sentence } from "../format";
 import type { Field, Placed } from "./definition";
 
 interface Props {
@@ -14,7 +15,7 @@ function ErrorText({ id, children }: { id: string; children: string }) {
   return (
     <p class="field-error" id={id} role="alert">
       <CircleAlert />
-      <span>{children}</span>
+      {sentence(children)}
     </p>
   );
 }

@@ -24,7 +24,12 @@ export function Desk({ session, summary }: { session: OpenSession; summary: Summ
         <>
           <div class="buttons handling">
             <p class="hint">{handling(summary, mine)}</p>
-            {summary.takenBy && <button type="button" class="btn" disabled={busy} onClick={() => void run(() => session.act("/handback"))}><Bot /> Hand back</button>}
+            {(summary.takenBy ?? summary.handoff) && (
+              <button type="button" class="btn" disabled={busy} onClick={() => void run(() => session.act("/handback"))}>
+                <Bot /> {summary.takenBy ? "Hand back" : "Leave to the agent"}
+              </button>
+            )}
+            {mine && summary.unknownWrites && <button type="button" class="btn" disabled={busy} onClick={takeOver}>Clear the warning</button>}
             {!mine && <button type="button" class={summary.handoff ? "btn btn-primary" : "btn"} disabled={busy} onClick={takeOver}><UserRound /> Take over</button>}
           </div>
           {mine && <Reply session={session} focused={justTaken} />}

@@ -1,5 +1,5 @@
 /** One session, followed live. */
-import { batch, computed, signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 import { watch, type Review, type SessionEvent, type TurnProps, type WatchFrame } from "../../client";
 import { ApiError, asError, url, type Api, type JsonObject, type Page } from "../api";
@@ -58,7 +58,9 @@ export class OpenSession {
 
   /** The newest of what the list has, what was loaded and what an action answered. */
   summary(listed: Summary | undefined): Summary | undefined {
-    return [listed, this.answered.value].reduce<Summary | undefined>((a, b) => (a && b && supersedes(b, a) ? b : a), this.detail.value);
+    let newest: Summary | undefined = this.detail.value;
+    for (const other of [listed, this.answered.value]) if (newest && other && supersedes(other, newest)) newest = other;
+    return newest;
   }
 
   async open(): Promise<void> {
@@ -70,7 +72,8 @@ export class OpenSession {
       const detail = await this.api.get<Detail>(this.path);
       if (closed) return;
       this.arrived = [];
-      batch(() => ((this.detail.value = detail), (this.events.value = [])));
+      this.events.value = [];
+      this.detail.value = detail;
       const subscription = { agentId: this.agentId, sessionId: this.sessionId, after: Math.max(0, detail.seq - eventsAtOnce) };
       this.stop = watch(location.origin, [subscription], { token: this.api.key, onFrame: (frame) => this.receive(frame) });
     } catch (thrown) {
@@ -100,9 +103,10 @@ export class OpenSession {
   }
 
   /** The whole log, however much of it is on screen. */
-  async export(summary: Summary): Promise<string> {
-    const events = await this.api.all<SessionEvent>(`${this.path}/events?after=0`);
-    return `${JSON.stringify({ session: { ...summary, items: undefined, pendingReviews: undefined, canEdit: undefined, inputs: undefined, variables: undefined }, events }, null, 2)}\n`;
+  async export(): Promise<string> {
+    const api = this.api.verbatim();
+    const [detail, events] = await Promise.all([api.get<object>(this.path), api.all<object>(`${this.path}/events?after=0`)]);
+    return `${JSON.stringify({ session: { ...detail, items: undefined, canEdit: undefined }, events }, null, 2)}\n`;
   }
 
   private receive(frame: WatchFrame): void {

@@ -5,7 +5,7 @@ import {
 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { EventData, Json, Report, SessionEvent } from "../../client";
-import { clockTime, count, dateAndTime, duration, words } from "../format";
+import { clockTime, count, dateAndTime, duration, sentence, words } from "../format";
 import { Badge, Notice, type Tone } from "../ui/parts";
 import { Values } from "../ui/values";
 import type { Call, Log } from "./log";
@@ -114,7 +114,7 @@ export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentCh
   const { type, data, ts } = event;
   switch (type) {
     case "error":
-      return <Notice tone="bad"><strong>{data.turnId ? "The agent could not answer" : "Error"}</strong> <code>{data.code}</code><p>{data.message}</p></Notice>;
+      return <Notice tone="bad"><strong>{data.turnId ? "The agent could not answer" : "Error"}</strong> <code>{data.code}</code><p>{sentence(data.message)}</p></Notice>;
     case "tool_call":
       return (all || data.write) && <CallStep call={log.calls.get(data.callId) ?? {}} ts={ts} />;
     case "tool_result": {

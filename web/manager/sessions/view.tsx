@@ -68,7 +68,7 @@ function Loaded({ session, summary }: { session: OpenSession; summary: Summary }
           <button type="button" class="btn btn-quiet btn-shrinks" title="Show every step" aria-pressed={allSteps.value} onClick={() => (allSteps.value = !allSteps.value)}>
             <ListTree /><span>Steps</span>
           </button>
-          <button type="button" class="btn btn-quiet btn-shrinks" title="Export as JSON" disabled={exporting.busy} onClick={() => void exporting.run(async () => download(key, await session.export(summary)))}>
+          <button type="button" class="btn btn-quiet btn-shrinks" title="Export as JSON" disabled={exporting.busy} onClick={() => void exporting.run(async () => download(key, await session.export()))}>
             <Download /><span>Export</span>
           </button>
           <button type="button" class="btn btn-quiet btn-shrinks" title="Cancel the session" disabled={over} onClick={() => setCancelling(true)}>
@@ -83,7 +83,7 @@ function Loaded({ session, summary }: { session: OpenSession; summary: Summary }
         <Failure error={exporting.error} />
         {summary.unknownWrites ? (
           <Notice tone="bad" role="alert">
-            <strong>{count(summary.unknownWrites, "write")} may or may not have happened.</strong> Check below, then take over to clear this warning.
+            <strong>{count(summary.unknownWrites, "write")} may or may not have happened.</strong> Check in the system that received it. Taking over clears this warning.
           </Notice>
         ) : null}
         <Timeline session={session} customer={name} agent={agentName} allSteps={allSteps.value} />

@@ -2,6 +2,7 @@
 import { CircleAlert, CircleCheck, Info, TriangleAlert, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { ApiError } from "../api";
+import { sentence } from "../format";
 
 export type Tone = "neutral" | "info" | "good" | "warn" | "bad";
 
@@ -33,7 +34,7 @@ export function Failure({ error, retry }: { error: ApiError | undefined; retry?:
   if (!error) return null;
   return (
     <Notice tone="bad" role="alert" action={retry && <button type="button" class="btn" onClick={retry}>Try again</button>}>
-      <span>{error.message}</span>
+      {sentence(error.message)}
     </Notice>
   );
 }
