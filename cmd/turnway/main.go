@@ -19,9 +19,15 @@ import (
 var version string
 
 type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Run the gateway."`
 	Chat    chatCommand    `cmd:"" help:"Talk to an agent of a running server."`
 	Check   checkCommand   `cmd:"" help:"Check a config file and its knowledge files, without starting anything."`
 	Keys    keysCommand    `cmd:"" help:"Make, list and revoke API keys."`
+	Test    testCommand    `cmd:"" help:"Run a file of scripted chats against a server, for CI."`
+	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Bridge an MCP client's standard input and output to a server."`
+	Doctor  doctorCommand  `cmd:"" help:"Check the database, Redis and each model, and say how to mend what fails."`
+	Backup  backupCommand  `cmd:"" help:"Copy a SQLite database, also while it is in use."`
+	Move    moveCommand    `cmd:"" help:"Copy a SQLite database into an empty PostgreSQL one."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

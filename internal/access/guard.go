@@ -43,6 +43,8 @@ func (g *Guard) User(ctx context.Context, secret string) (*Caller, error) {
 type Credentials struct {
 	// User is the holder of the upgrade's Authorization header, if it had one.
 	User *Caller
+	// Key is that header's secret instead, if it could not be checked at the time.
+	Key string
 	// Token is an API key or a signed visitor token.
 	Token string
 	// Origin is the upgrade's Origin header.
@@ -54,6 +56,8 @@ func (g *Guard) Identify(ctx context.Context, c Credentials) (*Caller, error) {
 	switch signed := strings.HasPrefix(c.Token, "eyJ") && strings.Count(c.Token, ".") == 2; {
 	case c.Token != "" && !signed:
 		return g.User(ctx, c.Token)
+	case c.Token == "" && c.Key != "":
+		return g.User(ctx, c.Key)
 	case c.Token == "" && c.User != nil:
 		return g.refresh(ctx, c.User) // a socket may outlive its key
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/channel"
 	"github.com/turnway/turnway/internal/crm"
 	"github.com/turnway/turnway/internal/jsonx"
 	"github.com/turnway/turnway/internal/keys"
@@ -38,10 +39,11 @@ type Config struct {
 	Limits           Limits         `json:"limits"`
 	Egress           Egress         `json:"egress"`
 
-	Models map[string]model.Config `json:"models"`
-	Keys   []keys.Configured       `json:"keys"`
-	Agents []*agent.Agent          `json:"agents"`
-	CRM    crm.Config              `json:"crm"`
+	Models   map[string]model.Config `json:"models"`
+	Keys     []keys.Configured       `json:"keys"`
+	Agents   []*agent.Agent          `json:"agents"`
+	CRM      crm.Config              `json:"crm"`
+	Channels []channel.Config        `json:"channels"`
 
 	// File is the config file's path, or "" if there is none.
 	File string `json:"-"`

@@ -22,7 +22,7 @@ import (
 const minSecretKey = 16
 
 func (c *Config) validate() error {
-	return cmp.Or(c.checkServer(), c.Limits.check(), c.Egress.check(), c.checkModels(), c.checkKeys(), c.CRM.Validate(), c.checkAgents())
+	return cmp.Or(c.checkServer(), c.Limits.check(), c.Egress.check(), c.checkModels(), c.checkKeys(), c.CRM.Validate(), c.checkAgents(), c.checkChannels())
 }
 
 // checkServer never quotes a URL, which may hold a password.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/bytedance/sonic"
@@ -27,6 +28,22 @@ func Must(v any) []byte {
 		panic(fmt.Sprintf("encode %T: %v", v, err))
 	}
 	return data
+}
+
+// AppendString appends valid UTF-8 as a JSON string.
+func AppendString[T string | []byte](dst []byte, text T) []byte {
+	const hex = "0123456789abcdef"
+	dst = append(slices.Grow(dst, len(text)+len(text)/4+2), '"')
+	from := 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"' || c == '\\':
+			dst, from = append(append(dst, text[from:i]...), '\\'), i
+		case c < ' ':
+			dst, from = append(append(dst, text[from:i]...), '\\', 'u', '0', '0', hex[c>>4], hex[c&15]), i+1
+		}
+	}
+	return append(append(dst, text[from:]...), '"')
 }
 
 // Warm compiles the codecs of these values' types, which would otherwise add
@@ -64,4 +81,21 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 	}
 	*d = Duration(parsed)
 	return nil
+}
+
+// KindOf names the JSON value that decodes into t, for an error message.
+func KindOf(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	case reflect.Float64:
+		return "a number"
+	}
+	return "a whole number"
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/turnway/turnway/internal/keys"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/turn"
+	"github.com/turnway/turnway/internal/watch"
 )
 
 // Prefix starts the path of every route.
@@ -26,6 +28,8 @@ type API struct {
 	Keys        *keys.Store
 	Credentials *tool.Credentials
 	Knowledge   *knowledge.Base
+	Watch       *watch.Service
+	Engine      *turn.Engine
 	Logger      *slog.Logger
 	// RequestBytes bounds a JSON body; 0 lifts the bound.
 	RequestBytes int
@@ -51,6 +55,7 @@ func (a *API) Handler() http.Handler {
 	a.keyRoutes()
 	a.connectorRoutes()
 	a.knowledgeRoutes()
+	a.sessionRoutes()
 	return http.HandlerFunc(a.dispatch)
 }
 

@@ -44,6 +44,7 @@ func (s *State) Apply(e Entry) {
 		s.endTurn(p.TurnID)
 	case *Cancel:
 		s.Ended, s.Pending, s.Resume, s.Handoff, s.Flow.Until = Cancelled, false, false, nil, time.Time{}
+		s.CancelledAt = e.Seq
 		s.stopTurn(OutcomeCancelled)
 
 	case *ToolCall:

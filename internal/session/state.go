@@ -36,6 +36,8 @@ type State struct {
 	Calls []Call `json:"calls,omitempty"`
 	// Ended is StateCompleted or Cancelled, until an input reopens the session.
 	Ended string `json:"ended,omitempty"`
+	// CancelledAt is the seq of the last cancel.
+	CancelledAt int64 `json:"cancelledAt,omitempty"`
 
 	// TakenBy is the person who has the chat.
 	TakenBy string            `json:"takenBy,omitempty"`

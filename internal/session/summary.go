@@ -62,22 +62,29 @@ func (s *Session) Summary() Summary {
 	}
 }
 
-// PendingReviews returns the reviews that wait for a decision, oldest first.
-func (s *Session) PendingReviews(ctx context.Context, v View) ([]ReviewRequest, error) {
+// OpenReviews returns the reviews that wait for a decision, oldest first and
+// without their arguments.
+func (s *State) OpenReviews() []ReviewRequest {
 	reviews := []ReviewRequest{}
 	for _, call := range s.Calls {
-		if !call.InReview() {
-			continue
+		if call.InReview() {
+			reviews = append(reviews, ReviewRequest{CallID: call.ID, Tool: call.Tool, OwnerMayConfirm: call.OwnerMayConfirm, ExpiresAt: call.ExpiresAt})
 		}
-		review := ReviewRequest{CallID: call.ID, Tool: call.Tool, OwnerMayConfirm: call.OwnerMayConfirm, ExpiresAt: call.ExpiresAt}
-		if v != VisitorView {
+	}
+	return reviews
+}
+
+// PendingReviews is OpenReviews with the arguments.
+func (s *Session) PendingReviews(ctx context.Context) ([]*ReviewRequest, error) {
+	reviews := []*ReviewRequest{}
+	for _, call := range s.Calls {
+		if call.InReview() {
 			e, err := s.Entry(ctx, call.Review)
 			if err != nil {
 				return nil, err
 			}
-			review.Args = e.Payload.(*ReviewRequest).Args
+			reviews = append(reviews, e.Payload.(*ReviewRequest))
 		}
-		reviews = append(reviews, review)
 	}
 	return reviews, nil
 }

@@ -132,9 +132,7 @@ func (r *run) testTool() error {
 		return err
 	}
 	tools, problems := r.Tools.Resolve(r.ctx, []tool.Definition{def}, r.scope())
-	report := func(text string) {
-		r.repeat([]session.Utterance{{Text: "The tool `" + def.Name + "` " + text, Fixed: true}})
-	}
+	report := func(text string) { r.say("The tool `" + def.Name + "` " + text) }
 	switch {
 	case len(tools) == 0:
 		report("cannot be used: " + cmp.Or(errors.Join(problems...), errors.New("it offers no action")).Error())

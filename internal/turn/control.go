@@ -2,7 +2,9 @@ package turn
 
 import (
 	"context"
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/fault"
@@ -14,12 +16,14 @@ import (
 
 // Cancel stops the session's turn, on whichever node it runs, and closes its
 // reviews. by is empty for a visitor.
-func (e *Engine) Cancel(ctx context.Context, base *session.Session, reason, by string) (*session.Session, error) {
-	return e.Update(ctx, base, func(tx *session.Tx) error {
-		if tx.Ended == session.Cancelled {
-			return nil
+func (e *Engine) Cancel(ctx context.Context, base *session.Session, reason, by string) (r Receipt, err error) {
+	r.Session, err = e.Update(ctx, base, func(tx *session.Tx) (err error) {
+		if r.Repeated = tx.Ended == session.Cancelled; r.Repeated {
+			r.Input, err = tx.Base.Entry(ctx, tx.CancelledAt)
+			return err
 		}
-		tx.Add(&session.Cancel{Reason: reason, By: by})
+		tx.Add(&session.Cancel{Reason: clipReason(reason), By: by})
+		r.Input = tx.Last()
 		for _, call := range tx.Calls {
 			if !call.Started { // the turn itself learns what became of one that was sent
 				addResult(tx, call, tool.Failure(tool.StatusCancelled, "the user cancelled before this call finished"))
@@ -27,6 +31,25 @@ func (e *Engine) Cancel(ctx context.Context, base *session.Session, reason, by s
 		}
 		return nil
 	})
+	return r, err
+}
+
+// clipReason bounds a reason, which its sender chose the length of.
+func clipReason(reason string) string { return fmt.Sprintf("%.500s", reason) }
+
+// AwaitStop returns the session once a turn that was told to stop has stored what
+// it had said, or as it stands if that turn's node is slow to.
+func (e *Engine) AwaitStop(ctx context.Context, s *session.Session) *session.Session {
+	const patience, pause = 3 * time.Second, 15 * time.Millisecond
+	for began := time.Now(); ; time.Sleep(pause) {
+		current, err := e.Sessions.Load(ctx, s.Head.Key)
+		if err != nil || current.Head.ID != s.Head.ID {
+			return s
+		}
+		if s = current; s.Turn.Stop == "" || time.Since(began) > patience {
+			return s
+		}
+	}
 }
 
 // Takeover gives the chat to a person. No bot output follows it.

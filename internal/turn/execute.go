@@ -7,7 +7,6 @@ import (
 
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/tool"
-	"github.com/turnway/turnway/sanitize"
 	"github.com/turnway/turnway/stream"
 )
 
@@ -101,7 +100,7 @@ func (r *run) commitResult(call finishedCall) error {
 	var urls []string
 	ok := call.result.Status == tool.StatusOK
 	if ok {
-		urls = append(groundedBy(call.Args, call.result.Output), sanitize.URLs(call.result.Say)...)
+		urls = groundedBy(stringsIn(call.Args), stringsIn(call.result.Output)+call.result.Say)
 	}
 	err := r.commit(func(tx *session.Tx) error {
 		if _, open := tx.Call(call.CallID); !open {

@@ -54,9 +54,9 @@ func (r *run) grounded(url string) bool {
 
 // groundedBy returns the URLs in a tool's output that its arguments did not hold:
 // an echo must not turn what the model wrote into a grounded URL.
-func groundedBy(args, output json.RawMessage) []string {
-	given := strings.ToLower(stringsIn(args))
-	urls := sanitize.URLs(stringsIn(output))
+func groundedBy(args, output string) []string {
+	given := strings.ToLower(args)
+	urls := sanitize.URLs(output)
 	slices.Sort(urls)
 	return slices.DeleteFunc(slices.Compact(urls), func(url string) bool { return strings.Contains(given, strings.ToLower(url)) })
 }
@@ -86,7 +86,7 @@ func urlTags(urls []string) []string {
 // just said; if that finds nothing, with their message before it, which a
 // follow-up question leans on.
 func (r *run) retrieve() []knowledge.Passage {
-	if r.searched || r.turn.Input.Trigger != "" {
+	if r.searched || r.overrides.Whole || r.turn.Input.Trigger != "" {
 		return r.passages
 	}
 	r.searched = true

@@ -17,8 +17,10 @@ import (
 // are sealed beside its input, where only a node that runs the turn reads them.
 type Overrides struct {
 	AgentData json.RawMessage `json:"agentData,omitempty"`
-	Profile   string          `json:"profile,omitempty"`
-	Variables map[string]any  `json:"variables,omitempty"`
+	// Whole means that no agent is stored under AgentData's id.
+	Whole     bool           `json:"whole,omitempty"`
+	Profile   string         `json:"profile,omitempty"`
+	Variables map[string]any `json:"variables,omitempty"`
 	// History, unless nil, replaces the stored one.
 	History       []uiengine.TurnProps `json:"history,omitzero"`
 	KnowledgeOnly bool                 `json:"knowledgeOnly,omitempty"`
@@ -57,8 +59,7 @@ type Seed struct {
 	History   []uiengine.TurnProps `json:"history,omitempty"`
 }
 
-// Apply returns the agent as the overrides change it. stored is nil where
-// AgentData is the whole definition.
+// Apply returns the agent as the overrides change it. stored is nil if Whole is set.
 func (o *Overrides) Apply(agents *agent.Registry, stored *agent.Agent, account, user string) (a *agent.Agent, err error) {
 	a = stored
 	if o.Profile != "" && a != nil {

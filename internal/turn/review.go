@@ -14,6 +14,7 @@ func (e *Engine) Decide(ctx context.Context, base *session.Session, d session.Re
 	if d.Decision != session.Confirm && d.Decision != session.Reject {
 		return r, fault.At("decision", "must be %q or %q", session.Confirm, session.Reject)
 	}
+	d.Reason = clipReason(d.Reason)
 	request, err := base.Find(ctx, session.ReviewTag(d.CallID))
 	if err != nil {
 		return r, err

@@ -97,7 +97,7 @@ func (r *run) work() (err error) {
 	case r.overrides.ToolTest != nil:
 		return r.testTool()
 	case greets:
-		r.say(r.agent.Greeting)
+		r.say(r.variables.Fill(r.agent.Greeting))
 		return nil
 	case !r.overrides.KnowledgeOnly && (len(r.agent.Nodes) > 0 || r.turn.Input.Options.AsFlow):
 		return r.walk()
@@ -123,12 +123,14 @@ func (r *run) prepare() (err error) {
 	}
 	r.overrides, r.seed = cmp.Or(r.overrides, &Overrides{}), cmp.Or(r.seed, &Seed{})
 
-	stored, err := r.Agents.Get(r.halted, s.Head.Agent)
-	if err == nil && stored.Account != s.Head.Account {
-		stored, err = nil, agent.ErrNotFound(s.Head.Agent)
-	}
-	if err != nil && (!fault.Is(err, fault.NotFound) || r.overrides.AgentData == nil) {
-		return err
+	var stored *agent.Agent
+	if !r.overrides.Whole {
+		if stored, err = r.Agents.Get(r.halted, s.Head.Agent); err != nil {
+			return err
+		}
+		if stored.Account != s.Head.Account {
+			return agent.ErrNotFound(s.Head.Agent)
+		}
 	}
 	if r.agent, err = r.overrides.Apply(r.Agents, stored, s.Head.Account, s.Owner); err != nil {
 		return err
@@ -185,16 +187,13 @@ func (r *run) repeat(said []session.Utterance) {
 	}
 }
 
-// say adds a text of the agent's author. The URLs that the author wrote are
-// grounded; those that a variable brings are not.
-func (r *run) say(template string) {
-	if template == "" {
-		return
+// say adds a text that no model wrote.
+func (r *run) say(text string) {
+	if text != "" {
+		fixed := []session.Utterance{{Text: text, Fixed: true}}
+		r.said = append(r.said, fixed...)
+		r.repeat(fixed)
 	}
-	r.grounds.add(sanitize.URLs(template))
-	fixed := []session.Utterance{{Text: r.variables.Fill(template), Fixed: true}}
-	r.said = append(r.said, fixed...)
-	r.repeat(fixed)
 }
 
 // commit adds events under the turn's lease, waiting out an outage. A failed

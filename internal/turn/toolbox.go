@@ -20,10 +20,8 @@ var handoffTool = tool.Tool{
 }
 
 func handoffOf(args json.RawMessage) (request session.HandoffRequested) {
-	const maxReasonRunes = 500
 	_ = jsonx.Unmarshal(args, &request) // checked against the schema
-	reason := []rune(request.Reason)
-	return session.HandoffRequested{Reason: string(reason[:min(len(reason), maxReasonRunes)])}
+	return session.HandoffRequested{Reason: clipReason(request.Reason)}
 }
 
 // offeredTools returns what the model may call at a node, or with none.
@@ -57,7 +55,11 @@ func (r *run) scope() tool.Scope {
 	s, objects := r.session, r.agent.Objects
 	if allowed := s.Retrieval.Objects; allowed != nil {
 		objects = maps.Clone(objects)
-		maps.DeleteFunc(objects, func(name string, _ []map[string]any) bool { return !slices.Contains(allowed, name) })
+		for name := range objects {
+			if !slices.Contains(allowed, name) {
+				objects[name] = nil
+			}
+		}
 	}
 	return tool.Scope{
 		Account: s.Head.Account, AgentID: s.Head.Agent, SessionID: s.Head.Session, Owner: s.Owner, ContactID: s.ContactID,

@@ -105,7 +105,7 @@ func (w *walker) enter(node *flow.Node) {
 	case flow.TypeEnd:
 		w.deferred = append(w.deferred, &session.Completed{})
 	}
-	w.say(message)
+	w.say(w.variables.Fill(message))
 }
 
 // leave runs a node and returns the next one, or "" to stay. place is the flow's

@@ -1,0 +1,7 @@
+package main
+
+import "errors"
+
+type mcpCommand struct{}
+
+func (*mcpCommand) Run() error { return errors.ErrUnsupported }

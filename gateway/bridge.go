@@ -1,0 +1,66 @@
+package gateway
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/socket"
+)
+
+// bridge serves a request with a net/http handler. Unlike fasthttpadaptor it
+// copies the request, so that a handler may keep its strings.
+func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
+	target := string(ctx.RequestURI())
+	parsed, err := url.ParseRequestURI(target)
+	if err != nil {
+		g.refuse(ctx, fault.New(fault.InvalidRequest, "the request's path is not a valid URL path"))
+		return
+	}
+	r, err := http.NewRequest(string(ctx.Method()), "/", bytes.NewReader(ctx.PostBody()))
+	if err != nil {
+		g.refuse(ctx, fault.New(fault.InvalidRequest, "the request's method is not valid"))
+		return
+	}
+	r.URL, r.RequestURI, r.Host, r.RemoteAddr, r.TLS = parsed, target, string(ctx.Host()), ctx.RemoteAddr().String(), ctx.TLSConnectionState()
+	for name, value := range ctx.Request.Header.All() {
+		r.Header.Add(string(name), string(value))
+	}
+	w := &bridgedResponse{ctx: ctx, sockets: g.sockets, header: http.Header{}}
+	handler.ServeHTTP(w, r)
+	w.WriteHeader(http.StatusOK)
+}
+
+type bridgedResponse struct {
+	ctx     *fasthttp.RequestCtx
+	sockets *socket.Server
+	header  http.Header
+	begun   bool
+}
+
+func (w *bridgedResponse) Header() http.Header { return w.header }
+
+func (w *bridgedResponse) WriteHeader(status int) {
+	if w.begun {
+		return
+	}
+	w.begun = true
+	w.ctx.SetStatusCode(status)
+	for name, values := range w.header {
+		for _, value := range values {
+			w.ctx.Response.Header.Add(name, value)
+		}
+	}
+}
+
+func (w *bridgedResponse) Write(p []byte) (int, error) {
+	w.WriteHeader(http.StatusOK)
+	return w.ctx.Write(p)
+}
+
+func (w *bridgedResponse) Stream(open func(socket.Peer) socket.Handler) {
+	w.sockets.Stream(w.ctx, open)
+}

@@ -1,0 +1,5 @@
+package gateway
+
+import "context"
+
+func (p *parts) openChannels(context.Context) error { return nil }

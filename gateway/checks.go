@@ -1,0 +1,29 @@
+package gateway
+
+import (
+	"context"
+	"time"
+
+	"github.com/turnway/turnway/internal/socket"
+)
+
+// checkInterval bounds how long a subscription outlives its right.
+const checkInterval = 2 * time.Second
+
+// keepChecking probes the database for /readyz, and checks again the rights of
+// every open connection.
+func (g *Gateway) keepChecking(ctx context.Context) {
+	ticker := time.NewTicker(checkInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		_, outage := g.log.DB().Row(ctx, `SELECT 1 FROM settings LIMIT 1`, nil, new(int))
+		g.databaseDown.Store(outage != nil)
+		round := g.guard.Round()
+		g.sockets.Each(func(h socket.Handler) { h.Recheck(ctx, round) })
+	}
+}

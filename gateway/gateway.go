@@ -1,0 +1,111 @@
+// Package gateway is the Turnway server: its sockets, its routes and all that
+// stands behind them. A Go program embeds it with New, Serve and Shutdown.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/turnway/turnway/internal/config"
+	"github.com/turnway/turnway/internal/socket"
+)
+
+// A Config says where a Gateway's settings come from. Its fields beat the
+// TURNWAY_* variables, which beat the file. The zero Config serves the demo agent
+// on 127.0.0.1:8080, with its data in ./turnway.db.
+type Config struct {
+	// File is the path of a YAML config file.
+	File string
+	// Listen is a host and port; port 0 picks a free one.
+	Listen string
+	// Database is a SQLite file's path or a postgres:// URL.
+	Database string
+	// Redis is the URL of the Redis that joins this node to the others.
+	Redis string
+	// ModelURL and Model name an OpenAI-compatible server and a model of it, for
+	// the default role.
+	ModelURL, Model string
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+}
+
+// A Gateway is one node.
+type Gateway struct {
+	*parts
+	listener net.Listener
+	http     *fasthttp.Server
+	sockets  *socket.Server
+
+	// databaseDown is the verdict of the last check.
+	databaseDown atomic.Bool
+	shutdown     sync.Once
+}
+
+// New reads the settings, binds the port and opens the database. The Gateway
+// takes up unfinished turns at once, and requests from Serve on.
+func New(c Config) (*Gateway, error) {
+	settings, err := config.Load(config.Options{File: c.File, Listen: c.Listen, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model})
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", settings.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	p := &parts{settings: settings, logger: cmp.Or(c.Logger, slog.Default()), url: cmp.Or(settings.PublicURL, urlOf(listener))}
+	if err := p.open(context.Background()); err != nil {
+		return nil, errors.Join(err, p.close(), listener.Close())
+	}
+	g := &Gateway{parts: p, listener: listener, sockets: &socket.Server{Logger: p.logger, MessageBytes: settings.Limits.RequestBytes}}
+	g.http = g.newServer()
+	g.background(g.keepChecking)
+	return g, nil
+}
+
+func urlOf(listener net.Listener) string {
+	address := listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		return "http://localhost:" + strconv.Itoa(address.Port)
+	}
+	return "http://" + address.String()
+}
+
+// URL is where clients reach the Gateway: its publicUrl, or else its own port.
+func (g *Gateway) URL() string { return g.url }
+
+// Addr is the address that the Gateway listens on.
+func (g *Gateway) Addr() net.Addr { return g.listener.Addr() }
+
+// Serve answers requests, and returns nil after Shutdown.
+func (g *Gateway) Serve() error { return g.http.Serve(g.listener) }
+
+// closeGrace is how long clients get to take their last frames.
+const closeGrace = 2 * time.Second
+
+// Shutdown turns readiness off and lets running turns finish until ctx ends;
+// other nodes, or the next start, take up the rest. Then it closes every socket
+// with 1012, and the database.
+func (g *Gateway) Shutdown(ctx context.Context) (err error) {
+	g.shutdown.Do(func() {
+		g.engine.Shutdown(ctx)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeGrace)
+		defer cancel()
+		var closing sync.WaitGroup
+		closing.Go(func() { g.sockets.Shutdown(ctx) })
+		_ = g.http.ShutdownWithContext(ctx) // a request that is still open is cut off
+		_ = g.listener.Close()              // in case Serve was never called
+		closing.Wait()
+		err = g.close()
+	})
+	return err
+}

@@ -1,0 +1,176 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/config"
+	"github.com/turnway/turnway/internal/crm"
+	"github.com/turnway/turnway/internal/demo"
+	"github.com/turnway/turnway/internal/egress"
+	"github.com/turnway/turnway/internal/interact"
+	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/knowledge"
+	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/rest"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/turn"
+	"github.com/turnway/turnway/internal/upload"
+	"github.com/turnway/turnway/internal/vault"
+	"github.com/turnway/turnway/internal/watch"
+	"github.com/turnway/turnway/internal/web"
+	"github.com/turnway/turnway/stream"
+)
+
+// parts are the services behind the routes.
+type parts struct {
+	settings *config.Config
+	logger   *slog.Logger
+	url      string
+	adminKey string
+
+	log         *stream.Log
+	vault       *vault.Vault
+	keys        *keys.Store
+	agents      *agent.Registry
+	models      *model.Roles
+	knowledge   *knowledge.Base
+	credentials *tool.Credentials
+	crm         *crm.Service
+	tools       *tool.Runner
+	guard       *access.Guard
+	engine      *turn.Engine
+	interact    *interact.Service
+	watch       *watch.Service
+
+	// mux holds the routes that are off the fast path.
+	mux *http.ServeMux
+	// closers run in reverse.
+	closers []func()
+}
+
+// background runs work until the parts are closed, and waits for it then.
+func (p *parts) background(work func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	p.closers = append(p.closers, running.Wait, stop)
+}
+
+func (p *parts) open(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{p.openStore, p.openAgents, p.openTools, p.openSessions, p.openRoutes, p.openChannels, p.openMCP} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parts) close() error {
+	for _, closer := range slices.Backward(p.closers) {
+		closer()
+	}
+	if p.log == nil {
+		return nil
+	}
+	return p.log.Close()
+}
+
+func (p *parts) openStore(ctx context.Context) (err error) {
+	if p.log, err = stream.Open(ctx, stream.Options{Database: p.settings.Database, Redis: p.settings.Redis, Logger: p.logger}); err != nil {
+		return err
+	}
+	p.keys = keys.NewStore(p.log.DB(), p.settings.Keys)
+	p.vault, err = vault.Open(ctx, p.log.DB(), p.settings.SecretKey)
+	return err
+}
+
+func (p *parts) openAgents(ctx context.Context) (err error) {
+	if p.models, err = model.NewRoles(p.settings.Models, demo.Model(p.url)); err != nil {
+		return err
+	}
+	p.knowledge = knowledge.New(p.log.DB(), p.models.Embedder(), p.logger)
+	p.closers = append(p.closers, p.models.Close, p.knowledge.Close)
+	configured := p.settings.Agents
+	for i, a := range configured {
+		if len(a.Knowledge) > 0 {
+			if err := p.knowledge.Mount(ctx, a.ID, a.Knowledge); err != nil {
+				return fmt.Errorf("%s: agents[%d].knowledge: %w", p.settings.File, i, err)
+			}
+		}
+	}
+	if p.settings.Demo {
+		sample := demo.AgentForRealModel
+		if p.settings.Models[model.DefaultRole].Provider == model.ProviderDemo {
+			sample = demo.Agent
+		}
+		configured = append(configured, sample(p.url))
+		err = p.knowledge.MountFS(ctx, demo.AgentID, demo.Knowledge(p.url))
+	}
+	p.agents = agent.NewRegistry(p.log.DB(), p.vault, configured, p.models.Names())
+	p.guard = &access.Guard{Keys: p.keys, Agents: p.agents}
+	return err
+}
+
+func (p *parts) openTools(context.Context) error {
+	guard, err := egress.New(p.settings.Egress.Allow)
+	if err != nil {
+		return err
+	}
+	p.crm, err = crm.New(crm.Options{DB: p.log.DB(), Config: p.settings.CRM, Agents: p.agents, Knowledge: p.knowledge})
+	if err != nil {
+		return err
+	}
+	p.credentials = tool.NewCredentials(p.log.DB(), p.vault)
+	p.tools = tool.NewRunner(tool.Options{Egress: guard, Credentials: p.credentials, Natives: p.crm})
+	p.closers = append(p.closers, p.tools.Close)
+	return nil
+}
+
+func (p *parts) openSessions(ctx context.Context) (err error) {
+	if len(p.settings.Keys) == 0 {
+		if p.adminKey, err = p.keys.Bootstrap(ctx); err != nil {
+			return err
+		}
+	}
+	session.Warm()
+	interact.Warm()
+	sessions := session.NewStore(p.log)
+	p.engine = turn.NewEngine(turn.Options{
+		Sessions: sessions, Agents: p.agents, Models: p.models, Tools: p.tools, Knowledge: p.knowledge, CRM: p.crm, Vault: p.vault, Logger: p.logger,
+		SnapshotInterval: time.Duration(p.settings.SnapshotInterval), ModelOutputBytes: p.settings.Limits.ModelOutputBytes,
+	})
+	p.interact = &interact.Service{Guard: p.guard, Engine: p.engine, Bucket: p.settings.Bucket}
+	p.watch = &watch.Service{Guard: p.guard, Sessions: sessions, Subscriptions: p.settings.Limits.SubscriptionsPerSocket}
+	return nil
+}
+
+func (p *parts) openRoutes(context.Context) error {
+	api := &rest.API{
+		Guard: p.guard, Agents: p.agents, Keys: p.keys, Credentials: p.credentials, Knowledge: p.knowledge, Engine: p.engine, Watch: p.watch,
+		Logger: p.logger, RequestBytes: p.settings.Limits.RequestBytes, OnAgentDeleted: p.forgetAgent,
+	}
+	uploads := upload.New(p.log.DB(), p.guard, p.engine.Sessions, p.url, p.logger)
+	p.background(uploads.KeepSweeping)
+	p.mux = http.NewServeMux()
+	p.mux.Handle(rest.Prefix+"/", api.Handler())
+	p.mux.Handle(upload.Path, uploads.Handler())
+	p.mux.Handle(upload.Path+"/", uploads.Handler())
+	p.mux.Handle("/demo/", demo.Handler())
+	p.mux.Handle("/", web.Handler())
+	return nil
+}
+
+// forgetAgent erases all that was kept for an agent that is being deleted.
+func (p *parts) forgetAgent(ctx context.Context, a *agent.Agent) error {
+	return errors.Join(p.engine.EraseAll(ctx, a), p.knowledge.DeleteAgent(ctx, a.ID), p.credentials.DeleteAgent(ctx, a.Account, a.ID))
+}

@@ -1,0 +1,159 @@
+package socket
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/turnway/turnway/internal/fault"
+)
+
+// pingInterval is under the idle cut-offs of common proxies.
+const pingInterval = 25 * time.Second
+
+// A framing is the part of a connection that differs by protocol.
+type framing interface {
+	send(frame []byte)
+	// ping keeps the connection from looking idle, and fails if the client is gone.
+	ping() error
+	// close says goodbye, with the failure if there is one.
+	close(failure *fault.Error)
+}
+
+// The states of a conn's writer.
+const (
+	idle int32 = iota
+	writing
+	wokenAgain
+)
+
+type conn struct {
+	server  *Server
+	link    *link
+	framing framing
+	handler Handler
+	writer  atomic.Int32
+	// ending, once set, closes the connection at the writer's next turn.
+	ending atomic.Pointer[ending]
+
+	// mu is held while the handler runs.
+	mu     sync.Mutex
+	closed bool
+}
+
+type ending struct{ err error }
+
+func (c *conn) Send(frame []byte) {
+	if c.ending.Load() == nil {
+		c.framing.send(frame)
+	}
+}
+
+func (c *conn) Finish(err error) { c.ending.CompareAndSwap(nil, &ending{err}) }
+
+// stop is Finish for callers outside the handler.
+func (c *conn) stop(err error) {
+	c.Finish(err)
+	c.Wake()
+}
+
+func (c *conn) Wake() {
+	for {
+		switch state := c.writer.Load(); {
+		case state == wokenAgain:
+			return
+		case c.writer.CompareAndSwap(state, state+1):
+			if state == idle {
+				go c.write()
+			}
+			return
+		}
+	}
+}
+
+func (c *conn) write() {
+	for {
+		c.step(nil)
+		if c.writer.Add(-1) == idle {
+			return
+		}
+	}
+}
+
+// step gives the handler a message, if there is one, and writes all that is due.
+func (c *conn) step(message []byte) {
+	c.mu.Lock()
+	if c.closed {
+		c.mu.Unlock()
+		return
+	}
+	c.link.cork()
+	c.handle(message)
+	end := c.ending.Load()
+	var failure *fault.Error
+	if end != nil && end.err != nil {
+		if failure = fault.From(end.err); failure.Code == fault.Internal && failure.Unwrap() != nil {
+			c.server.Logger.Error("a connection failed", "error", end.err)
+		}
+	}
+	err := c.link.uncork()
+	if end != nil || err != nil {
+		c.release()
+	}
+	c.mu.Unlock()
+
+	if err != nil {
+		_ = c.link.Close()
+	} else if end != nil {
+		c.framing.close(failure)
+	}
+}
+
+func (c *conn) handle(message []byte) {
+	defer func() {
+		if p := recover(); p != nil {
+			c.Finish(fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
+		}
+	}()
+	if message != nil && c.ending.Load() == nil {
+		c.handler.Receive(context.Background(), message)
+	}
+	if c.ending.Load() == nil {
+		c.handler.Pull(context.Background())
+	}
+}
+
+// release needs mu held.
+func (c *conn) release() {
+	if !c.closed {
+		c.closed = true
+		c.handler.Close()
+	}
+}
+
+// serve runs the connection until read returns.
+func (c *conn) serve(open func(Peer) Handler, read func()) {
+	c.mu.Lock()
+	c.handler = open(c)
+	c.mu.Unlock()
+	c.server.add(c)
+	defer c.server.remove(c)
+
+	var pinger atomic.Pointer[time.Timer]
+	pinger.Store(time.AfterFunc(pingInterval, func() {
+		if c.framing.ping() != nil {
+			_ = c.link.Close()
+		} else if timer := pinger.Load(); timer != nil {
+			timer.Reset(pingInterval)
+		}
+	}))
+	read()
+	pinger.Swap(nil).Stop()
+	_ = c.link.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.release()
+}
