@@ -1,7 +1,7 @@
 import type { Decision, HandledBy, Review, SessionState, Source } from "./events";
 import type { FieldValue, Json, TurnProps } from "./messages";
 import { Snapshot, type Patch } from "./patch";
-import { backOff, connect, randomId, TurnwayError } from "./socket";
+import { backOff, connect, randomId, TurnwayError, type Refusal } from "./socket";
 
 export interface InteractRequest {
   agentId: string;
@@ -72,7 +72,10 @@ type Frame =
   | { type: "action"; action: Action }
   | { type: "debug"; debug: Debug }
   | { type: "metadata"; metadata: Metadata }
-  | { type: "error"; error: { code: string; message: string } };
+  | { type: "error"; error: Refusal };
+
+/** A limit that lifts later than this, such as a day's budget, is not waited for. */
+const longestWaitSeconds = 60;
 
 /**
  * Runs one turn and resolves when it is stored. Retries keep the request's mid, so the message is
@@ -87,8 +90,9 @@ export async function interact(server: string, request: InteractRequest, options
       return await attempt(server, keyed, options, () => (failures = 0));
     } catch (error) {
       if (!(error instanceof TurnwayError && error.retryable) || failures >= (options.retries ?? 8)) throw error;
+      if ((error.retryAfterSeconds ?? 0) > longestWaitSeconds) throw error;
       options.onRetry?.(error);
-      await backOff(++failures, options.signal);
+      await backOff(++failures, options.signal, error.retryAfterSeconds);
     }
   }
 }
@@ -128,7 +132,7 @@ function attempt(server: string, request: InteractRequest, options: InteractOpti
           case "metadata":
             return end(frame.metadata);
           case "error":
-            return end(new TurnwayError(frame.error.code, frame.error.message));
+            return end(TurnwayError.from(frame.error));
         }
       },
       closed(code, reason) {

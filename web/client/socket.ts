@@ -1,13 +1,27 @@
 // What /interact and /watch have in common.
 
+/** An error as the server writes it. */
+export interface Refusal {
+  code: string;
+  message: string;
+  details?: { retryAfterSeconds?: number };
+}
+
 /** A refusal or failure. `code` is the server's, or DISCONNECTED if the connection was lost. */
 export class TurnwayError extends Error {
   readonly code: string;
+  /** How long the server asked to be left alone, if it said. */
+  readonly retryAfterSeconds?: number;
 
-  constructor(code: string, message: string) {
+  static from({ code, message, details }: Refusal): TurnwayError {
+    return new TurnwayError(code, message, details?.retryAfterSeconds);
+  }
+
+  constructor(code: string, message: string, retryAfterSeconds?: number) {
     super(message);
     this.name = "TurnwayError";
     this.code = code;
+    this.retryAfterSeconds = retryAfterSeconds;
   }
 
   /** Whether the same request may succeed later. */
@@ -64,17 +78,20 @@ export function connect<Frame>(server: string, route: string, first: () => objec
   return close;
 }
 
-/** Waits longer after each failure, up to 10 s, but not once the browser is back online or the signal aborts. */
-export function backOff(failures: number, signal?: AbortSignal): Promise<void> {
+/**
+ * Waits as long as the server asked, and a while that grows with each failure up to 10 s. An abort
+ * ends the wait, and so does being back online, unless the server asked for it.
+ */
+export function backOff(failures: number, signal?: AbortSignal, askedSeconds = 0): Promise<void> {
   return new Promise((resolve) => {
-    const page = "addEventListener" in globalThis ? globalThis : undefined;
+    const page = askedSeconds === 0 && "addEventListener" in globalThis ? globalThis : undefined;
     const done = () => {
       clearTimeout(timer);
       page?.removeEventListener("online", done);
       signal?.removeEventListener("abort", done);
       resolve();
     };
-    const timer = setTimeout(done, Math.min(10_000, 250 * 2 ** failures) * (0.5 + Math.random() / 2));
+    const timer = setTimeout(done, askedSeconds * 1000 + Math.min(10_000, 250 * 2 ** failures) * (0.5 + Math.random() / 2));
     page?.addEventListener("online", done);
     signal?.addEventListener("abort", done);
   });

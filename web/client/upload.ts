@@ -1,4 +1,4 @@
-import { routeUrl, TurnwayError } from "./socket";
+import { routeUrl, TurnwayError, type Refusal } from "./socket";
 
 export interface Upload {
   url: string;
@@ -18,6 +18,6 @@ export async function upload(server: string, session: { agentId: string; convoId
     throw new TurnwayError("DISCONNECTED", "The server could not be reached.");
   });
   if (response.ok) return (await response.json()) as Upload;
-  const { error } = (await response.json().catch(() => ({}))) as { error?: { code: string; message: string } };
-  throw new TurnwayError(error?.code ?? "UNAVAILABLE", error?.message ?? `The server answered ${response.status}.`);
+  const { error } = (await response.json().catch(() => ({}))) as { error?: Refusal };
+  throw TurnwayError.from(error ?? { code: "UNAVAILABLE", message: `The server answered ${response.status}.` });
 }

@@ -1,7 +1,7 @@
 import type { HandledBy, Review, SessionEvent, SessionState, SessionSummary } from "./events";
 import type { TurnProps } from "./messages";
 import { Snapshot, type Patch } from "./patch";
-import { backOff, connect, TurnwayError } from "./socket";
+import { backOff, connect, TurnwayError, type Refusal } from "./socket";
 
 export interface Subscription {
   agentId: string;
@@ -23,7 +23,7 @@ export type WatchFrame =
   | ({ type: "live"; turnId: string; turn: TurnProps } & Addressed)
   | ({ type: "erased" } & Addressed)
   | { type: "session"; session: SessionSummary }
-  | { type: "error"; agentId?: string; sessionId?: string; error: { code: string; message: string } };
+  | { type: "error"; agentId?: string; sessionId?: string; error: Refusal };
 
 export interface WatchOptions {
   /** An API key, or a visitor's signed token. */
@@ -50,11 +50,11 @@ export function watch(server: string, subscriptions: Subscription[], options: Wa
     return connect(server, "/watch", subscribe, { frame: receive, closed: () => void reconnect() });
   }
 
-  async function reconnect() {
+  async function reconnect(afterSeconds?: number) {
     close();
     snapshots.clear();
     options.onStatus?.("reconnecting");
-    await backOff(++failures, stopped.signal);
+    await backOff(++failures, stopped.signal, afterSeconds);
     if (!stopped.signal.aborted) close = open();
   }
 
@@ -86,7 +86,7 @@ export function watch(server: string, subscriptions: Subscription[], options: Wa
         snapshots.delete(key);
         break;
       case "error":
-        if (new TurnwayError(frame.error.code, "").retryable || frame.error.code === "INTERNAL") return void reconnect();
+        if (TurnwayError.from(frame.error).retryable || frame.error.code === "INTERNAL") return void reconnect(frame.error.details?.retryAfterSeconds);
         active.delete(key);
         if (active.size === 0 || !frame.agentId) stop();
     }

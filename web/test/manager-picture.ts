@@ -1,4 +1,4 @@
-// Makes the README's picture from the real demo: `npx tsx test/manager-picture.ts`.
+// Makes the README's picture from the real demo: `npm run picture`. It looks best with the Inter font installed.
 import assert from "node:assert/strict";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -20,6 +20,7 @@ try {
 
   const shop = await newPage(browser, { viewport: { width: 400, height } });
   const say = await openShop(shop, server);
+  await shop.evaluate(() => document.documentElement.style.setProperty("--turnway-font", "Inter, system-ui, sans-serif"));
   await say("Where is order A1001?");
   await shop.getByRole("button", { name: "Refund this order" }).click();
   await shop.locator(".tw-bubble", { hasText: "I have asked the team" }).waitFor();

@@ -25,6 +25,11 @@ export interface Outgoing {
   refused?: string;
 }
 
+/** Why something is waiting to be tried again. Each is the name of a string. */
+export type Holdup = "reconnecting" | "busy" | "slowDown";
+
+const holdups: Record<string, Holdup> = { BUSY: "busy", RATE_LIMITED: "slowDown" };
+
 export interface ChatListener {
   changed(): void;
   replied(turn: TurnProps): void;
@@ -47,8 +52,8 @@ export class Chat {
   readonly #saved: Stored<{ outbox: Outgoing[]; heard?: number }>;
   #heard?: number;
   readonly #closed = new AbortController();
-  /** The watch and the requests that are waiting to reconnect. */
-  readonly #cutOff = new Set<object>();
+  /** The watch and the requests that are waiting to try again, and why. */
+  readonly #held = new Map<object, Holdup>();
   #queue: Promise<unknown> = Promise.resolve();
   #stopWatching?: () => void;
   #wantsGreeting = false;
@@ -60,8 +65,9 @@ export class Chat {
     ({ outbox: this.outbox = [], heard: this.#heard } = this.#saved.get() ?? {});
   }
 
-  get reconnecting(): boolean {
-    return this.#cutOff.size > 0;
+  get holdup(): Holdup | undefined {
+    const reasons = [...this.#held.values()];
+    return reasons.includes("reconnecting") ? "reconnecting" : reasons[0];
   }
 
   /** Loads and follows the chat, unless that is under way. With `greet`, an empty chat is started. */
@@ -159,7 +165,7 @@ export class Chat {
         interact(server, { agentId, convoId, token, lightConvoData: { ...details, origin: "web-chat" }, ...fields }, {
           retries,
           signal: leave.signal,
-          onRetry: ({ code }) => this.#setCutOff(leave, code !== "BUSY" && code !== "RATE_LIMITED"),
+          onRetry: ({ code }) => this.#hold(leave, holdups[code] ?? "reconnecting"),
           onHistory: (turns, seq) => {
             if (seq > 0 && !this.#stopWatching) this.#follow(turns, seq);
             resolve(seq);
@@ -169,7 +175,7 @@ export class Chat {
     } finally {
       abort();
       this.#closed.signal.removeEventListener("abort", abort);
-      this.#setCutOff(leave, false);
+      this.#hold(leave);
     }
   }
 
@@ -181,7 +187,7 @@ export class Chat {
     this.#stopWatching = watch(server, [{ agentId, sessionId: convoId, after: this.#heard }], {
       token,
       onFrame: (frame) => this.#receive(frame),
-      onStatus: (status) => this.#setCutOff(this, status === "reconnecting"),
+      onStatus: (status) => this.#hold(this, status === "reconnecting" ? status : undefined),
     });
   }
 
@@ -205,8 +211,8 @@ export class Chat {
       }
       case "error":
         this.#stopWatching = undefined;
-        this.#cutOff.delete(this);
-        if (frame.error.code !== "NOT_FOUND") return this.#becomeUnavailable(new TurnwayError(frame.error.code, frame.error.message));
+        this.#held.delete(this);
+        if (frame.error.code !== "NOT_FOUND") return this.#becomeUnavailable(TurnwayError.from(frame.error));
         // The session was erased. If it was the agent that went, the next message finds out.
         this.transcript = new Transcript();
         this.#heard = undefined;
@@ -214,9 +220,9 @@ export class Chat {
     this.#changed();
   }
 
-  #setCutOff(who: object, cutOff: boolean) {
-    if (cutOff) this.#cutOff.add(who);
-    else this.#cutOff.delete(who);
+  #hold(who: object, reason?: Holdup) {
+    if (reason) this.#held.set(who, reason);
+    else this.#held.delete(who);
     this.#changed();
   }
 

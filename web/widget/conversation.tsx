@@ -17,6 +17,8 @@ interface Props {
   refocus: () => void;
 }
 
+const refusals: Record<string, keyof Strings> = { TOO_LARGE: "tooLongToSend", RATE_LIMITED: "overLimit", BUSY: "overLimit" };
+
 /** The turns, then whatever the chat is waiting for. */
 export function Conversation({ chat, actions, strings, refocus }: Props) {
   const { turns, live, running, failed, person, reviews } = chat.transcript;
@@ -38,7 +40,7 @@ export function Conversation({ chat, actions, strings, refocus }: Props) {
   const progress = (message: Outgoing) =>
     message.refused ? (
       <p class="delivery problem" role="alert">
-        {message.refused === "TOO_LARGE" ? strings.tooLongToSend : strings.notSent}
+        {strings[refusals[message.refused] ?? "notSent"]}
         {button(strings.retry, () => chat.resend(message))}
         {button(strings.remove, () => chat.discard(message))}
       </p>

@@ -88,7 +88,7 @@ export function Panel({ widget, input }: { widget: Widget; input: RefObject<HTML
 }
 
 function Connection({ chat, strings }: { chat: Chat; strings: Strings }) {
-  if (chat.reconnecting) return <p class="banner"><span class="spinner" />{strings.reconnecting}</p>;
+  if (chat.holdup) return <p class="banner"><span class="spinner" />{strings[chat.holdup]}</p>;
   if (chat.phase === "loading") return <p class="banner pending"><span class="spinner" />{strings.connecting}</p>;
   if (chat.phase !== "unavailable") return null;
   return (

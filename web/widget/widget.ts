@@ -95,9 +95,9 @@ export class Widget {
       changed: () => this.#host.redraw(),
       replied: (turn) => this.#replied(turn),
       command: ({ name, value, callId }) => this.#host.emit("command", { name, args: value, callId }),
-      failed: ({ code, message }) => {
+      failed: ({ code, message, retryAfterSeconds }) => {
         warn(`${code}: ${message}`);
-        this.#host.emit("error", { code, message });
+        this.#host.emit("error", { code, message, retryAfterSeconds });
       },
     });
   }

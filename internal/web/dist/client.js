@@ -17,12 +17,18 @@ var Snapshot = class {
 };
 
 // client/socket.ts
-var TurnwayError = class extends Error {
+var TurnwayError = class _TurnwayError extends Error {
   code;
-  constructor(code, message) {
+  /** How long the server asked to be left alone, if it said. */
+  retryAfterSeconds;
+  static from({ code, message, details }) {
+    return new _TurnwayError(code, message, details?.retryAfterSeconds);
+  }
+  constructor(code, message, retryAfterSeconds) {
     super(message);
     this.name = "TurnwayError";
     this.code = code;
+    this.retryAfterSeconds = retryAfterSeconds;
   }
   /** Whether the same request may succeed later. */
   get retryable() {
@@ -60,22 +66,23 @@ function connect(server, route, first, listener) {
   socket.onclose = ({ code, reason }) => lost(code, reason);
   return close;
 }
-function backOff(failures, signal) {
+function backOff(failures, signal, askedSeconds = 0) {
   return new Promise((resolve) => {
-    const page = "addEventListener" in globalThis ? globalThis : void 0;
+    const page = askedSeconds === 0 && "addEventListener" in globalThis ? globalThis : void 0;
     const done = () => {
       clearTimeout(timer);
       page?.removeEventListener("online", done);
       signal?.removeEventListener("abort", done);
       resolve();
     };
-    const timer = setTimeout(done, Math.min(1e4, 250 * 2 ** failures) * (0.5 + Math.random() / 2));
+    const timer = setTimeout(done, askedSeconds * 1e3 + Math.min(1e4, 250 * 2 ** failures) * (0.5 + Math.random() / 2));
     page?.addEventListener("online", done);
     signal?.addEventListener("abort", done);
   });
 }
 
 // client/interact.ts
+var longestWaitSeconds = 60;
 async function interact(server, request, options = {}) {
   const keyed = { patches: true, ...request, actionMetadata: request.actionMetadata ?? { mid: randomId() } };
   let failures = 0;
@@ -85,8 +92,9 @@ async function interact(server, request, options = {}) {
       return await attempt(server, keyed, options, () => failures = 0);
     } catch (error) {
       if (!(error instanceof TurnwayError && error.retryable) || failures >= (options.retries ?? 8)) throw error;
+      if ((error.retryAfterSeconds ?? 0) > longestWaitSeconds) throw error;
       options.onRetry?.(error);
-      await backOff(++failures, options.signal);
+      await backOff(++failures, options.signal, error.retryAfterSeconds);
     }
   }
 }
@@ -123,7 +131,7 @@ function attempt(server, request, options, progressed) {
           case "metadata":
             return end(frame.metadata);
           case "error":
-            return end(new TurnwayError(frame.error.code, frame.error.message));
+            return end(TurnwayError.from(frame.error));
         }
       },
       closed(code, reason) {
@@ -150,7 +158,7 @@ async function upload(server, session, file) {
   });
   if (response.ok) return await response.json();
   const { error } = await response.json().catch(() => ({}));
-  throw new TurnwayError(error?.code ?? "UNAVAILABLE", error?.message ?? `The server answered ${response.status}.`);
+  throw TurnwayError.from(error ?? { code: "UNAVAILABLE", message: `The server answered ${response.status}.` });
 }
 
 // client/watch.ts
@@ -164,11 +172,11 @@ function watch(server, subscriptions, options) {
     const subscribe = () => [...active.values()].map((s) => ({ type: "subscribe", ...s, token: options.token, patches: true }));
     return connect(server, "/watch", subscribe, { frame: receive, closed: () => void reconnect() });
   }
-  async function reconnect() {
+  async function reconnect(afterSeconds) {
     close();
     snapshots.clear();
     options.onStatus?.("reconnecting");
-    await backOff(++failures, stopped.signal);
+    await backOff(++failures, stopped.signal, afterSeconds);
     if (!stopped.signal.aborted) close = open();
   }
   function stop() {
@@ -198,7 +206,7 @@ function watch(server, subscriptions, options) {
         snapshots.delete(key);
         break;
       case "error":
-        if (new TurnwayError(frame.error.code, "").retryable || frame.error.code === "INTERNAL") return void reconnect();
+        if (TurnwayError.from(frame.error).retryable || frame.error.code === "INTERNAL") return void reconnect(frame.error.details?.retryAfterSeconds);
         active.delete(key);
         if (active.size === 0 || !frame.agentId) stop();
     }
