@@ -35,6 +35,9 @@ var payloadTypes = map[string]reflect.Type{
 	"node_entered":      reflect.TypeFor[NodeEntered](),
 	"rewind":            reflect.TypeFor[Rewind](),
 	"completed":         reflect.TypeFor[Completed](),
+	"delivery":          reflect.TypeFor[Delivery](),
+	"consent":           reflect.TypeFor[Consent](),
+	"channel_notice":    reflect.TypeFor[ChannelNotice](),
 }
 
 var typeNames = func() map[reflect.Type]string {

@@ -23,13 +23,15 @@ type checkpoint struct {
 type Store struct {
 	Log *stream.Log
 
+	outgoing chan struct{}
+
 	mu      sync.Mutex
 	writers map[stream.Key]*writerLock
 }
 
 // NewStore keeps sessions in log.
 func NewStore(log *stream.Log) *Store {
-	return &Store{Log: log, writers: map[stream.Key]*writerLock{}}
+	return &Store{Log: log, outgoing: make(chan struct{}, 1), writers: map[stream.Key]*writerLock{}}
 }
 
 // A Session is a session as of one commit, and never changes.
