@@ -25,7 +25,7 @@ func (a Agent) withDefaults() *Agent {
 	a.WhenBusy = cmp.Or(a.WhenBusy, BusyQueue)
 	a.URLPolicy = cmp.Or(a.URLPolicy, URLsGrounded)
 	a.FallbackMessage = cmp.Or(a.FallbackMessage, "Sorry, I could not answer that.")
-	a.ReviewNotice = cmp.Or(a.ReviewNotice, "A person is checking this first. I will carry on as soon as they have.")
+	a.ReviewNotice = cmp.Or(a.ReviewNotice, "This needs approval first. I will carry on as soon as it is decided.")
 	a.ContextTokens = cmp.Or(a.ContextTokens, 16000)
 	a.MaxSteps = cmp.Or(a.MaxSteps, 8)
 	a.ReviewTimeout = cmp.Or(a.ReviewTimeout, jsonx.Duration(24*time.Hour))

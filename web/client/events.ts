@@ -63,6 +63,20 @@ export interface EventData {
   node_entered: { nodeId: string; turnId: string; waits?: boolean; until?: string };
   rewind: { nodeId: string; by?: string };
   completed: Record<string, never>;
+  /** The last one for each `of` (an event's seq) and `part` is that message's state. */
+  delivery: {
+    of: number;
+    part: number;
+    parts: number;
+    status: "retrying" | "unknown" | "accepted" | "sent" | "suppressed" | "failed" | "delivered" | "read";
+    messageId?: string;
+    code?: number;
+    reason?: string;
+    segments?: number;
+    template?: string;
+  };
+  consent: { optedOut: boolean; keyword?: string };
+  channel_notice: { kind: "help" | "unsupported" | "stopped" | "started" | "opted_out"; received?: string; text?: string };
 }
 
 /** Later releases add types: skip those that you don't know. */

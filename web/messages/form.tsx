@@ -115,9 +115,18 @@ function Answers({ fields, answers, strings }: { fields: Field[]; answers: Answe
   );
 }
 
+/** A date, with or without a time, as the browser's own fields write it. It has no zone, so none is applied. */
+function localMoment(value: string): string | undefined {
+  const timed = value.includes("T");
+  const moment = new Date(timed ? `${value}Z` : value);
+  if (!isNaN(moment.getTime())) return moment.toLocaleString(undefined, { dateStyle: "medium", timeStyle: timed ? "short" : undefined, timeZone: "UTC" });
+}
+
 function describe(field: Field, answer: FieldValue, strings: MessageStrings) {
   if (field.type === "password") return "••••••••";
   if (typeof answer === "boolean") return answer ? strings.yes : strings.no;
+  const moment = (field.type === "date" || field.type === "datetime-local") && localMoment(String(answer));
+  if (moment) return moment;
   const upload = field.type === "file" && /^https?:\/\/.+\/uploads\/\w+\/([^/?#]+)$/.exec(String(answer));
   if (upload) return <a href={upload[0]} target="_blank" rel="noopener noreferrer">{new URLSearchParams(`name=${upload[1]}`).get("name")}</a>;
   return [answer].flat().map((value) => field.options?.find((option) => option.value === value)?.label ?? value).join(", ");

@@ -111,7 +111,7 @@ export function startBrowser(): Promise<Browser> {
 
 /** A browser profile of its own: its pages share storage, as one person's tabs do. */
 export async function newProfile(browser: Browser, options: BrowserContextOptions = desktop): Promise<BrowserContext> {
-  const context = await browser.newContext({ reducedMotion: "reduce", ...options });
+  const context = await browser.newContext({ reducedMotion: "reduce", locale: "en-US", ...options });
   context.setDefaultTimeout(patienceMs);
   await context.route(({ hostname }) => hostname !== "127.0.0.1", (route) => route.abort());
   return context;
@@ -119,8 +119,8 @@ export async function newProfile(browser: Browser, options: BrowserContextOption
 
 /** Fails if axe-core finds a serious or critical fault in the page, shadow roots included. */
 export async function assertAccessible(page: Page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ iframes: false, preload: false })");
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ iframes: false, preload: false, resultTypes: ['violations'] })");
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   assert.deepEqual(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`)), []);
 }

@@ -7,7 +7,7 @@ import { conversation, demoKey, newPage, openManager, openShop, rows, visit } fr
 
 const folder = join(import.meta.dirname, "../../docs/images");
 const maxBytes = 300_000;
-const height = 780;
+const height = 800;
 
 const [server, browser] = await Promise.all([startTurnway(), startBrowser()]);
 try {

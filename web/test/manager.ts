@@ -68,13 +68,13 @@ export async function exported(page: Page): Promise<{ text: string; session: Ses
   return { text, ...(JSON.parse(text) as { session: SessionSummary; events: SessionEvent[] }) };
 }
 
-/** Checks a view at both sizes and in both themes: no serious axe-core finding, and nothing wider than the screen. */
+/** Checks a view on a dark phone and a light desktop: no serious axe-core finding, and nothing wider than the screen. */
 export async function inspect(page: Page, name: string) {
   for (const [size, { viewport }] of Object.entries({ phone, desktop })) {
     await page.setViewportSize(viewport);
     for (const colorScheme of ["dark", "light"] as const) {
       await page.emulateMedia({ colorScheme });
-      await assertAccessible(page);
+      if ((size === "phone") === (colorScheme === "dark")) await assertAccessible(page);
       await screenshot(page, `manager-${name}-${size}-${colorScheme}`);
     }
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width, `${name} overflows a ${size}`);

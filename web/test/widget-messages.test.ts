@@ -148,7 +148,7 @@ test("a form with every type of field checks its answers, uploads its file and h
   await shown(page, "Thank you.");
   const answers = [
     "A7", "kim@example.com", "••••••••", "2", "+15550100", "https://shop.example/a7", "Too big", "Large", "Small", "A box, A tag", "Yes",
-    "2027-01-31", "14:30", "2026-12-01T09:15", "mug.png",
+    "Jan 31, 2027", "14:30", "Dec 1, 2026, 9:15 AM", "mug.png",
   ];
   assert.deepEqual(await page.locator("dd").allInnerTexts(), answers);
   await screenshot(page, "widget-form-sent");

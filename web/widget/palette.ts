@@ -20,7 +20,7 @@ export function palette(color = defaultAccent): Record<string, string> {
     "--tw-accent": css(accent),
     "--tw-on-accent": css(contrast(accent, white) >= 4.5 ? white : black),
     "--tw-link-light": css(readable(accent, lightBubble, black)),
-    "--tw-link-dark": css(readable(accent, darkBubble, white)),
+    "--tw-link-dark": css(readable(vivid(accent), darkBubble, white)),
   };
 }
 
@@ -30,6 +30,12 @@ function parse(color: string): Rgb | undefined {
   probe.fillStyle = "transparent";
   probe.fillStyle = color;
   return /^#(..)(..)(..)$/.exec(probe.fillStyle)?.slice(1).map((hex) => parseInt(hex, 16));
+}
+
+/** Brightens a dark colour and keeps its hue. White alone would turn it grey, like something disabled. */
+function vivid(color: Rgb): Rgb {
+  const gain = Math.max(1, 170 / Math.max(1, ...color));
+  return color.map((value) => value * gain);
 }
 
 function readable(color: Rgb, background: Rgb, towards: Rgb): Rgb {

@@ -4,6 +4,8 @@ import { useMemo, useState } from "preact/hooks";
 import { interact, randomId, upload, type InteractRequest } from "../../client";
 import { TurnView, type MessageActions } from "../../messages";
 import { asError, type ApiError } from "../api";
+import { isRendered, render } from "../channels/render";
+import { ChannelTurn } from "../channels/sends";
 import { channelName } from "../format";
 import { useOpenSession } from "../sessions/open";
 import { Reviews } from "../sessions/review";
@@ -71,7 +73,17 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
     });
   }
 
+  /** As on the channel itself, a number picks from the last reply's numbered options. */
+  async function meaningOf(typed: string): Promise<string> {
+    const last = session.events.value.findLast((event) => event.type === "agent_message");
+    if (!isRendered(origin) || !last || !/^\d+$/.test(typed.trim())) return typed;
+    const { numbered } = await render(api, agent.id, origin, last.data.turn).catch(() => ({ numbered: [] }));
+    return numbered?.find(({ number }) => number === Number(typed))?.message ?? typed;
+  }
+
   const drawTurn = useMemo((): DrawTurn => {
+    // These channels send nothing until the turn is whole.
+    if (isRendered(origin)) return (turn, growing) => !growing && <ChannelTurn agentId={agent.id} channel={origin} turn={turn} choose={ask} />;
     const actions: MessageActions = {
       send: ask,
       submit: (mid, values) => send({ formSubmissionMetadata: { mid, values } }),
@@ -96,7 +108,7 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
       <footer class="desk">
         <div class="reviews"><Reviews session={session} /></div>
         <Failure error={error ?? session.error.value} />
-        <Composer label="Message" text={text} busy={false} onInput={setText} onSend={() => (setText(""), ask(text))} />
+        <Composer label="Message" text={text} busy={false} onInput={setText} onSend={() => (setText(""), void meaningOf(text).then(ask))} />
       </footer>
     </>
   );

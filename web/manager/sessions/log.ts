@@ -14,6 +14,8 @@ export interface Log {
   calls: Map<string, Call>;
   /** By the mid of the form that was answered. */
   submissions: Map<string, Submission>;
+  /** By the seq of the event that was sent, and then by part. */
+  deliveries: Map<number, Map<number, EventData["delivery"]>>;
   /** The turn that has started and not ended. */
   running?: string;
   turns: number;
@@ -22,7 +24,7 @@ export interface Log {
 }
 
 export function readLog(events: SessionEvent[]): Log {
-  const log: Log = { calls: new Map(), submissions: new Map(), turns: 0, inputTokens: 0, outputTokens: 0 };
+  const log: Log = { calls: new Map(), submissions: new Map(), deliveries: new Map(), turns: 0, inputTokens: 0, outputTokens: 0 };
   const add = (callId: string, part: Call) => log.calls.set(callId, { ...log.calls.get(callId), ...part });
   for (const { type, data } of events) {
     switch (type) {
@@ -40,6 +42,9 @@ export function readLog(events: SessionEvent[]): Log {
         break;
       case "user_message":
         if (data.submission) log.submissions.set(data.submission.mid, data.submission);
+        break;
+      case "delivery":
+        log.deliveries.set(data.of, (log.deliveries.get(data.of) ?? new Map<number, typeof data>()).set(data.part, data));
         break;
       case "turn_started":
         log.running = data.turnId;

@@ -1,7 +1,7 @@
 /** What happens between messages: calls, decisions, flow nodes and how each turn went. */
 import {
-  BookOpen, Bot, Check, ChevronRight, CircleDot, CircleStop, Flag, Hand, Play, Rewind, Scissors, Terminal, UserRound, Variable, Workflow, Wrench, X,
-  type LucideIcon,
+  Bell, BellOff, BookOpen, Bot, Check, ChevronRight, CircleDot, CircleStop, Flag, Hand, Play, Rewind, Scissors, Terminal, UserRound,
+  Variable, Workflow, Wrench, X, type LucideIcon,
 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { EventData, Json, Report, SessionEvent } from "../../client";
@@ -84,7 +84,7 @@ function UnknownWrite({ result, call }: { result: EventData["tool_result"]; call
 export function reportLine({ model, inputTokens = 0, outputTokens = 0, firstFrameMs, durationMs }: Report): string {
   return [
     model,
-    inputTokens + outputTokens > 0 && `${inputTokens.toLocaleString()} tokens in, ${outputTokens.toLocaleString()} out`,
+    inputTokens > 0 ? `${count(inputTokens, "token")} in, ${outputTokens.toLocaleString()} out` : outputTokens > 0 && `${count(outputTokens, "token")} out`,
     firstFrameMs && `first words in ${duration(firstFrameMs)}`,
     durationMs && `${duration(durationMs)} in all`,
   ].filter(Boolean).join(" · ");
@@ -135,6 +135,12 @@ export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentCh
       return <Step icon={Bot} tone="info" ts={ts}>{who(data.by, "A person")} handed back to the agent</Step>;
     case "cancel":
       return <Step icon={CircleStop} ts={ts}>{who(data.by, "The customer")} cancelled{because(data.reason)}</Step>;
+    case "consent":
+      return (
+        <Step icon={data.optedOut ? BellOff : Bell} tone={data.optedOut ? "warn" : "good"} ts={ts}>
+          The customer opted {data.optedOut ? "out" : "back in"}{data.keyword && <> with <code>{data.keyword}</code></>}{data.optedOut && ". Replies are not sent until they opt back in."}
+        </Step>
+      );
     case "completed":
       return <Step icon={Flag} tone="good" ts={ts}>The flow reached its end</Step>;
     default:
@@ -146,6 +152,7 @@ function detailOf(event: SessionEvent): ComponentChildren {
   const { type, data, ts } = event;
   switch (type) {
     case "session_created":
+    case "delivery":
     case "review_request":
     case "tool_started":
       return null;

@@ -1,8 +1,9 @@
 import { ArrowDown } from "lucide-preact";
 import { Fragment, type ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import type { SessionEvent, TurnProps } from "../../client";
+import type { EventData, SessionEvent, TurnProps } from "../../client";
 import { TurnView, userTurn } from "../../messages";
+import { DeliveryState } from "../channels/delivery";
 import { fullDate, words } from "../format";
 import { useAction, useFollowEnd } from "../ui/hooks";
 import { Badge, Failure } from "../ui/parts";
@@ -10,7 +11,7 @@ import { readLog, withAnswers, type Log } from "./log";
 import type { OpenSession } from "./open";
 import { stepOf, Time, TurnReport } from "./steps";
 
-/** Draws a turn of the agent, which may still be `growing`. */
+/** Draws a reply, which may still be `growing`. */
 export type DrawTurn = (turn: TurnProps, growing: boolean) => ComponentChildren;
 
 interface Props {
@@ -18,6 +19,8 @@ interface Props {
   customer: string;
   agent: string;
   allSteps: boolean;
+  /** Replies go out through a channel, which reports how far each has come. */
+  delivered?: boolean;
   /** Keep it the same between renders: a new one draws the whole log again. */
   drawTurn?: DrawTurn;
   children?: ComponentChildren;
@@ -25,7 +28,7 @@ interface Props {
 
 const readOnly: DrawTurn = (turn) => <TurnView turn={turn} />;
 
-export function Timeline({ session, customer, agent, allSteps, drawTurn = readOnly, children }: Props) {
+export function Timeline({ session, customer, agent, allSteps, delivered = false, drawTurn = readOnly, children }: Props) {
   const { ref, following, toEnd } = useFollowEnd();
   const earlier = useAction();
   const events = session.events.value;
@@ -39,11 +42,11 @@ export function Timeline({ session, customer, agent, allSteps, drawTurn = readOn
       return (
         <Fragment key={event.seq}>
           {newDay && <p class="day">{day}</p>}
-          {entryOf(event, log, { customer, agent, allSteps, drawTurn })}
+          {entryOf(event, log, { customer, agent, allSteps, delivered, drawTurn })}
         </Fragment>
       );
     });
-  }, [log, customer, agent, allSteps, drawTurn]);
+  }, [log, customer, agent, allSteps, delivered, drawTurn]);
   return (
     <div class="timeline">
       <div class="scroll" ref={ref} tabindex={0} role="group" aria-label="Conversation">
@@ -62,28 +65,52 @@ export function Timeline({ session, customer, agent, allSteps, drawTurn = readOn
   );
 }
 
-function entryOf(event: SessionEvent, log: Log, { customer, agent, allSteps, drawTurn }: Required<Omit<Props, "session" | "children">>): ComponentChildren {
-  const { type, data, ts } = event;
+function entryOf(event: SessionEvent, log: Log, { customer, agent, allSteps, delivered, drawTurn }: Required<Omit<Props, "session" | "children">>): ComponentChildren {
+  const { type, data, ts, seq } = event;
+  const delivery = delivered && <DeliveryState parts={log.deliveries.get(seq)} />;
   switch (type) {
     case "user_message": {
       const text = data.text || (data.submission?.summary ?? "");
       return <Said from="customer" name={customer} ts={ts}><TurnView turn={userTurn({ ...data, text }, 0)} /></Said>;
     }
     case "human_message":
-      return <Said from="person" name={data.by ?? "A person"} ts={ts}><TurnView turn={data.turn} /></Said>;
+      return <Said from="person" name={data.by ?? "A person"} ts={ts}>{drawTurn(data.turn, false)}{delivery}</Said>;
     case "agent_message": {
       const cutShort = data.incomplete || !["answered", "review"].includes(data.outcome);
       const mark = cutShort && <Badge tone="warn">{data.outcome === "answered" ? "Incomplete" : words(data.outcome)}</Badge>;
+      const withheld = delivered && cutShort && !log.deliveries.has(seq);
       return (
         <Said from="agent" name={agent} ts={ts} mark={mark}>
           {drawTurn(withAnswers(data.turn, log), false)}
+          {withheld ? <p class="report">Not sent</p> : delivery}
           {allSteps && <TurnReport report={data} />}
         </Said>
       );
     }
+    case "channel_notice":
+      return <AutomaticAnswer notice={data} customer={customer} ts={ts} delivery={delivery} />;
+    case "error":
+      return <>{stepOf(event, log, allSteps)}{log.deliveries.has(seq) && <Said from="agent" name="The agent's fallback message">{delivery}</Said>}</>;
     default:
       return stepOf(event, log, allSteps);
   }
+}
+
+interface AutomaticProps {
+  notice: EventData["channel_notice"];
+  customer: string;
+  ts: string;
+  delivery: ComponentChildren;
+}
+
+/** A message that the channel dealt with by itself, such as HELP or a voice note. */
+function AutomaticAnswer({ notice: { received, text }, customer, ts, delivery }: AutomaticProps) {
+  return (
+    <>
+      {received && <Said from="customer" name={customer} ts={ts} mark={<Badge>Not shown to the agent</Badge>}><TurnView turn={userTurn({ text: received, mid: ts }, 0)} /></Said>}
+      {text && <Said from="agent" name="Automatic answer" ts={ts}><div class="send"><p class="send-text" dir="auto">{text}</p></div>{delivery}</Said>}
+    </>
+  );
 }
 
 interface SaidProps {

@@ -1,6 +1,8 @@
 import { signal } from "@preact/signals";
 import { ArrowLeft, CircleStop, Download, Info, ListTree, SearchX } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
+import { isRendered } from "../channels/render";
+import { ChannelTurn } from "../channels/sends";
 import { channelName, count, words } from "../format";
 import { paths } from "../route";
 import { Confirm } from "../ui/confirm";
@@ -11,7 +13,7 @@ import { Desk } from "./desk";
 import { Facts } from "./facts";
 import { useOpenSession, type OpenSession } from "./open";
 import { customerName, keyOf, status, type Summary } from "./summary";
-import { Timeline } from "./timeline";
+import { Timeline, type DrawTurn } from "./timeline";
 
 const allSteps = signal(true);
 const showFacts = signal(innerWidth >= 1400);
@@ -51,6 +53,12 @@ function Loaded({ session, summary }: { session: OpenSession; summary: Summary }
   const key = keyOf(summary.agentRid, summary.sessionId);
   const { label, tone } = status(summary);
   const over = summary.state === "cancelled" || summary.state === "completed";
+  const delivered = summary.owner === "channel";
+  const asSent = isRendered(summary.channel) && (delivered || summary.kind === "preview");
+  const drawSent = useMemo(
+    (): DrawTurn => (turn, growing) => !growing && <ChannelTurn agentId={summary.agentRid} channel={summary.channel} turn={turn} />,
+    [summary.agentRid, summary.channel],
+  );
   return (
     <section class={showFacts.value ? "session with-facts" : "session"} aria-label="Session">
       <header class="session-head">
@@ -86,7 +94,7 @@ function Loaded({ session, summary }: { session: OpenSession; summary: Summary }
             <strong>{count(summary.unknownWrites, "write")} may or may not have happened.</strong> Check in the system that received it. Taking over clears this warning.
           </Notice>
         ) : null}
-        <Timeline session={session} customer={name} agent={agentName} allSteps={allSteps.value} />
+        <Timeline session={session} customer={name} agent={agentName} allSteps={allSteps.value} delivered={delivered} drawTurn={asSent ? drawSent : undefined} />
         <Desk session={session} summary={summary} />
       </div>
       {showFacts.value && <Facts session={session} summary={summary} agentName={agentName} />}
