@@ -17,6 +17,8 @@ type Action struct {
 	// which come from the session.
 	Schema, NativeSchema json.RawMessage
 	Write                bool
+	// Speaks means that it writes in the conversation.
+	Speaks bool
 	// Scope and Admin are what a key needs to call it over MCP.
 	Scope string
 	Admin bool
@@ -88,7 +90,7 @@ func actionTable(stage param) []Action {
 		ids:         []param{agentID, conversationID},
 		params:      []param{textParam("reason", maxValue, "Why, for the person who takes over.")},
 	}, {
-		Name: "agent_schedule_meeting", Native: "schedule_meeting", Write: true, run: (*Service).scheduleMeeting,
+		Name: "agent_schedule_meeting", Native: "schedule_meeting", Write: true, Speaks: true, run: (*Service).scheduleMeeting,
 		Description: "Send the agent's scheduling link in the conversation, for the contact to pick a time.",
 		ids:         []param{agentID, conversationID},
 		params:      []param{textParam("message", maxValue, "The words before the link, in the conversation's language.")},

@@ -77,8 +77,8 @@ func parseRequest(schema, args json.RawMessage) (*request, error) {
 func (s *Service) Actions() []Action { return slices.Clone(s.actions) }
 
 // Call runs an action by its MCP name, on an account's real records. The caller
-// checks the key's scope and its right to see agent_id and conversation_id, and
-// applies the Result's Say and Handoff to that conversation.
+// checks the key's scope, its right to see agent_id, and that conversation_id is a
+// live session that it sees; and applies the Result's Say and Handoff to that session.
 func (s *Service) Call(ctx context.Context, name, account string, args json.RawMessage) (tool.Result, error) {
 	i := slices.IndexFunc(s.actions, func(a Action) bool { return a.Name == name })
 	if i < 0 {
@@ -91,11 +91,6 @@ func (s *Service) Call(ctx context.Context, name, account string, args json.RawM
 	r.scope = tool.Scope{Account: account, AgentID: r.AgentID, SessionID: r.ConversationID, ContactID: r.ContactID}
 	if r.AgentID != "" {
 		if err := s.loadSettings(ctx, r); err != nil {
-			return tool.Result{}, err
-		}
-	}
-	if r.ConversationID != "" {
-		if err := s.checkConversation(ctx, r.scope); err != nil {
 			return tool.Result{}, err
 		}
 	}
@@ -112,17 +107,6 @@ func (s *Service) loadSettings(ctx context.Context, r *request) error {
 	}
 	r.settings, r.agentStored = a.CRM, true
 	return nil
-}
-
-func (s *Service) checkConversation(ctx context.Context, scope tool.Scope) error {
-	if s.Conversation == nil {
-		return fault.New(fault.NotFound, "there is no conversation %q", scope.SessionID)
-	}
-	conversation, err := s.Conversation(ctx, scope.Account, scope.AgentID, scope.SessionID)
-	if err == nil && conversation.Test {
-		err = fault.New(fault.Forbidden, "%s is a preview or sandbox conversation, and this action works on real ones", scope.SessionID)
-	}
-	return err
 }
 
 func (s *Service) perform(ctx context.Context, a Action, r *request) (tool.Result, error) {

@@ -1,6 +1,7 @@
 package crm
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -16,8 +17,8 @@ const (
 
 // A Lead is the made-up person of a sandbox chat.
 type Lead struct {
-	Name, Company, Phone string
-	Tags                 []string
+	Name, Company, Phone, Email string
+	Tags                        []string
 }
 
 // A contactRef names a contact by its id or, with none, by what it was made for.
@@ -66,23 +67,15 @@ func (s *Service) SessionContact(ctx context.Context, scope tool.Scope) (Contact
 	return s.find(ctx, refOf(scope))
 }
 
-// NewSandboxContact makes a throwaway contact. Only a Scope with Sandbox set can use it.
-func (s *Service) NewSandboxContact(ctx context.Context, account string, lead Lead) (Contact, error) {
+// NewSandboxContact makes a session's throwaway contact, which ForgetSession
+// deletes. Only a Scope with Sandbox set can use it.
+func (s *Service) NewSandboxContact(ctx context.Context, scope tool.Scope, lead Lead) (Contact, error) {
 	c := s.blankContact(true)
-	fill(&c.Name, lead.Name)
-	fill(&c.Company, lead.Company)
-	fill(&c.Phone, lead.Phone)
-	if err := c.addTags(lead.Tags); err != nil {
+	if err := cmp.Or(c.set("name", lead.Name), c.set("company", lead.Company), c.set("phone", lead.Phone), c.set("email", lead.Email), c.addTags(lead.Tags)); err != nil {
 		return Contact{}, err
 	}
-	return c, s.write(ctx, false, func(ctx context.Context, tx transaction) error { return insert(ctx, tx, account, "", c) })
-}
-
-// DiscardSandboxContact deletes a throwaway contact with all that hangs on it.
-// It leaves a real contact alone, and may be repeated.
-func (s *Service) DiscardSandboxContact(ctx context.Context, account, contactID string) error {
-	_, err := s.DB.Exec(ctx, `DELETE FROM contacts WHERE account = $1 AND id = $2 AND sandbox = 1`, account, contactID)
-	return err
+	origin := sessionOrigin(scope.AgentID, scope.SessionID, true)
+	return c, s.write(ctx, false, func(ctx context.Context, tx transaction) error { return insert(ctx, tx, scope.Account, origin, c) })
 }
 
 // ForgetSession must follow the erasure of a session, so that a later one with

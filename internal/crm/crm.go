@@ -21,12 +21,6 @@ type Agents interface {
 	Get(ctx context.Context, id string) (*agent.Agent, error)
 }
 
-// A Conversation is what an action needs to know of a session named over MCP.
-type Conversation struct {
-	// Test marks a preview or sandbox session.
-	Test bool
-}
-
 // Options are a Service's parts.
 type Options struct {
 	DB     *db.DB
@@ -34,9 +28,6 @@ type Options struct {
 	Agents Agents
 	// Knowledge may be nil if no agent has any.
 	Knowledge Knowledge
-	// Conversation finds a session of an agent, or returns fault.NotFound. Only
-	// Call uses it, and passes its context on.
-	Conversation func(ctx context.Context, account, agentID, sessionID string) (Conversation, error)
 }
 
 // A Service implements tool.Natives. It is safe for concurrent use.

@@ -44,12 +44,6 @@ func newFixture(t *testing.T, target string) *fixture {
 			"solo":    {ID: "solo", CRM: agent.CRM{BookWith: "ana"}},
 			"foreign": {ID: "foreign", Account: "other"},
 		},
-		Conversation: func(_ context.Context, _, _, id string) (Conversation, error) {
-			if id == "missing" {
-				return Conversation{}, fault.New(fault.NotFound, "no such session")
-			}
-			return Conversation{Test: id == "preview"}, nil
-		},
 	})
 	if err != nil {
 		t.Fatal(err)

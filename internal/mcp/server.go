@@ -1,0 +1,145 @@
+// Package mcp lets an outside agent test and operate Turnway's agents over the
+// Model Context Protocol, and holds the client behind `turnway mcp` and
+// `turnway test`.
+//
+// The server keeps nothing between requests, so any node answers any of them.
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/interact"
+	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/sandbox"
+	"github.com/turnway/turnway/internal/turn"
+)
+
+// Path is where a gateway serves MCP.
+const Path = "/mcp"
+
+const (
+	catalogURI   = "turnway://tool-catalog"
+	instructions = "Turnway runs AI agents. To try an agent safely, use agents_chat_start, agents_chat_send and agents_chat_end, or run_agent_auto_test. " +
+		"interact_with_agent and the agent_*, contacts_* and opportunities_* tools act on real records; the latter take dry_run."
+)
+
+// A Service holds what the tools need. Fill in every field, then call Handler.
+type Service struct {
+	Guard     *access.Guard
+	Engine    *turn.Engine
+	Interact  *interact.Service
+	Sandboxes *sandbox.Service
+	Logger    *slog.Logger
+	// RequestBytes bounds a request; 0 lifts the bound.
+	RequestBytes int
+}
+
+type callerKey struct{}
+
+// Handler serves Streamable HTTP. Calls that still wait when lifetime ends fail
+// with RESTARTING.
+func (s *Service) Handler(lifetime context.Context) http.Handler {
+	server, tools := newServer(), slices.Concat(s.turnTools(), s.sandboxTools(), s.nativeTools())
+	for _, t := range tools {
+		server.AddTool(t.describe(), func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			ctx, cancel := context.WithCancelCause(ctx)
+			defer cancel(nil)
+			defer context.AfterFunc(lifetime, func() { cancel(fault.New(fault.Restarting, "the server is restarting; try again")) })()
+			return resultOf(s.call(ctx, t, r.Params.Arguments)), nil
+		})
+	}
+	catalog := &sdk.Resource{URI: catalogURI, Name: "tool-catalog", MIMEType: "application/json", Description: "Every tool, with its JSON Schema and what a key needs to call it."}
+	listing := string(jsonx.Must(map[string][]toolDef{"tools": tools}))
+	server.AddResource(catalog, func(context.Context, *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
+		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: catalogURI, MIMEType: catalog.MIMEType, Text: listing}}}, nil
+	})
+	transport := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: -1, // admit bounds it
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		caller, err := s.admit(r)
+		if err != nil {
+			refuse(w, fault.From(err))
+			return
+		}
+		transport.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+	})
+}
+
+func implementation() *sdk.Implementation {
+	about := &sdk.Implementation{Name: "turnway", Title: "Turnway", Version: "(devel)"}
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		about.Version = build.Main.Version
+	}
+	return about
+}
+
+// newServer announces lists that never change, so that no client holds a stream open.
+func newServer() *sdk.Server {
+	return sdk.NewServer(implementation(), &sdk.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
+	})
+}
+
+// admit relies on the gateway having read the body, so that its length is known.
+func (s *Service) admit(r *http.Request) (*access.Caller, error) {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
+		return nil, fault.New(fault.Unauthorized, "send an API key in the header Authorization: Bearer KEY")
+	}
+	if s.RequestBytes > 0 && r.ContentLength > int64(s.RequestBytes) {
+		return nil, fault.New(fault.TooLarge, "the request is over the limit of %d bytes", s.RequestBytes)
+	}
+	return s.Guard.User(r.Context(), secret)
+}
+
+type failure struct {
+	Error *fault.Error `json:"error"`
+}
+
+func refuse(w http.ResponseWriter, e *fault.Error) {
+	if e.Code == fault.Unauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(e.Code.HTTPStatus())
+	_, _ = w.Write(jsonx.Must(failure{e}))
+}
+
+func (s *Service) call(ctx context.Context, t toolDef, args json.RawMessage) (output json.RawMessage, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+		if err != nil && fault.From(err).Code == fault.Internal {
+			s.Logger.Error("an MCP tool failed", "tool", t.Name, "error", err)
+		}
+	}()
+	caller := ctx.Value(callerKey{}).(*access.Caller)
+	if err := t.permit(caller); err != nil {
+		return nil, err
+	}
+	if len(args) == 0 || string(args) == "null" {
+		args = []byte("{}")
+	}
+	return t.run(ctx, caller, args)
+}
+
+func resultOf(output json.RawMessage, err error) *sdk.CallToolResult {
+	if err != nil {
+		output = jsonx.Must(failure{fault.From(err)})
+	}
+	return &sdk.CallToolResult{IsError: err != nil, StructuredContent: output, Content: []sdk.Content{&sdk.TextContent{Text: string(output)}}}
+}
