@@ -3,25 +3,18 @@ package gateway
 import (
 	"context"
 
-	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/mcp"
 	"github.com/turnway/turnway/internal/sandbox"
 )
 
-func (p *parts) openMCP(ctx context.Context) error {
+func (p *parts) openMCP(context.Context) error {
 	sandboxes := &sandbox.Service{DB: p.log.DB(), Guard: p.guard, Engine: p.engine, Logger: p.logger, Channels: map[string][]string{}}
 	for _, c := range p.settings.Channels {
-		a, err := p.agents.Get(ctx, c.Agent)
-		if fault.Is(err, fault.NotFound) {
-			continue
-		} else if err != nil {
-			return err
-		}
 		kind := c.Type
 		if kind == "twilio" {
 			kind = "sms"
 		}
-		sandboxes.Channels[a.Account] = append(sandboxes.Channels[a.Account], kind)
+		sandboxes.Channels[kind] = append(sandboxes.Channels[kind], c.Agent)
 	}
 	p.background(sandboxes.KeepSweeping)
 

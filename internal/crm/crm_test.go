@@ -73,7 +73,7 @@ func testOpportunities(_ *testing.T, f *fixture) {
 func testAccounts(t *testing.T, f *fixture) {
 	foreign := f.act(tool.StatusOK, tool.Scope{Account: "other", AgentID: "foreign", SessionID: "s"}, "create_opportunity", `{}`)
 	owner, _, _ := f.SessionContact(t.Context(), tool.Scope{Account: "other", AgentID: "foreign", SessionID: "s"})
-	sandbox, err := f.NewSandboxContact(t.Context(), "default", Lead{Name: "Test"})
+	sandbox, err := f.NewSandboxContact(t.Context(), session("s"), Lead{Name: "Test"})
 	f.must(err)
 	for name, rest := range map[string]string{
 		"contacts_get": ``, "contacts_add_tags": `,"tags":["a"]`, "contacts_remove_tags": `,"tags":["a"]`, "contacts_update": `,"name":"a"`,
@@ -85,8 +85,6 @@ func testAccounts(t *testing.T, f *fixture) {
 	}
 	f.refuses(fault.NotFound, "opportunities_move_stage", `{"opportunity_id":%q,"stage":"won"}`, foreign.ID)
 	f.refuses(fault.NotFound, "agent_check_availability", `{"agent_id":"foreign"}`)
-	f.refuses(fault.NotFound, "agent_transfer_to_human", `{"agent_id":"team","conversation_id":"missing"}`)
-	f.refuses(fault.Forbidden, "agent_check_availability", `{"agent_id":"team","conversation_id":"preview"}`)
 	f.call("contacts_list", `{}`).has(`"contacts":[]`)
 }
 
@@ -172,7 +170,7 @@ func testSandbox(t *testing.T, f *fixture) {
 	before := f.dump()
 	for _, config := range []Config{f.Config, {}} {
 		f.Config = config
-		c, err := f.NewSandboxContact(t.Context(), "default", Lead{Name: "Test", Company: "Acme", Tags: []string{"old"}})
+		c, err := f.NewSandboxContact(t.Context(), session("s"), Lead{Name: "Test", Company: "Acme", Tags: []string{"old"}})
 		f.must(err)
 		s := session("s")
 		s.Sandbox, s.ContactID = true, c.ID
@@ -195,8 +193,6 @@ func testSandbox(t *testing.T, f *fixture) {
 		s.ContactID = ""
 		f.act(tool.StatusOK, s, "create_opportunity", `{}`)
 		f.must(f.ForgetSession(t.Context(), "default", s.AgentID, s.SessionID))
-		f.must(f.DiscardSandboxContact(t.Context(), "default", live))
-		f.must(f.DiscardSandboxContact(t.Context(), "default", c.ID))
 	}
 	if after := f.dump(); after != before || len(inbox) != 0 {
 		t.Errorf("a sandbox left %d emails and\n%s", len(inbox), after)

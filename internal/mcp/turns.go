@@ -93,7 +93,15 @@ type spec struct {
 type channelSpec struct {
 	Name            string   `json:"name"`
 	Types           []string `json:"types"`
-	CardsNeedImages bool     `json:"cardsNeedImages"`
+	// CardsWithoutImage is false where such a card becomes a text and a choice.
+	CardsWithoutImage bool `json:"cardsWithoutImage"`
+}
+
+func showsBareCard(channel sanitize.Channel) bool {
+	turn := sanitize.NewTurn(sanitize.Policy{Channel: channel}, sanitize.TurnOptions{})
+	turn.Write(`[{"type":"cardV2","payload":{"title":"A"}}]`)
+	turn.Finish()
+	return len(turn.Drops()) == 0
 }
 
 func uiEngineSpec(_ context.Context, _ *access.Caller, r specRequest) (spec, error) {
@@ -101,7 +109,7 @@ func uiEngineSpec(_ context.Context, _ *access.Caller, r specRequest) (spec, err
 	all := spec{Schema: uiengine.Schema(), Types: sanitize.Channel{}.Types(), Rules: sanitize.Rules(), Prompt: asked.Prompt()}
 	for _, channel := range sanitize.Channels() {
 		if r.Channel == "" || channel == asked {
-			all.Channels = append(all.Channels, channelSpec{channel.Name(), channel.Types(), channel.CardsNeedImages()})
+			all.Channels = append(all.Channels, channelSpec{channel.Name(), channel.Types(), showsBareCard(channel)})
 		}
 	}
 	return all, nil

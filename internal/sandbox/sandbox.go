@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/turnway/turnway/internal/access"
@@ -37,7 +36,7 @@ type Service struct {
 	Guard  *access.Guard
 	Engine *turn.Engine
 	Logger *slog.Logger
-	// Channels lists, by account, the types of channel that are configured.
+	// Channels lists, by an agent's `channel`, the agents that answer a configured one.
 	Channels map[string][]string
 }
 
@@ -78,9 +77,8 @@ func (s *Service) Start(ctx context.Context, caller *access.Caller, r StartReque
 		return nil, err
 	}
 	channel := cmp.Or(a.Channel, webChannel)
-	if channel != webChannel && !slices.Contains(s.Channels[a.Account], channel) {
-		return nil, fault.New(NoActiveChannel, "the agent is meant for %s, and the account has no such channel; add one under channels, or set the agent's channel to web", channel).
-			With("channel_type", channel)
+	if err := s.checkChannel(ctx, a.Account, channel); err != nil {
+		return nil, err
 	}
 	c, err := s.takeSeat(ctx, caller, a.ID)
 	if err != nil {
@@ -92,6 +90,21 @@ func (s *Service) Start(ctx context.Context, caller *access.Caller, r StartReque
 		return nil, err
 	}
 	return &Started{c.Session, contactID, agentSummary{a.ID, cmp.Or(a.Name, a.ID), channel}, stateActive, c.expiresAt}, nil
+}
+
+// checkChannel fails unless the account has a channel of this type.
+func (s *Service) checkChannel(ctx context.Context, account, channel string) error {
+	if channel == webChannel {
+		return nil
+	}
+	for _, id := range s.Channels[channel] {
+		a, err := s.Guard.Agents.Get(ctx, id)
+		if !fault.Is(err, fault.NotFound) && (err != nil || a.Account == account) {
+			return err
+		}
+	}
+	return fault.New(NoActiveChannel, "the agent is meant for %s, and the account has no such channel; add one under channels, or set the agent's channel to web", channel).
+		With("channel_type", channel)
 }
 
 // furnish makes a chat's contact and session.
