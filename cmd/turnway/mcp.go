@@ -14,7 +14,9 @@ type mcpFlags struct {
 	Key string `placeholder:"KEY" env:"TURNWAY_KEY" help:"An API key."`
 }
 
-func (f mcpFlags) client() (*mcp.Client, error) { return mcp.NewClient(cmp.Or(f.URL, defaultURL), f.Key) }
+func (f mcpFlags) client() (*mcp.Client, error) {
+	return mcp.NewClient(cmp.Or(f.URL, defaultURL), f.Key)
+}
 
 type mcpCommand struct{ mcpFlags }
 

@@ -91,8 +91,8 @@ type spec struct {
 }
 
 type channelSpec struct {
-	Name            string   `json:"name"`
-	Types           []string `json:"types"`
+	Name  string   `json:"name"`
+	Types []string `json:"types"`
 	// CardsWithoutImage is false where such a card becomes a text and a choice.
 	CardsWithoutImage bool `json:"cardsWithoutImage"`
 }
