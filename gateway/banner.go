@@ -17,6 +17,9 @@ func (g *Gateway) Banner() string {
 		fmt.Fprintf(&b, "  Terminal chat  turnway chat --url %s\n", g.url)
 	}
 	fmt.Fprintf(&b, "  Agent Manager  %s/manager\n", g.url)
+	if metrics := g.telemetry.MetricsURL(); metrics != "" {
+		fmt.Fprintf(&b, "  Metrics        %s\n", metrics)
+	}
 	if g.adminKey != "" {
 		fmt.Fprintf(&b, "  Admin key      %s (shown only now)\n", g.adminKey)
 	}

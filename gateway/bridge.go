@@ -14,6 +14,12 @@ import (
 // bridge serves a request with a net/http handler. Unlike fasthttpadaptor it
 // copies the request, so that a handler may keep its strings.
 func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
+	if fileBytes(&ctx.Request.Header) == 0 {
+		if err := g.settings.Limits.CheckDepth(ctx.PostBody()); err != nil {
+			g.refuse(ctx, err)
+			return
+		}
+	}
 	target := string(ctx.RequestURI())
 	parsed, err := url.ParseRequestURI(target)
 	if err != nil {

@@ -17,7 +17,9 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/turnway/turnway/internal/config"
+	"github.com/turnway/turnway/internal/limit"
 	"github.com/turnway/turnway/internal/socket"
+	"github.com/turnway/turnway/internal/telemetry"
 )
 
 // A Config says where a Gateway's settings come from. Its fields beat the
@@ -45,10 +47,11 @@ type Gateway struct {
 	listener net.Listener
 	http     *fasthttp.Server
 	sockets  *socket.Server
+	seats    *limit.Seats
 
 	// databaseDown is the verdict of the last check.
-	databaseDown atomic.Bool
-	shutdown     sync.Once
+	databaseDown           atomic.Bool
+	proxyWarning, shutdown sync.Once
 }
 
 // New reads the settings, binds the port and opens the database. The Gateway
@@ -58,26 +61,39 @@ func New(c Config) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", settings.Listen)
+	p := &parts{settings: settings, logger: telemetry.WithTraceIDs(cmp.Or(c.Logger, slog.Default()))}
+	listener, err := p.listen()
 	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+		return nil, err
 	}
-	p := &parts{settings: settings, logger: cmp.Or(c.Logger, slog.Default()), url: cmp.Or(settings.PublicURL, urlOf(listener))}
 	if err := p.open(context.Background()); err != nil {
 		return nil, errors.Join(err, p.close(), listener.Close())
 	}
-	g := &Gateway{parts: p, listener: listener, sockets: &socket.Server{Logger: p.logger, MessageBytes: settings.Limits.RequestBytes}}
+	g := &Gateway{parts: p, listener: listener, sockets: socket.NewServer(settings.Limits, p.logger, p.telemetry), seats: limit.NewSeats(settings.Limits)}
 	g.http = g.newServer()
 	g.background(g.keepChecking)
 	return g, nil
 }
 
-func urlOf(listener net.Listener) string {
-	address := listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		return "http://localhost:" + strconv.Itoa(address.Port)
+// listen binds the public port, and sets url.
+func (p *parts) listen() (net.Listener, error) {
+	// Sockets have pings of their own and requests have timeouts, so TCP needs no keep-alive.
+	plain, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", p.settings.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	return "http://" + address.String()
+	listener, scheme, host := plain, "http://", plain.Addr().String()
+	if address := plain.Addr().(*net.TCPAddr); address.IP.IsUnspecified() {
+		host = "localhost:" + strconv.Itoa(address.Port)
+	}
+	if p.settings.TLS != (config.TLS{}) {
+		if listener, err = secure(plain, p.settings.TLS, p.logger); err != nil {
+			return nil, errors.Join(err, plain.Close())
+		}
+		scheme = "https://"
+	}
+	p.url = cmp.Or(p.settings.PublicURL, scheme+host)
+	return listener, nil
 }
 
 // URL is where clients reach the Gateway: its publicUrl, or else its own port.
@@ -89,21 +105,23 @@ func (g *Gateway) Addr() net.Addr { return g.listener.Addr() }
 // Serve answers requests, and returns nil after Shutdown.
 func (g *Gateway) Serve() error { return g.http.Serve(g.listener) }
 
-// closeGrace is how long clients get to take their last frames.
-const closeGrace = 2 * time.Second
+// requestGrace is how long open HTTP requests get once the port has closed.
+const requestGrace = 2 * time.Second
 
-// Shutdown turns readiness off and lets running turns finish until ctx ends;
-// other nodes, or the next start, take up the rest. Then it closes every socket
-// with 1012, and the database.
+// Shutdown turns readiness off and lets running turns finish, until ctx ends or
+// the config's shutdownGrace has passed; other nodes, or the next start, take up
+// the rest. Then it closes the port, each socket with 1012, and the database.
 func (g *Gateway) Shutdown(ctx context.Context) (err error) {
 	g.shutdown.Do(func() {
-		g.engine.Shutdown(ctx)
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeGrace)
+		grace, cancel := context.WithTimeout(ctx, time.Duration(g.settings.ShutdownGrace))
 		defer cancel()
+		g.engine.Shutdown(grace)
 		var closing sync.WaitGroup
 		closing.Go(func() { g.sockets.Shutdown(ctx) })
-		_ = g.http.ShutdownWithContext(ctx) // a request that is still open is cut off
-		_ = g.listener.Close()              // in case Serve was never called
+		requests, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestGrace)
+		defer cancel()
+		_ = g.http.ShutdownWithContext(requests) // a request that is still open is cut off
+		_ = g.listener.Close()                   // in case Serve was never called
 		closing.Wait()
 		err = g.close()
 	})

@@ -19,9 +19,11 @@ import (
 	"github.com/turnway/turnway/internal/interact"
 	"github.com/turnway/turnway/internal/keys"
 	"github.com/turnway/turnway/internal/knowledge"
+	"github.com/turnway/turnway/internal/limit"
 	"github.com/turnway/turnway/internal/model"
 	"github.com/turnway/turnway/internal/rest"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/telemetry"
 	"github.com/turnway/turnway/internal/tool"
 	"github.com/turnway/turnway/internal/turn"
 	"github.com/turnway/turnway/internal/upload"
@@ -38,6 +40,7 @@ type parts struct {
 	url      string
 	adminKey string
 
+	telemetry   *telemetry.Telemetry
 	log         *stream.Log
 	vault       *vault.Vault
 	keys        *keys.Store
@@ -67,7 +70,7 @@ func (p *parts) background(work func(context.Context)) {
 }
 
 func (p *parts) open(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.openStore, p.openAgents, p.openTools, p.openSessions, p.openRoutes, p.openChannels, p.openMCP} {
+	for _, step := range []func(context.Context) error{p.openTelemetry, p.openStore, p.openAgents, p.openTools, p.openSessions, p.openRoutes, p.openChannels, p.openMCP} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -83,6 +86,13 @@ func (p *parts) close() error {
 		return nil
 	}
 	return p.log.Close()
+}
+
+func (p *parts) openTelemetry(ctx context.Context) (err error) {
+	if p.telemetry, err = telemetry.Open(ctx, p.settings.MetricsListen); err == nil {
+		p.closers = append(p.closers, p.telemetry.Close)
+	}
+	return err
 }
 
 func (p *parts) openStore(ctx context.Context) (err error) {
@@ -142,15 +152,27 @@ func (p *parts) openSessions(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	limits := p.settings.Limits
+	budget, err := limit.OpenBudget(ctx, p.log.DB(), limits)
+	if err != nil {
+		return err
+	}
+	p.background(budget.KeepSyncing)
 	session.Warm()
 	interact.Warm()
 	sessions := session.NewStore(p.log)
 	p.engine = turn.NewEngine(turn.Options{
 		Sessions: sessions, Agents: p.agents, Models: p.models, Tools: p.tools, Knowledge: p.knowledge, CRM: p.crm, Vault: p.vault, Logger: p.logger,
-		SnapshotInterval: time.Duration(p.settings.SnapshotInterval), ModelOutputBytes: p.settings.Limits.ModelOutputBytes,
+		Telemetry: p.telemetry, SnapshotInterval: time.Duration(p.settings.SnapshotInterval),
+		Limits: turn.Limits{Rates: limit.NewRates(limits), Turns: limit.TurnSlots(limits), Budget: budget, ModelOutputBytes: limits.ModelOutputBytes},
+	})
+	p.closers = append(p.closers, func() { // for a start that fails further on
+		expired, cancel := context.WithCancel(context.Background())
+		cancel()
+		p.engine.Shutdown(expired)
 	})
 	p.interact = &interact.Service{Guard: p.guard, Engine: p.engine, Bucket: p.settings.Bucket}
-	p.watch = &watch.Service{Guard: p.guard, Sessions: sessions, Subscriptions: p.settings.Limits.SubscriptionsPerSocket}
+	p.watch = &watch.Service{Guard: p.guard, Sessions: sessions, Telemetry: p.telemetry, Subscriptions: limits.SubscriptionsPerSocket}
 	return nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"time"
 
 	"github.com/turnway/turnway/gateway"
 )
@@ -18,14 +17,23 @@ type serveCommand struct {
 	Redis    string `placeholder:"URL" help:"The Redis that joins this node to the others."`
 	ModelURL string `placeholder:"URL" help:"An OpenAI-compatible server, for the default model role."`
 	Model    string `placeholder:"NAME" help:"The model of the default role."`
+
+	LogFormat string     `enum:"text,json" default:"text" env:"TURNWAY_LOG_FORMAT" help:"text or json."`
+	LogLevel  slog.Level `default:"info" env:"TURNWAY_LOG_LEVEL" placeholder:"LEVEL" help:"debug, info, warn or error."`
+}
+
+func (c *serveCommand) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }
 
 func (c *serveCommand) Run() error {
 	signals := stopSignals()
-	g, err := gateway.New(gateway.Config{
-		File: c.Config, Listen: c.Listen, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model,
-		Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)),
-	})
+	slog.SetDefault(c.logger()) // also for what libraries log
+	g, err := gateway.New(gateway.Config{File: c.Config, Listen: c.Listen, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model})
 	if err != nil {
 		return err
 	}
@@ -40,7 +48,5 @@ func (c *serveCommand) Run() error {
 		<-signals
 		os.Exit(exitInterrupted)
 	}()
-	ctx, cancel := context.WithTimeout(context.Background(), 25*time.Second)
-	defer cancel()
-	return errors.Join(err, g.Shutdown(ctx))
+	return errors.Join(err, g.Shutdown(context.Background()))
 }

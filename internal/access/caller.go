@@ -3,10 +3,13 @@
 package access
 
 import (
+	"net/netip"
 	"slices"
 
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/limit"
+	"github.com/turnway/turnway/stream"
 )
 
 // A Caller is a user with a key, or a visitor of one agent.
@@ -18,6 +21,7 @@ type Caller struct {
 
 	// What a visitor presented, kept to check it again.
 	token, origin string
+	address       netip.Addr
 }
 
 // Visitor reports whether the caller has no key.
@@ -29,6 +33,18 @@ func (c *Caller) Name() string {
 		return ""
 	}
 	return c.User
+}
+
+// Sender is who the caller's turns in a session are counted against. A signed
+// visitor is one sender in all their sessions.
+func (c *Caller) Sender(key stream.Key) limit.Sender {
+	switch {
+	case !c.Visitor():
+		return limit.Sender{Key: c.ID}
+	case c.Subject != "":
+		return limit.Sender{Visitor: key.Agent + "/" + c.Subject, Address: c.address}
+	}
+	return limit.Sender{Visitor: key.Session, Address: c.address}
 }
 
 // A Role is what a caller may do with an agent. Each includes those before it.

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/limit"
 )
 
 // Keys is the part of a keys.Store that a Guard reads.
@@ -49,10 +51,27 @@ type Credentials struct {
 	Token string
 	// Origin is the upgrade's Origin header.
 	Origin string
+	// TraceParent is the upgrade's traceparent header, unchecked.
+	TraceParent string
+	// Address is the client's, and Seat the socket's place among those from there.
+	Address netip.Addr
+	Seat    *limit.Seat
 }
 
 // Identify returns the caller. A visitor's token and origin are checked by Agent.
 func (g *Guard) Identify(ctx context.Context, c Credentials) (*Caller, error) {
+	caller, err := g.identify(ctx, c)
+	switch {
+	case err != nil:
+		return nil, err
+	case caller.Visitor():
+		return caller, c.Seat.Sit()
+	}
+	c.Seat.Leave()
+	return caller, nil
+}
+
+func (g *Guard) identify(ctx context.Context, c Credentials) (*Caller, error) {
 	switch signed := strings.HasPrefix(c.Token, "eyJ") && strings.Count(c.Token, ".") == 2; {
 	case c.Token != "" && !signed:
 		return g.User(ctx, c.Token)
@@ -61,7 +80,7 @@ func (g *Guard) Identify(ctx context.Context, c Credentials) (*Caller, error) {
 	case c.Token == "" && c.User != nil:
 		return g.refresh(ctx, c.User) // a socket may outlive its key
 	}
-	return &Caller{token: c.Token, origin: c.Origin}, nil
+	return &Caller{token: c.Token, origin: c.Origin, address: c.Address}, nil
 }
 
 // Agent returns the agent if the caller has at least this role in it.

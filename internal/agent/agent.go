@@ -46,6 +46,7 @@ type Agent struct {
 
 	ContextTokens int            `json:"contextTokens,omitempty"` // the history's budget
 	MaxSteps      int            `json:"maxSteps,omitempty"`      // model calls in one turn
+	DailyTokens   int            `json:"dailyTokens,omitempty"`   // a budget below the server's
 	ReviewTimeout jsonx.Duration `json:"reviewTimeout,omitempty"`
 
 	// Knowledge lists files and folders; only the config file may set it.

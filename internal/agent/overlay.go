@@ -11,9 +11,9 @@ import (
 	"github.com/turnway/turnway/internal/tool"
 )
 
-// pinnedKeys say whose an agent is, who reaches it, which files it reads and
-// whom it books with. No profile or overlay changes them.
-var pinnedKeys = []string{"id", "account", "owner", "sharing", "markings", "public", "allowedOrigins", "visitorSecret", "knowledge", "crm"}
+// pinnedKeys say whose an agent is, who reaches it, which files it reads, what it
+// may spend and whom it books with. No profile or overlay changes them.
+var pinnedKeys = []string{"id", "account", "owner", "sharing", "markings", "public", "allowedOrigins", "visitorSecret", "knowledge", "dailyTokens", "crm"}
 
 // aliases are other clients' names for keys of a definition.
 var aliases = map[string]string{"vg_instructions": "instructions", "vg_enableUIEngine": "uiEngine"}

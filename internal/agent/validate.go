@@ -84,6 +84,8 @@ func (a *Agent) checkBehaviour(roles []string) error {
 		return fault.At("name", "is longer than %d bytes", maxNameBytes)
 	case a.ContextTokens < 0:
 		return fault.At("contextTokens", "cannot be negative")
+	case a.DailyTokens < 0:
+		return fault.At("dailyTokens", "cannot be negative")
 	case a.MaxSteps < 0 || a.MaxSteps > maxSteps:
 		return fault.At("maxSteps", "must be from 1 to %d", maxSteps)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/turnway/turnway/internal/crm"
 	"github.com/turnway/turnway/internal/jsonx"
 	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/limit"
 	"github.com/turnway/turnway/internal/model"
 )
 
@@ -36,7 +37,10 @@ type Config struct {
 	SecretKey        string         `json:"secretKey"`
 	MetricsListen    string         `json:"metricsListen"`
 	SnapshotInterval jsonx.Duration `json:"snapshotInterval"`
-	Limits           Limits         `json:"limits"`
+	ShutdownGrace    jsonx.Duration `json:"shutdownGrace"`
+	TLS              TLS            `json:"tls"`
+	TrustedProxies   []string       `json:"trustedProxies"`
+	Limits           limit.Config   `json:"limits"`
 	Egress           Egress         `json:"egress"`
 
 	Models   map[string]model.Config `json:"models"`
@@ -47,19 +51,16 @@ type Config struct {
 
 	// File is the config file's path, or "" if there is none.
 	File string `json:"-"`
+	// Proxies is TrustedProxies, parsed.
+	Proxies limit.Proxies `json:"-"`
 	// Demo asks for the demo agent: there is no file, or it has no `agents`.
 	Demo bool `json:"-"`
 }
 
-// Limits bound what callers can use. Zero means no limit.
-type Limits struct {
-	Sockets                int `json:"sockets"`
-	SocketsPerAddress      int `json:"socketsPerAddress"`
-	VisitorTurnsPerMinute  int `json:"visitorTurnsPerMinute"`
-	KeyTurnsPerMinute      int `json:"keyTurnsPerMinute"`
-	RequestBytes           int `json:"requestBytes"`
-	ModelOutputBytes       int `json:"modelOutputBytes"`
-	SubscriptionsPerSocket int `json:"subscriptionsPerSocket"`
+// TLS names the PEM files of the public port's certificate. Without them it is plain HTTP.
+type TLS struct {
+	CertFile string `json:"certFile"`
+	KeyFile  string `json:"keyFile"`
 }
 
 // Egress lists the private addresses that a URL from the network may reach.
@@ -72,10 +73,8 @@ func Load(o Options) (*Config, error) {
 	c := &Config{
 		File:             cmp.Or(o.File, os.Getenv("TURNWAY_CONFIG")),
 		SnapshotInterval: jsonx.Duration(50 * time.Millisecond),
-		Limits: Limits{
-			Sockets: 100_000, SocketsPerAddress: 1000, VisitorTurnsPerMinute: 30,
-			RequestBytes: 1 << 20, ModelOutputBytes: 1 << 20, SubscriptionsPerSocket: 1000,
-		},
+		ShutdownGrace:    jsonx.Duration(25 * time.Second),
+		Limits:           limit.Defaults(),
 	}
 	from := &sources{file: c.File, lines: map[string]int{}, overrides: map[string]string{}}
 	if c.File != "" {
@@ -104,6 +103,9 @@ func (c *Config) ChatRoles() []string {
 func (c *Config) resolvePaths() {
 	if c.Database != "" && !isURL(c.Database) {
 		c.Database = c.besideFile(c.Database)
+	}
+	if c.TLS.CertFile != "" && c.TLS.KeyFile != "" {
+		c.TLS = TLS{c.besideFile(c.TLS.CertFile), c.besideFile(c.TLS.KeyFile)}
 	}
 	for _, a := range c.Agents {
 		for i, path := range a.Knowledge {

@@ -57,6 +57,9 @@ func (c *Config) override(o Options, from *sources) error {
 			*setting.value, from.overrides[setting.key] = value, setting.variable
 		}
 	}
+	if value := os.Getenv("TURNWAY_TRUSTED_PROXIES"); value != "" {
+		c.TrustedProxies, from.overrides["trustedProxies"] = strings.Fields(strings.ReplaceAll(value, ",", " ")), "TURNWAY_TRUSTED_PROXIES"
+	}
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	if value := os.Getenv("TURNWAY_SNAPSHOT_INTERVAL"); value != "" {
 		if err := c.SnapshotInterval.UnmarshalJSON([]byte(strconv.Quote(value))); err != nil {

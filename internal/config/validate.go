@@ -2,19 +2,20 @@ package config
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net"
 	"net/url"
 	"os"
-	"reflect"
 	"strconv"
 	"strings"
 
 	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/internal/egress"
 	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/limit"
 	"github.com/turnway/turnway/internal/model"
 	"github.com/turnway/turnway/internal/shape"
 )
@@ -22,7 +23,7 @@ import (
 const minSecretKey = 16
 
 func (c *Config) validate() error {
-	return cmp.Or(c.checkServer(), c.Limits.check(), c.Egress.check(), c.checkModels(), c.checkKeys(), c.CRM.Validate(), c.checkAgents(), c.checkChannels())
+	return cmp.Or(c.checkServer(), c.TLS.check(), c.readProxies(), c.Limits.Validate(), c.Egress.check(), c.checkModels(), c.checkKeys(), c.CRM.Validate(), c.checkAgents(), c.checkChannels())
 }
 
 // checkServer never quotes a URL, which may hold a password.
@@ -54,13 +55,22 @@ func checkAddress(path, address string) error {
 	return nil
 }
 
-func (l Limits) check() error {
-	for field, value := range reflect.ValueOf(l).Fields() {
-		if value.Int() < 0 {
-			return fault.At("limits."+field.Tag.Get("json"), "cannot be negative; 0 lifts the limit")
-		}
+func (t TLS) check() error {
+	switch {
+	case t == TLS{}:
+		return nil
+	case t.CertFile == "" || t.KeyFile == "":
+		return fault.At("tls", "needs both certFile and keyFile")
+	}
+	if _, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile); err != nil {
+		return fault.At("tls", "%v", err)
 	}
 	return nil
+}
+
+func (c *Config) readProxies() (err error) {
+	c.Proxies, err = limit.ParseProxies(c.TrustedProxies)
+	return err
 }
 
 func (c *Config) checkModels() error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strconv"
 )
 
 // A Code names a kind of failure on the wire.
@@ -62,6 +63,12 @@ func (c Code) CloseCode() int {
 	return 1008
 }
 
+// The details of a refusal by a limit.
+const (
+	DetailLimit      = "limit" // its setting, such as limits.sockets
+	DetailRetryAfter = "retryAfterSeconds"
+)
+
 // An Error is safe to show to the caller. Its message names the cause and,
 // where there is one, the fix.
 type Error struct {
@@ -98,6 +105,22 @@ func (e *Error) Because(cause error) *Error {
 	return e
 }
 
+// HTTPStatus is its code's, but for BUSY: a full server is not in conflict.
+func (e *Error) HTTPStatus() int {
+	if e.Code == Busy && e.Details[DetailLimit] != nil {
+		return http.StatusServiceUnavailable
+	}
+	return e.Code.HTTPStatus()
+}
+
+// RetryAfter is the value of a Retry-After header, or "".
+func (e *Error) RetryAfter() string {
+	if seconds, ok := e.Details[DetailRetryAfter].(int); ok {
+		return strconv.Itoa(seconds)
+	}
+	return ""
+}
+
 func (e *Error) Error() string {
 	if e.cause != nil {
 		return e.Message + " (" + e.cause.Error() + ")"
@@ -113,6 +136,14 @@ func From(err error) *Error {
 		return e
 	}
 	return New(Internal, "the server failed; its log has the cause").Because(err)
+}
+
+// LimitOf returns the setting of the limit that err is a refusal by, or "".
+func LimitOf(err error) (setting string) {
+	if e, ok := errors.AsType[*Error](err); ok {
+		setting, _ = e.Details[DetailLimit].(string)
+	}
+	return setting
 }
 
 // Is reports whether err is an Error with this code.

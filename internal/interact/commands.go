@@ -1,9 +1,11 @@
 package interact
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/telemetry"
 	"github.com/turnway/turnway/internal/turn"
 	"github.com/turnway/turnway/stream"
 )
@@ -12,7 +14,8 @@ func (x *exchange) submit(ctx context.Context, r *request, in turn.Input) (err e
 	if err := x.rights.MayWrite(); err != nil {
 		return err
 	}
-	in.Agent, in.Overrides = x.agent, x.editor.turnOverrides()
+	in.Agent, in.Overrides, in.Sender = x.agent, x.editor.turnOverrides(), x.caller.Sender(x.session.Head.Key)
+	in.Message.Options.TraceParent = telemetry.TraceParent(cmp.Or(r.TraceParent, x.credentials.TraceParent))
 	if test := x.editor.overrides.ToolTest; test != nil {
 		if _, err := test.Find(x.agent); err != nil {
 			return err

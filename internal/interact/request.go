@@ -28,6 +28,8 @@ type request struct {
 	SessionID string `json:"sessionId"`
 	Token     string `json:"token"`
 	Bucket    string `json:"bucket"`
+	// TraceParent is for browsers, which cannot set the header.
+	TraceParent string `json:"traceparent"`
 
 	Prompt        string `json:"prompt"`
 	Literal       bool   `json:"literal"`

@@ -20,6 +20,7 @@ const (
 // Roles holds the providers of the `models` section. It is safe for concurrent use.
 type Roles struct {
 	chat      map[string]Provider
+	configs   map[string]Config
 	embedder  Embedder
 	transport *http.Transport
 }
@@ -27,7 +28,7 @@ type Roles struct {
 // NewRoles checks configs, with fault paths that start at "models". demo serves
 // the roles whose provider is demo. No connection is made yet.
 func NewRoles(configs map[string]Config, demo Provider) (*Roles, error) {
-	r := &Roles{chat: map[string]Provider{}, transport: newTransport()}
+	r := &Roles{chat: map[string]Provider{}, configs: configs, transport: newTransport()}
 	names := slices.Sorted(maps.Keys(configs))
 	single := map[string]Provider{}
 	for _, name := range names {
@@ -89,6 +90,11 @@ func checkRole(name string, configs map[string]Config, demo Provider) *badKey {
 func (r *Roles) Provider(role string) (Provider, bool) {
 	p, ok := r.chat[cmp.Or(role, DefaultRole)]
 	return p, ok
+}
+
+// Kind is a role's `provider`.
+func (r *Roles) Kind(role string) string {
+	return cmp.Or(r.configs[cmp.Or(role, DefaultRole)].Provider, ProviderOpenAI)
 }
 
 // Names lists the chat roles in order.

@@ -122,7 +122,10 @@ func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case fault.Internal, fault.Unavailable:
 		a.Logger.Error("request failed", "route", r.Pattern, "error", err)
 	}
-	_ = reply(w, e.Code.HTTPStatus(), failure{e})
+	if seconds := e.RetryAfter(); seconds != "" {
+		w.Header().Set("Retry-After", seconds)
+	}
+	_ = reply(w, e.HTTPStatus(), failure{e})
 }
 
 func firstSegment(path string) string {

@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/limit"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/socket"
+	"github.com/turnway/turnway/internal/telemetry"
 	"github.com/turnway/turnway/internal/turn"
 )
 
@@ -78,7 +80,9 @@ func (a *API) postEvent(w http.ResponseWriter, r *http.Request, s *seen) (err er
 			err = fault.At("data.text", "a message needs some text")
 		}
 		if err == nil {
-			receipt, err = a.Engine.Submit(r.Context(), s.Session, turn.Input{Agent: s.agent, Message: session.UserMessage{Text: data.Text, MID: data.MID}})
+			message := session.UserMessage{Text: data.Text, MID: data.MID}
+			message.Options.TraceParent = telemetry.TraceParent(r.Header.Get("Traceparent"))
+			receipt, err = a.Engine.Submit(r.Context(), s.Session, turn.Input{Agent: s.agent, Sender: limit.Sender{Key: s.caller.ID}, Message: message})
 		}
 	case "review_decision":
 		decision := session.ReviewDecision{CallID: data.CallID, Decision: data.Decision, By: s.caller.User, Reason: data.Reason}

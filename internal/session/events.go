@@ -47,11 +47,13 @@ type TurnOptions struct {
 	AsFlow bool   `json:"asFlow,omitempty"`
 	// Overridden means that an editor's overrides are sealed with the input.
 	Overridden bool `json:"overridden,omitempty"`
+	// TraceParent is the caller's trace, which the turn continues on any node.
+	TraceParent string `json:"traceparent,omitempty"`
 }
 
 // Lasting returns the options that carry over to a turn which a timer starts.
 func (o TurnOptions) Lasting() TurnOptions {
-	o.Overridden = false
+	o.Overridden, o.TraceParent = false, ""
 	return o
 }
 

@@ -95,7 +95,7 @@ func (v View) reduce(payload Payload) Payload {
 // Explain returns a turn's failure in the words that this view may read.
 func (v View) Explain(f *Failure) *fault.Error {
 	switch {
-	case v == EditorView:
+	case v == EditorView || f.Code == fault.RateLimited:
 		return fault.New(f.Code, "%s", f.Message)
 	case f.Code == fault.Timeout:
 		return fault.New(f.Code, "the agent's model took too long to answer; send the message again")

@@ -8,7 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/limit"
 )
 
 // pingInterval is under the idle cut-offs of common proxies.
@@ -42,6 +44,7 @@ type conn struct {
 	// mu is held while the handler runs.
 	mu     sync.Mutex
 	closed bool
+	slot   limit.Slot
 }
 
 type ending struct{ err error }
@@ -96,7 +99,7 @@ func (c *conn) step(message []byte) {
 	var failure *fault.Error
 	if end != nil && end.err != nil {
 		if failure = fault.From(end.err); failure.Code == fault.Internal && failure.Unwrap() != nil {
-			c.server.Logger.Error("a connection failed", "error", end.err)
+			c.server.logger.Error("a connection failed", "error", end.err)
 		}
 	}
 	err := c.link.uncork()
@@ -130,14 +133,30 @@ func (c *conn) handle(message []byte) {
 func (c *conn) release() {
 	if !c.closed {
 		c.closed = true
+		c.slot.Release()
 		c.handler.Close()
 	}
 }
 
+// refused is the Handler of a connection that is only told why it must close.
+type refused struct{}
+
+func (refused) Receive(context.Context, []byte)        {}
+func (refused) Pull(context.Context)                   {}
+func (refused) Recheck(context.Context, *access.Guard) {}
+func (refused) Close()                                 {}
+
 // serve runs the connection until read returns.
 func (c *conn) serve(open func(Peer) Handler, read func()) {
 	c.mu.Lock()
-	c.handler = open(c)
+	var refusal error
+	if c.slot, refusal = c.server.slots.Take(); refusal == nil {
+		c.handler = open(c)
+	} else {
+		c.handler = refused{}
+		c.server.telemetry.Refused(refusal)
+		c.stop(refusal)
+	}
 	c.mu.Unlock()
 	c.server.add(c)
 	defer c.server.remove(c)

@@ -2,6 +2,7 @@ package socket
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"math"
@@ -53,10 +54,7 @@ func (s *Server) read(c *conn, ws *websocket.Conn, patience time.Duration) {
 		}).Stop
 		defer arrived()
 	}
-	limit := int64(math.MaxInt64 - 1)
-	if s.MessageBytes > 0 {
-		limit = int64(s.MessageBytes)
-	}
+	limit := cmp.Or(int64(s.limits.RequestBytes), math.MaxInt64-1)
 	for {
 		kind, reader, err := ws.Reader(context.Background())
 		if err != nil {
@@ -73,7 +71,7 @@ func (s *Server) read(c *conn, ws *websocket.Conn, patience time.Duration) {
 		case kind != websocket.MessageText:
 			c.Finish(fault.New(fault.InvalidRequest, "the request is a binary frame; send JSON in a text frame"))
 		default:
-			if err := checkText(message); err != nil {
+			if err := cmp.Or(checkText(message), s.limits.CheckDepth(message)); err != nil {
 				c.Finish(err)
 			}
 		}

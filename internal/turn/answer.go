@@ -51,25 +51,31 @@ func (r *run) answer(node *flow.Node) error {
 	}
 }
 
-func (r *run) provider(node *flow.Node) (model.Provider, error) {
+// A speaker is a model role's provider.
+type speaker struct {
+	model.Provider
+	kind string
+}
+
+func (r *run) provider(node *flow.Node) (speaker, error) {
 	role := r.agent.Model
 	if node != nil {
 		role = cmp.Or(node.Model, role)
 	}
 	provider, ok := r.Models.Provider(role)
 	if !ok {
-		return nil, fault.New(fault.ModelError, "this server has no model role %q; add it under models, or change the agent", role)
+		return speaker{}, fault.New(fault.ModelError, "this server has no model role %q; add it under models, or change the agent", role)
 	}
-	return provider, nil
+	return speaker{provider, r.Models.Kind(role)}, nil
 }
 
 // stream sends one reply of the model to the output.
-func (r *run) stream(provider model.Provider, request *model.Request) (model.Reply, error) {
+func (r *run) stream(provider speaker, request *model.Request) (model.Reply, error) {
 	var text strings.Builder
-	tooLong := func() bool { return r.ModelOutputBytes > 0 && r.written > r.ModelOutputBytes }
+	tooLong := func() bool { return r.Limits.ModelOutputBytes > 0 && r.written > r.Limits.ModelOutputBytes }
 	reply, err := r.ask(provider, request, func(token string) {
 		if r.written += len(token); tooLong() {
-			r.abort(fault.New(fault.ModelError, "the model wrote more than limits.modelOutputBytes (%d bytes)", r.ModelOutputBytes))
+			r.abort(fault.New(fault.ModelError, "the model wrote more than limits.modelOutputBytes (%d bytes)", r.Limits.ModelOutputBytes))
 			return
 		}
 		text.WriteString(token)
@@ -92,8 +98,16 @@ func (r *run) stream(provider model.Provider, request *model.Request) (model.Rep
 }
 
 // ask makes every request to a model, and counts its tokens.
-func (r *run) ask(provider model.Provider, request *model.Request, onText func(string)) (model.Reply, error) {
-	reply, err := provider.Stream(r.ctx, request, onText)
+func (r *run) ask(provider speaker, request *model.Request, onText func(string)) (model.Reply, error) {
+	if err := r.checkBudget(); err != nil {
+		return model.Reply{}, err
+	}
+	ctx, span := r.Telemetry.Chat(r.ctx, provider.kind, provider.Name())
+	before := r.written
+	reply, err := provider.Stream(ctx, request, onText)
+	span.Usage(reply.Model, reply.InputTokens, reply.OutputTokens)
+	span.End(r.failureOf(err))
+	r.spend(request, reply, r.written-before)
 	r.report.InputTokens += reply.InputTokens
 	r.report.OutputTokens += reply.OutputTokens
 	return reply, err

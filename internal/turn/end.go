@@ -11,42 +11,28 @@ import (
 	"github.com/turnway/turnway/stream"
 )
 
-// end makes the turn's last commit, unless the turn is no longer this node's.
-func (r *run) end(err error) {
-	message := r.closeOutput(err)
+// end makes the turn's last commit, unless the turn is no longer this node's, and
+// returns its outcome.
+func (r *run) end(message session.AgentMessage, err error) (outcome string) {
 	if errors.Is(err, errHalted) || errors.Is(err, stream.ErrLeaseLost) || fault.Is(err, fault.Unavailable) {
-		return
+		return outcomeAbandoned
 	}
 	r.report.DurationMs = time.Since(r.began).Milliseconds()
 	var failure *fault.Error
 	if err != nil {
 		failure = fault.From(err)
 	}
-	commitErr := r.commit(func(tx *session.Tx) error {
-		r.addEnding(tx, message, failure)
+	err = r.commit(func(tx *session.Tx) error {
+		outcome = r.addEnding(tx, message, failure)
 		return nil
 	})
-	switch last := r.session.Added; {
-	case errors.Is(commitErr, stream.ErrLeaseLost) || errors.Is(commitErr, errHalted) || fault.Is(commitErr, fault.NotFound):
-	case commitErr != nil:
-		r.Logger.Error("a turn could not be stored, and will be tried again", "agent", r.session.Head.Agent, "turn", r.turn.ID, "error", commitErr)
-	case failure != nil && failed(last):
-		// A provider's words may quote the chat, so they stay in the session.
-		attributes := []any{"agent", r.session.Head.Agent, "turn", r.turn.ID, "code", failure.Code}
-		if failure.Code == fault.Internal {
-			attributes = append(attributes, "error", err)
-		}
-		r.Logger.Error("a turn failed; its session's error event says why", attributes...)
+	switch {
+	case err == nil:
+		return outcome
+	case !errors.Is(err, stream.ErrLeaseLost) && !errors.Is(err, errHalted) && !fault.Is(err, fault.NotFound):
+		r.Logger.ErrorContext(r.ctx, "a turn could not be stored, and will be tried again", "agent", r.session.Head.Agent, "turn", r.turn.ID, "error", err)
 	}
-}
-
-func failed(entries []session.Entry) bool {
-	for _, e := range entries {
-		if _, ok := e.Payload.(*session.Failure); ok {
-			return true
-		}
-	}
-	return false
+	return outcomeAbandoned
 }
 
 // closeOutput returns the turn's message, whose Turn is nil if there is nothing to show.
@@ -74,7 +60,7 @@ func (r *run) closeOutput(err error) (m session.AgentMessage) {
 	return m
 }
 
-func (r *run) addEnding(tx *session.Tx, m session.AgentMessage, failure *fault.Error) {
+func (r *run) addEnding(tx *session.Tx, m session.AgentMessage, failure *fault.Error) (outcome string) {
 	m.Report = r.report
 	switch {
 	case tx.Turn.Stop != "":
@@ -112,13 +98,14 @@ func (r *run) addEnding(tx *session.Tx, m session.AgentMessage, failure *fault.E
 	}
 	if m.Outcome == session.OutcomeFailed {
 		code := fault.Internal
-		if failure.Code == fault.ModelError || failure.Code == fault.Timeout {
+		if failure.Code == fault.ModelError || failure.Code == fault.Timeout || failure.Code == fault.RateLimited {
 			code = failure.Code
 		}
 		tx.Add(&session.Failure{Code: code, Message: failure.Message, TurnID: r.turn.ID})
 	} else if !shown {
 		tx.Add(&session.TurnEnded{Report: m.Report, Reason: r.blocked})
 	}
+	return m.Outcome
 }
 
 func (r *run) addDeferred(tx *session.Tx) {

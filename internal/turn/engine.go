@@ -19,6 +19,7 @@ import (
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/model"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/telemetry"
 	"github.com/turnway/turnway/internal/tool"
 	"github.com/turnway/turnway/internal/vault"
 	"github.com/turnway/turnway/stream"
@@ -34,10 +35,10 @@ type Options struct {
 	CRM       *crm.Service
 	Vault     *vault.Vault
 	Logger    *slog.Logger
+	Telemetry *telemetry.Telemetry
 
+	Limits           Limits
 	SnapshotInterval time.Duration
-	// ModelOutputBytes bounds what the model may write in one turn; 0 lifts it.
-	ModelOutputBytes int
 }
 
 // An Engine is safe for concurrent use.
@@ -61,6 +62,7 @@ var errHalted = errors.New("the node is shutting down")
 func NewEngine(o Options) *Engine {
 	e := &Engine{Options: o}
 	e.halted, e.halt = context.WithCancelCause(context.Background())
+	e.registerMetrics()
 	e.sweeper.Go(e.keepSweeping)
 	return e
 }
@@ -93,10 +95,10 @@ func (e *Engine) admit() bool {
 
 // Update is session.Store.Update, and runs the turn that the change calls for.
 func (e *Engine) Update(ctx context.Context, base *session.Session, decide func(*session.Tx) error) (*session.Session, error) {
-	return e.update(ctx, base, nil, decide)
+	return e.update(ctx, base, nil, nil, decide)
 }
 
-func (e *Engine) update(ctx context.Context, base *session.Session, holder *stream.Lease, decide func(*session.Tx) error) (*session.Session, error) {
+func (e *Engine) update(ctx context.Context, base *session.Session, holder *stream.Lease, p *pass, decide func(*session.Tx) error) (*session.Session, error) {
 	admitted := e.admit()
 	if admitted {
 		defer e.running.Done()
@@ -114,9 +116,10 @@ func (e *Engine) update(ctx context.Context, base *session.Session, holder *stre
 	case !admitted:
 		lease.Release()
 	case lease != nil:
+		run := e.newRun(s, storedJournal{e, lease}, p)
 		e.running.Go(func() {
 			defer lease.Release()
-			e.newRun(s, storedJournal{e, lease}).run()
+			run.run()
 		})
 	}
 	if len(s.Added) > 0 {

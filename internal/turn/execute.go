@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -84,14 +85,22 @@ func (e *Engine) mayFinishWrite(head stream.Head) bool {
 	return err != nil || s.Head.ID == head.ID && s.Turn.Token == head.LeaseToken && s.Turn.Stop != session.OutcomeCancelled
 }
 
-func (e *Engine) call(ctx context.Context, call pendingCall, scope tool.Scope) finishedCall {
+// call may run beside others, so it reads nothing of the run that changes.
+func (r *run) call(ctx context.Context, call pendingCall, scope tool.Scope) finishedCall {
+	_, span := r.Telemetry.Tool(r.ctx, cmp.Or(call.tool.Name, "unknown"))
 	began, result := time.Now(), call.refusal
 	switch {
 	case result.Status != "":
 	case call.Tool == tool.RequestHandoff:
 		result = tool.Result{Status: tool.StatusOK, Output: json.RawMessage(`{"note":"A person has been asked for, and will join when they can."}`)}
 	default:
-		result = e.Tools.Run(ctx, call.tool, call.CallID, call.Args, scope)
+		result = r.Tools.Run(ctx, call.tool, call.CallID, call.Args, scope)
+	}
+	r.Telemetry.ToolCalled(ctx, result.Status)
+	if result.Status == tool.StatusOK {
+		span.End("")
+	} else {
+		span.End(result.Status)
 	}
 	return finishedCall{call, result, time.Since(began)}
 }

@@ -94,9 +94,11 @@ func (r *run) retrieve() []knowledge.Passage {
 	latest, before := r.questions()
 	for _, query.Text = range slices.Compact([]string{latest, before + latest}) {
 		var err error
-		if r.passages, err = r.Knowledge.Search(r.ctx, query); err != nil {
+		ctx, span := r.Telemetry.Retrieval(r.ctx)
+		if r.passages, err = r.Knowledge.Search(ctx, query); err != nil {
 			r.note(err)
 		}
+		span.End(r.failureOf(err))
 		if err != nil || len(r.passages) > 0 {
 			break
 		}

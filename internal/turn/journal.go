@@ -23,7 +23,7 @@ type storedJournal struct {
 }
 
 func (j storedJournal) commit(base *session.Session, decide func(*session.Tx) error) (*session.Session, error) {
-	return j.engine.update(j.engine.halted, base, j.lease, func(tx *session.Tx) error {
+	return j.engine.update(j.engine.halted, base, j.lease, nil, func(tx *session.Tx) error {
 		if tx.Turn.Token != base.Turn.Token {
 			return stream.ErrLeaseLost // also where decide would add nothing
 		}
@@ -49,9 +49,11 @@ type Unrecorded struct {
 // SubmitUnrecorded answers an input from the session's history without adding to
 // it. No write can run. wake is called whenever Next may have more.
 func (e *Engine) SubmitUnrecorded(ctx context.Context, base *session.Session, in Input, wake func()) (r Receipt, u *Unrecorded, err error) {
+	var p pass
+	defer p.slot.Release()
 	r.Session, err = base.Imagine(func(tx *session.Tx) (err error) {
 		tx.Turn, tx.Calls, tx.TakenBy, tx.Pending, tx.Resume = session.Turn{}, nil, "", false, false
-		r.Input, err = e.addInput(ctx, tx, in)
+		r.Input, err = e.addInput(ctx, tx, in, &p)
 		startTurn(tx)
 		return err
 	})
@@ -68,7 +70,7 @@ func (e *Engine) SubmitUnrecorded(ctx context.Context, base *session.Session, in
 			u.events = append(u.events, entry.Event())
 		}
 	}
-	run := e.newRun(r.Session, u)
+	run := e.newRun(r.Session, u, &p)
 	run.unrecorded, run.overrides = true, in.Overrides
 	if !base.Exists() {
 		run.seed = in.Start.Seed

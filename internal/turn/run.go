@@ -11,6 +11,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/knowledge"
+	"github.com/turnway/turnway/internal/limit"
 	"github.com/turnway/turnway/internal/prompt"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/sanitize"
@@ -33,6 +34,7 @@ var (
 type run struct {
 	*Engine
 	journal    journal
+	slot       limit.Slot
 	unrecorded bool
 	began      time.Time
 	ctx        context.Context
@@ -52,6 +54,7 @@ type run struct {
 
 	out      *output
 	written  int // bytes, by the model
+	asked    bool
 	answered bool
 	grounds  grounds
 	passages []knowledge.Passage
@@ -68,16 +71,20 @@ type run struct {
 	blocked string
 }
 
-func (e *Engine) newRun(s *session.Session, j journal) *run {
-	return &run{Engine: e, journal: j, began: time.Now(), session: s, turn: s.Turn, report: session.Report{TurnID: s.Turn.ID}}
+func (e *Engine) newRun(s *session.Session, j journal, p *pass) *run {
+	return &run{Engine: e, journal: j, slot: e.turnSlot(p), began: time.Now(), session: s, turn: s.Turn, report: session.Report{TurnID: s.Turn.ID}}
 }
 
 func (r *run) run() {
-	r.ctx, r.abort = context.WithCancelCause(r.journal.context())
+	traced, span := r.Telemetry.Turn(r.journal.context(), r.turn.Input.Options.TraceParent, r.session.Head.Agent, r.turn.ID)
+	r.ctx, r.abort = context.WithCancelCause(traced)
 	defer r.abort(nil)
 	defer context.AfterFunc(r.halted, func() { r.abort(errHalted) })()
 	defer time.AfterFunc(turnTimeout, func() { r.abort(errTimedOut) }).Stop()
-	r.end(r.work())
+	err := r.work()
+	r.slot.Release() // before the last commit, whose reader may send again at once
+	message := r.closeOutput(err)
+	r.observe(span, message, r.end(message, err), err)
 }
 
 func (r *run) work() (err error) {
@@ -198,7 +205,9 @@ func (r *run) say(text string) {
 
 // commit adds events under the turn's lease, waiting out an outage. A failed
 // commit may have landed, so decide must check what it finds.
-func (r *run) commit(decide func(*session.Tx) error) error {
+func (r *run) commit(decide func(*session.Tx) error) (err error) {
+	span := r.Telemetry.Commit(r.ctx)
+	defer func() { span.End(r.failureOf(err)) }()
 	return r.outlast(func() error {
 		s, err := r.journal.commit(r.session, decide)
 		if err != nil {

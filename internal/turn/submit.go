@@ -9,6 +9,7 @@ import (
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/form"
 	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/limit"
 	"github.com/turnway/turnway/internal/session"
 )
 
@@ -26,7 +27,8 @@ type Start struct {
 
 // An Input is a user message or a trigger, from any entrance.
 type Input struct {
-	Agent *agent.Agent
+	Agent  *agent.Agent
+	Sender limit.Sender
 	// Start, if set, begins the session should it not exist.
 	Start Start
 	// Message is the input, unless Trigger names one; then only its MID, Inputs and
@@ -35,7 +37,7 @@ type Input struct {
 	Trigger   string
 	Answers   *form.Answers
 	Overrides *Overrides
-	// Always stores the message even where the agent's whenBusy would refuse it.
+	// Always stores the message even where the agent's whenBusy or a limit would refuse it.
 	Always bool
 }
 
@@ -72,7 +74,9 @@ func (e *Engine) Submit(ctx context.Context, base *session.Session, in Input) (r
 	if e.Draining() {
 		return r, fault.New(fault.Restarting, "the server is restarting; send the message again, with the same mid")
 	}
-	r.Session, err = e.Update(ctx, base, func(tx *session.Tx) (err error) {
+	var p pass
+	defer p.slot.Release()
+	r.Session, err = e.update(ctx, base, nil, &p, func(tx *session.Tx) (err error) {
 		if tx.Base.Exists() && !base.Exists() && (tx.Owner != in.Start.Created.Owner || tx.Kind != in.Start.Created.Kind) {
 			return session.ErrNotFound() // someone else began it meanwhile
 		}
@@ -83,13 +87,13 @@ func (e *Engine) Submit(ctx context.Context, base *session.Session, in Input) (r
 		if r.Repeated = r.Input.Seq != 0; r.Repeated || err != nil {
 			return err
 		}
-		r.Input, err = e.addInput(ctx, tx, in)
+		r.Input, err = e.addInput(ctx, tx, in, &p)
 		return err
 	})
 	return r, err
 }
 
-func (e *Engine) addInput(ctx context.Context, tx *session.Tx, in Input) (none session.Entry, err error) {
+func (e *Engine) addInput(ctx context.Context, tx *session.Tx, in Input, p *pass) (none session.Entry, err error) {
 	m := in.Message
 	var tags []string
 	switch {
@@ -111,6 +115,9 @@ func (e *Engine) addInput(ctx context.Context, tx *session.Tx, in Input) (none s
 			return none, fault.New(fault.Busy, "the agent is still answering; send the message again when it has finished")
 		}
 		m.Interrupts = in.Agent.WhenBusy == agent.BusyInterrupt
+	}
+	if err := e.grant(p, &tx.State, in); err != nil {
+		return none, err
 	}
 	m.Inputs = maps.Clone(m.Inputs)
 	maps.DeleteFunc(m.Inputs, func(name string, value any) bool { return reflect.DeepEqual(tx.Inputs[name], value) })

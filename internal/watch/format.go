@@ -51,6 +51,9 @@ func (socketFrames) event(t *tail, e *stream.Event) {
 		if event == nil {
 			return nil
 		}
+		if e.Time.UnixMilli() >= t.subscription.since { // else it is history
+			t.watcher.Telemetry.FannedOut(e.Time)
+		}
 		return append(append(append(t.opening("event", len(event)), `"event":`...), event...), '}')
 	})
 	if frame != nil {

@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/agent"
@@ -20,6 +21,7 @@ type subscription struct {
 	format        format
 	patches       bool
 	summariesOnly bool
+	since         int64 // Unix milliseconds
 
 	grant atomic.Pointer[grant]
 	// applied is the grant under which the tails' views were set.
@@ -58,7 +60,7 @@ func (w *watcher) subscribe(ctx context.Context, c command, f format) error {
 	if err != nil {
 		return err
 	}
-	s := &subscription{name: c.name, format: f, patches: c.Patches, summariesOnly: c.SummariesOnly, applied: &grant{caller: caller, agent: a}}
+	s := &subscription{name: c.name, format: f, patches: c.Patches, summariesOnly: c.SummariesOnly, since: time.Now().UnixMilli(), applied: &grant{caller: caller, agent: a}}
 	s.bell = bell{watcher: w, puller: s}
 	s.grant.Store(s.applied)
 	standing := &Standing{}

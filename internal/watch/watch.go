@@ -13,12 +13,14 @@ import (
 	"github.com/turnway/turnway/internal/jsonx"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/socket"
+	"github.com/turnway/turnway/internal/telemetry"
 )
 
 // A Service opens watchers.
 type Service struct {
-	Guard    *access.Guard
-	Sessions *session.Store
+	Guard     *access.Guard
+	Sessions  *session.Store
+	Telemetry *telemetry.Telemetry
 	// Subscriptions bounds those of one socket; 0 lifts the bound.
 	Subscriptions int
 }
