@@ -34,6 +34,8 @@ type Setup struct {
 	// Database defaults to a new SQLite file.
 	Database string
 	Redis    string
+	// Logger defaults to the test's output. A Process ignores it.
+	Logger *slog.Logger
 }
 
 // KeyOf is the secret of the key that User makes.
@@ -77,7 +79,7 @@ type Node struct {
 func Start(t testing.TB, s Setup) *Node {
 	t.Helper()
 	c := s.gatewayConfig(t)
-	c.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
+	c.Logger = cmp.Or(s.Logger, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	g, err := gateway.New(c)
 	if err != nil {
 		t.Fatal(err)

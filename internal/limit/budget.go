@@ -51,13 +51,16 @@ func (b *Budget) Check(account, agent string, own int) error {
 	if own > 0 && (allowed == 0 || own < allowed) {
 		allowed, setting = own, "dailyTokens"
 	}
-	b.mu.Lock()
-	spent := b.spent[tally{today(), account, agent}]
-	b.mu.Unlock()
-	if allowed == 0 || spent < allowed {
+	if allowed == 0 || b.spentToday(account, agent) < allowed {
 		return nil
 	}
 	return refusal(fault.RateLimited, setting, time.Until(time.Now().Truncate(day).Add(day)), fmt.Sprintf("the agent has used its %d tokens for today", allowed))
+}
+
+func (b *Budget) spentToday(account, agent string) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.spent[tally{today(), account, agent}]
 }
 
 // Spend counts tokens.
