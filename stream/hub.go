@@ -14,7 +14,7 @@ type hub struct {
 	node string
 	// wantFor is how long another node's wish for live frames lasts unrenewed.
 	wantFor time.Duration
-	relay   *relay // nil without Redis
+	relay   peers
 	// recheck asks for a poll at once.
 	recheck chan struct{}
 
@@ -31,7 +31,7 @@ type shard struct {
 }
 
 func newHub(node string, wantFor time.Duration) *hub {
-	h := &hub{node: node, wantFor: wantFor, recheck: make(chan struct{}, 1), seed: maphash.MakeSeed(), feeds: map[Key]map[*Feed]struct{}{}}
+	h := &hub{node: node, wantFor: wantFor, relay: noPeers{}, recheck: make(chan struct{}, 1), seed: maphash.MakeSeed(), feeds: map[Key]map[*Feed]struct{}{}}
 	for i := range h.shards {
 		h.shards[i].topics = map[Key]*topic{}
 	}
@@ -96,7 +96,7 @@ func (h *hub) erase(head Head) {
 // askForFrames tells the node that runs the turn whether this one has followers.
 // It asks once for each lease, or again if renew is set.
 func (h *hub) askForFrames(t *topic, renew bool) {
-	if h.relay == nil || t.live == 0 || t.leaseNode == h.node {
+	if t.live == 0 || t.leaseNode == h.node {
 		return
 	}
 	w := want{key: t.key, id: t.id, token: t.live}

@@ -64,10 +64,12 @@ func Open(ctx context.Context, o Options) (*Log, error) {
 		commits:      commitQueue{waiting: make(chan *pendingCommit, maxWaitingCommits)},
 	}
 	l.hub = newHub(l.node, l.leaseTimeout)
+	var relay *relay
 	if o.Redis != "" {
-		if l.hub.relay, err = dialRelay(ctx, o.Redis, database.ID, l.node, l.logger); err != nil {
+		if relay, err = dialRelay(ctx, o.Redis, database.ID, l.node, l.logger); err != nil {
 			return nil, errors.Join(err, database.Close())
 		}
+		l.hub.relay = relay
 	}
 	if err := l.beat(ctx); err != nil {
 		return nil, errors.Join(err, l.hub.relay.close(), database.Close())
@@ -77,7 +79,7 @@ func Open(ctx context.Context, o Options) (*Log, error) {
 	l.startCommitters()
 	l.workers.Go(func() { l.keepBeating(ctx) })
 	l.workers.Go(func() { l.keepPolling(ctx) })
-	if relay := l.hub.relay; relay != nil {
+	if relay != nil {
 		l.workers.Go(func() { relay.keepSending(ctx) })
 		l.workers.Go(func() { relay.keepReceiving(ctx, l.hub) })
 	}

@@ -74,8 +74,6 @@ func (d *decoder) head() (h Head) {
 	return h
 }
 
-// The send methods never block, and do nothing on a nil relay.
-
 func (r *relay) sendCommit(h Head, events []*Event) {
 	size := 0
 	for _, event := range events {
