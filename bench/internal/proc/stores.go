@@ -78,6 +78,9 @@ func postgresPrograms() (string, error) {
 	return "", errors.New("this row needs PostgreSQL; install it, or put initdb on PATH")
 }
 
+// Program is the path of the server's executable.
+func (p *Postgres) Program() string { return p.cmd.Path }
+
 // Create makes the server's one database, and returns its URL.
 func (p *Postgres) Create() (string, error) {
 	return p.url("turnway"), p.exec("CREATE DATABASE turnway")

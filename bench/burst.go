@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/turnway/turnway/bench/internal/client"
+	"github.com/turnway/turnway/bench/internal/mock"
+	"github.com/turnway/turnway/bench/internal/report"
+)
+
+// A sequence is the numbered events that one watcher got.
+type sequence struct {
+	order []int
+	seen  []bool
+}
+
+func (s *sequence) add(mark int) error {
+	if mark >= len(s.seen) || s.seen[mark] {
+		return fmt.Errorf("event %d came twice, or was never sent", mark)
+	}
+	s.seen[mark], s.order = true, append(s.order, mark)
+	return nil
+}
+
+// bursts posts burstEvents at once, waits until every watcher has them all, and
+// repeats. One more burst comes first, to warm up.
+func bursts(watchers, count int) measure {
+	return func(t *trial) (report.Sample, error) {
+		session, publish, err := t.startPublishing()
+		if err != nil {
+			return nil, err
+		}
+		sent := make([]atomic.Int64, (count+1)*burstEvents)
+		delivered := make([]*latch, count+1)
+		for i := range delivered {
+			delivered[i] = newLatch(watchers)
+		}
+		tallies, sequences := make([]tally, watchers), make([]sequence, watchers)
+		err = t.watchAll([]string{session}, watchers, func(i int, w *client.Watcher) error {
+			got, events := &tallies[i], &sequences[i]
+			got.delays, events.seen = make([]time.Duration, 0, len(sent)), make([]bool, len(sent))
+			for len(events.order) < len(sent) {
+				frame, err := w.Next()
+				if err != nil {
+					return err
+				}
+				mark, ok := mock.LastMark(frame)
+				if !ok || !bytes.Contains(frame, []byte(eventText)) {
+					return fmt.Errorf("unexpected frame %.300s", frame)
+				}
+				if err := events.add(mark); err != nil {
+					return err
+				}
+				if mark >= burstEvents {
+					got.deliveries, got.bytes = got.deliveries+1, got.bytes+len(frame)
+					got.delays = append(got.delays, mock.Now()-time.Duration(sent[mark].Load()))
+				}
+				if len(events.order)%burstEvents == 0 {
+					delivered[mark/burstEvents].countDown()
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		burst := func(n int) error {
+			_ = t.each(burstEvents, burstEvents, func(i int) error { // await returns its error
+				sent[n*burstEvents+i].Store(int64(mock.Now()))
+				return publish(n*burstEvents + i)
+			})
+			return t.await(delivered[n].open)
+		}
+		if err := burst(0); err != nil {
+			return nil, err
+		}
+		t.sleep(settleTime)
+		u, err := t.meter(time.Duration(count)*settleTime, func() error {
+			return t.each(count, 1, func(n int) error { return burst(n + 1) })
+		})
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(sequences, func(s sequence) bool { return !slices.Equal(s.order, sequences[0].order) }) {
+			return nil, errors.New("two watchers got the events in different orders")
+		}
+		return t.deliverySample(u, tallies), nil
+	}
+}
+
+// startPublishing starts a cluster with one session, and returns the way to put a numbered event in it.
+func (t *trial) startPublishing() (session string, publish func(mark int) error, err error) {
+	if !t.isTurnway() {
+		tape, err := t.watchTape()
+		if err != nil {
+			return "", nil, err
+		}
+		return tape.session, func(mark int) error {
+			return t.post("/publish/"+tape.session, "%s", bytes.ReplaceAll(tape.event, []byte(mock.Mark(0)), []byte(mock.Mark(mark))))
+		}, t.startCluster()
+	}
+	if err := t.startCluster(); err != nil {
+		return "", nil, err
+	}
+	sessions, err := t.openSessions(1)
+	if err != nil {
+		return "", nil, err
+	}
+	return sessions[0], func(mark int) error { return t.say(sessions[0], mark) }, t.takeOver(sessions[0])
+}
