@@ -179,7 +179,7 @@ func (p *parts) openSessions(ctx context.Context) (err error) {
 func (p *parts) openRoutes(context.Context) error {
 	api := &rest.API{
 		Guard: p.guard, Agents: p.agents, Keys: p.keys, Credentials: p.credentials, Knowledge: p.knowledge, Engine: p.engine, Watch: p.watch,
-		Logger: p.logger, RequestBytes: p.settings.Limits.RequestBytes, OnAgentDeleted: p.forgetAgent,
+		Logger: p.logger, RequestBytes: p.settings.Limits.RequestBytes, OnAgentDeleted: p.forgetAgent, Channels: p.settings.Channels,
 	}
 	uploads := upload.New(p.log.DB(), p.guard, p.engine.Sessions, p.url, p.logger)
 	p.background(uploads.KeepSweeping)

@@ -16,6 +16,7 @@ func (a *API) agentRoutes() {
 	a.route("GET /agents/{agentRid}", a.getAgent)
 	a.route("PATCH /agents/{agentRid}", a.updateAgent)
 	a.route("DELETE /agents/{agentRid}", a.deleteAgent)
+	a.route("POST /agents/{agentRid}/render", a.renderTurn)
 }
 
 // An agentView is an agent as one caller may see it.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/channel"
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/keys"
 	"github.com/turnway/turnway/internal/knowledge"
@@ -31,6 +32,8 @@ type API struct {
 	Watch       *watch.Service
 	Engine      *turn.Engine
 	Logger      *slog.Logger
+	// Channels tell the render route how an agent's turns are sent.
+	Channels []channel.Config
 	// RequestBytes bounds a JSON body; 0 lifts the bound.
 	RequestBytes int
 	// OnAgentDeleted erases an agent's sessions and knowledge. It is called both
