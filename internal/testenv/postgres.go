@@ -47,7 +47,7 @@ func StartPostgres(t testing.TB) *Postgres {
 		t: t, stopBy: syscall.SIGQUIT, logPath: filepath.Join(dir, "log"),
 		command: func() *exec.Cmd {
 			return command(filepath.Join(filepath.Dir(initdb), "postgres"),
-				"-D", data, "-h", "127.0.0.1", "-p", strconv.Itoa(p.port), "-k", "", "-c", "shared_buffers=32MB", "-c", "max_connections=200")
+				"-D", data, "-h", "127.0.0.1", "-p", strconv.Itoa(p.port), "-k", "", "-c", "shared_buffers=32MB", "-c", "max_connections=500")
 		},
 		ready: func() bool { return p.exec("SELECT 1") == nil },
 	}

@@ -6,11 +6,15 @@
 package testenv
 
 import (
+	"flag"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"sync"
 	"testing"
 	"time"
 )
@@ -28,15 +32,31 @@ func Eventually(t testing.TB, what string, done func() bool) {
 	}
 }
 
-// FreePort returns a loopback port that was free a moment ago.
+var givenPorts sync.Map
+
+// FreePort returns a loopback port that was free a moment ago. It lies below the
+// range that the system hands out, so that it stays free while its server restarts.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	for range 100 {
+		port := 10000 + rand.IntN(22000)
+		if _, given := givenPorts.LoadOrStore(port, true); given {
+			continue
+		}
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil && listener.Close() == nil {
+			return port
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	t.Fatal("no loopback port is free")
+	return 0
+}
+
+// Parallelism lets a package whose tests mostly wait run n of them at once,
+// however few the cores. Call it in TestMain; the -parallel flag still wins.
+func Parallelism(n int) {
+	if err := flag.Set("test.parallel", strconv.Itoa(n)); err != nil {
+		panic(err)
+	}
 }
 
 // Program finds an installed program: in the newest folder that matches one of
@@ -98,10 +118,15 @@ func (p *process) Start() {
 	})
 }
 
+// Signal sends the running server a signal, such as SIGSTOP.
+func (p *process) Signal(signal os.Signal) {
+	_ = p.running.Process.Signal(signal) // it may have ended already
+}
+
 // Stop ends the server abruptly, as a crash would, and waits for it.
 func (p *process) Stop() {
 	if p.running != nil {
-		_ = p.running.Process.Signal(p.stopBy) // it may have ended already
+		p.Signal(p.stopBy)
 		<-p.exited
 		p.running = nil
 	}

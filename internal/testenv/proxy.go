@@ -1,18 +1,26 @@
 package testenv
 
 import (
-	"io"
 	"net"
+	"net/url"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
-// A Link forwards TCP connections to a server, and can be cut.
+// A Link forwards TCP connections to a server, and fails as networks do.
 type Link struct {
 	listener net.Listener
 	mu       sync.Mutex
 	cut      bool
-	conns    []net.Conn
+	muted    bool
+	wires    []*wire
+}
+
+// A wire is one forwarded connection.
+type wire struct {
+	client, server net.Conn
+	muted          atomic.Bool
 }
 
 // StartLink forwards a new loopback port to target.
@@ -39,6 +47,18 @@ func StartLink(t testing.TB, target string) *Link {
 	return l
 }
 
+// LinkTo starts a Link to the server of a URL, and returns the URL that goes through it.
+func LinkTo(t testing.TB, address string) (*Link, string) {
+	t.Helper()
+	u, err := url.Parse(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l := StartLink(t, u.Host)
+	u.Host = l.Addr()
+	return l, u.String()
+}
+
 // Addr is the host and port that clients dial.
 func (l *Link) Addr() string { return l.listener.Addr().String() }
 
@@ -46,17 +66,29 @@ func (l *Link) Addr() string { return l.listener.Addr().String() }
 func (l *Link) Cut() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, conn := range l.conns {
-		_ = conn.Close()
+	for _, w := range l.wires {
+		_ = w.client.Close()
+		_ = w.server.Close()
 	}
-	l.cut, l.conns = true, nil
+	l.cut, l.wires = true, nil
 }
 
-// Restore lets connections through again.
+// Mute drops all that the server sends and closes nothing. It lasts for good on
+// the open connections, and on those made until Restore.
+func (l *Link) Mute() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.muted = true
+	for _, w := range l.wires {
+		w.muted.Store(true)
+	}
+}
+
+// Restore lets new connections work again.
 func (l *Link) Restore() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.cut = false
+	l.cut, l.muted = false, false
 }
 
 func (l *Link) forward(client net.Conn, target string) {
@@ -71,11 +103,23 @@ func (l *Link) forward(client net.Conn, target string) {
 		_ = client.Close()
 		return
 	}
-	l.conns = append(l.conns, client, server)
-	pipe := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from)
-		_ = to.Close()
+	w := &wire{client: client, server: server}
+	w.muted.Store(l.muted)
+	l.wires = append(l.wires, w)
+	go pipe(server, client, new(atomic.Bool))
+	go pipe(client, server, &w.muted)
+}
+
+func pipe(to, from net.Conn, muted *atomic.Bool) {
+	defer to.Close()
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buffer)
+		if err == nil && !muted.Load() {
+			_, err = to.Write(buffer[:n])
+		}
+		if err != nil {
+			return
+		}
 	}
-	go pipe(client, server)
-	go pipe(server, client)
 }
