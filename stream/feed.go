@@ -12,13 +12,16 @@ import (
 const (
 	// maxPendingChanges is how far a Feed may lag before it is left to the poll.
 	maxPendingChanges = 1024
+	// maxPendingErasures is higher, as no poll can find an erased session.
+	maxPendingErasures = 16 * maxPendingChanges
 	// pollOverlap covers slow commits and clocks that differ between nodes.
 	pollOverlap = 10 * time.Second
 	// feedMemory is how long a Feed remembers a quiet session.
 	feedMemory = 3 * pollOverlap
 )
 
-// A Change says that a session has moved to Head, or was erased.
+// A Change says that a session has moved to Head, or was erased. An erasure
+// leaves nothing in the log, so one whose news is lost is never reported.
 type Change struct {
 	Head Head
 	// After is the session's seq when the Feed last reported it, or else when the
@@ -186,7 +189,7 @@ func (h *hub) tellFeeds(c Change) {
 	defer h.feedsMu.RUnlock()
 	for f := range h.feeds[Key{Account: c.Head.Account, Agent: c.Head.Agent}] {
 		f.mu.Lock()
-		if len(f.pending) < maxPendingChanges {
+		if len(f.pending) < maxPendingChanges || c.Erased && len(f.pending) < maxPendingErasures {
 			merge(f.pending, c)
 		} else {
 			f.stale = true

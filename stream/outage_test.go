@@ -88,7 +88,7 @@ func lostErasureHidesNothing(t *testing.T, database string) {
 	if err := a.Erase(t.Context(), head); err != nil {
 		t.Fatal(err)
 	}
-	a.add(newSession(t, "s"), "new")
+	a.commit(newSession(t, "s"), stream.Commit{Events: drafts("new"), Time: time.Now().Add(time.Millisecond)})
 	b.follow(head.Key, 0).wantEvents("new")
 	if _, _, err := old.next("the erasure"); !errors.Is(err, stream.ErrErased) {
 		t.Errorf("got %v", err)

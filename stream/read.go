@@ -66,7 +66,8 @@ func (l *Log) heads(ctx context.Context, where string, args ...any) (heads []Hea
 // Read returns events after a seq, oldest first and none past h.Seq. It returns
 // at most limit, and may return fewer, but none only at the end.
 func (l *Log) Read(ctx context.Context, h Head, after int64, limit int) ([]*Event, error) {
-	return l.events(ctx, h.ID, after, min(h.Seq, after+int64(limit)), "ASC")
+	after = max(0, after)
+	return l.events(ctx, h.ID, after, after+min(h.Seq-after, int64(limit)), "ASC")
 }
 
 // ReadBack is Read in the other direction: events before a seq, newest first.

@@ -1,12 +1,10 @@
 package stream
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/url"
 	"os"
@@ -61,10 +59,13 @@ func newRedisClient(address string) (redis.UniversalClient, error) {
 // takeTLSOptions removes ca_file, cert_file and key_file from u's query, and
 // returns the configuration of a rediss URL.
 func takeTLSOptions(u *url.URL) (*tls.Config, error) {
+	query := u.Query()
 	if u.Scheme != "rediss" {
+		if query.Has("ca_file") || query.Has("cert_file") {
+			return nil, errors.New("ca_file and cert_file are for TLS; begin the URL with rediss")
+		}
 		return nil, nil
 	}
-	query := u.Query()
 	take := func(name string) string {
 		defer query.Del(name)
 		return query.Get(name)
@@ -90,14 +91,13 @@ func takeTLSOptions(u *url.URL) (*tls.Config, error) {
 	return config, nil
 }
 
-// unreachable tells an outage, which may pass, from a refusal, which will not.
-func unreachable(err error) bool {
-	if err == nil {
-		return false
-	}
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Op != "remote error" // a TLS alert
-	}
-	return errors.Is(err, io.EOF) || errors.Is(err, context.DeadlineExceeded) || redis.IsLoadingError(err) || redis.IsClusterDownError(err) ||
-		strings.Contains(err.Error(), "sentinels specified in configuration are unreachable")
+// refused tells a refusal, which will not pass, from an outage, which may.
+func refused(err error) bool {
+	_, answered := errors.AsType[redis.Error](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, plaintext := errors.AsType[tls.RecordHeaderError](err)
+	op, failed := errors.AsType[*net.OpError](err)
+	tlsAlert := failed && op.Op == "remote error"
+	busy := redis.IsLoadingError(err) || redis.IsClusterDownError(err) || redis.IsMasterDownError(err) || redis.IsMaxClientsError(err)
+	return answered && !busy || untrusted || plaintext || tlsAlert
 }

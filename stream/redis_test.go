@@ -122,7 +122,7 @@ func TestTLS(t *testing.T) {
 	testenv.StartSentinel(t, &testenv.Redis{Port: port}, append(config, "tls-replication yes", "sentinel auth-pass main hunter2", "requirepass hunter3")...)
 	sentinel := fmt.Sprintf("rediss+sentinel://:hunter3@127.0.0.1:%d?master_name=main&password=hunter2&", sentinelPort)
 	wantRefusal(t, strings.Replace(sentinel, "hunter3", "hunter0", 1)+files, "WRONGPASS")
-	wantRefusal(t, strings.Replace(sentinel, "=main", "=mian", 1)+files, "mian")
+	wantRefusal(t, strings.Replace(sentinel, "=main", "=mian", 1)+files, "master_name")
 	wantRefusal(t, sentinel, "unknown authority")
 
 	port, config = listen()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,7 +24,6 @@ const (
 // node; live frames go only to the inboxes of nodes that asked for them.
 type relay struct {
 	client redis.UniversalClient
-	inbox  *redis.PubSub
 	logger *slog.Logger
 	node   string
 	// prefix names the database, in a hash tag so that a cluster keeps one
@@ -33,6 +31,8 @@ type relay struct {
 	prefix string
 
 	ready chan struct{}
+	// inbox is nil while there is no subscription. Once open, only keepReceiving uses it.
+	inbox *redis.PubSub
 
 	mu          sync.Mutex
 	unsent      map[string]encoder // by inbox
@@ -51,45 +51,26 @@ func dialRelay(ctx context.Context, url, databaseID, node string, logger *slog.L
 		client: client, logger: logger, node: node, prefix: channelPrefix + "{" + databaseID + "}:",
 		ready: make(chan struct{}, 1), unsent: map[string]encoder{},
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*redisTimeout)
-	defer cancel()
-	r.inbox = client.Subscribe(ctx, r.prefix+everyNode, r.prefix+node)
-	if _, err = r.inbox.Receive(ctx); err == nil {
+	if err = r.subscribe(ctx); err == nil {
 		err = r.checkAlone(ctx)
 	}
-	if unreachable(err) {
-		logger.Warn("Redis is unreachable; until it answers, news from other nodes comes late and without live frames", "error", err)
-	} else if err != nil {
+	switch {
+	case errors.Is(err, redis.Nil):
+		return nil, errors.Join(errors.New("redis: the Sentinels watch no primary with this master_name"), r.close())
+	case errors.Is(err, errAnotherDatabase) || refused(err):
 		return nil, errors.Join(fmt.Errorf("redis: %w", err), r.close())
+	case err != nil:
+		r.warnDeaf(err)
 	}
 	return r, nil
 }
-
-// checkAlone looks for the inboxes of another database's nodes.
-func (r *relay) checkAlone(ctx context.Context) error {
-	check := func(ctx context.Context, server redis.Cmdable) error {
-		channels, err := server.PubSubChannels(ctx, channelPrefix+"*:"+everyNode).Result()
-		for _, channel := range channels {
-			if !strings.HasPrefix(channel, r.prefix) {
-				return errAnotherDatabase
-			}
-		}
-		return err
-	}
-	if cluster, ok := r.client.(*redis.ClusterClient); ok {
-		return cluster.ForEachShard(ctx, func(ctx context.Context, shard *redis.Client) error { return check(ctx, shard) })
-	}
-	return check(ctx, r.client)
-}
-
-var errAnotherDatabase = errors.New("nodes of another database are using this Redis, and could not share sessions with this one; " +
-	"give every node the same --database postgres://… URL, or give this node a Redis of its own")
 
 func (r *relay) close() error {
 	if r == nil {
 		return nil
 	}
-	return errors.Join(r.inbox.Close(), r.client.Close())
+	r.unsubscribe()
+	return r.client.Close()
 }
 
 func (r *relay) send(inbox string, kind int64, fields func(encoder) encoder) {
@@ -116,9 +97,10 @@ func (r *relay) send(inbox string, kind int64, fields func(encoder) encoder) {
 
 // keepSending publishes all that has gathered for an inbox as one message.
 func (r *relay) keepSending(ctx context.Context) {
-	for failing := false; ctx.Err() == nil; {
+	for failing, last := false, false; !last; {
 		select {
-		case <-ctx.Done(): // the last commits are still sent
+		case <-ctx.Done():
+			last = true // the last commits are still sent
 		case <-r.ready:
 		}
 		r.mu.Lock()
@@ -128,37 +110,25 @@ func (r *relay) keepSending(ctx context.Context) {
 		if len(unsent) == 0 {
 			continue
 		}
-		_, err := r.client.Pipelined(context.Background(), func(pipe redis.Pipeliner) error {
-			for inbox, message := range unsent {
-				pipe.Publish(context.Background(), r.prefix+inbox, []byte(message))
-			}
-			return nil
-		})
+		err := r.publish(unsent)
 		if err != nil && !failing {
-			r.logger.Warn("Redis is unreachable; other nodes will catch up from the log", "error", err)
+			r.logger.Warn("news cannot be sent to Redis; other nodes will catch up from the log", "error", err)
 		} else if err == nil && failing {
-			r.logger.Info("Redis is back")
+			r.logger.Info("news is being sent to Redis again")
 		}
 		failing = err != nil
 	}
 }
 
-func (r *relay) keepReceiving(ctx context.Context, h *hub) {
-	messages := r.inbox.ChannelWithSubscriptions(redis.WithChannelSize(256))
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case received := <-messages:
-			if message, ok := received.(*redis.Message); ok {
-				h.receive([]byte(message.Payload))
-				continue
-			}
-			// A new subscription: whatever was sent before it is lost.
-			select {
-			case h.recheck <- struct{}{}:
-			default:
-			}
+// publish gives up when the other nodes' polls have made its news stale.
+func (r *relay) publish(messages map[string]encoder) error {
+	ctx, cancel := context.WithTimeout(context.Background(), redisTimeout)
+	defer cancel()
+	_, err := r.client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		for inbox, message := range messages {
+			pipe.Publish(ctx, r.prefix+inbox, []byte(message))
 		}
-	}
+		return nil
+	})
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -29,18 +30,25 @@ func (d *DB) migrate(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("database: %w", err)
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return fmt.Errorf("database: migrate: %w", err)
+	for {
+		stored, known, err := provider.GetVersions(ctx)
+		if err != nil {
+			return fmt.Errorf("database: read its version: %w", err)
+		}
+		if stored > known {
+			return fmt.Errorf("database: its schema is version %d and this turnway knows up to %d; run a newer turnway", stored, known)
+		}
+		if stored == known {
+			return nil
+		}
+		if _, err := provider.Up(ctx); err != nil && !errors.Is(err, errOvertaken) {
+			return fmt.Errorf("database: migrate: %w", err)
+		}
 	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return fmt.Errorf("database: read its version: %w", err)
-	}
-	if stored > known {
-		return fmt.Errorf("database: its schema is version %d and this turnway knows up to %d; run a newer turnway", stored, known)
-	}
-	return nil
 }
+
+// errOvertaken arises on SQLite, where no lock spans several migrations.
+var errOvertaken = errors.New("another process has run this migration")
 
 func (d *DB) migrator() (*goose.Provider, error) {
 	dialect, words := goose.DialectSQLite3, sqliteWords
@@ -67,6 +75,13 @@ func (d *DB) migrator() (*goose.Provider, error) {
 			return nil, err
 		}
 		up := &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+			var runs int
+			if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM schema_versions WHERE version_id = $1`, version).Scan(&runs); err != nil {
+				return err
+			}
+			if runs > 0 {
+				return errOvertaken
+			}
 			_, err := tx.ExecContext(ctx, words.Replace(string(text)))
 			return err
 		}}

@@ -9,14 +9,19 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
-	_ "modernc.org/sqlite" // registers the driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 func openSQLite(ctx context.Context, path string) (*DB, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
+	}
+	if info, err := os.Stat(absolute); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("database: %s is a folder; give the path of a file in it", path)
 	}
 	// Chats are private, and SQLite alone would make the file world-readable.
 	// An existing file is not opened: closing it would drop this process's locks.
@@ -35,10 +40,21 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 		return nil, errors.Join(err, writer.Close())
 	}
 	d := &DB{reader: reader, writer: writer}
-	if err := writer.PingContext(ctx); err != nil {
+	if err := connect(ctx, writer); err != nil {
 		return nil, errors.Join(fmt.Errorf("database: open %s: %w", path, err), d.Close())
 	}
 	return d, nil
+}
+
+// connect waits for another process that is turning a new file to WAL, which
+// SQLite's busy timeout does not cover.
+func connect(ctx context.Context, p *pool) error {
+	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+		err := p.PingContext(ctx)
+		if failure, ok := errors.AsType[*sqlite.Error](err); !ok || failure.Code()&0xff != sqlite3.SQLITE_BUSY || time.Since(began) > callTimeout {
+			return err
+		}
+	}
 }
 
 func sqlitePool(source string, size int) (*pool, error) {

@@ -47,7 +47,7 @@ func (w *watcher) subscribe(ctx context.Context, c command, f format) error {
 		return fault.At("agentId", "is required")
 	case c.After != nil && *c.After < 0:
 		return fault.At("after", "must be a seq, 0 or more")
-	case w.Subscriptions > 0 && len(w.subscriptions) >= w.Subscriptions && w.subscriptions[c.name] == nil:
+	case w.Subscriptions > 0 && len(w.subscriptions) >= w.Subscriptions:
 		return fault.New(fault.RateLimited, "a socket carries at most %d subscriptions; unsubscribe, or leave sessionId out to follow a whole agent", w.Subscriptions)
 	}
 	credentials := w.credentials

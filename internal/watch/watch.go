@@ -103,6 +103,7 @@ func (w *watcher) Receive(ctx context.Context, message []byte) {
 	switch {
 	case err != nil:
 	case c.Type == "subscribe":
+		w.drop(c.name) // it replaces an earlier one, even if it is refused
 		err = w.subscribe(ctx, c, socketFrames{})
 	case c.Type == "unsubscribe":
 		w.drop(c.name)
@@ -136,7 +137,6 @@ func (w *watcher) all() []*subscription {
 }
 
 func (w *watcher) add(s *subscription) {
-	w.drop(s.name)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.subscriptions == nil {

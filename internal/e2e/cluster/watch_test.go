@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"testing"
-	"unicode/utf16"
 
 	gt "github.com/turnway/turnway/internal/gatewaytest"
 	"github.com/turnway/turnway/internal/model/modeltest"
@@ -70,13 +69,12 @@ func watchPatches(t *testing.T, c *cluster) {
 	c.Model.Script(modeltest.Text("Grüße 📦 one ").Wait(gates[0]).Text("東京 two ").Wait(gates[1]))
 	begin(t, a, ask("hello"))
 	whole, patched := b.Watch(t, ana, "support", "s"), b.Dial(t, "/watch", ana, subscribe("s", "patches", true))
-	var turn []uint16
+	var turn string
 	for i, text := range []string{"one", "two"} {
 		shown := gt.TextOf(awaitLive(whole, text).Get("turn"))
-		for gt.TextOf(gt.JSON(utf16.Decode(turn))) != shown {
+		for gt.TextOf(gt.JSON(turn)) != shown {
 			p := patched.Until("patch")
-			head, tail := turn[:p.Int("head"):p.Int("head")], turn[len(turn)-p.Int("tail"):]
-			turn = append(append(head, utf16.Encode([]rune(p.Text("insert")))...), tail...)
+			turn = turn[:p.Int("head")] + p.Text("insert") + turn[len(turn)-p.Int("tail"):]
 		}
 		gates[i].Release()
 	}
