@@ -26,6 +26,8 @@ type Draft struct {
 	Private []byte
 	// Tags let Log.Find locate the event.
 	Tags []string
+	// Outgoing also lists the event in the outbox table, in the same commit.
+	Outgoing bool
 }
 
 // A Commit is appended whole or not at all.
@@ -157,6 +159,12 @@ func (c Commit) statements(base, h Head) []db.Statement {
 			SQL: `INSERT INTO events (session, seq, ts, type, data, private)
 				SELECT id, $3, $4, $5, $6, $7 FROM sessions WHERE id = $1 AND stamp = $2`,
 		})
+		if draft.Outgoing {
+			statements = append(statements, db.Statement{
+				Args: []any{h.ID, h.stamp, seq},
+				SQL:  `INSERT INTO outbox (session, seq) SELECT id, $3 FROM sessions WHERE id = $1 AND stamp = $2`,
+			})
+		}
 		for _, tag := range draft.Tags {
 			statements = append(statements, db.Statement{
 				Args: []any{h.ID, h.stamp, storedTag(tag), seq},
