@@ -2,7 +2,6 @@ package stream
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
@@ -16,6 +15,9 @@ import (
 
 // maxNameBytes keeps keys and tags well inside PostgreSQL's limit for an index row.
 const maxNameBytes = 512
+
+// A session's ID is the millisecond of its creation, then this many random bits.
+const idRandomBits = 20
 
 // A Draft is an event that is not yet in the log.
 type Draft struct {
@@ -72,21 +74,6 @@ func (l *Log) Append(base Head, c Commit) (Head, *Lease, error) {
 	return head, lease, nil
 }
 
-// Erase deletes a session and its events, and ends its followers and its lease.
-func (l *Log) Erase(ctx context.Context, h Head) error {
-	id := []any{h.ID}
-	_, err := l.db.Batch(ctx, []db.Statement{
-		{SQL: `DELETE FROM sessions WHERE id = $1`, Args: id},
-		{SQL: `DELETE FROM events WHERE session = $1`, Args: id},
-		{SQL: `DELETE FROM event_tags WHERE session = $1`, Args: id},
-	})
-	if err == nil {
-		l.hub.erase(h)
-		l.hub.relay.sendErase(h)
-	}
-	return err
-}
-
 // check refuses what the database would, since its refusal would fail every
 // commit of the same group.
 func (c Commit) check(base Head) error {
@@ -127,7 +114,7 @@ func (h Head) after(c Commit) Head {
 	now := c.Time.UnixMilli()
 	if h.Seq == 0 {
 		// Ordered by time, so that new rows land together. A clash is a conflict.
-		h.ID, h.CreatedAt = now<<20|rand.Int64N(1<<20), timeOf(now)
+		h.ID, h.CreatedAt = now<<idRandomBits|rand.Int64N(1<<idRandomBits), timeOf(now)
 	}
 	h.Index, h.UpdatedAt, h.stamp = c.Index, timeOf(now), rand.Int64()
 	h.Seq += int64(len(c.Events))

@@ -206,6 +206,53 @@ func erasingLeavesNothing(t *testing.T, a, b *node) {
 	}
 }
 
+func idleSessionsExpire(t *testing.T, a, b *node) {
+	// Earlier than any other contract's sessions, which share the database.
+	old := time.UnixMilli(100)
+	begin := func(name string, index stream.Index) stream.Head {
+		head, _ := a.commit(newSession(t, name), stream.Commit{Events: drafts("old"), Time: old, Index: index})
+		return head
+	}
+	idle, revived := begin("idle", stream.Index{}), a.add(begin("revived", stream.Index{}), "new")
+	kept := []stream.Head{revived, begin("running", stream.Index{LeaseToken: 1}), begin("waiting", stream.Index{WakeAt: time.Now().Add(time.Hour)})}
+	r := a.follow(idle.Key, 1)
+	erased, err := b.EraseIdle(t.Context(), old.Add(time.Millisecond), 10)
+	if err != nil || len(erased) != 1 || erased[0].Key != idle.Key {
+		t.Fatalf("erased %v, %v", erased, err)
+	}
+	if _, _, err := r.next("the erasure"); !errors.Is(err, stream.ErrErased) {
+		t.Errorf("the follower got %v", err)
+	}
+
+	// A commit that races the erasure either fails, or keeps its session whole.
+	var racing sync.WaitGroup
+	survivors, start := make(chan stream.Head, 20), make(chan struct{})
+	for i := range cap(survivors) {
+		head := begin(strconv.Itoa(i), stream.Index{})
+		racing.Go(func() {
+			<-start
+			time.Sleep(time.Duration(i) * time.Millisecond)
+			if head, _, err := a.Append(head, stream.Commit{Events: drafts("new")}); err == nil {
+				survivors <- head
+			}
+		})
+	}
+	close(start)
+	erased, err = b.EraseIdle(t.Context(), old.Add(time.Millisecond), 100)
+	racing.Wait()
+	if close(survivors); err != nil || len(erased)+len(survivors) != cap(survivors) {
+		t.Errorf("%d were erased and %d written to, of %d: %v", len(erased), len(survivors), cap(survivors), err)
+	}
+	for head := range survivors {
+		kept = append(kept, head)
+	}
+	for _, head := range kept {
+		if history := a.history(head.Key); int64(len(history)) != head.Seq {
+			t.Errorf("%s is now %q", head.Session, history)
+		}
+	}
+}
+
 func wakesComeDue(t *testing.T, a, b *node) {
 	past, _ := a.commit(newSession(t, "past"), stream.Commit{Events: drafts("x"), Index: stream.Index{WakeAt: time.Now().Add(-time.Second)}})
 	a.commit(newSession(t, "future"), stream.Commit{Events: drafts("x"), Index: stream.Index{WakeAt: time.Now().Add(time.Hour)}})

@@ -18,6 +18,7 @@ var contracts = map[string]contract{
 	"reads are paged both ways":         readsArePagedBothWays,
 	"lists are filtered and paged":      listsAreFilteredAndPaged,
 	"erasing leaves nothing":            erasingLeavesNothing,
+	"idle sessions expire":              idleSessionsExpire,
 	"wakes come due":                    wakesComeDue,
 	"followers resume from any seq":     followersResume,
 	"a slow follower misses no event":   slowFollowerMissesNoEvent,

@@ -49,7 +49,8 @@ func (l *Log) beat(ctx context.Context) error {
 	p, now := &l.pulse, time.Now()
 	p.mu.Lock()
 	first := p.last.IsZero()
-	if !first && now.Sub(p.last) > 2*l.beatInterval() {
+	// A start on PostgreSQL may follow an outage, from which the others are yet to return.
+	if (!first || l.db.Postgres()) && now.Sub(p.last) > 2*l.beatInterval() {
 		p.steady = now
 	}
 	p.last = now

@@ -151,7 +151,7 @@ func TestSentinelFailover(t *testing.T) {
 			})
 			sentinel := testenv.StartSentinel(t, primary)
 			testenv.Eventually(t, "the Sentinel to know the replica", func() bool {
-				return strings.Contains(sentinel.Do(t, "sentinel", "replicas", "main"), "master-link-status:ok")
+				return strings.Contains(sentinel.Do(t, "sentinel", "replicas", "main"), "master-link-status\nok")
 			})
 			a, b := pair(t, "redis+sentinel://"+sentinel.Addr()+"?master_name=main", briefLease)
 			wantRelayed(t, a, b, "before")
@@ -197,7 +197,7 @@ func TestStrayMessagesAreIgnored(t *testing.T) {
 	t.Parallel()
 	server := testenv.StartRedis(t)
 	a, b := pair(t, server.URL(), noPolling)
-	news := strings.Trim(server.Do(t, "pubsub", "channels", "*:news"), "[]")
+	news := server.Do(t, "pubsub", "channels", "*:news")
 	// Text, a record that is cut short, and one of a kind that a later release may add.
 	for _, message := range []string{"", "hello", "\x02x\x02\x04\x02a", "\x02x\x7e\x02z"} {
 		if heard := server.Do(t, "publish", news, message); heard != "2" {

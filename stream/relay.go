@@ -66,17 +66,11 @@ func dialRelay(ctx context.Context, url, databaseID, node string, logger *slog.L
 }
 
 func (r *relay) close() error {
-	if r == nil {
-		return nil
-	}
 	r.unsubscribe()
 	return r.client.Close()
 }
 
 func (r *relay) send(inbox string, kind int64, fields func(encoder) encoder) {
-	if r == nil {
-		return
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.unsentBytes > maxUnsentBytes {

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/redis/go-redis/v9"
 )
 
 // Redis is a Redis server of a test's own.
@@ -60,16 +58,18 @@ func (r *Redis) Addr() string { return "127.0.0.1:" + strconv.Itoa(r.Port) }
 // URL is the server's address as the `redis` setting takes it.
 func (r *Redis) URL() string { return "redis://" + r.Addr() }
 
-// Do runs one command and returns its reply as text.
+// Do runs one command and returns its reply as text, a line for each element.
 func (r *Redis) Do(t testing.TB, args ...any) string {
 	t.Helper()
-	client := redis.NewClient(&redis.Options{Addr: r.Addr()})
-	defer client.Close()
-	reply, err := client.Do(t.Context(), args...).Result()
-	if err != nil {
-		t.Fatalf("redis %v: %v", args, err)
+	cli := exec.Command(Program(t, "redis-cli"), "-e", "-p", strconv.Itoa(r.Port))
+	for _, arg := range args {
+		cli.Args = append(cli.Args, fmt.Sprint(arg))
 	}
-	return fmt.Sprint(reply)
+	reply, err := cli.CombinedOutput()
+	if err != nil {
+		t.Fatalf("redis %v: %v: %s", args, err, reply)
+	}
+	return strings.TrimSpace(string(reply))
 }
 
 // StartRedisCluster starts a cluster of three primaries and returns its URL.
