@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,31 +27,55 @@ var (
 )
 
 func (c *Config) readFile(from *sources) error {
-	root, err := parseFile(c.File)
-	if err != nil || root == nil {
-		return err
-	}
-	if _, err := (extents{}).of(root); err != nil {
-		return err
-	}
-	t := translator{lines: from.lines, expanded: map[string]bool{}}
-	if err := t.value(root, reflect.TypeFor[Config](), ""); err != nil {
-		return err
-	}
-	if err := shape.Decode(t.json.Bytes(), c); err != nil {
+	expanded, err := decodeFile(from, c)
+	if errors.Is(err, errEmpty) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	for _, a := range c.Agents {
-		a.FromEnvironment = t.expanded
+		a.FromEnvironment = expanded
 	}
 	return nil
+}
+
+// ReadFile reads another of the user's own YAML files by the config file's rules,
+// and then runs check. A fault with a path gets its line.
+func ReadFile[T any](path string, into *T, check func() error) error {
+	from := &sources{file: path, lines: map[string]int{}}
+	_, err := decodeFile(from, into)
+	if err == nil {
+		err = check()
+	}
+	if err != nil {
+		return from.locate(err)
+	}
+	return nil
+}
+
+var errEmpty = errors.New("the file is empty")
+
+// decodeFile returns the values that a ${VAR} went into.
+func decodeFile[T any](from *sources, into *T) (expanded map[string]bool, err error) {
+	root, err := parseFile(from.file)
+	if err != nil || root == nil {
+		return nil, cmp.Or(err, errEmpty)
+	}
+	if _, err := (extents{}).of(root); err != nil {
+		return nil, err
+	}
+	t := translator{lines: from.lines, expanded: map[string]bool{}}
+	if err := t.value(root, reflect.TypeFor[T](), ""); err != nil {
+		return nil, err
+	}
+	return t.expanded, shape.Decode(t.json.Bytes(), into)
 }
 
 // parseFile gives nil for a file with nothing in it but comments.
 func parseFile(path string) (*yaml.Node, error) {
 	text, err := readBounded(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read the config file: %w", pathErr.Err)
+		return nil, fmt.Errorf("cannot read the file: %w", pathErr.Err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -80,7 +105,7 @@ func readBounded(path string) ([]byte, error) {
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("the config file is larger than %d MiB", maxFileBytes>>20)
+		return nil, fmt.Errorf("the file is larger than %d MiB", maxFileBytes>>20)
 	}
 	return text, err
 }
