@@ -2,6 +2,7 @@ package crm
 
 import (
 	"cmp"
+	"crypto/x509"
 	"fmt"
 	"net/mail"
 	"slices"
@@ -65,6 +66,8 @@ type SMTP struct {
 	Password string `json:"password"`
 	From     string `json:"from"`
 	Security string `json:"security"`
+
+	roots *x509.CertPool // nil for the system's
 }
 
 func accountOf(configured string) string { return cmp.Or(configured, keys.DefaultAccount) }

@@ -57,6 +57,7 @@ func domainOf(address string) string {
 func (m *SMTP) send(ctx context.Context, message *mail.Msg) error {
 	ctx, cancel := context.WithTimeout(ctx, smtpTimeout)
 	defer cancel()
+	trust := &tls.Config{ServerName: m.Host, RootCAs: m.roots}
 	dial := func(_ context.Context, network, address string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, network, address)
 		if err != nil {
@@ -64,7 +65,7 @@ func (m *SMTP) send(ctx context.Context, message *mail.Msg) error {
 		}
 		context.AfterFunc(ctx, func() { _ = conn.Close() })
 		if m.security() == securityTLS {
-			return tls.Client(conn, &tls.Config{ServerName: m.Host}), nil
+			return tls.Client(conn, trust), nil
 		}
 		return conn, nil
 	}
@@ -72,7 +73,7 @@ func (m *SMTP) send(ctx context.Context, message *mail.Msg) error {
 	if m.security() == securityStartTLS {
 		policy = mail.TLSMandatory
 	}
-	options := []mail.Option{mail.WithTLSPolicy(policy), mail.WithPort(m.port()), mail.WithTimeout(smtpTimeout), mail.WithDialContextFunc(dial)}
+	options := []mail.Option{mail.WithTLSPolicy(policy), mail.WithTLSConfig(trust), mail.WithPort(m.port()), mail.WithTimeout(smtpTimeout), mail.WithDialContextFunc(dial)}
 	if m.Username != "" {
 		options = append(options, mail.WithUsername(m.Username), mail.WithPassword(m.Password),
 			mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin))

@@ -2,11 +2,14 @@ package crm
 
 import (
 	"bytes"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"mime"
 	"mime/quotedprintable"
 	"net"
+	"net/http/httptest"
 	"net/mail"
 	"slices"
 	"strings"
@@ -69,16 +72,24 @@ func (m *mailSession) Data(r io.Reader) (err error) {
 
 // startMail points the fixture at a loopback server. answer, if set, replies to each message.
 func (f *fixture) startMail(answer func(*smtp.Conn) error) chan letter {
+	return f.startMailWith(securityNone, nil, answer)
+}
+
+// startMailWith takes a login only over TLS, unless security is none.
+func (f *fixture) startMailWith(security string, identity *tls.Config, answer func(*smtp.Conn) error) chan letter {
 	inbox := make(chan letter, 10)
 	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
 		return &mailSession{conn: conn, inbox: inbox, answer: answer}, nil
 	}))
-	server.AllowInsecureAuth = true
+	server.AllowInsecureAuth, server.TLSConfig = security == securityNone, identity
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	f.must(err)
+	if security == securityTLS {
+		listener = tls.NewListener(listener, identity)
+	}
 	go func() { _ = server.Serve(listener) }()
 	f.t.Cleanup(func() { _ = listener.Close() })
-	f.Config.SMTP = &SMTP{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, From: "Shop <hello@shop.example>", Username: "shop", Password: "hunter2"}
+	f.Config.SMTP = &SMTP{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, From: "Shop <hello@shop.example>", Username: "shop", Password: "hunter2", Security: security}
 	return inbox
 }
 
@@ -94,6 +105,27 @@ func TestEmailArrivesWithALineBreakInItsSubjectMadeHarmless(t *testing.T) {
 	if !slices.Equal(got.to, []string{"ada@example.com"}) || message.Header.Get("Bcc") != "" ||
 		subject != "Grüße Bcc: eve@example.com" || strings.TrimSpace(string(body)) != "東京\r\n.\r\nbye" {
 		t.Errorf("to %v:\n%s", got.to, got.data)
+	}
+}
+
+func TestEmailOverTLSGoesOnlyToATrustedServer(t *testing.T) {
+	const args = `{"subject":"a","body":"b"}`
+	lender := httptest.NewTLSServer(nil) // of a certificate for 127.0.0.1
+	lender.Close()
+	roots := x509.NewCertPool()
+	roots.AddCert(lender.Certificate())
+	f, s := newFixture(t, testenv.SQLitePath(t)), session("s")
+	s.ContactID = f.newContact()
+	for _, security := range []string{securityStartTLS, securityTLS} {
+		inbox := f.startMailWith(security, &tls.Config{Certificates: lender.TLS.Certificates}, nil)
+		f.act(tool.StatusError, s, "send_email", args).has(string(EmailFailed), "certificate")
+		f.Config.SMTP.roots = roots
+		f.act(tool.StatusOK, s, "send_email", args)
+		f.Config.SMTP.Host = "localhost" // which the certificate does not name
+		f.act(tool.StatusError, s, "send_email", args).has(string(EmailFailed), "certificate")
+		if len(inbox) != 1 {
+			t.Errorf("%s: %d emails arrived, want 1", security, len(inbox))
+		}
 	}
 }
 
