@@ -136,7 +136,11 @@ func (r *reporter) take(e session.Entry, isNew bool) {
 			r.BlockedReason = &p.Reason
 		}
 	case *session.Failure:
-		r.Error = r.view.Explain(p)
+		if p.Code == fault.RateLimited {
+			r.BlockedReason = &p.Message
+		} else {
+			r.Error = r.view.Explain(p)
+		}
 	}
 }
 

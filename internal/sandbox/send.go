@@ -118,7 +118,9 @@ func (s *Service) send(ctx context.Context, caller *access.Caller, c chat, in In
 	if in.Event == waitSkipped && !current.TimerRuns() {
 		return nil, fault.New(fault.Conflict, "no timer is running, so there is no wait to skip; send wait_skipped only while can_skip_wait is true")
 	}
-	receipt, err := s.Engine.Submit(ctx, current, turn.Input{Agent: a, Message: session.UserMessage{Text: in.Message}, Trigger: in.Event.trigger()})
+	receipt, err := s.Engine.Submit(ctx, current, turn.Input{
+		Agent: a, Sender: caller.Sender(c.Key), Message: session.UserMessage{Text: in.Message}, Trigger: in.Event.trigger(),
+	})
 	var refusal *fault.Error
 	switch {
 	case fault.Is(err, fault.RateLimited):

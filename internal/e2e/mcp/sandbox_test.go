@@ -1,7 +1,9 @@
 package mcp_test
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -95,6 +97,21 @@ func TestWhatASlowTurnSaysComesWithTheNextReport(t *testing.T) {
 	has(t, w.say(chat, "more"), "replies", `["Late.","Next."]`, "turn", "2")
 }
 
+func TestALimitBlocksAChat(t *testing.T) {
+	w := newWorld(t, func(s *gt.Setup) { s.Config["limits"] = object{"keyTurnsPerMinute": 1, "agentTokensPerDay": 1} })
+	chat := w.startChat("sales")
+	has(t, w.say(chat, "hi"), "status", `"paused"`)
+	got := w.say(chat, "again")
+	has(t, got, "status", `"blocked"`, "turn", "1", "replies", "[]", "error", "null")
+	contains(t, got.Text("blocked_reason"), "keyTurnsPerMinute")
+	w.refuses("RATE_LIMITED", interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi"})
+
+	// The sandbox's tokens were not counted, but a real turn's are.
+	w.as("vic").converse("c")
+	bo := w.as("bo")
+	contains(t, bo.say(bo.startChat("sales"), "hi").Text("blocked_reason"), "agentTokensPerDay")
+}
+
 func TestEndingAChatStopsItsTurn(t *testing.T) {
 	w, gate := newWorld(t), modeltest.NewGate()
 	w.model.Script(modeltest.Wait(gate))
@@ -107,6 +124,8 @@ func TestEndingAChatStopsItsTurn(t *testing.T) {
 	sending.Wait()
 }
 
+var offeredSlot = regexp.MustCompile(`"slot_id":"\w+"`)
+
 // everyWrite has the model call each tool of the sales agent that changes anything.
 func (w *world) everyWrite() (names []string) {
 	for _, call := range [][2]string{
@@ -118,8 +137,8 @@ func (w *world) everyWrite() (names []string) {
 		names = append(names, call[0])
 	}
 	w.model.Handle(func(r modeltest.Request) modeltest.Reply {
-		if slot := gt.JSON(r.LastMessage().Text).Get("slots.0.slot_id"); slot != "" {
-			return modeltest.Call("book_meeting", `{"slot_id":`+string(slot)+`}`)
+		if slot := offeredSlot.FindString(r.LastMessage().Text); slot != "" && strings.Contains(r.LastMessage().Text, `"slots"`) {
+			return modeltest.Call("book_meeting", "{"+slot+"}")
 		}
 		return modeltest.Text("Done.")
 	})
