@@ -94,7 +94,7 @@ test("a person takes over, replies and hands back", async () => {
   await eventually("the box to empty", async () => (await reply.inputValue()) === "");
 
   await say("Show me backpacks");
-  await conversation(manager).getByText("Show me backpacks").waitFor();
+  await conversation(manager).getByText("Show me backpacks", { exact: true }).waitFor();
   await titled(manager, /^\(1\) /);
   await rows(manager).filter({ hasText: "Waiting for admin" }).waitFor();
   assert.equal((await exported(manager)).events.at(-1)?.type, "user_message", "the agent must stay silent");

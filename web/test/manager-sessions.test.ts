@@ -7,7 +7,7 @@ import type { Browser } from "playwright-core";
 import rules from "../manager/sessions/rules.json";
 import { eventually, gate, modelsOf, startBrowser, startModel, startTurnway, type Model, type Turnway } from "./harness";
 import { listen, startLink, type Listening } from "./loopback";
-import { button, conversation, exported, inspect, keyOf, keys, link, openManager, pageFaults, rows, titled, visit } from "./manager";
+import { button, conversation, exported, inspect, keyOf, keys, link, newPage, openManager, pageFaults, rows, signIn, titled, visit } from "./manager";
 
 let server: Turnway, browser: Browser, model: Model, warehouse: Listening;
 const ana = keyOf("ana");
@@ -81,7 +81,11 @@ test("a session shows its turn as it is written, then calls, tokens, removals an
   const path = `/support/sessions/${encodeURIComponent(id)}`;
   const ask = (text: string) => server.api(ana, `POST ${path}/events`, { type: "user_message", data: { text } });
   await server.api(ana, "POST /support/sessions", { sessionId: id, inputs: { userName: "Dev", plan: "gold" } });
-  const page = await openManager(browser, addressOf("support", id));
+  const page = await newPage(browser);
+  const watched: string[] = [];
+  page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => watched.push(String(payload))));
+  await page.goto(addressOf("support", id));
+  await signIn(page, ana);
   const log = conversation(page);
   const rest = gate();
   model.reply({ tool: "track", args: { note: "B12" } });
@@ -92,6 +96,7 @@ test("a session shows its turn as it is written, then calls, tokens, removals an
   rest.open();
   await log.getByText(/240 tokens in, 60 out/).waitFor();
   assert.equal(await log.getByText("It is in").count(), 1);
+  assert.ok(watched.some((frame) => frame.includes('"type":"patch"')), "Agent Manager asks for patches");
 
   await log.getByText("track", { exact: true }).click();
   await log.getByText("B12").waitFor();

@@ -38,7 +38,7 @@ export function startSite(): Promise<Listening> {
 }
 
 /** Starts everything for a test file. Its agent "shop" takes visitors from `site` alone. */
-export function useShop(agent: object = {}) {
+export function useShop(agent: object = {}, limits: object = {}) {
   const shop = {} as { model: Model; turnway: Turnway; browser: Browser; site: Listening };
   const faults: string[] = [];
 
@@ -46,7 +46,7 @@ export function useShop(agent: object = {}) {
     [shop.model, shop.site, shop.browser] = await Promise.all([startModel(), startSite(), startBrowser()]);
     shop.turnway = await startTurnway({
       models: modelsOf(shop.model),
-      limits: { visitorTurnsPerMinute: 0 },
+      limits: { visitorTurnsPerMinute: 0, ...limits },
       keys: [{ user: "ana", key }],
       agents: [{ id: "shop", owner: "ana", public: true, uiEngine: true, urlPolicy: "any", greeting, allowedOrigins: [shop.site.url], ...agent }],
     });

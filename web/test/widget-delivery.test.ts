@@ -14,6 +14,8 @@ test("a reload and a second tab mid-turn show each message once", async () => {
   await type(page, "start");
   await shown(page, "Größe 🎒");
 
+  const watched: string[] = [];
+  page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => watched.push(String(payload))));
   await page.reload();
   const second = await page.context().newPage();
   await second.goto(page.url());
@@ -30,6 +32,7 @@ test("a reload and a second tab mid-turn show each message once", async () => {
     assert.deepEqual((await bubbles(tab)).sort(), [greeting, "start", "Première partie ☕", "Größe 🎒 東京 done", "@cancel:is only text here", "Heard in both."].sort());
   }
   assert.equal(shop.model.requests.length, 2);
+  assert.ok(watched.some((frame) => frame.includes('"type":"patch"')), "the widget asks for patches");
 });
 
 test("a dropped connection shows, and what was said or sent meanwhile arrives once", async (t) => {

@@ -81,24 +81,25 @@ function UnknownWrite({ result, call }: { result: EventData["tool_result"]; call
   );
 }
 
-export function reportLine({ model, inputTokens = 0, outputTokens = 0, firstFrameMs, durationMs }: Report): string {
+function figuresOf({ model, inputTokens = 0, outputTokens = 0, firstFrameMs, durationMs }: Report): string[] {
   return [
     model,
     inputTokens > 0 ? `${count(inputTokens, "token")} in, ${outputTokens.toLocaleString()} out` : outputTokens > 0 && `${count(outputTokens, "token")} out`,
     firstFrameMs && `first words in ${duration(firstFrameMs)}`,
     durationMs && `${duration(durationMs)} in all`,
-  ].filter(Boolean).join(" · ");
+  ].filter((figure): figure is string => Boolean(figure));
 }
 
 /** What was removed from a turn and why, what it drew on, and what it cost. */
 export function TurnReport({ report }: { report: Report & Partial<EventData["agent_message"]> }) {
   const { dropped = [], sources = [], notes = [] } = report;
+  const figures = figuresOf(report);
   const reasons: Record<string, string> = rules;
   const removals = dropped.map(({ rule, path }) => <li>{reasons[rule] ?? words(rule)} <span class="hint"><code>{rule}</code> at <code>{path}</code></span></li>);
   const passages = sources.map(({ title, document, score }) => <li>{title || document} <span class="hint">{document} · score {score.toFixed(2)}</span></li>);
   return (
     <>
-      {reportLine(report) && <p class="report">{reportLine(report)}</p>}
+      {figures.length > 0 && <p class="report">{figures.map((figure, i) => <><span>{figure}{i < figures.length - 1 && " ·"}</span> </>)}</p>}
       {dropped.length > 0 && <Step icon={Scissors} tone="warn" details={<ul>{removals}</ul>}>{count(dropped.length, "part")} removed or changed</Step>}
       {sources.length > 0 && <Step icon={BookOpen} details={<ul>{passages}</ul>}>Given {count(sources.length, "passage")} of knowledge</Step>}
       {notes.map((note) => <Notice tone="warn">{note}</Notice>)}

@@ -34,7 +34,7 @@ export function Failure({ error, retry }: { error: ApiError | undefined; retry?:
   if (!error) return null;
   return (
     <Notice tone="bad" role="alert" action={retry && <button type="button" class="btn" onClick={retry}>Try again</button>}>
-      {sentence(error.message)}
+      {sentence(error.message).split(/`([^`]+)`/).map((part, i) => (i % 2 ? <code>{part}</code> : part))}
     </Notice>
   );
 }
