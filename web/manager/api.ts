@@ -1,6 +1,5 @@
 /** Calls to the REST API, as the signed-in user. */
 import { TurnwayError, type Json } from "../client";
-import { after } from "./format";
 
 const prefix = "/ai/v2/aipAgents";
 
@@ -24,12 +23,8 @@ export class ApiError extends Error {
 
 export function asError(thrown: unknown): ApiError {
   if (thrown instanceof ApiError) return thrown;
-  if (thrown instanceof TurnwayError) return new ApiError(thrown.code, withWait(thrown.message, thrown.retryAfterSeconds));
+  if (thrown instanceof TurnwayError) return new ApiError(thrown.code, thrown.message);
   return new ApiError("INTERNAL", thrown instanceof Error ? thrown.message : String(thrown));
-}
-
-function withWait(message: string, seconds?: number): string {
-  return seconds ? `${message.replace(/\.$/, "")}. Try again ${after(seconds)}.` : message;
 }
 
 export function isObject(value: unknown): value is JsonObject {
@@ -104,8 +99,8 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
 
 function refusal(status: number, body: string): ApiError {
   try {
-    const { error } = JSON.parse(body) as { error: { code: string; message: string; details?: { path?: string; retryAfterSeconds?: number } } };
-    return new ApiError(error.code, withWait(error.message, error.details?.retryAfterSeconds), error.details?.path);
+    const { error } = JSON.parse(body) as { error: { code: string; message: string; details?: { path?: string } } };
+    return new ApiError(error.code, error.message, error.details?.path);
   } catch {
     return new ApiError("UNAVAILABLE", `The server, or a proxy before it, answered with status ${status}.`);
   }

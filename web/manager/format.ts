@@ -18,12 +18,6 @@ export function age(time: string, now: number): string {
 
 export const duration = (ms: number) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
 
-/** "in 20 seconds", "in 3 hours". It is rounded up, so that it is never too soon. */
-export function after(seconds: number): string {
-  const [unit, length] = seconds > 5400 ? ["hour", 3600] : seconds > 90 ? ["minute", 60] : ["second", 1];
-  return `in ${count(Math.ceil(seconds / length), unit)}`;
-}
-
 export const count = (n: number, noun: string) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
 
 export function size(bytes: number): string {

@@ -38,7 +38,7 @@ test("a WhatsApp session shows what was sent, each delivery's progress, failures
   const log = conversation(page);
   const ada = whatsAppUser(server, "Ada", "15550123");
   model.reply(menu("Returns", "Shipping"));
-  await ada.say("Hello");
+  await ada.say("مرحبا، أين طلبي A7؟");
   await rows(page).filter({ hasText: "Ada" }).click();
   const first = await nthSent(1);
   await log.getByText("Accepted for delivery").waitFor();

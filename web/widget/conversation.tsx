@@ -6,7 +6,7 @@ import { Icon } from "../messages/icon";
 import type { Chat, Outgoing } from "./chat";
 import { icons } from "./icons";
 import { speakerOf } from "./speech";
-import type { Strings } from "./strings";
+import { refusals, type Strings } from "./strings";
 import { keyOf } from "./transcript";
 
 interface Props {
@@ -16,8 +16,6 @@ interface Props {
   /** Called before a button that is about to vanish acts, so that the focus has somewhere to go. */
   refocus: () => void;
 }
-
-const refusals: Record<string, keyof Strings> = { TOO_LARGE: "tooLongToSend", RATE_LIMITED: "overLimit", BUSY: "overLimit" };
 
 /** The turns, then whatever the chat is waiting for. */
 export function Conversation({ chat, actions, strings, refocus }: Props) {

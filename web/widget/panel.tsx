@@ -1,5 +1,6 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { TurnwayError } from "../client";
 import type { MessageActions } from "../messages";
 import { Icon } from "../messages/icon";
 import type { Chat } from "./chat";
@@ -7,7 +8,7 @@ import { Composer } from "./composer";
 import { Conversation } from "./conversation";
 import { IconButton, icons } from "./icons";
 import { useFollowing } from "./scroll";
-import type { Strings } from "./strings";
+import { refusals, type Strings } from "./strings";
 import type { Widget } from "./widget";
 
 /** The header, the conversation and the composer of one chat. */
@@ -32,7 +33,10 @@ export function Panel({ widget, input }: { widget: Widget; input: RefObject<HTML
       send,
       upload: (file) => chat.upload(file),
       async submit(mid, values) {
-        await chat.submit(mid, values);
+        await chat.submit(mid, values).catch((error: TurnwayError) => {
+          const known = refusals[error.code];
+          throw known ? new Error(strings[known]) : error;
+        });
         refocus();
         toEnd();
       },

@@ -61,6 +61,7 @@ export function sectionsFor(models: string[]): Section[] {
         },
         { path: "maxSteps", label: "Model calls in a turn", kind: "number", placeholder: "8" },
         { path: "contextTokens", label: "Tokens of history", kind: "number", placeholder: "16000" },
+        { path: "dailyTokens", label: "Tokens a day", kind: "number", hint: "Once they are spent, messages are refused until midnight UTC." },
         { path: "reviewTimeout", label: "Decline a review after", kind: "text", placeholder: "24h", hint: "Such as 30m or 24h." },
       ],
     },
