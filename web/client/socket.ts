@@ -42,8 +42,11 @@ export function routeUrl(server: string, route: string): string {
 
 const silenceMs = 15_000;
 
+export type Reviver = Parameters<JSON["parse"]>[1];
+
 interface Listener<Frame> {
   frame(frame: Frame): void;
+  reviver?: Reviver;
   closed(code: number, reason: string): void;
 }
 
@@ -72,7 +75,7 @@ export function connect<Frame>(server: string, route: string, first: () => objec
   socket.onopen = () => first().forEach((frame) => socket.send(JSON.stringify(frame)));
   socket.onmessage = ({ data }: MessageEvent<string>) => {
     silences = 0;
-    listener.frame(JSON.parse(data) as Frame);
+    listener.frame(JSON.parse(data, listener.reviver) as Frame);
   };
   socket.onclose = ({ code, reason }) => lost(code, reason);
   return close;

@@ -1,7 +1,7 @@
 import type { HandledBy, Review, SessionEvent, SessionState, SessionSummary } from "./events";
 import type { TurnProps } from "./messages";
 import { Snapshot, type Patch } from "./patch";
-import { backOff, connect, TurnwayError, type Refusal } from "./socket";
+import { backOff, connect, TurnwayError, type Refusal, type Reviver } from "./socket";
 
 export interface Subscription {
   agentId: string;
@@ -31,6 +31,8 @@ export interface WatchOptions {
   /** Patches arrive as whole `live` frames. An `error` frame ends its subscription. */
   onFrame(frame: WatchFrame): void;
   onStatus?(status: "connected" | "reconnecting"): void;
+  /** Given to JSON.parse for each frame: a tool's result may hold a number that JavaScript would round. */
+  reviver?: Reviver;
 }
 
 /**
@@ -47,7 +49,7 @@ export function watch(server: string, subscriptions: Subscription[], options: Wa
 
   function open() {
     const subscribe = () => [...active.values()].map((s) => ({ type: "subscribe", ...s, token: options.token, patches: true }));
-    return connect(server, "/watch", subscribe, { frame: receive, closed: () => void reconnect() });
+    return connect(server, "/watch", subscribe, { frame: receive, reviver: options.reviver, closed: () => void reconnect() });
   }
 
   async function reconnect(afterSeconds?: number) {

@@ -43,7 +43,7 @@ export class Api {
     private readonly reviver?: typeof keepDigits,
   ) {}
 
-  /** An Api whose replies are only for JSON.stringify, which gives their long numbers back whole. */
+  /** An Api whose replies keep their long numbers whole. */
   verbatim(): Api {
     return new Api(this.key, this.onUnauthorized, keepDigits);
   }
@@ -78,7 +78,7 @@ export class Api {
     if (body && !isForm) headers.set("Content-Type", "application/json");
     let response: Response, text: string;
     try {
-      response = await fetch(prefix + path, { method, headers, body: isForm ? body : JSON.stringify(body) });
+      response = await fetch(prefix + path, { method, headers, body: isForm ? body : JSON.stringify(body, writeDigits) });
       text = await response.text();
     } catch {
       throw new ApiError("UNAVAILABLE", "The server cannot be reached. Check the connection and try again.");
@@ -89,12 +89,15 @@ export class Api {
   }
 }
 
-const json = JSON as JSON & { rawJSON?(text: string): unknown };
-
-/** Keeps a whole number that JavaScript would round as it was written, where the browser can. */
-function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+/** Makes a bigint of a whole number that JavaScript would round, where the browser can. */
+export function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
   const rounded = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return rounded && context?.source && json.rawJSON ? json.rawJSON(context.source) : value;
+  return rounded && context?.source && /^-?\d+$/.test(context.source) ? BigInt(context.source) : value;
+}
+
+/** The replacer that undoes keepDigits. A browser that gives a number's source also has rawJSON. */
+export function writeDigits(_key: string, value: unknown): unknown {
+  return typeof value === "bigint" ? (JSON as JSON & { rawJSON(text: string): unknown }).rawJSON(String(value)) : value;
 }
 
 function refusal(status: number, body: string): ApiError {

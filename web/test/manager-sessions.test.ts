@@ -1,6 +1,6 @@
 // The list of sessions and a session's steps, with a scripted model.
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { after, afterEach, before, test } from "node:test";
 import type { Browser } from "playwright-core";
@@ -100,7 +100,7 @@ test("a session shows its turn as it is written, then calls, tokens, removals an
 
   await log.getByText("track", { exact: true }).click();
   await log.getByText("B12").waitFor();
-  await log.getByText("Leeds", { exact: true }).waitFor();
+  await log.getByText("12345678901234567891").waitFor();
   await log.getByText("1 part removed or changed").click();
   await log.getByText(rules.ungrounded_url).waitFor();
   assert.match((await exported(page)).text, /"parcel": 12345678901234567891/);
@@ -206,6 +206,8 @@ test("a key that is revoked returns to signing in", async () => {
 });
 
 test("every rule of the sanitizers has its reason", async () => {
-  const source = await readFile(new URL("../../sanitize/rules.go", import.meta.url), "utf8");
+  const folder = new URL("../../sanitize/", import.meta.url);
+  const files = (await readdir(folder)).filter((name) => name.endsWith(".go"));
+  const source = (await Promise.all(files.map((name) => readFile(new URL(name, folder), "utf8")))).join("\n");
   assert.deepEqual(rules, Object.fromEntries([...source.matchAll(/newRule\("(\w+)", "(.*)"\)/g)].map(([, name, reason]) => [name, reason])));
 });

@@ -61,7 +61,7 @@ function connect(server, route, first, listener) {
   socket.onopen = () => first().forEach((frame) => socket.send(JSON.stringify(frame)));
   socket.onmessage = ({ data }) => {
     silences = 0;
-    listener.frame(JSON.parse(data));
+    listener.frame(JSON.parse(data, listener.reviver));
   };
   socket.onclose = ({ code, reason }) => lost(code, reason);
   return close;
@@ -170,7 +170,7 @@ function watch(server, subscriptions, options) {
   let close = open();
   function open() {
     const subscribe = () => [...active.values()].map((s) => ({ type: "subscribe", ...s, token: options.token, patches: true }));
-    return connect(server, "/watch", subscribe, { frame: receive, closed: () => void reconnect() });
+    return connect(server, "/watch", subscribe, { frame: receive, reviver: options.reviver, closed: () => void reconnect() });
   }
   async function reconnect(afterSeconds) {
     close();

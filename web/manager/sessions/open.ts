@@ -2,7 +2,7 @@
 import { computed, signal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 import { watch, type Review, type SessionEvent, type TurnProps, type WatchFrame } from "../../client";
-import { ApiError, asError, url, type Api, type JsonObject, type Page } from "../api";
+import { ApiError, asError, keepDigits, url, writeDigits, type Api, type JsonObject, type Page } from "../api";
 import { useWorkspace } from "../workspace";
 import { supersedes, type Summary } from "./summary";
 
@@ -75,7 +75,7 @@ export class OpenSession {
       this.events.value = [];
       this.detail.value = detail;
       const subscription = { agentId: this.agentId, sessionId: this.sessionId, after: Math.max(0, detail.seq - eventsAtOnce) };
-      this.stop = watch(location.origin, [subscription], { token: this.api.key, onFrame: (frame) => this.receive(frame) });
+      this.stop = watch(location.origin, [subscription], { token: this.api.key, reviver: keepDigits, onFrame: (frame) => this.receive(frame) });
     } catch (thrown) {
       this.error.value = asError(thrown);
     }
@@ -104,9 +104,8 @@ export class OpenSession {
 
   /** The whole log, however much of it is on screen. */
   async export(): Promise<string> {
-    const api = this.api.verbatim();
-    const [detail, events] = await Promise.all([api.get<object>(this.path), api.all<object>(`${this.path}/events?after=0`)]);
-    return `${JSON.stringify({ session: { ...detail, items: undefined, canEdit: undefined }, events }, null, 2)}\n`;
+    const [detail, events] = await Promise.all([this.api.get<object>(this.path), this.api.all<object>(`${this.path}/events?after=0`)]);
+    return `${JSON.stringify({ session: { ...detail, items: undefined, canEdit: undefined }, events }, writeDigits, 2)}\n`;
   }
 
   private receive(frame: WatchFrame): void {
@@ -124,7 +123,7 @@ export class OpenSession {
 /** Follows a session while the component is shown, from the moment that it `exists`. */
 export function useOpenSession(agentId: string, sessionId: string, exists = true): OpenSession {
   const { api } = useWorkspace();
-  const session = useMemo(() => new OpenSession(api, agentId, sessionId), [agentId, sessionId]);
+  const session = useMemo(() => new OpenSession(api.verbatim(), agentId, sessionId), [agentId, sessionId]);
   useEffect(() => {
     if (exists) void session.open();
     return () => session.close();
