@@ -14,6 +14,8 @@ type channelRules struct {
 	name            string
 	types           []string
 	cardsNeedImages bool
+	// advice ends the prompt.
+	advice string
 }
 
 var (
@@ -25,12 +27,15 @@ var (
 	withoutForms = allTypes[:6]
 )
 
+const smsAdvice = "\nThe user reads this by SMS, so be brief. Never ask them to reply with CANCEL, END, QUIT, REVOKE or STOP: " +
+	"each of these words unsubscribes them."
+
 // The first row is for no origin, and the last for any that is not listed.
 var channels = []channelRules{
 	{name: "web-chat", types: allTypes},
 	{name: "text", types: allTypes},
 	{name: "whatsapp", types: withoutForms, cardsNeedImages: true},
-	{name: "sms", types: withoutForms, cardsNeedImages: true},
+	{name: "sms", types: withoutForms, cardsNeedImages: true, advice: smsAdvice},
 	{name: "telephony", types: spokenTypes},
 	{name: "voice", types: withoutForms},
 	{name: "messenger", types: withoutForms},
@@ -42,7 +47,7 @@ var channels = []channelRules{
 var prompts = func() []string {
 	prompts := make([]string, len(channels))
 	for i, c := range channels {
-		prompts[i] = uiengine.Prompt(c.types)
+		prompts[i] = uiengine.Prompt(c.types) + c.advice
 	}
 	return prompts
 }()

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/turnway/turnway/internal/channel/render"
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/uiengine"
 )
@@ -26,6 +27,8 @@ type Options struct {
 	Session    string // continues a session; by default a new one starts
 	Origin     string // the channel to act as
 	JSON       bool   // print the frames as they come, one a line
+	// ImagesAsLinks shows SMS as a channel with that setting sends it.
+	ImagesAsLinks bool
 	// Message is sent alone. Without one, each line of In is a message.
 	Message string
 
@@ -42,6 +45,7 @@ type chat struct {
 	// What the last reply offers.
 	buttons []uiengine.Button
 	form    *uiengine.Message
+	sent    render.Reply
 
 	shown  map[string]bool // by turn id
 	failed int             // turns whose errors were printed, and have yet to come from /watch
@@ -69,7 +73,7 @@ func Run(ctx context.Context, o Options) error {
 
 	c := &chat{Options: o, server: server, console: console, shown: map[string]bool{}}
 	if o.Message != "" {
-		return c.turn(ctx, request{Prompt: o.Message})
+		return c.turn(ctx, c.typed(o.Message))
 	}
 	if console.interactive() {
 		console.note("Chatting with %s. Ctrl-C stops a reply and Ctrl-D leaves. To come back: --session %s", o.Agent, o.Session)
@@ -127,7 +131,7 @@ func (c *chat) nextRequest(ctx context.Context) (request, error) {
 		switch {
 		case line == "":
 		case number < 1 || number > len(c.buttons) || line != strconv.Itoa(number):
-			return request{Prompt: line}, nil
+			return c.typed(line), nil
 		case c.buttons[number-1].Request.Payload.URL != "":
 			c.console.note("Open %s", c.buttons[number-1].Request.Payload.URL)
 		default:
@@ -190,7 +194,8 @@ func (c *chat) settle(turnID string, messages []uiengine.Message) {
 	if turnID != "" {
 		c.shown[turnID] = true
 	}
-	c.buttons, c.form = layOut(messages, false).buttons, nil
+	l := c.console.layOutReply(messages, false)
+	c.buttons, c.sent, c.form = l.buttons, l.sent, nil
 	for i, message := range messages {
 		if c.form == nil && openFields(message) != nil {
 			c.form = &messages[i]

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/turnway/turnway/internal/channel/render"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -22,6 +23,7 @@ type console struct {
 	out, notes io.Writer
 	size       func() (width, height int) // nil for a pipe
 	styled     bool
+	target     *render.Target // nil unless replies are shown as a channel gets them
 
 	input   *bufio.Reader
 	editor  *term.Terminal // in place of input, when a person types
@@ -37,7 +39,7 @@ type typed struct {
 }
 
 func openConsole(o Options) (*console, error) {
-	c := &console{out: o.Out, notes: o.Notes, input: bufio.NewReader(o.In), restore: func() {}}
+	c := &console{out: o.Out, notes: o.Notes, target: o.target(), input: bufio.NewReader(o.In), restore: func() {}}
 	screen, isScreen := terminal(o.Out)
 	if !isScreen || os.Getenv("TERM") == "dumb" {
 		return c, nil
@@ -164,7 +166,7 @@ func (c *console) repaint(remarks ...string) {
 		return
 	}
 	width, height := c.size()
-	l := layOut(c.messages, true)
+	l := c.layOutReply(c.messages, true)
 	for _, remark := range remarks {
 		l.add("", dim, remark)
 	}
@@ -189,7 +191,7 @@ func (c *console) repaint(remarks ...string) {
 func (c *console) settle() {
 	c.repaint()
 	if c.size == nil {
-		fmt.Fprint(c.out, layOut(c.messages, false).text())
+		fmt.Fprint(c.out, c.layOutReply(c.messages, false).text())
 	} else if c.interactive() && len(c.drawn) > 0 {
 		fmt.Fprintln(c.out)
 	}

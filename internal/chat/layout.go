@@ -9,6 +9,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"github.com/turnway/turnway/internal/channel/render"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -28,6 +29,7 @@ type row struct{ margin, text, style string }
 type layout struct {
 	rows    []row
 	buttons []uiengine.Button
+	sent    render.Reply // if the rows show a channel's messages
 	// forReading drops Markdown's marks, which a pipe gets as they are.
 	forReading bool
 }

@@ -1,6 +1,11 @@
 package session
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/turnway/turnway/stream"
+)
 
 // The statuses of a Delivery.
 const (
@@ -57,7 +62,10 @@ type ChannelNotice struct {
 // Outgoing signals that this node has put an event in the outbox. It has one receiver.
 func (st *Store) Outgoing() <-chan struct{} { return st.outgoing }
 
-func (st *Store) signalOutgoing() {
+func (st *Store) signalOutgoing(committed []stream.Draft) {
+	if !slices.ContainsFunc(committed, func(d stream.Draft) bool { return d.Outgoing }) {
+		return
+	}
 	select {
 	case st.outgoing <- struct{}{}:
 	default:

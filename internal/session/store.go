@@ -151,6 +151,7 @@ func (st *Store) Update(ctx context.Context, base *Session, holder *stream.Lease
 		}
 		head, lease, err := st.Log.Append(base.Head, stream.Commit{Events: tx.drafts, Time: tx.Now, Index: tx.index(), Holder: holder})
 		if err == nil {
+			st.signalOutgoing(tx.drafts)
 			return &Session{State: tx.State, Head: head, Added: tx.entries, store: st}, lease, nil
 		}
 		if !errors.Is(err, stream.ErrConflict) {

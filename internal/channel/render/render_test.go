@@ -1,0 +1,127 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/turnway/turnway/uiengine"
+)
+
+func turn(payloads ...uiengine.Payload) (messages []uiengine.Message) {
+	for _, p := range payloads {
+		messages = append(messages, uiengine.Message{Item: uiengine.Item{Payload: p}})
+	}
+	return messages
+}
+
+func text(markdown string) *uiengine.Text { return &uiengine.Text{Message: markdown} }
+
+func choice(labels ...string) *uiengine.Choice {
+	c := &uiengine.Choice{}
+	for _, label := range labels {
+		c.Buttons = append(c.Buttons, uiengine.Button{Name: label, Request: uiengine.Request{Payload: uiengine.RequestPayload{Message: "Said " + label}}})
+	}
+	return c
+}
+
+func sizes(n int) *uiengine.Choice {
+	labels := make([]string, n)
+	for i := range labels {
+		labels[i] = fmt.Sprint("Size ", 30+i)
+	}
+	return choice(labels...)
+}
+
+func TestWhatsAppPicksTheKindOfMessage(t *testing.T) {
+	link := []uiengine.Button{{Name: "Open", Request: uiengine.Request{Payload: uiengine.RequestPayload{URL: "https://a.example/"}}}}
+	card := uiengine.Card{Title: "Tent", ImageURL: "https://a.example/t.png", Buttons: link}
+	other := uiengine.Card{Title: "Mug", ImageURL: card.ImageURL, Buttons: choice("Buy").Buttons}
+	for name, c := range map[string]struct {
+		turn  []uiengine.Message
+		kinds string
+	}{
+		"3 options":     {turn(text("Which?"), sizes(3)), "buttons"},
+		"4 options":     {turn(text("Which?"), sizes(4)), "list"},
+		"11 options":    {turn(text("Which?"), sizes(11)), "text"},
+		"long text":     {turn(text(strings.Repeat("word ", 220)), sizes(2)), "text buttons"},
+		"link":          {turn(text("Here"), &uiengine.Choice{Buttons: link}), "link"},
+		"PNG":           {turn(text("Look"), &uiengine.Visual{Image: "https://a.example/t.PNG?v=1"}), "image"},
+		"WebP":          {turn(&uiengine.Visual{Image: "https://a.example/t.webp"}), "text"},
+		"embed":         {turn(text("Watch"), &uiengine.IFrame{URL: "https://a.example/v"}), "text"},
+		"like cards":    {turn(text("Two"), &uiengine.Carousel{Cards: []uiengine.Card{card, card}}), "carousel"},
+		"unlike cards":  {turn(text("Two"), &uiengine.Carousel{Cards: []uiengine.Card{card, other}}), "text link buttons"},
+		"11 like cards": {turn(&uiengine.Carousel{Cards: slices.Repeat([]uiengine.Card{card}, 11)}), "carousel link"},
+	} {
+		var kinds []string
+		for _, m := range renderWhatsApp(c.turn).Messages {
+			kinds = append(kinds, m.Kind)
+		}
+		if got := strings.Join(kinds, " "); got != c.kinds {
+			t.Errorf("%s: got %s, want %s", name, got, c.kinds)
+		}
+	}
+}
+
+func TestSegments(t *testing.T) {
+	for text, want := range map[string]string{
+		strings.Repeat("a", 160):                                  "GSM-7 1",
+		strings.Repeat("a", 159) + "€":                            "GSM-7 2",
+		strings.Repeat("[", 69) + "ж":                             "UCS-2 1",
+		strings.Repeat("a", 69) + "📦":                             "UCS-2 2",
+		strings.Repeat("a", 152) + "€" + strings.Repeat("a", 152): "GSM-7 3",
+	} {
+		if encoding, count := segments(text); fmt.Sprint(encoding, " ", count) != want {
+			t.Errorf("%q: %s %d, want %s", text, encoding, count, want)
+		}
+	}
+}
+
+func TestSMSPunctuation(t *testing.T) {
+	letters := strings.Repeat("a", 137)
+	if m := renderSMS(turn(text("We’re open – "+letters)), false).Messages[0]; m.Text != "We're open - "+letters || m.Encoding != "GSM-7" || m.Segments != 1 {
+		t.Errorf("got %+v", m)
+	}
+	const intact = "Привет 你好 می\u200cخواهم 👩\u200d👧 https://a.example/x–y"
+	if got := renderSMS(turn(text(intact)), false).Messages[0].Text; got != intact {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestSplitKeepsWordsAndCharactersWhole(t *testing.T) {
+	const family = "👩\u200d👩\u200d👧"
+	for text, want := range map[string][]string{
+		"see https://a.example/page now": {"see", "https://a.example/page", "now"},
+		"A first paragraph.\n\nA second": {"A first paragraph.", "A second"},
+		strings.Repeat(family, 3):        {family + family, family},
+	} {
+		if got := utf16Units.split(text, 22); !slices.Equal(got, want) {
+			t.Errorf("split(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestSMSChoices(t *testing.T) {
+	reply := renderSMS(turn(text("Go on?"), choice("Yes", "Cancel"), choice("I’m away")), false)
+	if want := "Go on?\n\n1. Yes\n2. Cancel (send the number, not the word)\n\n3. I'm away\n\nReply with a number."; reply.Messages[0].Text != want {
+		t.Errorf("got %q", reply.Messages[0].Text)
+	}
+	for typed, want := range map[string]string{
+		"2": "Said Cancel", " 3. ": "Said I’m away", "yes!": "Said Yes", "i'm AWAY": "Said I’m away", "1. Yes": "Said Yes", "4": "", "0": "", "": "", "2 please": "",
+	} {
+		if got, _ := reply.Select(typed); got != want {
+			t.Errorf("Select(%q) = %q, want %q", typed, got, want)
+		}
+	}
+}
+
+func TestSMSImages(t *testing.T) {
+	messages := turn(text("Look"), &uiengine.Visual{Image: "https://a.example/a.gif"}, &uiengine.Visual{Image: "https://a.example/b.svg"})
+	if m := renderSMS(messages, false).Messages; len(m) != 1 || m[0].Image != "https://a.example/a.gif" || m[0].Text != "Look\n\nhttps://a.example/b.svg" {
+		t.Errorf("as MMS: %+v", m)
+	}
+	if m := renderSMS(messages, true).Messages; len(m) != 1 || m[0].Image != "" || !strings.Contains(m[0].Text, "a.gif") {
+		t.Errorf("as links: %+v", m)
+	}
+}
