@@ -58,8 +58,13 @@ func (w writer) message() object {
 	payload["message"], payload["image"], payload["url"] = w.text(10, 160, 1020, 1030, 1610, 4100, 9000), w.image(), "https://a.example/embed"
 	if kind == "carousel" {
 		var cards []object
-		for buttons, n := w.buttons(), pick(w, 1, 2, 2, 3, 11); len(cards) < n; {
-			cards = append(cards, w.card(buttons))
+		buttons, tidy := w.buttons(), w.IntN(2) == 0
+		for range pick(w, 1, 2, 2, 3, 11) {
+			card := w.card(buttons)
+			if tidy { // near enough to a real carousel's rules to meet them often
+				card = object{"title": w.text(5, 5, 5, 156, 159), "imageUrl": "https://a.example/i.png", "buttons": buttons[:min(len(buttons), 2)]}
+			}
+			cards = append(cards, card)
 		}
 		payload["cards"] = cards
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/channel/render"
@@ -59,7 +60,7 @@ func (a *arrival) open(ctx context.Context, from address) (err error) {
 	if err == nil {
 		a.session, err = a.Engine.Sessions.Load(ctx, stream.Key{Account: a.agent.Account, Agent: a.agent.ID, Session: a.channel.sessionOf(id)})
 	}
-	name := render.Shorten(a.name, 100)
+	name := render.Shorten(strings.Join(strings.FieldsFunc(a.name, unicode.IsControl), " "), 100)
 	a.inputs = map[string]any{"userName": name, phoneInput: from.phone, userIDInput: from.userID}
 	maps.DeleteFunc(a.inputs, func(_ string, value any) bool { return value == "" })
 	if err != nil || a.session.Exists() {

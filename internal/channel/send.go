@@ -3,6 +3,7 @@ package channel
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/turnway/turnway/internal/channel/render"
@@ -81,11 +82,10 @@ func (d *dispatch) prepare(ctx context.Context, senderID string) (err error) {
 	messages := messagesOf(d.event)
 	if _, failed := d.event.Payload.(*session.Failure); failed {
 		a, err := d.Engine.Agents.Get(ctx, d.row.key.Agent)
-		if fallback := "Sorry, I could not answer that."; err != nil {
-			messages = textMessage(fallback)
-		} else {
-			messages = textMessage(cmp.Or(a.FallbackMessage, fallback))
+		if err != nil {
+			return fmt.Errorf("read the agent's fallback message: %v", err) //nolint:errorlint // its NOT_FOUND is not the session's
 		}
+		messages = textMessage(cmp.Or(a.FallbackMessage, "Sorry, I could not answer that."))
 	}
 	d.reply = d.channel.Target().Render(messages)
 	d.sender, err = d.Service.sender(ctx, senderID)
@@ -133,14 +133,15 @@ func (d *dispatch) settle(ctx context.Context, result session.Delivery) error {
 		return err
 	}
 	to, wait := d.row.next(), time.Duration(0)
-	switch result.Status {
-	case session.DeliveryRetrying:
+	mayArrive := result.Status == session.DeliveryAccepted || result.Status == session.DeliveryUnknown
+	switch {
+	case result.Status == session.DeliveryRetrying:
 		to, wait = d.row, retryWaits[d.row.attempts]
 		to.attempts, to.sending = to.attempts+1, 0
-	case session.DeliveryAccepted:
+	case mayArrive && d.channel != nil:
 		wait = time.Duration(*d.channel.OrderWait)
 	}
-	if _, err := d.move(ctx, d.row, to, wait); err != nil || result.Status != session.DeliveryAccepted {
+	if _, err := d.move(ctx, d.row, to, wait); err != nil || !mayArrive {
 		return err
 	}
 	// A status that came before that move found nothing to release.
