@@ -171,6 +171,9 @@ func (p *parts) openSessions(ctx context.Context) (err error) {
 		cancel()
 		p.engine.Shutdown(expired)
 	})
+	if retention := time.Duration(p.settings.Retention); retention > 0 {
+		p.background(func(ctx context.Context) { p.engine.KeepExpiring(ctx, retention) })
+	}
 	p.interact = &interact.Service{Guard: p.guard, Engine: p.engine, Bucket: p.settings.Bucket}
 	p.watch = &watch.Service{Guard: p.guard, Sessions: sessions, Telemetry: p.telemetry, Subscriptions: limits.SubscriptionsPerSocket}
 	return nil

@@ -1,7 +1,36 @@
 package main
 
-import "errors"
+import (
+	"context"
+	"fmt"
 
-type doctorCommand struct{}
+	"github.com/turnway/turnway/internal/config"
+	"github.com/turnway/turnway/internal/doctor"
+)
 
-func (*doctorCommand) Run() error { return errors.ErrUnsupported }
+type doctorCommand struct {
+	storage
+	Redis    string `placeholder:"URL" help:"As for serve."`
+	ModelURL string `placeholder:"URL" help:"As for serve."`
+	Model    string `placeholder:"NAME" help:"As for serve."`
+}
+
+func (c *doctorCommand) Run() error {
+	settings, err := config.Load(config.Options{File: c.Config, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model})
+	if err != nil {
+		return err
+	}
+	total, failed := 0, 0
+	for finding := range doctor.Examine(context.Background(), settings) {
+		if total++; finding.Mend == "" {
+			fmt.Printf("ok    %s: %s\n", finding.Part, finding.Found)
+			continue
+		}
+		failed++
+		fmt.Printf("FAIL  %s: %s\n      %s\n", finding.Part, finding.Found, finding.Mend)
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %d checks failed", failed, total)
+	}
+	return nil
+}

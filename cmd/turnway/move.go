@@ -1,7 +1,29 @@
 package main
 
-import "errors"
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
 
-type moveCommand struct{}
+	"github.com/turnway/turnway/internal/db"
+)
 
-func (*moveCommand) Run() error { return errors.ErrUnsupported }
+type moveCommand struct {
+	storage
+	URL string `arg:"" help:"The postgres:// URL of an empty database. Its password may be in $$PGPASSWORD."`
+}
+
+func (c *moveCommand) Run() error {
+	return c.withDatabase(func(ctx context.Context, path string) error {
+		rows, err := db.Move(ctx, path, c.URL)
+		if err != nil {
+			return err
+		}
+		for _, table := range slices.Sorted(maps.Keys(rows)) {
+			fmt.Printf("%10d  %s\n", rows[table], table)
+		}
+		fmt.Printf("Copied %s, which is unchanged. Now set the server's database to the PostgreSQL URL.\n", path)
+		return nil
+	})
+}

@@ -38,6 +38,7 @@ type Config struct {
 	MetricsListen    string         `json:"metricsListen"`
 	SnapshotInterval jsonx.Duration `json:"snapshotInterval"`
 	ShutdownGrace    jsonx.Duration `json:"shutdownGrace"`
+	Retention        jsonx.Duration `json:"retention"` // 0 keeps sessions for ever
 	TLS              TLS            `json:"tls"`
 	TrustedProxies   []string       `json:"trustedProxies"`
 	Limits           limit.Config   `json:"limits"`

@@ -36,15 +36,9 @@ type Vault struct{ aead cipher.AEAD }
 // Open loads the database's data key, making it on first use. A secretKey
 // wraps it from then on, and every later Open needs the same one.
 func Open(ctx context.Context, d *db.DB, secretKey string) (*Vault, error) {
-	var wrapper *Vault
-	if secretKey != "" {
-		stretched, err := pbkdf2.Key(sha256.New, secretKey, []byte(d.ID), stretchRounds, keyBytes)
-		if err != nil {
-			return nil, fmt.Errorf("secretKey: %w", err)
-		}
-		if wrapper, err = newVault(stretched); err != nil {
-			return nil, err
-		}
+	wrapper, err := newWrapper(d, secretKey)
+	if err != nil {
+		return nil, err
 	}
 	fresh := make([]byte, keyBytes)
 	rand.Read(fresh)
@@ -66,6 +60,31 @@ func Open(ctx context.Context, d *db.DB, secretKey string) (*Vault, error) {
 			return nil, err
 		}
 	}
+}
+
+// Check reports whether Open would accept secretKey, and writes nothing.
+func Check(ctx context.Context, d *db.DB, secretKey string) error {
+	var stored string
+	if found, err := d.Row(ctx, `SELECT value FROM settings WHERE name = $1`, []any{setting}, &stored); !found || err != nil {
+		return err
+	}
+	wrapper, err := newWrapper(d, secretKey)
+	if err == nil {
+		_, err = unwrap(stored, wrapper)
+	}
+	return err
+}
+
+// newWrapper returns what seals the data key, or nil if there is no secretKey.
+func newWrapper(d *db.DB, secretKey string) (*Vault, error) {
+	if secretKey == "" {
+		return nil, nil
+	}
+	stretched, err := pbkdf2.Key(sha256.New, secretKey, []byte(d.ID), stretchRounds, keyBytes)
+	if err != nil {
+		return nil, fmt.Errorf("secretKey: %w", err)
+	}
+	return newVault(stretched)
 }
 
 // Seal encrypts plain. The context says what the value is for; Unseal needs the

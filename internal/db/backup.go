@@ -1,0 +1,54 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Backup copies a SQLite database, as of one moment and in the format it has,
+// to a new file. A server may go on writing meanwhile. The file appears only
+// once it is whole, checked and on disk.
+func Backup(ctx context.Context, path, file string) error {
+	if IsPostgres(path) {
+		return errors.New("the database is PostgreSQL; back it up with pg_dump")
+	}
+	if _, err := os.Lstat(file); err == nil {
+		return fmt.Errorf("%s exists already; give the name of a new file", file)
+	}
+	source, err := inspectSource(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := source.copyTo(ctx, file); err != nil {
+		return fmt.Errorf("back up to %s: %w", file, err)
+	}
+	return nil
+}
+
+func (i *Inspection) copyTo(ctx context.Context, file string) error {
+	file, err := filepath.Abs(file) // SQLite would take a name that begins with file: for a URI
+	if err != nil {
+		return err
+	}
+	partial, err := os.CreateTemp(filepath.Dir(file), ".turnway-backup-*") // for its owner's eyes only
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(partial.Name()) }() // gone already after the rename
+	_, err = i.reader.ExecContext(ctx, `VACUUM INTO $1`, partial.Name())
+	if err = errors.Join(err, partial.Sync(), partial.Close()); err != nil {
+		return err
+	}
+	copied, err := Inspect(ctx, partial.Name())
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(copied.Verify(ctx), copied.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial.Name(), file)
+}

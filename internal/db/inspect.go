@@ -1,0 +1,159 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/pressly/goose/v3"
+)
+
+// ErrNewer is in the refusal of a database that a later release has written.
+var ErrNewer = errors.New("run a newer turnway")
+
+// An Inspection is a database that was opened as it is, for reading.
+type Inspection struct {
+	// DB has no ID if no server has used it yet.
+	*DB
+	// Format is its last migration, or 0 if it is not Turnway's or is empty.
+	Format int64
+	// Tables leaves out the record of migrations.
+	Tables []string
+}
+
+// Format is the schema version that Open brings a database to.
+func Format() (latest int64) {
+	names, _ := fs.Glob(migrationFiles, "migrations/*.sql") // the pattern is well formed
+	for _, name := range names {
+		version, _ := goose.NumericComponent(name) // Open reports a bad name
+		latest = max(latest, version)
+	}
+	return latest
+}
+
+// Inspect is Open that neither creates nor migrates. It refuses a newer format too.
+func Inspect(ctx context.Context, target string) (*Inspection, error) {
+	open := openSQLiteReadOnly
+	if IsPostgres(target) {
+		open = openPostgres
+	}
+	d, err := open(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	i := &Inspection{DB: d}
+	if err := i.read(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("database: %w", err), d.Close())
+	}
+	return i, nil
+}
+
+// refuseNewer comes before a SQLite file is opened for writing, which by itself
+// can change the file. It leaves every other fault for that opening to report.
+func refuseNewer(ctx context.Context, path string) error {
+	i, err := Inspect(ctx, path)
+	if err == nil {
+		return i.Close()
+	}
+	if errors.Is(err, ErrNewer) {
+		return err
+	}
+	return nil
+}
+
+func openSQLiteReadOnly(ctx context.Context, path string) (*DB, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err != nil {
+		return nil, fmt.Errorf("database: %w", err)
+	} else if info.IsDir() {
+		return nil, fmt.Errorf("database: %s is a folder; give the path of a file in it", path)
+	}
+	conns, err := sqlitePool("file:"+(&url.URL{Path: filepath.ToSlash(absolute)}).EscapedPath()+"?mode=ro&_pragma=busy_timeout(5000)", 2)
+	if err != nil {
+		return nil, err
+	}
+	if err := conns.PingContext(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("database: open %s: %w", path, err), conns.Close())
+	}
+	return &DB{reader: conns, writer: conns}, nil
+}
+
+func (i *Inspection) read(ctx context.Context) (err error) {
+	query := `SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name`
+	if i.postgres {
+		query = `SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY tablename`
+	}
+	if i.Tables, err = i.texts(ctx, query); err != nil {
+		return err
+	}
+	versions := slices.Index(i.Tables, "schema_versions")
+	if versions < 0 {
+		return nil
+	}
+	i.Tables = slices.Delete(i.Tables, versions, versions+1)
+	if err := i.reader.QueryRowContext(ctx, `SELECT COALESCE(max(version_id), 0) FROM schema_versions`).Scan(&i.Format); err != nil || i.Format == 0 {
+		return err
+	}
+	if i.Format > Format() {
+		return fmt.Errorf("its schema is version %d and this turnway knows up to %d; %w", i.Format, Format(), ErrNewer)
+	}
+	return i.reader.QueryRowContext(ctx, `SELECT COALESCE(max(value), '') FROM settings WHERE name = 'database_id'`).Scan(&i.ID)
+}
+
+// texts reads a query of one column, and keeps the database's own error.
+func (i *Inspection) texts(ctx context.Context, query string, args ...any) (all []string, err error) {
+	var rows *sql.Rows
+	if rows, err = i.reader.QueryContext(ctx, query, args...); err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var text string
+		if err := rows.Scan(&text); err != nil {
+			return nil, err
+		}
+		all = append(all, text)
+	}
+	return all, rows.Err()
+}
+
+// Nodes counts the servers whose heartbeat is current.
+func (i *Inspection) Nodes(ctx context.Context) (running int, err error) {
+	if i.Format > 0 {
+		err = i.reader.QueryRowContext(ctx, `SELECT count(*) FROM nodes WHERE expires_at > `+i.Now()).Scan(&running)
+	}
+	return running, err
+}
+
+// Verify reads the whole of a SQLite file, and reports the first damage in it.
+func (i *Inspection) Verify(ctx context.Context) error {
+	verdict, err := i.texts(ctx, `PRAGMA quick_check(1)`)
+	if err == nil && verdict[0] != "ok" {
+		err = errors.New(verdict[0])
+	}
+	if err != nil {
+		return fmt.Errorf("database: it is damaged: %w", err)
+	}
+	return nil
+}
+
+// inspectSource opens the SQLite file that a backup or a move copies.
+func inspectSource(ctx context.Context, path string) (*Inspection, error) {
+	source, err := Inspect(ctx, path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("there is no %s; run this in the server's folder, or give its --config or --database", path)
+	case err == nil && source.ID == "":
+		return nil, errors.Join(fmt.Errorf("%s is not a Turnway database", path), source.Close())
+	}
+	return source, err
+}
