@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -139,7 +140,9 @@ func (l *lab) try(ctx context.Context, row, server string, m measure) (_ report.
 	sample, err := m(t)
 	t.fail(err)
 	if cause := context.Cause(t.ctx); err != nil || cause != context.Canceled { //nolint:errorlint // only fail(nil) gives the bare value
-		err = cause
+		if !errors.Is(err, cause) {
+			err = cause
+		}
 		for _, n := range t.nodes {
 			err = fmt.Errorf("%w\n%s", err, n.LogTail())
 		}

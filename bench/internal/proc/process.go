@@ -20,8 +20,8 @@ type Process struct {
 	exited  chan struct{}
 }
 
-// Start runs cmd, logging to a file in dir, and returns once ready says so.
-func Start(ctx context.Context, cmd *exec.Cmd, dir string, ready func() bool) (*Process, error) {
+// Start runs cmd, logging to a file in dir, and returns once ready succeeds.
+func Start(ctx context.Context, cmd *exec.Cmd, dir string, ready func() error) (*Process, error) {
 	log, err := os.CreateTemp(dir, "*.log")
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func Start(ctx context.Context, cmd *exec.Cmd, dir string, ready func() bool) (*
 		_ = cmd.Wait() // the log says why
 		close(p.exited)
 	}()
-	for !ready() {
+	for err := ready(); err != nil; err = ready() {
 		select {
 		case <-time.After(20 * time.Millisecond):
 			continue
@@ -45,7 +45,7 @@ func Start(ctx context.Context, cmd *exec.Cmd, dir string, ready func() bool) (*
 		case <-ctx.Done():
 			p.Stop()
 		}
-		return nil, fmt.Errorf("%s did not start: %s", cmd.Path, p.LogTail())
+		return nil, fmt.Errorf("%s did not start: %w\n%s", cmd.Path, err, p.LogTail())
 	}
 	return p, nil
 }
@@ -80,9 +80,12 @@ func FreeAddresses(n int) ([]string, error) {
 }
 
 // Listening returns a check that address accepts connections.
-func Listening(address string) func() bool {
-	return func() bool {
+func Listening(address string) func() error {
+	return func() error {
 		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
+		if err != nil {
+			return err
+		}
+		return conn.Close()
 	}
 }

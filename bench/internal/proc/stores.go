@@ -56,11 +56,11 @@ func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
 		cmd.Dir, cmd.SysProcAttr = p.dir, attributes
 		return cmd
 	}
-	if err := Run(command("initdb", "-U", "bench", "-A", "trust", "-E", "UTF8", "--no-locale")); err != nil {
+	if err := Run(command("initdb", "-U", "bench", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")); err != nil {
 		return nil, err
 	}
 	host, port, _ := net.SplitHostPort(p.address)
-	p.Process, err = Start(ctx, command("postgres", "-h", host, "-p", port, "-k", ""), p.dir, func() bool { return p.exec("SELECT 1") == nil })
+	p.Process, err = Start(ctx, command("postgres", "-h", host, "-p", port, "-k", ""), p.dir, func() error { return p.exec("SELECT 1") })
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +70,8 @@ func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
 
 func postgresPrograms() (string, error) {
 	if initdb, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(initdb), nil
+		initdb, err = filepath.EvalSymlinks(initdb) // psql and postgres are beside the real one
+		return filepath.Dir(initdb), err
 	}
 	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 {
 		return filepath.Dir(debian[len(debian)-1]), nil

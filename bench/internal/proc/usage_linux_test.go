@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -22,9 +23,9 @@ func TestCPUIncludesChildren(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer input.Close()
-	p, err := Start(t.Context(), cmd, dir, func() bool {
-		found, _ := filepath.Glob(filepath.Join(dir, "started"))
-		return len(found) > 0
+	p, err := Start(t.Context(), cmd, dir, func() error {
+		_, err := os.Stat(filepath.Join(dir, "started"))
+		return err
 	})
 	if err != nil {
 		t.Fatal(err)
