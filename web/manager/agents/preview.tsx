@@ -73,12 +73,14 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
     });
   }
 
-  /** As on the channel itself, a number picks from the last reply's numbered options. */
+  /** As on the channel itself, a number or a label picks from the last reply's numbered options. */
   async function meaningOf(typed: string): Promise<string> {
     const last = session.events.value.findLast((event) => event.type === "agent_message");
-    if (!isRendered(origin) || !last || !/^\d+$/.test(typed.trim())) return typed;
+    if (!isRendered(origin) || !last) return typed;
     const { numbered } = await render(api, agent.id, origin, last.data.turn).catch(() => ({ numbered: [] }));
-    return numbered?.find(({ number }) => number === Number(typed))?.message ?? typed;
+    const said = typed.trim().replace(/[.!?]+$/, "").toLowerCase();
+    const named = numbered?.filter(({ number, title }) => said === String(number) || said === title.toLowerCase());
+    return (named?.length === 1 && named[0]?.message) || typed;
   }
 
   const drawTurn = useMemo((): DrawTurn => {

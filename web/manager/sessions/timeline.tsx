@@ -78,7 +78,7 @@ function entryOf(event: SessionEvent, log: Log, { customer, agent, allSteps, del
     case "agent_message": {
       const cutShort = data.incomplete || !["answered", "review"].includes(data.outcome);
       const mark = cutShort && <Badge tone="warn">{data.outcome === "answered" ? "Incomplete" : words(data.outcome)}</Badge>;
-      const withheld = delivered && cutShort && !log.deliveries.has(seq);
+      const withheld = delivered && (cutShort || data.turn.messages.length === 0) && !log.deliveries.has(seq);
       return (
         <Said from="agent" name={agent} ts={ts} mark={mark}>
           {drawTurn(withAnswers(data.turn, log), false)}
@@ -88,7 +88,7 @@ function entryOf(event: SessionEvent, log: Log, { customer, agent, allSteps, del
       );
     }
     case "channel_notice":
-      return <AutomaticAnswer notice={data} customer={customer} ts={ts} delivery={delivery} />;
+      return <AutomaticAnswer notice={data} customer={customer} ts={ts} drawTurn={drawTurn} delivery={delivery} />;
     case "error":
       return <>{stepOf(event, log, allSteps)}{log.deliveries.has(seq) && <Said from="agent" name="The agent's fallback message">{delivery}</Said>}</>;
     default:
@@ -100,15 +100,20 @@ interface AutomaticProps {
   notice: EventData["channel_notice"];
   customer: string;
   ts: string;
+  drawTurn: DrawTurn;
   delivery: ComponentChildren;
 }
 
 /** A message that the channel dealt with by itself, such as HELP or a voice note. */
-function AutomaticAnswer({ notice: { received, text }, customer, ts, delivery }: AutomaticProps) {
+function AutomaticAnswer({ notice: { received, text }, customer, ts, drawTurn, delivery }: AutomaticProps) {
+  const answer = useMemo((): TurnProps => {
+    const item = { type: "text", payload: { message: text ?? "" } } as const;
+    return { from: "bot", ts: 0, messages: [{ from: "bot", type: "text", ts: 0, mid: "notice", item }] };
+  }, [text]);
   return (
     <>
       {received && <Said from="customer" name={customer} ts={ts} mark={<Badge>Not shown to the agent</Badge>}><TurnView turn={userTurn({ text: received, mid: ts }, 0)} /></Said>}
-      {text && <Said from="agent" name="Automatic answer" ts={ts}><div class="send"><p class="send-text" dir="auto">{text}</p></div>{delivery}</Said>}
+      {text && <Said from="agent" name="Automatic answer" ts={ts}>{drawTurn(answer, false)}{delivery}</Said>}
     </>
   );
 }
