@@ -10,10 +10,7 @@ import (
 func (p *parts) openMCP(context.Context) error {
 	sandboxes := &sandbox.Service{DB: p.log.DB(), Guard: p.guard, Engine: p.engine, Logger: p.logger, Channels: map[string][]string{}}
 	for _, c := range p.settings.Channels {
-		kind := c.Type
-		if kind == "twilio" {
-			kind = "sms"
-		}
+		kind := c.Target().Channel
 		sandboxes.Channels[kind] = append(sandboxes.Channels[kind], c.Agent)
 	}
 	p.background(sandboxes.KeepSweeping)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/fault"
@@ -69,6 +70,12 @@ func parseRequest(schema, args json.RawMessage) (*request, error) {
 	r := &request{}
 	if jsonx.Unmarshal(args, r) != nil || jsonx.Unmarshal(args, &r.given) != nil {
 		return nil, fault.New(fault.InvalidRequest, "the arguments must be a JSON object")
+	}
+	// These go into queries as they are, and PostgreSQL refuses a NUL in text.
+	for _, name := range []string{"agent_id", "contact_id", "opportunity_id", "slot_id", "cursor", "idempotency_key"} {
+		if id, _ := r.given[name].(string); strings.ContainsRune(id, 0) {
+			return nil, fault.At(name, "may not hold a NUL character")
+		}
 	}
 	return r, nil
 }

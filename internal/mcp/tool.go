@@ -78,7 +78,19 @@ func schemaOf[T any]() *jsonschema.Schema {
 	if err != nil {
 		panic(err) // the type is one of ours
 	}
+	dropNulls(schema)
 	return schema
+}
+
+// dropNulls gives each list one type, as some model providers refuse a choice of them.
+func dropNulls(schema *jsonschema.Schema) {
+	if schema.Items != nil {
+		schema.Type, schema.Types = "array", nil
+		dropNulls(schema.Items)
+	}
+	for _, property := range schema.Properties {
+		dropNulls(property)
+	}
 }
 
 func enumOf[T ~string](values []T) *jsonschema.Schema {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"database/sql"
+	"strings"
 	"time"
 
 	"github.com/turnway/turnway/internal/access"
@@ -61,12 +62,16 @@ func (s *Service) takeSeat(ctx context.Context, caller *access.Caller, agentID s
 
 // find returns one of the caller's own chats, in any state.
 func (s *Service) find(ctx context.Context, caller *access.Caller, id string) (chat, error) {
+	missing := fault.New(fault.NotFound, "you have no sandbox chat %.80q; start one with agents_chat_start", id)
+	if strings.ContainsRune(id, 0) { // which PostgreSQL refuses in text
+		return chat{}, missing
+	}
 	c := chat{Key: stream.Key{Account: caller.Account, Session: id}}
 	var expiresAt int64
 	found, err := s.DB.Row(ctx, `SELECT agent, state, reported, expires_at FROM sandboxes WHERE session = $1 AND account = $2 AND owner = $3`,
 		[]any{id, caller.Account, caller.User}, &c.Agent, &c.state, &c.reported, &expiresAt)
 	if err == nil && !found {
-		err = fault.New(fault.NotFound, "you have no sandbox chat %.80q; start one with agents_chat_start", id)
+		err = missing
 	}
 	c.expiresAt = time.UnixMilli(expiresAt).UTC()
 	return c, err
@@ -74,9 +79,12 @@ func (s *Service) find(ctx context.Context, caller *access.Caller, id string) (c
 
 // resume returns an active chat, whose idle time starts again.
 func (s *Service) resume(ctx context.Context, caller *access.Caller, id string) (chat, error) {
+	if _, err := s.find(ctx, caller, id); err != nil {
+		return chat{}, err
+	}
 	now := s.DB.Now()
-	active, err := s.DB.Exec(ctx, `UPDATE sandboxes SET expires_at = `+now+` + $4
-		WHERE session = $1 AND account = $2 AND owner = $3 AND state = 'active' AND expires_at > `+now, id, caller.Account, caller.User, idleTime.Milliseconds())
+	active, err := s.DB.Exec(ctx, `UPDATE sandboxes SET expires_at = `+now+` + $2
+		WHERE session = $1 AND state = 'active' AND expires_at > `+now, id, idleTime.Milliseconds())
 	if err != nil {
 		return chat{}, err
 	}

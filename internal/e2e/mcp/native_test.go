@@ -124,6 +124,17 @@ func TestSellersTakeTurnsUnlessAConversationHoldsOne(t *testing.T) {
 	has(t, offer(object{}), "seller.id", `"sam"`)
 }
 
+func TestANulInAnIDIsNoOutage(t *testing.T) {
+	const id = "a\x00b"
+	w := newWorld(t, func(s *gt.Setup) { s.Database = testenv.StartPostgres(t).NewDatabase(t) })
+	w.refuses("INVALID_REQUEST", "contacts_get", object{"contact_id": id})
+	w.refuses("INVALID_REQUEST", "agent_check_availability", object{"agent_id": "sales", "idempotency_key": id})
+	w.refuses("INVALID_REQUEST", "agent_check_availability", object{"agent_id": "sales", "conversation_id": id})
+	w.refuses("NOT_FOUND", chatStart, object{"agent_id": id})
+	w.refuses("NOT_FOUND", chatSend, object{"session_id": id, "message": "hi"})
+	has(t, w.say(w.startChat("sales"), id), "status", `"paused"`)
+}
+
 func TestTwentyRacingBookingsGiveOneMeeting(t *testing.T) {
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
 		w := newWorld(t, func(s *gt.Setup) { s.Database = fresh(t) })

@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/turnway/turnway/internal/channel/channeltest"
 	gt "github.com/turnway/turnway/internal/gatewaytest"
 	"github.com/turnway/turnway/internal/model/modeltest"
 	"github.com/turnway/turnway/internal/testenv"
@@ -146,11 +148,19 @@ func (w *world) everyWrite() (names []string) {
 }
 
 func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
-	w := newWorld(t)
+	meta, twilio := channeltest.StartMeta(t), channeltest.StartTwilio(t)
+	w := newWorld(t, func(s *gt.Setup) {
+		s.Config["agents"].(list)[0].(object)["channel"] = "whatsapp"
+		s.Config["channels"] = list{meta.Config("wa", "sales"), twilio.Config("sms", "texter")}
+	})
 	twin := w.call("contacts_create", object{"name": "Lia", "email": "ada@example.com", "phone": "+15550123", "tags": list{"old"}}).Text("id")
 	w.call("opportunities_create", object{"contact_id": twin})
-	w.call(interact, object{"agentId": "sales", "convoId": "real", "prompt": "hi"})
+	w.converse("real")
 	before := w.dump()
+
+	bySMS := w.startChat("texter")
+	has(t, w.say(bySMS, "hi"), "side_effects.#.tool", `["channel_send"]`, "side_effects.0.args.channel", `"sms"`)
+	w.call(chatEnd, object{"session_id": bySMS})
 
 	started := w.call(chatStart, object{"agent_id": "sales", "lead_simulation": object{"name": "Lia", "phone": "+15550123", "tag_ids": list{"old"}}})
 	chat, called := started.Text("session_id"), w.everyWrite()
@@ -160,7 +170,10 @@ func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
 			t.Errorf("%s was not tried", name)
 		}
 	}
-	for i, name := range called {
+	for i, name := range append(called, "channel_send") {
+		if name == "open_page" {
+			continue
+		}
 		external := i >= slices.Index(called, "send_email")
 		has(t, got.List("side_effects")[i], "tool", encode(name), "status", `"ok"`, "simulated", encode(external), "result.warning", "",
 			"scope", map[bool]string{true: `"external"`, false: `"sandbox"`}[external])
@@ -174,6 +187,17 @@ func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
 	if after := w.dump(); after != before || len(w.shop.all())+len(w.mail.all()) > 0 {
 		t.Errorf("the shop got %v and the mail server %v; the records went from\n%s\nto\n%s", w.shop.all(), w.mail.all(), before, after)
 	}
+	if meta.Requests()+twilio.Requests() > 0 {
+		t.Errorf("Meta got %d requests, and Twilio %d", meta.Requests(), twilio.Requests())
+	}
+
+	// The same number, writing for real, gets a contact and is sent what actions say.
+	meta.Deliver(t, w.node.URL+"/channels/wa", channeltest.Text("wamid.1", "15550123", "hi"))
+	meta.Await(t, 1)
+	has(t, w.call("contacts_list", object{"query": "15550123"}), "contacts.#.name", `["Lia","Ada"]`)
+	conversation := w.node.Must(t, gt.KeyOf("ana"), "GET /sales/sessions", nil).Text(`data.#(id%"channel:*").id`)
+	w.call("agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": conversation})
+	contains(t, fmt.Sprint(meta.Await(t, 2)), "https://cal.example/sales")
 }
 
 func TestChatsAcrossNodes(t *testing.T) {

@@ -36,6 +36,9 @@ func TestTheCatalogListsEveryToolAndTheManualsNameThem(t *testing.T) {
 		}
 		for _, tool := range catalog {
 			has(t, tool, "inputSchema.type", `"object"`)
+			if strings.Contains(tool.Text("inputSchema"), `"type":[`) {
+				t.Errorf("%s has an argument of several types", tool.Text("name"))
+			}
 			contains(t, manuals, "`"+tool.Text("name")+"`")
 			if !slices.ContainsFunc(listed.Tools, func(l *sdk.Tool) bool { return l.Name == tool.Text("name") }) {
 				t.Errorf("%s is not listed", tool.Text("name"))
