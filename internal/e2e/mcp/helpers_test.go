@@ -58,7 +58,13 @@ func (r *record) all() []string {
 	return r.items
 }
 
-type mailSession struct{ inbox *record }
+// hangUp, in an email, makes the server take it and not answer.
+const hangUp = "hang-up"
+
+type mailSession struct {
+	inbox *record
+	conn  *smtp.Conn
+}
 
 func (mailSession) Reset()                               {}
 func (mailSession) Logout() error                        { return nil }
@@ -67,7 +73,9 @@ func (mailSession) Rcpt(string, *smtp.RcptOptions) error { return nil }
 
 func (m mailSession) Data(r io.Reader) error {
 	data, err := io.ReadAll(r)
-	m.inbox.add(string(data))
+	if m.inbox.add(string(data)); strings.Contains(string(data), hangUp) {
+		return m.conn.Conn().Close()
+	}
 	return err
 }
 
@@ -121,7 +129,7 @@ func newWorld(t *testing.T, change ...func(*gt.Setup)) *world {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
-	go smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return mailSession{w.mail}, nil })).Serve(listener) //nolint:errcheck // it ends with its listener
+	go smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) { return mailSession{w.mail, c}, nil })).Serve(listener) //nolint:errcheck // it ends with its listener
 
 	everything := object{"admin": true, "scopes": keys.AllScopes()}
 	w.setup = gt.Setup{Model: w.model, Database: testenv.SQLitePath(t), Config: object{

@@ -96,6 +96,23 @@ func TestActionsReachOnlyWhatTheCallerSees(t *testing.T) {
 	w.as("eve").refuses("NOT_FOUND", "knowledge_search", object{"agent_id": "sales", "query": "tent"})
 }
 
+func TestOnlyAnEditorWritesInAConversation(t *testing.T) {
+	w := newWorld(t, func(s *gt.Setup) {
+		maps.Copy(s.Config["agents"].(list)[0].(object), object{"owner": "bo", "sharing": object{"viewers": list{"ana"}}})
+	})
+	w.converse("c")
+	w.refuses("FORBIDDEN", "agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"})
+	w.as("bo").call("agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"})
+}
+
+func TestAnUnansweredEmailIsNotSentAgain(t *testing.T) {
+	w := newWorld(t)
+	w.refuses("OUTCOME_UNKNOWN", "agent_send_email", object{"contact_id": w.newContact(), "subject": hangUp, "body": "b"})
+	if len(w.mail.all()) != 1 {
+		t.Errorf("the mail server got %v", w.mail.all())
+	}
+}
+
 func TestServicesThatAreMissing(t *testing.T) {
 	w := newWorld(t, func(s *gt.Setup) {
 		s.Config["agents"] = list{object{"id": "sales"}}

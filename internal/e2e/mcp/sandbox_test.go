@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -87,6 +88,21 @@ func TestAFlowInASandbox(t *testing.T) {
 		chat := waiting()
 		has(t, w.signal(chat, event), "status", `"completed"`, "replies", `["Goodbye."]`, "executed_nodes", `["ask","bye"]`, "waiting_for", "null")
 		w.call(chatEnd, object{"session_id": chat})
+	}
+}
+
+func TestATimerThatFiresBetweenInputsIsReported(t *testing.T) {
+	w := newWorld(t, func(s *gt.Setup) {
+		s.Config["agents"] = list{json.RawMessage(strings.Replace(encode(outreachAgent), "24h", "1s", 1))}
+	})
+	chat := w.startChat("outreach", "lead")
+	first := w.signal(chat, "invite_accepted")
+	testenv.Eventually(t, "the timer", func() bool {
+		return w.node.Must(t, gt.KeyOf("ana"), "GET /outreach/sessions/"+chat, nil).Text("state") == "completed"
+	})
+	replies := append(first.List("replies"), w.signal(chat, "invite_accepted").List("replies")...)
+	if len(replies) < 3 || !slices.Equal(replies[:3], []gt.JSON{`"Interested, Lia?"`, `"Goodbye."`, `"Interested, Lia?"`}) {
+		t.Errorf("the replies were %v", replies)
 	}
 }
 
@@ -195,7 +211,7 @@ func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
 	meta.Deliver(t, w.node.URL+"/channels/wa", channeltest.Text("wamid.1", "15550123", "hi"))
 	meta.Await(t, 1)
 	has(t, w.call("contacts_list", object{"query": "15550123"}), "contacts.#.name", `["Lia","Ada"]`)
-	conversation := w.node.Must(t, gt.KeyOf("ana"), "GET /sales/sessions", nil).Text(`data.#(id%"channel:*").id`)
+	conversation := w.node.Must(t, gt.KeyOf("ana"), "GET /sales/sessions", nil).Text(`data.#(sessionId%"channel:*").sessionId`)
 	w.call("agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": conversation})
 	contains(t, fmt.Sprint(meta.Await(t, 2)), "https://cal.example/sales")
 }
