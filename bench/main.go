@@ -95,7 +95,7 @@ func choose(all []row, o options) ([]row, error) {
 	var chosen []row
 	for _, r := range all {
 		r.entrants = slices.DeleteFunc(r.entrants, func(e entrant) bool {
-			return !wantServer(e.server) || e.fullOnly && o.quick && o.servers == ""
+			return !wantServer(e.server) || o.servers == "" && (e.runs == onlyIfNamed || e.runs == unlessQuick && o.quick)
 		})
 		if wantRow(r.Name) && len(r.entrants) > 0 {
 			chosen = append(chosen, r)

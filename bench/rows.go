@@ -57,9 +57,17 @@ type row struct {
 type entrant struct {
 	server  string
 	measure measure
-	// fullOnly leaves it out of -quick, unless -servers names it.
-	fullOnly bool
+	runs    attendance
 }
+
+// An attendance says when an entrant runs if -servers is not given.
+type attendance int
+
+const (
+	always attendance = iota
+	unlessQuick
+	onlyIfNamed
+)
 
 type measure func(*trial) (report.Sample, error)
 
@@ -101,21 +109,21 @@ func rows(s sizes) []row {
 				beside(nodeToken, cpuPerTurn, 0.25), beside(nodePaced, cpuPerTurn, 0.5), beside(floor, cpuPerTurn, 1.5), beside(turnwayTenth, cpuPerTurn, scaleLimit),
 			},
 		},
-		append(enter(streams(s.streams), turnway, nodeToken, nodePaced, floor), entrant{turnwayTenth, streams(s.streams / 10), true}),
+		append(enter(streams(s.streams), turnway, nodeToken, nodePaced, floor), entrant{turnwayTenth, streams(s.streams / 10), unlessQuick}),
 	}, {
 		report.Row{
 			Name: "latency", Work: "The same turns, arriving steadily at half of Turnway's capacity.",
 			Metrics: []report.Metric{firstP99, firstP50, turnsPerSecond, coresUsed},
 			Targets: []report.Target{bounded(firstP99, report.AtMost, 5)},
 		},
-		[]entrant{{turnway, halfCapacity(s), false}, {floor, halfCapacity(s), true}},
+		[]entrant{{turnway, halfCapacity(s), always}, {floor, halfCapacity(s), onlyIfNamed}},
 	}, {
 		report.Row{
 			Name: "whole", Work: fmt.Sprintf("%d clients each connect, get a whole 2 KB reply in a new session, close, and start again.", wholeClients),
 			Metrics: []report.Metric{turnsPerCore, turnsPerSecond, cpuPerTurn, postgresPerTurn, resident},
 			Targets: []report.Target{bounded(turnsPerCore, report.AtLeast, 2000)},
 		},
-		append(enter(wholeReplies(s.wholeTime), turnway, turnwayPostgres), entrant{floor, wholeReplies(s.wholeTime), true}),
+		append(enter(wholeReplies(s.wholeTime), turnway, turnwayPostgres), entrant{floor, wholeReplies(s.wholeTime), unlessQuick}),
 	}, fanOutRow("fanout-wide", s.wide), fanOutRow("fanout-many", s.many), {
 		report.Row{
 			Name: "burst", Work: fmt.Sprintf("%d bursts of %d events to %d watchers of one session, through Redis, none skipped.", s.bursts, burstEvents, s.burstWatchers),
@@ -132,7 +140,7 @@ func rows(s sizes) []row {
 				beside(turnwayTenth, memoryPerWatcher, scaleLimit),
 			},
 		},
-		append(enter(idleWatchers(s.idle), turnway, centrifuge, centrifugeDelayed), entrant{turnwayTenth, idleWatchers(s.idle / 10), true}),
+		append(enter(idleWatchers(s.idle), turnway, centrifuge, centrifugeDelayed), entrant{turnwayTenth, idleWatchers(s.idle / 10), unlessQuick}),
 	}, {
 		report.Row{
 			Name: "wire", Work: "A 20 KB reply over 10 s, and the 2 KB reply both as snapshots and as patches.",
@@ -152,7 +160,7 @@ func fanOutRow(name string, a audience) row {
 				beside(centrifuge, cpuPerDelivery, 0.9), beside(floor, cpuPerDelivery, 1.3), beside(centrifuge, deliveryP99, 1), beside(turnwayTenth, cpuPerDelivery, scaleLimit),
 			},
 		},
-		append(enter(a.fanOut, turnway, centrifuge, floor), entrant{turnwayTenth, a.tenth().fanOut, true}),
+		append(enter(a.fanOut, turnway, centrifuge, floor), entrant{turnwayTenth, a.tenth().fanOut, unlessQuick}),
 	}
 }
 

@@ -1,9 +1,9 @@
 package mock
 
 import (
-	"bytes"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -14,7 +14,7 @@ func TestRepliesHaveTheStatedSize(t *testing.T) {
 		if len(r.output) != size || len(r.Pieces) != size/tokenBytes {
 			t.Errorf("Tokens(%d) has %d bytes in %d pieces", size, len(r.output), len(r.Pieces))
 		}
-		if !bytes.Contains(r.Pieces[r.FirstVisible], []byte(`\"Hi`)) {
+		if !regexp.MustCompile(`"content":":\\"\w`).Match(r.Pieces[r.FirstVisible]) {
 			t.Errorf("the text does not begin in %s", r.Pieces[r.FirstVisible])
 		}
 	}
