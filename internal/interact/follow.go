@@ -3,6 +3,7 @@ package interact
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/session"
@@ -95,6 +96,8 @@ func (x *exchange) show(e session.Entry) (over bool, err error) {
 			}
 		case *session.Cancel, *session.Takeover:
 			return true, nil
+		case *session.HumanMessage:
+			return takenOver(x.window), nil // then the person has answered, and no turn will
 		}
 		return false, nil
 	}
@@ -130,4 +133,17 @@ func (x *exchange) show(e session.Entry) (over bool, err error) {
 		return true, nil
 	}
 	return false, nil
+}
+
+// takenOver reports whether a person has the chat at the end of a window.
+func takenOver(window []session.Entry) bool {
+	for _, e := range slices.Backward(window) {
+		switch e.Payload.(type) {
+		case *session.Takeover:
+			return true
+		case *session.Handback:
+			return false
+		}
+	}
+	return false
 }

@@ -44,6 +44,7 @@ type API struct {
 	// anyAgent the one for paths that start with an agent's id. One mux cannot
 	// hold both /agents/{agentRid} and /{agentRid}/sessions.
 	families map[string]*http.ServeMux
+	patterns []string
 }
 
 const anyAgent = "{agentRid}"
@@ -62,8 +63,16 @@ func (a *API) Handler() http.Handler {
 	return http.HandlerFunc(a.dispatch)
 }
 
+// Routes lists the pattern of every route below Prefix.
+func Routes() []string {
+	var a API
+	a.Handler()
+	return a.patterns
+}
+
 // route serves a pattern below Prefix, such as "GET /agents", to callers with a key.
 func (a *API) route(pattern string, serve handler) {
+	a.patterns = append(a.patterns, pattern)
 	method, path, _ := strings.Cut(pattern, " ")
 	family := firstSegment(path)
 	if a.families[family] == nil {
