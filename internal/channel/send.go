@@ -1,7 +1,6 @@
 package channel
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -85,7 +84,7 @@ func (d *dispatch) prepare(ctx context.Context, senderID string) (err error) {
 		if err != nil {
 			return fmt.Errorf("read the agent's fallback message: %v", err) //nolint:errorlint // its NOT_FOUND is not the session's
 		}
-		messages = textMessage(cmp.Or(a.FallbackMessage, "Sorry, I could not answer that."))
+		messages = textMessage(a.FallbackMessage)
 	}
 	d.reply = d.channel.Target().Render(messages)
 	d.sender, err = d.Service.sender(ctx, senderID)
