@@ -14,6 +14,7 @@ import (
 
 const (
 	openedChat = "(The user has opened the chat. Greet them.)"
+	handedBack = "(A person from the team handled the chat"
 	sentForm   = "Submitted the form:"
 
 	// longestQuestion is how much of a message the rules read.
@@ -52,10 +53,11 @@ func (c conversation) offers(name string) bool {
 }
 
 // question returns the user's last message, and what the agent said before it.
+// The server's note of a hand-back is not the user's.
 func (c conversation) question() (asked, before string) {
 	found := false
 	for _, m := range slices.Backward(c.Messages) {
-		if m.Role == model.RoleUser && !found {
+		if m.Role == model.RoleUser && !found && !strings.HasPrefix(m.Text, handedBack) {
 			asked, found = strings.ToValidUTF8(m.Text[:min(len(m.Text), longestQuestion)], ""), true
 		} else if m.Role == model.RoleAssistant && found {
 			return strings.TrimSpace(asked), m.Text
