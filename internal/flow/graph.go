@@ -1,11 +1,13 @@
 package flow
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/turnway/turnway/internal/tool"
@@ -128,5 +130,19 @@ func compile(expression string) (*vm.Program, error) {
 	for _, name := range []string{"all", "none", "any", "one", "filter", "map", "count", "sum", "find", "findIndex", "findLast", "findLastIndex", "groupBy", "sortBy", "reduce"} {
 		options = append(options, expr.DisableBuiltin(name))
 	}
-	return expr.Compile(expression, options...)
+	var declares declarations
+	program, err := expr.Compile(expression, append(options, expr.Patch(&declares))...)
+	if declares {
+		return nil, errors.New("let is not supported")
+	}
+	return program, err
+}
+
+// declarations finds `let`, with which a short expression can double a text many times.
+type declarations bool
+
+func (found *declarations) Visit(node *ast.Node) {
+	if _, ok := (*node).(*ast.VariableDeclaratorNode); ok {
+		*found = true
+	}
 }

@@ -78,12 +78,14 @@ type builder struct {
 	waiting []model.Message
 	// kept is the first block of the running turn, and turnBegan of the latest turn.
 	kept, turnBegan int
+	// resumes means that the next turn goes on from a review, and so with the last one.
+	resumes bool
 }
 
 func (b *builder) add(e session.Entry) {
 	switch p := e.Payload.(type) {
 	case *session.UserMessage:
-		b.waiting = append(b.waiting, model.Message{Role: model.RoleUser, Text: userText(p), Images: p.Images})
+		b.waiting = append(b.waiting, model.Message{Role: model.RoleUser, Text: b.userText(p), Images: p.Images})
 	case *session.Trigger:
 		b.waiting = append(b.waiting, userSays(triggerNote(p.Name)))
 	case *session.Handback:
@@ -92,15 +94,19 @@ func (b *builder) add(e session.Entry) {
 		if p.Attempt > 1 || p.Through == 0 {
 			return
 		}
-		resumed := len(b.blocks) > 0 && len(b.blocks[len(b.blocks)-1][0].Calls) > 0
-		if !resumed {
+		if !b.resumes {
 			b.turnBegan = len(b.blocks)
 		}
-		if p.TurnID == b.TurnID {
+		if b.resumes = false; p.TurnID == b.TurnID {
 			b.kept = b.turnBegan
 		}
 		b.takeWaiting()
+	case *session.ReviewDecision:
+		b.resumes = true
+	case *session.Cancel:
+		b.resumes = false
 	case *session.HumanMessage:
+		b.resumes = false
 		b.takeWaiting()
 		b.blocks = append(b.blocks, block{b.botSays([]uiengine.Item{uiengine.TextItem(personPrefix + p.Text)})})
 	case *session.AgentMessage:
@@ -203,30 +209,4 @@ func itemsOf(turn uiengine.TurnProps) []uiengine.Item {
 		items[i] = message.Item
 	}
 	return items
-}
-
-func userText(m *session.UserMessage) string {
-	text := m.Text
-	if m.Submission != nil {
-		if text == m.Submission.Summary {
-			text = ""
-		}
-		text = strings.TrimSpace("Submitted the form:\n" + m.Submission.Summary + "\n\n" + text)
-	}
-	if m.ReplyTo != nil && m.ReplyTo.MessageContent != "" {
-		text = "In reply to " + untrusted(`source="quote"`, m.ReplyTo.MessageContent) + "\n" + text
-	}
-	return text
-}
-
-func triggerNote(name string) string {
-	switch name {
-	case session.TriggerStart, "chat_started":
-		return greetNote
-	case session.TriggerTimer, "wait_skipped", "no_response":
-		return "(Some time has passed and the user has not replied.)"
-	case session.TriggerToolTest:
-		return "(This is a test. Call the tool with realistic arguments.)"
-	}
-	return "(The user said nothing. This happened: " + name + ".)"
 }

@@ -107,6 +107,7 @@ type System struct {
 	Variables    Variables
 	// Format tells the model how to write its reply.
 	Format   string
+	Actions  []string
 	Passages []knowledge.Passage
 }
 
@@ -127,6 +128,9 @@ func (s System) String() string {
 		parts = append(parts, s.Format)
 	}
 	parts = append(parts, untrustedNotice)
+	if len(s.Actions) > 0 {
+		parts = append(parts, "These actions have been run for you, the latest last:\n"+untrusted(`source="tool"`, "\n"+strings.Join(s.Actions, "\n")+"\n"))
+	}
 	if len(s.Passages) > 0 {
 		parts = append(parts, "These passages from the knowledge base may bear on the user's message:")
 	}

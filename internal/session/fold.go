@@ -20,13 +20,14 @@ func (s *State) Apply(e Entry) {
 		s.Created = *p
 	case *UserMessage:
 		s.takeInput(Input{Seq: e.Seq, Options: p.Options, AnswerAfter: p.AnswerAfter}, p.Inputs)
-		s.Excerpt = excerpt(p.Text)
+		s.Excerpt, s.Timers = excerpt(p.Text), 0
 		if p.Interrupts {
 			s.stopTurn(OutcomeInterrupted)
 		}
 	case *Trigger:
 		if p.Name == TriggerTimer {
 			s.Flow.Until = time.Time{}
+			s.Timers++
 		}
 		if !s.Pending || s.Input.Trigger != "" { // a waiting message outranks it
 			s.takeInput(Input{Seq: e.Seq, Trigger: p.Name, Options: p.Options}, p.Inputs)

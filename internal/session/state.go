@@ -46,6 +46,8 @@ type State struct {
 	UnknownWrites int `json:"unknownWrites,omitempty"`
 
 	Flow Flow `json:"flow,omitzero"`
+	// Timers counts those that have fired since the user's last message.
+	Timers int `json:"timers,omitempty"`
 	// Grounds says that some event carries grounded URLs.
 	Grounds bool `json:"grounds,omitempty"`
 	// Excerpt is the start of the user's last message, for lists.
@@ -146,9 +148,12 @@ func (s *State) WantsTurn(now time.Time) bool {
 	return slices.ContainsFunc(s.Calls, Call.Runnable) || s.OwesAnswer() && !s.Input.AnswerAfter.After(now)
 }
 
+// maxTimers ends a loop of timers whose user has gone.
+const maxTimers = 100
+
 // TimerRuns reports whether a flow's timer may fire; it waits while anything else goes on.
 func (s *State) TimerRuns() bool {
-	return !s.Flow.Until.IsZero() && s.Turn.ID == "" && s.BotMaySpeak() && !s.OwesAnswer()
+	return !s.Flow.Until.IsZero() && s.Timers < maxTimers && s.Turn.ID == "" && s.BotMaySpeak() && !s.OwesAnswer()
 }
 
 // WakeAt is when the session next needs a node though nobody writes to it, or zero.

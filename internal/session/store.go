@@ -12,7 +12,7 @@ import (
 
 // checkpointVersion must rise whenever the fold changes, so that states stored
 // by other releases are rebuilt from their logs.
-const checkpointVersion = 1
+const checkpointVersion = 2
 
 type checkpoint struct {
 	Version int `json:"v"`

@@ -120,6 +120,8 @@ func (r *run) system(node *flow.Node) string {
 	}
 	if r.overrides.KnowledgeOnly {
 		system.Instructions = append(system.Instructions, knowledgeOnlyNote)
+	} else if len(r.agent.Nodes) > 0 {
+		system.Actions = prompt.Actions(r.window)
 	}
 	if !r.plain {
 		system.Format = r.channel.Prompt()

@@ -56,6 +56,12 @@ func (o *output) edit(change func(*sanitize.Turn)) {
 	o.changed()
 }
 
+func (o *output) empty() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.turn.Empty()
+}
+
 // settle publishes what the end of the model's output has released, before a
 // wait. Otherwise the turn's last event would bring it soon enough.
 func (o *output) settle() { o.edit((*sanitize.Turn).Break) }

@@ -103,6 +103,8 @@ func (r *run) work() (err error) {
 	switch greets := r.turn.Input.Trigger == session.TriggerStart && !r.turn.Resumed && r.agent.Greeting != ""; {
 	case r.overrides.ToolTest != nil:
 		return r.testTool()
+	case r.timerIsStale():
+		return nil
 	case greets:
 		r.say(r.variables.Fill(r.agent.Greeting))
 		return nil

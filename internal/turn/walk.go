@@ -66,10 +66,21 @@ func (r *run) walk() error {
 		}
 	}
 	// A message that finds the flow with nowhere to go is still answered.
-	if w.owed && !entering && !r.answered {
+	deadEnd := (node.Type == flow.TypeCondition || node.Type == flow.TypeAction) && r.out.empty()
+	if w.owed && !r.answered && (!entering || deadEnd) {
 		return r.answer(nil)
 	}
 	return nil
+}
+
+// timerIsStale reports whether the turn is for the timer of a wait node that the
+// agent has lost since. The user must then hear nothing.
+func (r *run) timerIsStale() bool {
+	if r.turn.Input.Trigger != session.TriggerTimer || r.turn.Resumed || !r.session.Flow.Waits {
+		return false
+	}
+	node := flow.Graph(r.agent.Nodes).Node(r.session.Flow.Node)
+	return node == nil || node.Type != flow.TypeWait
 }
 
 func (w *walker) refusal(start *flow.Node) (string, error) {
