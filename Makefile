@@ -47,7 +47,7 @@ fault: ## Kill and freeze nodes, Redis and PostgreSQL under load for ten minutes
 	TURNWAY_TEST_REQUIRE_SERVERS=1 TURNWAY_FAULT_DURATION=10m go test -count=1 -timeout=30m -v ./internal/e2e/fault
 
 soak: ## Run ten minutes of mixed load, and check that nothing leaks
-	TURNWAY_SOAK_DURATION=10m go test -count=1 -timeout=30m -v -run TestSoak ./internal/e2e/ops
+	TURNWAY_SOAK_DURATION=10m go test -count=1 -timeout=30m -v -run TestBinary/soak ./internal/e2e/ops
 
 dist: ## Pack the binary, the manual and deploy/ into dist/
 	rm -rf dist/$(ARCHIVE)
