@@ -14,10 +14,11 @@ func (l *Log) Erase(ctx context.Context, h Head) error {
 }
 
 // EraseIdle erases up to limit sessions, of any agent, whose last commit was
-// before a time and that have neither a lease nor a WakeAt. One that is written
-// to meanwhile is kept. It returns those it erased, also with an error.
+// before a time and that have no lease, WakeAt or event in the outbox. One that is
+// written to meanwhile is kept. It returns those it erased, also with an error.
 func (l *Log) EraseIdle(ctx context.Context, before time.Time, limit int) (erased []Head, err error) {
-	idle, err := l.heads(ctx, `id < $1 AND updated_at < $2 AND lease_node IS NULL AND wake_at IS NULL ORDER BY id LIMIT $3`,
+	idle, err := l.heads(ctx, `id < $1 AND updated_at < $2 AND lease_node IS NULL AND wake_at IS NULL
+		AND NOT EXISTS (SELECT 1 FROM outbox WHERE session = sessions.id) ORDER BY id LIMIT $3`,
 		before.UnixMilli()<<idRandomBits, before.UnixMilli(), limit)
 	for i := 0; err == nil && i < len(idle); i++ {
 		h, gone := idle[i], false

@@ -17,6 +17,10 @@ import (
 // ErrNewer is in the refusal of a database that a later release has written.
 var ErrNewer = errors.New("run a newer turnway")
 
+func newer(stored int64) error {
+	return fmt.Errorf("its schema is version %d and this turnway knows up to %d; %w", stored, Format(), ErrNewer)
+}
+
 // An Inspection is a database that was opened as it is, for reading.
 type Inspection struct {
 	// DB has no ID if no server has used it yet.
@@ -104,7 +108,7 @@ func (i *Inspection) read(ctx context.Context) (err error) {
 		return err
 	}
 	if i.Format > Format() {
-		return fmt.Errorf("its schema is version %d and this turnway knows up to %d; %w", i.Format, Format(), ErrNewer)
+		return newer(i.Format)
 	}
 	return i.reader.QueryRowContext(ctx, `SELECT COALESCE(max(value), '') FROM settings WHERE name = 'database_id'`).Scan(&i.ID)
 }

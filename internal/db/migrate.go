@@ -36,7 +36,7 @@ func (d *DB) migrate(ctx context.Context) error {
 			return fmt.Errorf("database: read its version: %w", err)
 		}
 		if stored > known {
-			return fmt.Errorf("database: its schema is version %d and this turnway knows up to %d; run a newer turnway", stored, known)
+			return fmt.Errorf("database: %w", newer(stored))
 		}
 		if stored == known {
 			return nil

@@ -23,6 +23,9 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 	if info, err := os.Stat(absolute); err == nil && info.IsDir() {
 		return nil, fmt.Errorf("database: %s is a folder; give the path of a file in it", path)
 	}
+	if err := refuseNewer(ctx, path); err != nil {
+		return nil, err
+	}
 	// Chats are private, and SQLite alone would make the file world-readable.
 	// An existing file is not opened: closing it would drop this process's locks.
 	if file, err := os.OpenFile(absolute, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
