@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/telemetry"
 	"github.com/turnway/turnway/internal/turn"
@@ -49,6 +50,9 @@ func (x *exchange) submit(ctx context.Context, r *request, in turn.Input) (err e
 }
 
 func (x *exchange) decide(ctx context.Context, d *session.ReviewDecision) error {
+	if d.CallID == "" {
+		return fault.At("reviewDecision.callId", "is required")
+	}
 	if !x.session.Exists() {
 		return session.ErrNotFound()
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,8 +24,11 @@ func (a *API) listEvents(w http.ResponseWriter, r *http.Request, s *seen) error 
 	if err != nil {
 		return err
 	}
-	after, err := strconv.ParseInt(cmp.Or(r.Header.Get("Last-Event-ID"), p.after, r.URL.Query().Get("after"), "0"), 10, 64)
+	after, err := strconv.ParseInt(cmp.Or(p.after, r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after"), "0"), 10, 64)
 	if err != nil || after < 0 {
+		if p.after != "" {
+			return errPageToken()
+		}
 		return fault.At("after", "must be a seq, 0 or more, as must Last-Event-ID")
 	}
 	after = min(after, s.Seq)
@@ -47,7 +51,7 @@ func (a *API) listEvents(w http.ResponseWriter, r *http.Request, s *seen) error 
 			after = e.Seq
 		}
 	}
-	if after == s.Seq {
+	if after >= s.Seq {
 		return replyList(w, events, "")
 	}
 	return replyList(w, events, strconv.FormatInt(after, 10))
@@ -60,6 +64,9 @@ func (a *API) postEvent(w http.ResponseWriter, r *http.Request, s *seen) (err er
 	}
 	if err := a.decode(r, &body); err != nil {
 		return err
+	}
+	if !slices.Contains([]string{"user_message", "review_decision", "cancel"}, body.Type) {
+		return fault.At("type", "must be user_message, review_decision or cancel")
 	}
 	var data struct {
 		Text     string `json:"text"`
@@ -85,12 +92,13 @@ func (a *API) postEvent(w http.ResponseWriter, r *http.Request, s *seen) (err er
 			receipt, err = a.Engine.Submit(r.Context(), s.Session, turn.Input{Agent: s.agent, Sender: limit.Sender{Key: s.caller.ID}, Message: message})
 		}
 	case "review_decision":
+		if data.CallID == "" {
+			return fault.At("data.callId", "is required")
+		}
 		decision := session.ReviewDecision{CallID: data.CallID, Decision: data.Decision, By: s.caller.User, Reason: data.Reason}
 		receipt, err = a.Engine.Decide(r.Context(), s.Session, decision, s.MayDecide)
 	case "cancel":
 		receipt, err = a.Engine.Cancel(r.Context(), s.Session, data.Reason, s.caller.User)
-	default:
-		err = fault.At("type", "must be user_message, review_decision or cancel")
 	}
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,6 +124,7 @@ func (a *API) createSession(w http.ResponseWriter, r *http.Request, caller *acce
 	if s.Session, err = a.Engine.Create(r.Context(), s.Session, turn.Start{Created: created}); err != nil {
 		return err
 	}
+	w.Header().Set("Location", Prefix+"/"+ag.ID+"/sessions/"+url.PathEscape(key.Session))
 	return s.describe(w, r, http.StatusCreated)
 }
 
@@ -178,6 +180,13 @@ func (a *API) listSessions(w http.ResponseWriter, r *http.Request, caller *acces
 
 func matches(filter, value string) bool { return filter == "" || strings.EqualFold(filter, value) }
 
+func checkFilter(r *http.Request, name string, values ...string) error {
+	if given := r.URL.Query().Get(name); given != "" && !slices.Contains(values, given) {
+		return fault.At(name, "must be one of %s", strings.Join(values, ", "))
+	}
+	return nil
+}
+
 func sessionCursor(h stream.Head) string { return fmt.Sprintf("%d %d", h.UpdatedAt.UnixMilli(), h.ID) }
 
 func sessionQuery(r *http.Request) (p page, q stream.Query, err error) {
@@ -185,8 +194,9 @@ func sessionQuery(r *http.Request) (p page, q stream.Query, err error) {
 		return p, q, err
 	}
 	q.Status, q.Limit = r.URL.Query().Get("state"), max(p.size+1, defaultPageSize)
-	if q.Status != "" && !slices.Contains(session.States, q.Status) {
-		return p, q, fault.At("state", "must be one of %s", strings.Join(session.States, ", "))
+	err = cmp.Or(checkFilter(r, "state", session.States...), checkFilter(r, "handledBy", "bot", "human"), checkFilter(r, "needsPerson", "true", "false"))
+	if err != nil {
+		return p, q, err
 	}
 	if p.after != "" {
 		var millis int64
