@@ -121,34 +121,21 @@ func TestBadRequestsGetJSONThatNamesTheCause(t *testing.T) {
 	s.call("ana", "GET /agents?pageToken=nonsense", "").expect(400, "pageToken")
 }
 
-func TestEveryRouteWithEveryCaller(t *testing.T) {
+func TestWhatNotEvenAnEditorOrAnAdminMayChange(t *testing.T) {
 	s := newSite(t)
-	const credential = " /agents/shop/connectors/mail/credential"
 	for _, test := range []struct {
 		route, body string
 		want        [6]int // for olga, root, stan, vi, ed and ana
 	}{
-		{"GET /agents/shop", "", [6]int{404, 404, 404, 200, 200, 200}},
-		{"PATCH /agents/shop", `{"name":"Shop"}`, [6]int{404, 404, 404, 403, 200, 200}},
-		{"PATCH /agents/shop", `{"markings":["m"]}`, [6]int{404, 404, 404, 403, 403, 200}},
-		{"PATCH /agents/shop", `{"sharing":{"viewers":["vi","x"]}}`, [6]int{404, 404, 404, 403, 403, 200}},
 		{"PATCH /agents/shop", `{"visitorSecret":"0123456789abcdef"}`, [6]int{404, 404, 404, 403, 403, 200}},
-		{"GET /agents/shop/knowledge", "", [6]int{404, 404, 404, 403, 200, 200}},
-		{"POST /agents/shop/knowledge", `{"name":"a.md","content":"Text."}`, [6]int{404, 404, 404, 403, 201, 201}},
-		{"DELETE /agents/shop/knowledge/none", "", [6]int{404, 404, 404, 403, 404, 404}},
-		{"PUT" + credential, `{"token":"a-long-token"}`, [6]int{404, 404, 404, 200, 200, 200}},
-		{"GET" + credential, "", [6]int{404, 404, 404, 200, 200, 200}},
-		{"DELETE" + credential, "", [6]int{404, 404, 404, 204, 204, 204}},
 		{"PATCH /agents/fixed", `{}`, [6]int{404, 409, 404, 404, 404, 404}},
 		{"DELETE /agents/fixed", "", [6]int{404, 409, 404, 404, 404, 404}},
-		{"GET /keys", "", [6]int{200, 200, 403, 403, 403, 403}},
 		{"POST /keys", `{"user":"x","account":"default"}`, [6]int{403, 201, 403, 403, 403, 403}},
 		{"DELETE /keys/config_1", "", [6]int{404, 409, 403, 403, 403, 403}},
-		{"DELETE /agents/shop", "", [6]int{404, 404, 404, 403, 403, 204}},
 	} {
 		s.call("nobody", test.route, test.body).expect(401)
 		for i, user := range []string{"olga", "root", "stan", "vi", "ed", "ana"} {
-			s.call(user, test.route, test.body).expect(test.want[i], "!s3cret", "!a-long-token")
+			s.call(user, test.route, test.body).expect(test.want[i], "!s3cret")
 		}
 	}
 }

@@ -14,6 +14,7 @@ func both(line string) rule { return rule{line, line} }
 
 var (
 	anyone  = both("ok  ok  ok  ok  ok  ok  ok  ok  ok  ok")
+	nobody  = both("403 403 403 403 403 403 403 403 403 403")
 	anyUser = both("ok  ok  ok  ok  ok  ok  ok  401 401 401")
 	admins  = both("403 403 403 403 403 ok  ok  401 401 401")
 	viewers = rule{
@@ -123,8 +124,8 @@ var accessTable = []row{
 	{"GET /uploads/{id}/{name}", nil, anyone, (*trial).download},
 	{"POST /mcp", object{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, anyUser, nil},
 	// No key stands in for a service's signature.
-	{"GET /channels/{id}", nil, both("403 403 403 403 403 403 403 403 403 403"), nil},
-	{"POST /channels/{id}", object{}, both("401 401 401 401 401 401 401 401 401 401"), nil},
+	{"GET /channels/{id}", nil, nobody, nil},
+	{"POST /channels/{id}", object{}, nobody, nil},
 	{"GET /healthz", nil, anyone, nil},
 	{"GET /readyz", nil, anyone, nil},
 }

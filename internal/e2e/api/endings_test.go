@@ -84,9 +84,9 @@ func TestCancel(t *testing.T) {
 	t.Run("before the first word, with a message queued", func(t *testing.T) {
 		s := newSite(t)
 		s.model.Script(modeltest.Hang())
-		running, queued := s.begin(ana, ask("One")), s.open("/interact", bearer(ana))
+		running := s.begin(ana, ask("One"))
 		running.Until("sync_chat_history")
-		queued.Send(ask("Two"))
+		queued := s.begin(ana, ask("Two"))
 		queued.Until("sync_chat_history")
 		s.say(ana, ask("@cancel"))
 		wantFrames(t, running.Drain(), unanswered)

@@ -77,8 +77,8 @@ func TestLosingARightEndsWhatIsOpen(t *testing.T) {
 	t.Run("a visitor's token that expires", func(t *testing.T) {
 		s := newSite(t)
 		s.say(visitor, ask("Hi", token(signed(t, "ada"))))
-		brief := sign(t, jwt.SigningMethodHS256, []byte(visitorSecret), claimsOf("ada", 8*time.Second))
-		wantIn(t, s.watch(visitor, "shop", chat, token(brief)).Until("error"), "UNAUTHORIZED", "expired")
+		brief := sign(t, jwt.SigningMethodHS256, []byte(visitorSecret), claimsOf("ada", 4*time.Second))
+		wantIn(t, s.open("/watch", nil, subscription("shop", chat, token(brief))).Until("error"), "UNAUTHORIZED", "expired")
 	})
 }
 
