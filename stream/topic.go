@@ -1,6 +1,16 @@
 package stream
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
+
+// Waking a follower costs about one write to a socket. While a large audience is
+// being written to, further events gather, so that a burst costs it few writes.
+const (
+	gatherEach              = 30 * time.Microsecond
+	leastGather, mostGather = 2 * time.Millisecond, 50 * time.Millisecond
+)
 
 // A position is as much of a Head as fan-out needs.
 type position struct {
@@ -25,6 +35,9 @@ type topic struct {
 	followers []*Follower
 	leases    []*Lease
 	asked     int64 // the token whose frames were requested from another node
+	// gathering is set for a while after events woke the followers, and gathered
+	// if more came since.
+	gathering, gathered bool
 }
 
 func (t *topic) advance(p position, events []*Event) {
@@ -55,6 +68,29 @@ func (t *topic) advance(p position, events []*Event) {
 	}
 	for _, f := range t.followers {
 		f.enqueue(p.id, events, size)
+	}
+	t.wakeForEvents()
+}
+
+func (t *topic) wakeForEvents() {
+	if t.gathered = t.gathering; t.gathering {
+		return
+	}
+	t.wake()
+	if pause := gatherEach * time.Duration(len(t.followers)); pause >= leastGather {
+		t.gathering = true
+		time.AfterFunc(min(pause, mostGather), func() {
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			if t.gathering = false; t.gathered {
+				t.wakeForEvents()
+			}
+		})
+	}
+}
+
+func (t *topic) wake() {
+	for _, f := range t.followers {
 		f.wake()
 	}
 }
@@ -69,9 +105,7 @@ func (t *topic) erase(id int64) {
 			lease.cancel()
 		}
 	}
-	for _, f := range t.followers {
-		f.wake()
-	}
+	t.wake()
 }
 
 // show makes frame the newest, unless its lease has ended or it was overtaken.
@@ -80,7 +114,5 @@ func (t *topic) show(frame *Frame) {
 		return
 	}
 	t.frame = frame
-	for _, f := range t.followers {
-		f.wake()
-	}
+	t.wake()
 }

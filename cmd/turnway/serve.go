@@ -32,6 +32,7 @@ func (c *serveCommand) logger() *slog.Logger {
 
 func (c *serveCommand) Run() error {
 	signals := stopSignals()
+	keepHeapHeadroom()
 	slog.SetDefault(c.logger()) // also for what libraries log
 	g, err := gateway.New(gateway.Config{File: c.Config, Listen: c.Listen, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model})
 	if err != nil {

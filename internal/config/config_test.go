@@ -173,3 +173,10 @@ func TestDefaultModel(t *testing.T) {
 		t.Errorf("--model-url alone: %v", err)
 	}
 }
+
+func TestJSONWithEscapedEmoji(t *testing.T) {
+	c := load(t, config.Options{File: write(t, `{"agents": [{"id": "a", "greeting": "\ud83d\uDE00 \\ud83d\\ude00"}]}`)})
+	if got, want := c.Agents[0].Greeting, `😀 \ud83d\ude00`; got != want {
+		t.Errorf("greeting = %q, want %q", got, want)
+	}
+}

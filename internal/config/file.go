@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -79,6 +80,7 @@ func parseFile(path string) (*yaml.Node, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	text = joinSurrogates(text)
 	decoder := yaml.NewDecoder(bytes.NewReader(bracedName.ReplaceAll(text, []byte("$$\ue000${1}\ue001"))))
 	var root *yaml.Node
 	for {
@@ -95,6 +97,23 @@ func parseFile(path string) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+var escapedPair = regexp.MustCompile(`\\\\|(?i:\\ud[89ab]..\\ud[c-f]..)`)
+
+// joinSurrogates makes JSON readable as YAML, which lacks the escaped pairs that
+// many programs write for an emoji.
+func joinSurrogates(text []byte) []byte {
+	if !json.Valid(bytes.TrimPrefix(text, []byte("\ufeff"))) {
+		return text
+	}
+	return escapedPair.ReplaceAllFunc(text, func(escape []byte) []byte {
+		var character string
+		if json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) != nil || character == `\` {
+			return escape
+		}
+		return []byte(character)
+	})
 }
 
 func readBounded(path string) ([]byte, error) {

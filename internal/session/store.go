@@ -24,6 +24,7 @@ type Store struct {
 	Log *stream.Log
 
 	outgoing chan struct{}
+	windows  windowCache
 
 	mu      sync.Mutex
 	writers map[stream.Key]*writerLock
@@ -129,9 +130,12 @@ func decodeAll(events []*stream.Event, err error) ([]Entry, error) {
 // its lease.
 func (st *Store) Update(ctx context.Context, base *Session, holder *stream.Lease, decide func(*Tx) error) (*Session, *stream.Lease, error) {
 	key := base.Head.Key
-	stale, unlock := st.lockWriter(key)
-	defer unlock()
-	for ; ; stale = true {
+	lock := st.lockWriter(key)
+	defer st.unlockWriter(key, lock)
+	if last := lock.last; last != nil && last.Seq > base.Seq && last.Head.ID == base.Head.ID {
+		base = last
+	}
+	for stale := false; ; stale = true {
 		if stale {
 			current, err := st.Load(ctx, key)
 			if err != nil {
@@ -152,7 +156,8 @@ func (st *Store) Update(ctx context.Context, base *Session, holder *stream.Lease
 		head, lease, err := st.Log.Append(base.Head, stream.Commit{Events: tx.drafts, Time: tx.Now, Index: tx.index(), Holder: holder})
 		if err == nil {
 			st.signalOutgoing(tx.drafts)
-			return &Session{State: tx.State, Head: head, Added: tx.entries, store: st}, lease, nil
+			lock.last = &Session{State: tx.State, Head: head, Added: tx.entries, store: st}
+			return lock.last, lease, nil
 		}
 		if !errors.Is(err, stream.ErrConflict) {
 			return nil, nil, err
@@ -174,25 +179,28 @@ func (s *Session) Imagine(decide func(*Tx) error) (*Session, error) {
 type writerLock struct {
 	sync.Mutex
 	users int
+	// last is what the previous holder committed, which spares the next a read.
+	last *Session
 }
 
-func (st *Store) lockWriter(key stream.Key) (waited bool, unlock func()) {
+func (st *Store) lockWriter(key stream.Key) *writerLock {
 	st.mu.Lock()
 	lock := st.writers[key]
-	if waited = lock != nil; !waited {
+	if lock == nil {
 		lock = new(writerLock)
 		st.writers[key] = lock
 	}
 	lock.users++
 	st.mu.Unlock()
-
 	lock.Lock()
-	return waited, func() {
-		lock.Unlock()
-		st.mu.Lock()
-		defer st.mu.Unlock()
-		if lock.users--; lock.users == 0 {
-			delete(st.writers, key)
-		}
+	return lock
+}
+
+func (st *Store) unlockWriter(key stream.Key, lock *writerLock) {
+	lock.Unlock()
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if lock.users--; lock.users == 0 {
+		delete(st.writers, key)
 	}
 }

@@ -32,17 +32,22 @@ func (s *Session) Window(ctx context.Context) ([]Entry, error) {
 	return slices.Clip(s.window.entries), nil
 }
 
-// WindowThrough returns the window as it was at an earlier seq.
+// WindowThrough returns the window as it was at an earlier seq. It is shared as Window's is.
 func (s *Session) WindowThrough(ctx context.Context, seq int64) (entries []Entry, err error) {
+	if seq == 0 {
+		return nil, nil
+	}
+	cached := s.store.windows.get(s.Head.ID)
+	entries = make([]Entry, 0, len(cached)+8)
 	turns, size := 0, 0
 	full := func() bool { return turns >= windowTurns || size >= windowBytes || len(entries) >= windowEvents }
 	for seq > 0 && !full() {
 		// An exchange is two turns in three events.
-		page, err := decodeAll(s.store.Log.ReadBack(ctx, s.Head, seq+1, max(32, (windowTurns-turns)*3/2)))
+		page, err := s.pageThrough(ctx, seq, cached, max(32, (windowTurns-turns)*3/2))
 		if err != nil {
 			return nil, err
 		}
-		for i := 0; i < len(page) && !full(); i++ {
+		for i := len(page) - 1; i >= 0 && !full(); i-- {
 			entries, size, seq = append(entries, page[i]), size+len(page[i].Data), page[i].Seq-1
 			if isChatTurn(page[i]) {
 				turns++
@@ -50,7 +55,25 @@ func (s *Session) WindowThrough(ctx context.Context, seq int64) (entries []Entry
 		}
 	}
 	slices.Reverse(entries)
-	return entries, nil
+	s.store.windows.put(s.Head.ID, entries, size+entryBytes*len(entries))
+	return slices.Clip(entries), nil
+}
+
+// entryBytes is about what an Entry takes beside its data.
+const entryBytes = 200
+
+// pageThrough returns some events that end at seq, oldest first, from cached if it has that one.
+func (s *Session) pageThrough(ctx context.Context, seq int64, cached []Entry, limit int) ([]Entry, error) {
+	if len(cached) > 0 && seq >= cached[0].Seq {
+		beyond := seq - cached[len(cached)-1].Seq
+		if beyond <= 0 {
+			return cached[:len(cached)+int(beyond)], nil
+		}
+		limit = int(min(int64(limit), beyond))
+	}
+	page, err := decodeAll(s.store.Log.ReadBack(ctx, s.Head, seq+1, limit))
+	slices.Reverse(page)
+	return page, err
 }
 
 func isChatTurn(e Entry) bool {

@@ -20,28 +20,32 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 type link struct {
 	net.Conn // bound once fasthttp hands it over
 
-	mu       sync.Mutex
-	corked   bool
-	gathered *[]byte
-	deadline time.Time
-	err      error
+	mu            sync.Mutex
+	corked, ended bool
+	gathered      *[]byte
+	deadline      time.Time
+	err           error
 }
 
-func (l *link) Write(p []byte) (int, error) {
+func (l *link) Write(p []byte) (int, error) { return len(p), l.send(nil, p, false) }
+
+// send writes a header and its body with nothing between them. After the last, it writes no more.
+func (l *link) send(header, body []byte, last bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.corked || len(p) > flushBytes {
-		l.flush()
-		l.write(p)
-		return len(p), l.err
+	if l.ended {
+		return l.err
 	}
-	if l.gathered == nil {
+	if l.ended = last; l.gathered == nil {
 		l.gathered = buffers.Get().(*[]byte)
 	}
-	if *l.gathered = append(*l.gathered, p...); len(*l.gathered) > flushBytes {
+	if *l.gathered = append(*l.gathered, header...); len(body) > flushBytes {
+		l.flush()
+		l.write(body)
+	} else if *l.gathered = append(*l.gathered, body...); !l.corked || last || len(*l.gathered) > flushBytes {
 		l.flush()
 	}
-	return len(p), l.err
+	return l.err
 }
 
 func (l *link) cork() {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/binary"
 	"io"
 	"math"
 	"net"
@@ -16,7 +17,7 @@ import (
 	"github.com/turnway/turnway/internal/fault"
 )
 
-// frameBuffer is small as every idle socket has two; the link does the gathering.
+// frameBuffer is small as every idle socket has two. It holds the largest control frame.
 const frameBuffer = 128
 
 var handshakeHeaders = []string{"Connection", "Upgrade", "Sec-Websocket-Version", "Sec-Websocket-Key"}
@@ -41,8 +42,10 @@ func (s *Server) Upgrade(ctx *fasthttp.RequestCtx, patience time.Duration, open 
 	c := &conn{server: s, link: w.link, framing: webSocket{ws, w.link}}
 	ctx.Hijack(func(hijacked net.Conn) {
 		c.link.Conn = hijacked
-		c.serve(open, func() { s.read(c, ws, patience) })
-		_ = ws.CloseNow()
+		go func() { // so that fasthttp can reuse the request's memory
+			c.serve(open, func() { s.read(c, ws, patience) })
+			_ = ws.CloseNow()
+		}()
 	})
 }
 
@@ -91,9 +94,30 @@ type webSocket struct {
 	link *link
 }
 
-// send leaves deadlines and errors to the link: a context would cost a timer a frame.
-func (w webSocket) send(frame []byte) {
-	_ = w.ws.Write(context.Background(), websocket.MessageText, frame)
+// The first bytes of two kinds of unfragmented frame (RFC 6455, section 5.2).
+const textFrame, closeFrame = 0x81, 0x88
+
+// send frames the text itself, since a server's frame is only a length before the
+// bytes, and the library's three locks for each would be most of a burst's cost.
+// The link keeps any error.
+func (w webSocket) send(text []byte) {
+	header := append(make([]byte, 0, 10), textFrame)
+	switch size := len(text); {
+	case size < 126:
+		header = append(header, byte(size))
+	case size <= math.MaxUint16:
+		header = binary.BigEndian.AppendUint16(append(header, 126), uint16(size))
+	default:
+		header = binary.BigEndian.AppendUint64(append(header, 127), uint64(size))
+	}
+	_ = w.link.send(header, text, false)
+}
+
+// controlFrames takes what the library writes: pings, pongs and the close, each in one piece.
+type controlFrames struct{ link *link }
+
+func (c controlFrames) Write(frame []byte) (int, error) {
+	return len(frame), c.link.send(nil, frame, frame[0] == closeFrame)
 }
 
 func (w webSocket) ping() error {
@@ -106,9 +130,7 @@ func (w webSocket) close(failure *fault.Error) {
 	status, reason := websocket.StatusNormalClosure, ""
 	if failure != nil {
 		status, reason = websocket.StatusCode(failure.Code.CloseCode()), string(failure.Code)
-		w.link.cork()
 		w.send(ErrorFrame(failure))
-		_ = w.link.uncork()
 	}
 	_ = w.ws.Close(status, reason) // it closes the link in any case
 }
@@ -132,5 +154,5 @@ func (h *handshake) WriteHeader(status int) {
 }
 
 func (h *handshake) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	return h.link, bufio.NewReadWriter(bufio.NewReaderSize(h.link, frameBuffer), bufio.NewWriterSize(h.link, frameBuffer)), nil
+	return h.link, bufio.NewReadWriter(bufio.NewReaderSize(h.link, frameBuffer), bufio.NewWriterSize(controlFrames{h.link}, frameBuffer)), nil
 }
