@@ -21,6 +21,11 @@ const (
 	minAnonymousID = 16
 )
 
+// DraftMarking is on a session that began with no stored agent. Anyone may later
+// store one under that id, so the session is for its owner alone, and only while
+// they edit the agent: it may hold tools that they gave it.
+const DraftMarking = "turnway:draft"
+
 // SessionKey returns where the session that the caller names is stored. A
 // visitor's is under a hash, so that a listed id opens nothing for them.
 func (c *Caller) SessionKey(a *agent.Agent, id string) (stream.Key, error) {
@@ -68,6 +73,7 @@ func (c *Caller) RightsIn(a *agent.Agent, s *session.Session) (Rights, error) {
 	role := c.RoleIn(a)
 	switch {
 	case !s.Exists() || role == None || s.Head.Account != a.Account:
+	case slices.Contains(s.Markings, DraftMarking) && (role < Editor || s.Owner != c.User):
 	case c.Visitor():
 		if strings.HasPrefix(s.Head.Session, session.VisitorPrefix) {
 			return Rights{View: session.VisitorView, Owns: true}, nil

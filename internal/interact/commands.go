@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/telemetry"
@@ -25,6 +26,9 @@ func (x *exchange) submit(ctx context.Context, r *request, in turn.Input) (err e
 	if !x.session.Exists() {
 		if in.Start.Created, err = x.caller.Start(x.agent, x.session.Head.Key, r.IsTest || r.IsLLMStudio); err != nil {
 			return err
+		}
+		if x.editor.overrides.Whole {
+			in.Start.Created.Markings = []string{access.DraftMarking}
 		}
 		if in.Start.Seed, err = x.editor.init.seed(x.agent); err != nil {
 			return err

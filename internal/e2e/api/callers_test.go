@@ -161,3 +161,21 @@ func TestMarkingsAreThoseOfTheSessionsStartAndItsOwn(t *testing.T) {
 		wantAt(t, s.call(200, key, "GET /desk/sessions", nil), "data.#.sessionId", ids)
 	}
 }
+
+func TestADraftsSessionStaysItsOwners(t *testing.T) {
+	s := newSite(t)
+	draft := func(id string) object {
+		return ask("Mine", toAgent("desk"), inChat(id), object{"agentData": object{"ID": "desk", "vg_instructions": "A draft."}})
+	}
+	s.say(vi, draft("vi"))
+	s.say(stan, draft("stan"))
+	wantFailure(t, s.interact(stan, draft("vi")), 1008, "NOT_FOUND")
+	wantAt(t, s.say(vi, draft("vi")).Metadata(), "turns.#", "4")
+
+	s.call(201, stan, "POST /agents", object{"id": "desk", "public": true})
+	wantAt(t, s.call(200, stan, "GET /desk/sessions", nil), "data.#.sessionId", `["stan"]`)
+	s.call(404, stan, "GET /desk/sessions/vi", nil)
+	wantFailure(t, s.interact(vi, ask("Hi", toAgent("desk"), inChat("vi"))), 1008, "NOT_FOUND")
+	s.call(200, stan, "PATCH /agents/desk", object{"sharing": object{"editors": []string{"vi"}}})
+	wantAt(t, s.call(200, vi, "GET /desk/sessions/vi", nil), "items.#", "4")
+}

@@ -62,7 +62,7 @@ func TestATurnIsHistoryThenSnapshotsThenMetadata(t *testing.T) {
 }
 
 func TestTheAcknowledgementAndTheFirstWordsDoNotWait(t *testing.T) {
-	s := newSite(t, func(setup *gt.Setup) { setup.Config["snapshotInterval"] = "10s" })
+	s := newSite(t, func(setup *gt.Setup) { setup.Config["snapshotInterval"] = "10m" })
 	silent, talking := modeltest.NewGate(), modeltest.NewGate()
 	s.model.Script(modeltest.Wait(silent).Tokens(`[{"type":"text","payload":{"message":"One`).Wait(talking).Text(` two three four"}}]`))
 	socket := s.begin(ana, ask("Hi"))
