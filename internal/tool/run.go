@@ -134,7 +134,7 @@ func (r *Runner) dispatch(ctx context.Context, c *call) Result {
 	switch def := c.Definition; {
 	case ctx.Err() != nil:
 		return c.unanswered(ctx, "")
-	case def.Type == TypeCommand:
+	case def.Type == TypeCommand && !c.scope.Sandbox:
 		return Result{Status: StatusOK, Output: []byte(`{"delivered":true}`), Command: c.args}
 	case def.Type == TypeObjectQuery:
 		return r.runQuery(ctx, c)

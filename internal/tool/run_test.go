@@ -43,6 +43,9 @@ func TestCommand(t *testing.T) {
 	if !open.Write || !open.Confirm || !open.OwnerMayConfirm || got.Status != StatusOK || string(got.Command) != `{"tab":2}` {
 		t.Errorf("%+v gave %+v", open, got)
 	}
+	if got := r.Run(t.Context(), open, "c", nil, Scope{Sandbox: true}); !got.Simulated || got.Command != nil {
+		t.Errorf("in a sandbox it gave %+v", got)
+	}
 	if _, err := r.Describe(open, nil); err == nil {
 		t.Error("a command has an HTTP request")
 	}

@@ -62,6 +62,19 @@ func TestFunctionsRunTogether(t *testing.T) {
 	wantIn(t, "the second result", results[1], "B 12")
 }
 
+func TestUIMessagesAroundACallMakeOneTurn(t *testing.T) {
+	w := newWorld(t)
+	w.shop.answer("/lookup", `{"photo":"https://shop.example/mug.png"}`)
+	w.start(object{"uiEngine": true, "tools": list{w.shop.read("lookup")}})
+	w.model.Script(
+		mt.Text(`[{"type":"text","payload":{"message":"Looking."}}]`).Call("lookup", `{}`), mt.Text("One more.").Call("lookup", `{}`),
+		mt.Text(`[{"type":"visual","payload":{"image":"https://shop.example/mug.png"}}]`),
+	)
+	x := w.say("show me")
+	wantReply(t, x, "Looking.\n\nOne more.")
+	want(t, "the stored turn", x.Metadata().Text("turns.1.messages.#.type"), `["text","text","visual"]`)
+}
+
 func TestFaultyCallsBecomeErrorResults(t *testing.T) {
 	eachProvider(t, func(t *testing.T, w *world) {
 		w.shop.HandleFunc("/broken", func(out http.ResponseWriter, _ *http.Request) {
