@@ -4,7 +4,7 @@ import { eventually, gate, screenshot } from "./harness";
 import { startLink } from "./loopback";
 import { beginning, bubbles, ending, greeting, key, recordEvents, says, settled, shown, startSite, text, type, useShop } from "./site";
 
-const shop = useShop();
+const shop = useShop({}, { requestBytes: 20_000 });
 
 test("a reload and a second tab mid-turn show each message once", async () => {
   const page = await shop.visit();
@@ -111,7 +111,7 @@ test("stop keeps what was said, and a failed reply can be tried again", async ()
 test("a message over the limit is kept and marked, and the chat goes on", async () => {
   const page = await shop.visit();
   await shown(page, greeting);
-  await page.evaluate(() => window.Turnway?.send(`a${" ".repeat(1 << 20)}z`));
+  await page.evaluate(() => window.Turnway?.send(`a${" ".repeat(20_000)}z`));
   await page.getByText("Not sent: it is too long.").waitFor();
   await page.getByRole("button", { name: "Remove" }).click();
   shop.model.reply(says(text("That fits.")));
