@@ -71,8 +71,8 @@ func newCluster(t *testing.T, binary, database string) *cluster {
 				{"name": "lookup", "type": "function", "url": c.shop.url + "/lookup", "parameters": anyObject, "timeout": "5m"},
 				{"name": "refund", "type": "action", "url": c.shop.url + "/refund", "parameters": anyObject, "timeout": "5m"},
 			}},
-			{"id": "interrupts", "owner": "ana", "whenBusy": "interrupt"},
-			{"id": "rejects", "owner": "ana", "whenBusy": "reject"},
+			{"id": "interrupts", "owner": "ana", "uiEngine": true, "whenBusy": "interrupt"},
+			{"id": "rejects", "owner": "ana", "uiEngine": true, "whenBusy": "reject"},
 			{"id": "reminds", "owner": "ana", "nodes": []object{
 				{"id": "start", "type": "start", "childrenNodes": []object{{"nodeId": "wait"}}},
 				{"id": "wait", "type": "wait", "message": "Take your time.", "timeout": "5s", "childrenNodes": []object{{"nodeId": "end", "condition": "timeout"}}},
@@ -92,11 +92,15 @@ func (c *cluster) process() *gt.Process { return gt.StartProcess(c.t, c.binary, 
 // hold scripts a reply that stops after its first words, until the gate is released.
 func (c *cluster) hold() *modeltest.Gate {
 	gate := modeltest.NewGate()
-	c.Model.Script(modeltest.Text("First words ").Wait(gate).Text("and the rest."))
+	c.Model.Script(modeltest.Text(opening + "First words ").Wait(gate).Text("and the rest." + closing))
 	return gate
 }
 
-const wholeReply = "First words and the rest."
+const (
+	wholeReply = "First words and the rest."
+	// opening and closing make a text message, which streams from its first word as prose does not.
+	opening, closing = `[{"type":"text","payload":{"message":"`, `"}}]`
+)
 
 // A shop answers tool calls. While it is held, it takes them and does not answer.
 type shop struct {
@@ -153,7 +157,7 @@ func ask(prompt string) object { return askAgent("support", "s", prompt) }
 
 // askAgent gives the prompt as its own mid.
 func askAgent(agent, session, prompt string) object {
-	return object{"agentId": agent, "convoId": session, "prompt": prompt, "mid": prompt}
+	return object{"agentId": agent, "convoId": session, "prompt": prompt, "actionMetadata": object{"mid": prompt}}
 }
 
 func message(text string) object {

@@ -73,7 +73,7 @@ func turnIsGivenUpAfterThreeAttempts(t *testing.T, c *cluster) {
 
 func frozenNodeWritesNothing(t *testing.T, c *cluster) {
 	a, b, stale := c.process(), c.node(), modeltest.NewGate()
-	c.Model.Script(modeltest.Text("Stale words ").Wait(stale).Text("of a sleeper.").Call("lookup", `{}`))
+	c.Model.Script(modeltest.Text(opening+"Stale words ").Wait(stale).Text("of a sleeper."+closing).Call("lookup", `{}`))
 	asker := begin(t, &a.Node, ask("hello"))
 	watcher, current := b.Watch(t, ana, "support", "s"), c.hold()
 	a.Signal(syscall.SIGSTOP)
@@ -167,7 +167,6 @@ func redisRestarts(t *testing.T, c *cluster) {
 	gate.Release()
 	wantReply(t, asker.Drain(), wholeReply)
 	wantSeen(t, one, "s", logOf(t, &a.Node))
-	t.Log(b.Output())
 }
 
 func databaseIsDown(t *testing.T, c *cluster) {

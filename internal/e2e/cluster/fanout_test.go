@@ -53,7 +53,7 @@ func reconnectsGiveEachReplyOnce(t *testing.T, c *cluster) {
 
 	// A reload while the second turn streams.
 	gate = modeltest.NewGate()
-	c.Model.Script(modeltest.Text("Second turn ").Wait(gate).Text("ends."))
+	c.Model.Script(modeltest.Text(opening + "Second turn ").Wait(gate).Text("ends." + closing))
 	_ = begin(t, nodes[0], ask("two")).CloseNow()
 	watcher := nodes[1].Watch(t, ana, "support", "s")
 	live := awaitLive(watcher, "Second turn")
@@ -83,7 +83,7 @@ func oneMidOnThreeNodes(t *testing.T, c *cluster) {
 		}
 		c.Model.Script(modeltest.Text("Reply to " + mid))
 		for _, s := range sockets {
-			s.Send(object{"agentId": "support", "convoId": "s", "prompt": "the same text", "mid": mid})
+			s.Send(object{"agentId": "support", "convoId": "s", "prompt": "the same text", "actionMetadata": object{"mid": mid}})
 		}
 		for _, s := range sockets {
 			wantReply(t, s.Drain(), "Reply to "+mid)
@@ -99,11 +99,11 @@ func stalledViewerDelaysNobody(t *testing.T, c *cluster) {
 	a, b := c.node(), c.node()
 	a.Must(t, ana, "POST /support/sessions", object{"sessionId": "s"})
 	stalled, reading := b.Watch(t, ana, "support", "s"), b.Watch(t, ana, "support", "s")
-	reply, gate := modeltest.Text(strings.Repeat("A long start. ", 1000)), modeltest.NewGate()
+	reply, gate := modeltest.Tokens(opening+strings.Repeat("A long start. ", 300)), modeltest.NewGate()
 	for i := range tokens {
 		reply = reply.Tokens(fmt.Sprint(i, " ")).Pause(200 * time.Microsecond)
 	}
-	c.Model.Script(reply.Wait(gate))
+	c.Model.Script(reply.Wait(gate).Text(closing))
 	a.Must(t, ana, "POST "+sessionRoute+"/events", message("hello"))
 	awaitLive(reading, fmt.Sprint(" ", tokens-1))
 	gate.Release()
@@ -174,7 +174,7 @@ func busyRejects(t *testing.T, c *cluster) {
 
 func takeoverFromAnotherNode(t *testing.T, c *cluster) {
 	a, b, gate := c.node(), c.node(), modeltest.NewGate()
-	c.Model.Script(modeltest.Call("request_handoff", `{"reason":"wants a person"}`), modeltest.Text("First words ").Wait(gate).Text("and the rest."))
+	c.Model.Script(modeltest.Call("request_handoff", `{"reason":"wants a person"}`), modeltest.Text(opening+"First words ").Wait(gate).Text("and the rest."+closing))
 	asker := begin(t, a, ask("a person, please"))
 	watchers := []*gt.Socket{a.Watch(t, ana, "support", "s"), b.Watch(t, ana, "support", "s")}
 	for _, watcher := range watchers {

@@ -66,7 +66,7 @@ func watchResumes(t *testing.T, c *cluster) {
 func watchPatches(t *testing.T, c *cluster) {
 	a, b := c.node(), c.node()
 	gates := []*modeltest.Gate{modeltest.NewGate(), modeltest.NewGate()}
-	c.Model.Script(modeltest.Text("Grüße 📦 one ").Wait(gates[0]).Text("東京 two ").Wait(gates[1]))
+	c.Model.Script(modeltest.Text(opening + "Grüße 📦 one ").Wait(gates[0]).Text("東京 two ").Wait(gates[1]).Text(closing))
 	begin(t, a, ask("hello"))
 	whole, patched := b.Watch(t, ana, "support", "s"), b.Dial(t, "/watch", ana, subscribe("s", "patches", true))
 	var turn string

@@ -68,7 +68,7 @@ func (u *user) interact(mid, text string) bool {
 		return false
 	}
 	defer s.CloseNow()
-	s.Send(object{"token": key, "agentId": "support", "convoId": u.session, "prompt": text, "mid": mid})
+	s.Send(object{"token": key, "agentId": "support", "convoId": u.session, "prompt": text, "actionMetadata": object{"mid": mid}})
 	x := s.Drain()
 	// INTERNAL ends a turn that lost three nodes; checkMessages allows no other.
 	if code := x.ErrorCode(); code != "" && code != "UNAVAILABLE" && code != "RESTARTING" && code != "INTERNAL" {

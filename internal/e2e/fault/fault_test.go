@@ -125,7 +125,7 @@ func newWorld(t *testing.T) *world {
 		if last := r.LastMessage(); last.Role == model.RoleUser && strings.Contains(last.Text, "refund") {
 			return modeltest.Call("refund", `{"cents":1200}`)
 		}
-		return modeltest.Text("One, ").Pause(pause).Text("two, ").Pause(pause).Text("three.")
+		return modeltest.Text(`[{"type":"text","payload":{"message":"One, `).Pause(pause).Text("two, ").Pause(pause).Text(`three."}}]`)
 	})
 	setup := gt.Setup{Database: w.postgres.NewDatabase(t), Redis: w.redis.URL(), Model: provider, Config: object{
 		"keys": []object{gt.User("ana")},
