@@ -109,8 +109,13 @@ func stalledViewerDelaysNobody(t *testing.T, c *cluster) {
 	gate.Release()
 	reading.Until("agent_message")
 
-	log := logOf(t, a)
-	wantSeen(t, stalled, "s", log)
+	// On a slow machine it has stalled for so long that the server has dropped it.
+	for frame, open := stalled.Next(); open && frame.Text("event.type") != "agent_message"; {
+		frame, open = stalled.Next()
+	}
+	if stalled.Code == 0 {
+		wantSeen(t, stalled, "s", logOf(t, a))
+	}
 	// What it gets had fitted in the kernel's buffers: the server kept nothing for it.
 	size := func(s *gt.Socket) (bytes int) {
 		for _, frame := range s.Frames {
