@@ -215,6 +215,8 @@ func idleSessionsExpire(t *testing.T, a, b *node) {
 	}
 	idle, revived := begin("idle", stream.Index{}), a.add(begin("revived", stream.Index{}), "new")
 	kept := []stream.Head{revived, begin("running", stream.Index{LeaseToken: 1}), begin("waiting", stream.Index{WakeAt: time.Now().Add(time.Hour)})}
+	unsent, _ := a.commit(newSession(t, "unsent"), stream.Commit{Events: []stream.Draft{{Type: "note", Outgoing: true}}, Time: old})
+	kept = append(kept, unsent)
 	r := a.follow(idle.Key, 1)
 	erased, err := b.EraseIdle(t.Context(), old.Add(time.Millisecond), 10)
 	if err != nil || len(erased) != 1 || erased[0].Key != idle.Key {

@@ -3,7 +3,6 @@ package stream
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"time"
 
@@ -70,14 +69,15 @@ func (r *relay) keepReceiving(ctx context.Context, h *hub) {
 func (r *relay) listen(ctx context.Context, h *hub) error {
 	inbox := r.inbox
 	defer context.AfterFunc(ctx, func() { _ = inbox.Close() })()
-	for pinged := false; ; {
-		received, err := inbox.ReceiveTimeout(ctx, redisTimeout)
-		if pinged = !pinged && errors.Is(err, os.ErrDeadlineExceeded); pinged {
-			err = inbox.Ping(ctx)
-		}
+	// A read that timed out may have taken half a message, so the ping has its own timer.
+	ping := time.AfterFunc(redisTimeout, func() { _ = inbox.Ping(ctx) }) // a failure shows in the read
+	defer ping.Stop()
+	for {
+		received, err := inbox.ReceiveTimeout(ctx, 2*redisTimeout)
 		if err != nil {
 			return err
 		}
+		ping.Reset(redisTimeout)
 		if message, ok := received.(*redis.Message); ok {
 			h.receive([]byte(message.Payload))
 		}

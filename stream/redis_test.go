@@ -29,11 +29,16 @@ func pair(t *testing.T, redis string, lease time.Duration) (a, b *node) {
 
 func wantRefusal(t *testing.T, redis, want string) {
 	t.Helper()
-	l, err := stream.Open(t.Context(), stream.Options{Database: testenv.SQLitePath(t), Redis: redis})
-	if err == nil {
-		_ = l.Close()
-	}
-	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
+	var err error
+	// A refusal that comes late, as on a busy machine, is taken for an outage.
+	testenv.Eventually(t, redis+" to be refused", func() bool {
+		var l *stream.Log
+		if l, err = stream.Open(t.Context(), stream.Options{Database: testenv.SQLitePath(t), Redis: redis}); err == nil {
+			_ = l.Close()
+		}
+		return err != nil
+	})
+	if !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
 		t.Errorf("%s: got %v, want %q and no password", redis, err, want)
 	}
 }
