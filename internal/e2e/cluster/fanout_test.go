@@ -100,8 +100,11 @@ func stalledViewerDelaysNobody(t *testing.T, c *cluster) {
 	a.Must(t, ana, "POST /support/sessions", object{"sessionId": "s"})
 	stalled, reading := b.Watch(t, ana, "support", "s"), b.Watch(t, ana, "support", "s")
 	reply, gate := modeltest.Tokens(opening+strings.Repeat("A long start. ", 300)), modeltest.NewGate()
+	var batch []string
 	for i := range tokens {
-		reply = reply.Tokens(fmt.Sprint(i, " ")).Pause(200 * time.Microsecond)
+		if batch = append(batch, fmt.Sprint(i, " ")); len(batch) == 20 {
+			reply, batch = reply.Tokens(batch...).Pause(time.Millisecond), nil
+		}
 	}
 	c.Model.Script(reply.Wait(gate).Text(closing))
 	a.Must(t, ana, "POST "+sessionRoute+"/events", message("hello"))
