@@ -36,6 +36,7 @@ func monitoringNamesRealMetrics(t *testing.T, turnway binary) {
 		"agents": []object{{
 			"id": "shop", "owner": "ana", "objects": object{"orders": []object{{"id": "A7"}}}, "tools": []object{{"name": "orders", "type": "object_query"}},
 		}},
+		"channels": []object{{"id": "sms", "type": "twilio", "agent": "shop", "accountSid": "AC1", "authToken": "token", "from": "+15550100", "baseUrl": mock.URL}},
 	}})
 	// A series exists from its first event, so cause one of each.
 	mock.Script(modeltest.Call("orders", `{}`), modeltest.Text("See [this](https://ungrounded.example/)."))

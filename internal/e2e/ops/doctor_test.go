@@ -22,8 +22,8 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 		t.Helper()
 		file := write(t, filepath.Join(t.TempDir(), "turnway.yaml"), jsonx.Must(config))
 		output := turnway.expect(t, []string{"doctor", "--config", file}, nil, status, texts...)
-		if t.Log(output); strings.Contains(output, password) || strings.Contains(output, modeltest.APIKey) {
-			t.Error("a secret was printed")
+		if strings.Contains(output, password) || strings.Contains(output, modeltest.APIKey) {
+			t.Errorf("a secret was printed:\n%s", output)
 		}
 	}
 

@@ -135,8 +135,9 @@ func column(t *testing.T, d *sql.DB, query string, args ...any) (all []string) {
 
 func freeAddress(t *testing.T) string { return "127.0.0.1:" + strconv.Itoa(testenv.FreePort(t)) }
 
+// ask gives the prompt as its own mid.
 func ask(agent, session, prompt string) object {
-	return object{"agentId": agent, "convoId": session, "prompt": prompt, "mid": prompt}
+	return object{"agentId": agent, "convoId": session, "prompt": prompt, "actionMetadata": object{"mid": prompt}}
 }
 
 // scrape returns a node's metrics, each summed over its labels.

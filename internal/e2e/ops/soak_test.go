@@ -93,7 +93,9 @@ func soak(t *testing.T, turnway binary) {
 	// Memory is compared with a warm node's, as much is set up at first use.
 	c := &crowd{t: t, node: &node.Node}
 	c.run(2, 0)
-	c.dropSilent()
+	if c.dropSilent(); t.Failed() {
+		return
+	}
 	warm := settle(usage{heap: 1 << 40, resident: 1 << 40})
 	rounds := c.run(leastRounds, duration)
 	loaded := measure(t, address)
@@ -110,18 +112,19 @@ func soak(t *testing.T, turnway binary) {
 
 // soakReply acts out the first word of the prompt.
 func soakReply(last model.Message) modeltest.Reply {
+	begun, end := modeltest.Text(`[{"type":"text","payload":{"message":"One moment. `), `"}}]`
 	word, _, _ := strings.Cut(last.Text, " ")
 	switch word {
 	case "lookup", "refund":
 		return modeltest.Call(word, `{}`)
 	case "long":
-		return modeltest.Tokens(strings.Repeat("Many words. ", 5000)).Pause(60 * time.Millisecond).Tokens(strings.Repeat("And more. ", 5000))
+		return begun.Tokens(strings.Repeat("Many words. ", 2000)).Pause(60*time.Millisecond).Tokens(strings.Repeat("And more. ", 2000), end)
 	case "hang":
-		return modeltest.Text("Well, ").Hang()
+		return begun.Hang()
 	case "fail":
-		return modeltest.Text("Well, ").Drop()
+		return begun.Drop()
 	}
-	return modeltest.Text("One moment. ").Pause(60 * time.Millisecond).Text("Here it is.")
+	return begun.Pause(60 * time.Millisecond).Text("Here it is." + end)
 }
 
 // run lets every kind of client play, at a bounded pace, and counts their rounds.
