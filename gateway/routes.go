@@ -13,7 +13,6 @@ import (
 
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/interact"
-	"github.com/turnway/turnway/internal/jsonx"
 )
 
 // headerBytes leaves room for the large cookies that browsers send.
@@ -77,11 +76,8 @@ func (g *Gateway) refuse(ctx *fasthttp.RequestCtx, err error) {
 	}
 	ctx.Response.Reset()
 	ctx.SetStatusCode(e.HTTPStatus())
-	if seconds := e.RetryAfter(); seconds != "" {
-		ctx.Response.Header.Set("Retry-After", seconds)
-	}
-	ctx.SetContentType("application/json")
-	ctx.SetBody(jsonx.Must(map[string]*fault.Error{"error": e}))
+	e.SetHeaders(ctx.Response.Header.Set)
+	ctx.SetBody(e.Body())
 }
 
 // refuseUnread answers a request that fasthttp could not read.

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
 )
 
 const (
@@ -32,9 +31,7 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if e.Code.HTTPStatus() >= http.StatusInternalServerError {
 		s.Logger.Error("a webhook was not stored", "path", r.URL.Path, "error", err)
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(e.Code.HTTPStatus())
-	_, _ = w.Write(jsonx.Must(map[string]*fault.Error{"error": e})) // a client that has left needs no answer
+	e.Write(w)
 }
 
 func (s *Service) serve(w http.ResponseWriter, r *http.Request) error {

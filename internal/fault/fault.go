@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+
+	"github.com/turnway/turnway/internal/jsonx"
 )
 
 // A Code names a kind of failure on the wire.
@@ -113,12 +115,27 @@ func (e *Error) HTTPStatus() int {
 	return e.Code.HTTPStatus()
 }
 
-// RetryAfter is the value of a Retry-After header, or "".
-func (e *Error) RetryAfter() string {
-	if seconds, ok := e.Details[DetailRetryAfter].(int); ok {
-		return strconv.Itoa(seconds)
+// SetHeaders gives the headers of an HTTP reply that fails with e.
+func (e *Error) SetHeaders(set func(name, value string)) {
+	set("Content-Type", "application/json")
+	set("X-Content-Type-Options", "nosniff")
+	set("Cache-Control", "no-store")
+	if e.Code == Unauthorized {
+		set("WWW-Authenticate", "Bearer")
 	}
-	return ""
+	if seconds, ok := e.Details[DetailRetryAfter].(int); ok {
+		set("Retry-After", strconv.Itoa(seconds))
+	}
+}
+
+// Body is the JSON of an HTTP reply, or an MCP result, that fails with e.
+func (e *Error) Body() []byte { return jsonx.Must(map[string]*Error{"error": e}) }
+
+// Write answers an HTTP request with e.
+func (e *Error) Write(w http.ResponseWriter) {
+	e.SetHeaders(w.Header().Set)
+	w.WriteHeader(e.HTTPStatus())
+	_, _ = w.Write(e.Body()) // a client that has left needs no answer
 }
 
 func (e *Error) Error() string {

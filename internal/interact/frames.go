@@ -63,7 +63,7 @@ func (x *exchange) finish() {
 		m.Nodes = x.report.Nodes
 	}
 	// The stored turns are spliced in as they are, not encoded again.
-	frame := session.AppendHistory([]byte(`{"type":"metadata","metadata":{"turns":`), x.window)
+	frame := session.AppendHistory(append(x.chunks.frame[:0], `{"type":"metadata","metadata":{"turns":`...), x.window)
 	frame = append(append(frame, ','), jsonx.Must(&m)[1:]...)
 	x.peer.Send(append(frame, '}'))
 	x.peer.Finish(nil)

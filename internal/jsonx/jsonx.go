@@ -14,6 +14,8 @@ import (
 
 var api = sonic.Config{ValidateString: true, CopyString: true, CompactMarshaler: true, SortMapKeys: true}.Froze()
 
+var verbatim = sonic.Config{ValidateString: true, NoValidateJSONMarshaler: true, SortMapKeys: true}.Froze()
+
 // Marshal encodes v.
 func Marshal(v any) ([]byte, error) { return api.Marshal(v) }
 
@@ -22,7 +24,12 @@ func Unmarshal(data []byte, v any) error { return api.Unmarshal(data, v) }
 
 // Must encodes a value that cannot fail to encode: one of our own types, whose
 // raw JSON has already been checked.
-func Must(v any) []byte {
+func Must(v any) []byte { return must(api, v) }
+
+// Verbatim is Must for a value whose raw JSON is our own, and compact already.
+func Verbatim(v any) []byte { return must(verbatim, v) }
+
+func must(api sonic.API, v any) []byte {
 	data, err := api.Marshal(v)
 	if err != nil {
 		panic(fmt.Sprintf("encode %T: %v", v, err))

@@ -33,8 +33,8 @@ func TestARateAllowsAMinutesWorthAndThenRefills(t *testing.T) {
 		}
 		err := rates.Charge(visitor)
 		wantLimit(t, err, "limits.visitorTurnsPerMinute")
-		if wait := fault.From(err).RetryAfter(); wait != "20" {
-			t.Errorf("retry after %s seconds, want 20", wait)
+		if wait := fault.From(err).Details[fault.DetailRetryAfter]; wait != 20 {
+			t.Errorf("retry after %v seconds, want 20", wait)
 		}
 		wantLimit(t, rates.Charge(Sender{Visitor: "b", Address: here}), "")
 		wantLimit(t, rates.Charge(Sender{Key: "k"}), "")

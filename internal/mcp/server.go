@@ -70,7 +70,7 @@ func (s *Service) Handler(lifetime context.Context) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		caller, err := s.admit(r)
 		if err != nil {
-			refuse(w, fault.From(err))
+			fault.From(err).Write(w)
 			return
 		}
 		transport.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
@@ -105,19 +105,6 @@ func (s *Service) admit(r *http.Request) (*access.Caller, error) {
 	return s.Guard.User(r.Context(), secret)
 }
 
-type failure struct {
-	Error *fault.Error `json:"error"`
-}
-
-func refuse(w http.ResponseWriter, e *fault.Error) {
-	if e.Code == fault.Unauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(e.Code.HTTPStatus())
-	_, _ = w.Write(jsonx.Must(failure{e}))
-}
-
 func (s *Service) call(ctx context.Context, t toolDef, args json.RawMessage) (output json.RawMessage, err error) {
 	defer func() {
 		if p := recover(); p != nil {
@@ -139,7 +126,7 @@ func (s *Service) call(ctx context.Context, t toolDef, args json.RawMessage) (ou
 
 func resultOf(output json.RawMessage, err error) *sdk.CallToolResult {
 	if err != nil {
-		output = jsonx.Must(failure{fault.From(err)})
+		output = fault.From(err).Body()
 	}
 	return &sdk.CallToolResult{IsError: err != nil, StructuredContent: output, Content: []sdk.Content{&sdk.TextContent{Text: string(output)}}}
 }

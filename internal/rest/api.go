@@ -4,6 +4,7 @@ package rest
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -119,25 +120,15 @@ func (a *API) dispatch(w http.ResponseWriter, r *http.Request) {
 	}
 	methods := strings.Join(allowed, ", ")
 	w.Header().Set("Allow", methods)
-	_ = reply(w, http.StatusMethodNotAllowed, failure{fault.New(fault.InvalidRequest, "this route takes %s, not %.20s", methods, r.Method)})
-}
-
-type failure struct {
-	Error *fault.Error `json:"error"`
+	_ = reply(w, http.StatusMethodNotAllowed, json.RawMessage(fault.New(fault.InvalidRequest, "this route takes %s, not %.20s", methods, r.Method).Body()))
 }
 
 func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
 	e := fault.From(err)
-	switch e.Code {
-	case fault.Unauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	case fault.Internal, fault.Unavailable:
+	if e.Code == fault.Internal || e.Code == fault.Unavailable {
 		a.Logger.Error("request failed", "route", r.Pattern, "error", err)
 	}
-	if seconds := e.RetryAfter(); seconds != "" {
-		w.Header().Set("Retry-After", seconds)
-	}
-	_ = reply(w, e.HTTPStatus(), failure{e})
+	e.Write(w)
 }
 
 func firstSegment(path string) string {

@@ -70,6 +70,13 @@ func Decode(e *stream.Event) (Entry, error) {
 	return entry, nil
 }
 
+func encode(p Payload) []byte {
+	if _, sanitized := p.(*AgentMessage); sanitized {
+		return jsonx.Verbatim(p)
+	}
+	return jsonx.Must(p)
+}
+
 // Event is the entry as the log yields it.
 func (e Entry) Event() *stream.Event {
 	return &stream.Event{Seq: e.Seq, Time: e.Time, Type: e.Type, Data: e.Data}

@@ -30,7 +30,7 @@ func (tx *Tx) Add(p Payload, tags ...string) { tx.AddSealed(p, nil, tags...) }
 
 // AddSealed is Add with bytes that are stored with the event and never served.
 func (tx *Tx) AddSealed(p Payload, sealed []byte, tags ...string) {
-	e := Entry{Seq: tx.Seq + 1, Time: tx.Now, Type: typeNames[reflect.TypeOf(p).Elem()], Data: jsonx.Must(p), Payload: p}
+	e := Entry{Seq: tx.Seq + 1, Time: tx.Now, Type: typeNames[reflect.TypeOf(p).Elem()], Data: encode(p), Payload: p}
 	tx.drafts = append(tx.drafts, stream.Draft{Type: e.Type, Data: e.Data, Private: sealed, Tags: tags, Outgoing: tx.goesOut(p)})
 	tx.entries = append(tx.entries, e)
 	tx.Apply(e)

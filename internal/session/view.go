@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
 	"github.com/turnway/turnway/stream"
 )
 
@@ -35,7 +34,7 @@ func (v View) Encode(e *stream.Event) []byte {
 			if err != nil || reduced == nil {
 				return nil
 			}
-			data = jsonx.Must(reduced)
+			data = encode(reduced)
 		}
 		out := make([]byte, 0, len(data)+96)
 		out = strconv.AppendInt(append(out, `{"seq":`...), e.Seq, 10)

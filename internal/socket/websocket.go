@@ -15,6 +15,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/stack"
 )
 
 // frameBuffer is small as every idle socket has two. It holds the largest control frame.
@@ -83,6 +84,7 @@ func (s *Server) read(c *conn, ws *websocket.Conn, patience time.Duration) {
 		handled := make(chan struct{})
 		go func() {
 			defer close(handled)
+			stack.Reserve()
 			c.step(message)
 		}()
 		<-handled

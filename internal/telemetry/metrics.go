@@ -2,6 +2,7 @@ package telemetry
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -16,10 +17,13 @@ type instruments struct {
 	meter                                     metric.Meter
 	turns, drops, tokens, toolCalls, refusals metric.Int64Counter
 	turnDuration, firstFrame, fanoutLag       metric.Float64Histogram
+
+	mu        sync.Mutex
+	labelSets map[[4]string]metric.AddOption
 }
 
 // newInstruments ignores the meter's errors, which are for malformed names.
-func newInstruments(meter metric.Meter) instruments {
+func newInstruments(meter metric.Meter) *instruments {
 	counter := func(name, description string) metric.Int64Counter {
 		c, _ := meter.Int64Counter(name, metric.WithDescription(description))
 		return c
@@ -28,7 +32,8 @@ func newInstruments(meter metric.Meter) instruments {
 		h, _ := meter.Float64Histogram(name, metric.WithDescription(description), metric.WithUnit("s"), latencies)
 		return h
 	}
-	return instruments{
+	return &instruments{
+		labelSets:    map[[4]string]metric.AddOption{},
 		meter:        meter,
 		turns:        counter("turnway.turns", "Turns that ended on this node, by outcome."),
 		drops:        counter("turnway.sanitizer.drops", "Removals from model output, by rule."),
@@ -41,8 +46,24 @@ func newInstruments(meter metric.Meter) instruments {
 	}
 }
 
-func labelled(key, value string) metric.AddOption {
-	return metric.WithAttributeSet(attribute.NewSet(attribute.String(key, value)))
+// maxLabelSets bounds the sets that are kept; callers can name agents at will.
+const maxLabelSets = 2000
+
+// labelled returns the option for one or two pairs of a key and its value. It
+// keeps each, since making one takes a stack frame of several KiB.
+func (i *instruments) labelled(pairs ...string) metric.AddOption {
+	var id [4]string
+	copy(id[:], pairs)
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	option := i.labelSets[id]
+	if option == nil {
+		labels := []attribute.KeyValue{attribute.String(id[0], id[1]), attribute.String(id[2], id[3])}
+		if option = metric.WithAttributes(labels[:len(pairs)/2]...); len(i.labelSets) < maxLabelSets {
+			i.labelSets[id] = option
+		}
+	}
+	return option
 }
 
 // Gauge reports read's value at each collection, and nothing while read fails.
@@ -59,13 +80,13 @@ func (i *instruments) Gauge(name, description string, read func(context.Context)
 // ExpectOutcomes starts their series at 0, so that a rate shows the first of each.
 func (i *instruments) ExpectOutcomes(outcomes ...string) {
 	for _, outcome := range outcomes {
-		i.turns.Add(context.Background(), 0, labelled("outcome", outcome))
+		i.turns.Add(context.Background(), 0, i.labelled("outcome", outcome))
 	}
 }
 
 // TurnEnded counts a turn.
 func (i *instruments) TurnEnded(ctx context.Context, outcome string, took time.Duration) {
-	i.turns.Add(ctx, 1, labelled("outcome", outcome))
+	i.turns.Add(ctx, 1, i.labelled("outcome", outcome))
 	i.turnDuration.Record(ctx, took.Seconds())
 }
 
@@ -76,24 +97,24 @@ func (i *instruments) FirstFrame(ctx context.Context, took time.Duration) {
 
 // Dropped counts a removal by a sanitizer's rule.
 func (i *instruments) Dropped(ctx context.Context, rule string) {
-	i.drops.Add(ctx, 1, labelled("rule", rule))
+	i.drops.Add(ctx, 1, i.labelled("rule", rule))
 }
 
 // Tokens counts a model call's usage.
 func (i *instruments) Tokens(ctx context.Context, agent string, input, output int) {
-	i.tokens.Add(ctx, int64(input), metric.WithAttributes(attribute.String("agent", agent), attribute.String("type", "input")))
-	i.tokens.Add(ctx, int64(output), metric.WithAttributes(attribute.String("agent", agent), attribute.String("type", "output")))
+	i.tokens.Add(ctx, int64(input), i.labelled("agent", agent, "type", "input"))
+	i.tokens.Add(ctx, int64(output), i.labelled("agent", agent, "type", "output"))
 }
 
 // ToolCalled counts a call by its result's status.
 func (i *instruments) ToolCalled(ctx context.Context, status string) {
-	i.toolCalls.Add(ctx, 1, labelled("status", status))
+	i.toolCalls.Add(ctx, 1, i.labelled("status", status))
 }
 
 // Refused counts err if it is a limit's refusal.
 func (i *instruments) Refused(err error) {
 	if setting := fault.LimitOf(err); setting != "" {
-		i.refusals.Add(context.Background(), 1, labelled("limit", setting))
+		i.refusals.Add(context.Background(), 1, i.labelled("limit", setting))
 	}
 }
 

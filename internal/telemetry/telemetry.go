@@ -34,7 +34,7 @@ const (
 
 // Telemetry is safe for concurrent use. It sets none of OpenTelemetry's globals.
 type Telemetry struct {
-	instruments
+	*instruments
 	// tracer is nil unless traces are exported.
 	tracer   trace.Tracer
 	listener net.Listener

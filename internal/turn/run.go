@@ -14,6 +14,7 @@ import (
 	"github.com/turnway/turnway/internal/limit"
 	"github.com/turnway/turnway/internal/prompt"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/stack"
 	"github.com/turnway/turnway/sanitize"
 )
 
@@ -76,6 +77,7 @@ func (e *Engine) newRun(s *session.Session, j journal, p *pass) *run {
 }
 
 func (r *run) run() {
+	stack.Reserve()
 	traced, span := r.Telemetry.Turn(r.journal.context(), r.turn.Input.Options.TraceParent, r.session.Head.Agent, r.turn.ID)
 	r.ctx, r.abort = context.WithCancelCause(traced)
 	defer r.abort(nil)

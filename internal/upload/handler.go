@@ -39,7 +39,7 @@ func (s *Service) Handler() http.Handler {
 				if e.Code == fault.Internal || e.Code == fault.Unavailable {
 					s.logger.Error("request failed", "route", pattern, "error", err)
 				}
-				reply(w, e.Code.HTTPStatus(), map[string]*fault.Error{"error": e})
+				e.Write(w)
 			}
 		})
 	}
