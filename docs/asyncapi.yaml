@@ -357,30 +357,30 @@ components:
       required: [seq, ts, type, data]
       properties: {seq: {type: integer, minimum: 1}, ts: {$ref: "#/components/schemas/Time"}, type: {type: string}, data: {type: object}}
       oneOf:
-        - properties: {type: {const: session_created}, data: {$ref: "#/components/schemas/session_created"}}
-        - properties: {type: {const: user_message}, data: {$ref: "#/components/schemas/user_message"}}
-        - properties: {type: {const: trigger}, data: {$ref: "#/components/schemas/trigger"}}
-        - properties: {type: {const: turn_started}, data: {$ref: "#/components/schemas/turn_started"}}
-        - properties: {type: {const: agent_message}, data: {$ref: "#/components/schemas/agent_message"}}
-        - properties: {type: {const: turn_ended}, data: {$ref: "#/components/schemas/turn_ended"}}
-        - properties: {type: {const: error}, data: {$ref: "#/components/schemas/error"}}
-        - properties: {type: {const: cancel}, data: {$ref: "#/components/schemas/cancel"}}
-        - properties: {type: {const: tool_call}, data: {$ref: "#/components/schemas/tool_call"}}
-        - properties: {type: {const: review_request}, data: {$ref: "#/components/schemas/review_request"}}
-        - properties: {type: {const: review_decision}, data: {$ref: "#/components/schemas/review_decision"}}
-        - properties: {type: {const: tool_started}, data: {$ref: "#/components/schemas/tool_started"}}
-        - properties: {type: {const: tool_result}, data: {$ref: "#/components/schemas/tool_result"}}
-        - properties: {type: {const: output}, data: {$ref: "#/components/schemas/output"}}
-        - properties: {type: {const: handoff_requested}, data: {$ref: "#/components/schemas/handoff_requested"}}
-        - properties: {type: {const: takeover}, data: {$ref: "#/components/schemas/takeover"}}
-        - properties: {type: {const: handback}, data: {$ref: "#/components/schemas/handback"}}
-        - properties: {type: {const: human_message}, data: {$ref: "#/components/schemas/human_message"}}
-        - properties: {type: {const: node_entered}, data: {$ref: "#/components/schemas/node_entered"}}
-        - properties: {type: {const: rewind}, data: {$ref: "#/components/schemas/rewind"}}
-        - properties: {type: {const: completed}, data: {$ref: "#/components/schemas/completed"}}
-        - properties: {type: {const: delivery}, data: {$ref: "#/components/schemas/delivery"}}
-        - properties: {type: {const: consent}, data: {$ref: "#/components/schemas/consent"}}
-        - properties: {type: {const: channel_notice}, data: {$ref: "#/components/schemas/channel_notice"}}
+        - {required: [type], properties: {type: {const: session_created}, data: {$ref: "#/components/schemas/session_created"}}}
+        - {required: [type], properties: {type: {const: user_message}, data: {$ref: "#/components/schemas/user_message"}}}
+        - {required: [type], properties: {type: {const: trigger}, data: {$ref: "#/components/schemas/trigger"}}}
+        - {required: [type], properties: {type: {const: turn_started}, data: {$ref: "#/components/schemas/turn_started"}}}
+        - {required: [type], properties: {type: {const: agent_message}, data: {$ref: "#/components/schemas/agent_message"}}}
+        - {required: [type], properties: {type: {const: turn_ended}, data: {$ref: "#/components/schemas/turn_ended"}}}
+        - {required: [type], properties: {type: {const: error}, data: {$ref: "#/components/schemas/error"}}}
+        - {required: [type], properties: {type: {const: cancel}, data: {$ref: "#/components/schemas/cancel"}}}
+        - {required: [type], properties: {type: {const: tool_call}, data: {$ref: "#/components/schemas/tool_call"}}}
+        - {required: [type], properties: {type: {const: review_request}, data: {$ref: "#/components/schemas/review_request"}}}
+        - {required: [type], properties: {type: {const: review_decision}, data: {$ref: "#/components/schemas/review_decision"}}}
+        - {required: [type], properties: {type: {const: tool_started}, data: {$ref: "#/components/schemas/tool_started"}}}
+        - {required: [type], properties: {type: {const: tool_result}, data: {$ref: "#/components/schemas/tool_result"}}}
+        - {required: [type], properties: {type: {const: output}, data: {$ref: "#/components/schemas/output"}}}
+        - {required: [type], properties: {type: {const: handoff_requested}, data: {$ref: "#/components/schemas/handoff_requested"}}}
+        - {required: [type], properties: {type: {const: takeover}, data: {$ref: "#/components/schemas/takeover"}}}
+        - {required: [type], properties: {type: {const: handback}, data: {$ref: "#/components/schemas/handback"}}}
+        - {required: [type], properties: {type: {const: human_message}, data: {$ref: "#/components/schemas/human_message"}}}
+        - {required: [type], properties: {type: {const: node_entered}, data: {$ref: "#/components/schemas/node_entered"}}}
+        - {required: [type], properties: {type: {const: rewind}, data: {$ref: "#/components/schemas/rewind"}}}
+        - {required: [type], properties: {type: {const: completed}, data: {$ref: "#/components/schemas/completed"}}}
+        - {required: [type], properties: {type: {const: delivery}, data: {$ref: "#/components/schemas/delivery"}}}
+        - {required: [type], properties: {type: {const: consent}, data: {$ref: "#/components/schemas/consent"}}}
+        - {required: [type], properties: {type: {const: channel_notice}, data: {$ref: "#/components/schemas/channel_notice"}}}
 
     # The data of each event, under the name of its type. Visitors get the required members and few others.
     session_created:
@@ -641,14 +641,14 @@ components:
       required: [type, payload]
       properties: {type: {type: string}, payload: {type: object}}
       oneOf:
-        - properties: {type: {const: text}, payload: {$ref: "#/components/schemas/Text"}}
-        - properties: {type: {const: choice}, payload: {$ref: "#/components/schemas/Choice"}}
-        - properties: {type: {const: visual}, payload: {$ref: "#/components/schemas/Visual"}}
-        - properties: {type: {const: cardV2}, payload: {$ref: "#/components/schemas/Card"}}
-        - properties: {type: {const: carousel}, payload: {$ref: "#/components/schemas/Carousel"}}
-        - properties: {type: {const: iFrame}, payload: {$ref: "#/components/schemas/IFrame"}}
-        - properties: {type: {const: form}, payload: {$ref: "#/components/schemas/Form"}}
-        - properties: {type: {const: input}, payload: {$ref: "#/components/schemas/Input"}}
+        - {required: [type], properties: {type: {const: text}, payload: {$ref: "#/components/schemas/Text"}}}
+        - {required: [type], properties: {type: {const: choice}, payload: {$ref: "#/components/schemas/Choice"}}}
+        - {required: [type], properties: {type: {const: visual}, payload: {$ref: "#/components/schemas/Visual"}}}
+        - {required: [type], properties: {type: {const: cardV2}, payload: {$ref: "#/components/schemas/Card"}}}
+        - {required: [type], properties: {type: {const: carousel}, payload: {$ref: "#/components/schemas/Carousel"}}}
+        - {required: [type], properties: {type: {const: iFrame}, payload: {$ref: "#/components/schemas/IFrame"}}}
+        - {required: [type], properties: {type: {const: form}, payload: {$ref: "#/components/schemas/Form"}}}
+        - {required: [type], properties: {type: {const: input}, payload: {$ref: "#/components/schemas/Input"}}}
     Text: {type: object, required: [message], properties: {message: {type: string}}}
     Choice: {type: object, required: [buttons], properties: {buttons: {$ref: "#/components/schemas/Buttons"}}}
     Visual: {type: object, required: [image], properties: {image: {type: string}}}

@@ -23,7 +23,8 @@ paths:
         - $ref: "#/components/parameters/pageToken"
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/AgentPage"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     post:
       operationId: createAgent
       tags: [agents]
@@ -31,7 +32,8 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Definition"}}}}
       responses:
         "201": {$ref: "#/components/responses/Agent"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/agents/{agentRid}:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -41,7 +43,8 @@ paths:
       summary: Read an agent, with its secrets masked
       responses:
         "200": {$ref: "#/components/responses/Agent"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     patch:
       operationId: updateAgent
       tags: [agents]
@@ -49,14 +52,16 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
       responses:
         "200": {$ref: "#/components/responses/Agent"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     delete:
       operationId: deleteAgent
       tags: [agents]
       summary: Erase an agent with all its data (its owner)
       responses:
         "204": {description: Done.}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/agents/{agentRid}/render:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -67,7 +72,8 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/RenderRequest"}}}}
       responses:
         "200": {description: Nothing was sent., content: {application/json: {schema: {$ref: "#/components/schemas/Rendered"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/agents/{agentRid}/knowledge:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -80,7 +86,8 @@ paths:
         - $ref: "#/components/parameters/pageToken"
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/DocumentPage"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     post:
       operationId: uploadDocument
       tags: [knowledge]
@@ -100,7 +107,8 @@ paths:
               properties: {file: {type: string, format: binary}, name: {type: string}, library: {$ref: "#/components/schemas/Library"}}
       responses:
         "201": {description: Stored., content: {application/json: {schema: {$ref: "#/components/schemas/Document"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/agents/{agentRid}/knowledge/{documentId}:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -111,7 +119,8 @@ paths:
       summary: Erase an uploaded document (editors)
       responses:
         "204": {description: Done.}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/agents/{agentRid}/connectors/{tool}/credential:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -122,7 +131,8 @@ paths:
       summary: Say whether the caller has stored a token
       responses:
         "200": {$ref: "#/components/responses/Credential"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     put:
       operationId: putCredential
       tags: [connectors]
@@ -130,14 +140,16 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {type: object, required: [token], properties: {token: {type: string}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Credential"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     delete:
       operationId: deleteCredential
       tags: [connectors]
       summary: Erase the caller's token
       responses:
         "204": {description: Done.}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/me:
     get:
       operationId: getMe
@@ -145,7 +157,8 @@ paths:
       summary: Describe the caller's key
       responses:
         "200": {description: The caller., content: {application/json: {schema: {$ref: "#/components/schemas/Me"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/keys:
     get:
       operationId: listKeys
@@ -156,7 +169,8 @@ paths:
         - $ref: "#/components/parameters/pageToken"
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/KeyPage"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     post:
       operationId: createKey
       tags: [keys]
@@ -164,7 +178,8 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Grant"}}}}
       responses:
         "201": {description: The only reply that has its secret., content: {application/json: {schema: {$ref: "#/components/schemas/NewKey"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/keys/{id}:
     parameters:
       - {name: id, in: path, required: true, schema: {type: string}}
@@ -174,7 +189,8 @@ paths:
       summary: Revoke a key, and end its subscriptions (admins)
       responses:
         "204": {description: Done.}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/{agentRid}/sessions:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -191,7 +207,8 @@ paths:
         - {name: channel, in: query, schema: {type: string}}
       responses:
         "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/SessionPage"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     post:
       operationId: createSession
       tags: [sessions]
@@ -199,7 +216,8 @@ paths:
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewSession"}}}}
       responses:
         "201": {$ref: "#/components/responses/Session"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/{agentRid}/sessions/{sessionId}:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -210,14 +228,16 @@ paths:
       summary: Read a session and its content items
       responses:
         "200": {$ref: "#/components/responses/Session"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     delete:
       operationId: eraseSession
       tags: [sessions]
       summary: Erase a session
       responses:
         "204": {description: Done.}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/{agentRid}/sessions/{sessionId}/events:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -239,7 +259,8 @@ paths:
           content:
             application/json: {schema: {$ref: "#/components/schemas/EventPage"}}
             text/event-stream: {schema: {type: string}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     post:
       operationId: postEvent
       tags: [sessions]
@@ -247,7 +268,8 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewEvent"}}}}
       responses:
         "202": {description: The stored event., content: {application/json: {schema: {$ref: "./asyncapi.yaml#/components/schemas/Event"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/{agentRid}/sessions/{sessionId}/cancel:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -259,7 +281,8 @@ paths:
       requestBody: {$ref: "#/components/requestBodies/Reason"}
       responses:
         "200": {$ref: "#/components/responses/Summary"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/{agentRid}/sessions/{sessionId}/toolCalls/{callId}/confirm:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -272,7 +295,8 @@ paths:
       requestBody: {$ref: "#/components/requestBodies/Reason"}
       responses:
         "200": {$ref: "#/components/responses/Summary"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/{agentRid}/sessions/{sessionId}/toolCalls/{callId}/reject:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -285,7 +309,8 @@ paths:
       requestBody: {$ref: "#/components/requestBodies/Reason"}
       responses:
         "200": {$ref: "#/components/responses/Summary"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/{agentRid}/sessions/{sessionId}/takeover:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -296,7 +321,8 @@ paths:
       summary: Silence the bot (editors)
       responses:
         "200": {$ref: "#/components/responses/Summary"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/{agentRid}/sessions/{sessionId}/handback:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -307,7 +333,8 @@ paths:
       summary: Return the chat to the bot (editors)
       responses:
         "200": {$ref: "#/components/responses/Summary"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /ai/v2/aipAgents/{agentRid}/sessions/{sessionId}/reply:
     parameters:
       - $ref: "#/components/parameters/agentRid"
@@ -319,7 +346,8 @@ paths:
       requestBody: {required: true, content: {application/json: {schema: {type: object, required: [text], properties: {text: {type: string}, mid: {type: string}}}}}}
       responses:
         "200": {$ref: "#/components/responses/Summary"}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /uploads:
     parameters:
       - {name: agentId, in: query, required: true, schema: {type: string}}
@@ -330,7 +358,8 @@ paths:
       security: []
       responses:
         "204": {description: The origin is allowed.}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     post:
       operationId: uploadFile
       tags: [uploads]
@@ -342,7 +371,8 @@ paths:
       requestBody: {required: true, content: {"*/*": {}}}
       responses:
         "201": {description: Stored., content: {application/json: {schema: {$ref: "#/components/schemas/Upload"}}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /uploads/{id}/{name}:
     parameters:
       - {name: id, in: path, required: true, schema: {type: string}}
@@ -355,7 +385,8 @@ paths:
       responses:
         "200": {description: The file., content: {"*/*": {}}}
         "206": {description: The range that was asked for., content: {"*/*": {}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /channels/{id}:
     parameters:
       - {name: id, in: path, required: true, schema: {type: string}}
@@ -370,7 +401,8 @@ paths:
         - {name: hub.challenge, in: query, required: true, schema: {type: string}}
       responses:
         "200": {description: The challenge., content: {text/plain: {}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
     post:
       operationId: receiveWebhook
       tags: [channels]
@@ -383,7 +415,8 @@ paths:
           application/x-www-form-urlencoded: {schema: {type: object}}
       responses:
         "200": {description: Stored. Twilio gets empty TwiML., content: {text/xml: {}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /mcp:
     post:
       operationId: callMcp
@@ -393,7 +426,8 @@ paths:
       responses:
         "200": {description: A JSON-RPC response., content: {application/json: {schema: {type: object}}}}
         "202": {description: A notification was taken.}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /interact:
     get:
       operationId: openInteract
@@ -403,7 +437,8 @@ paths:
       responses:
         "101": {description: Open.}
         "426": {description: The request was no WebSocket handshake., content: {text/plain: {}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /watch:
     get:
       operationId: openWatch
@@ -413,7 +448,8 @@ paths:
       responses:
         "101": {description: Open.}
         "426": {description: The request was no WebSocket handshake., content: {text/plain: {}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /healthz:
     get:
       operationId: getHealth
@@ -422,7 +458,8 @@ paths:
       security: []
       responses:
         "200": {description: It lives., content: {text/plain: {}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /readyz:
     get:
       operationId: getReadiness
@@ -431,7 +468,8 @@ paths:
       security: []
       responses:
         "200": {description: Ready., content: {text/plain: {}}}
-        default: {$ref: "#/components/responses/Error"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
 
 components:
   securitySchemes:

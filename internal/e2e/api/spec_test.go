@@ -192,7 +192,7 @@ func (s *specs) checkCall(t *testing.T, route string, body any, r gt.Response) {
 			s.validate(t, find("requestBody", "content", "application/json", "schema"), asJSON(body))
 		}
 	} else if !find("responses", status).Exists() {
-		status = "default"
+		status = status[:1] + "XX"
 	}
 	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
 	switch content := find("responses", status, "content").Map(); {
