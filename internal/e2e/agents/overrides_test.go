@@ -72,7 +72,7 @@ func TestAgentDataCanBeTheWholeAgent(t *testing.T) {
 	wantIn(t, "the prompt", w.model.Last().System, "A draft.")
 	want(t, "the agent is stored", w.API(t, vi, "GET /agents/draft", nil).Status, http.StatusNotFound)
 	wantError(t, w.Interact(t, visitor, draft), "NOT_FOUND", 1008)
-	want(t, "the close for another user", w.Interact(t, ed, draft).Code, 1008)
+	wantError(t, w.Interact(t, ed, draft), "NOT_FOUND", 1008)
 }
 
 func TestProfileAndVariablesLastOneTurn(t *testing.T) {
