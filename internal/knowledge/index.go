@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+	"gonum.org/v1/gonum/blas/gonum"
 )
 
 const (
@@ -143,21 +144,8 @@ func (ix *index) byMeaning(query []float32, scope []bool, limit int) (best []hit
 	return best
 }
 
-// dot keeps four sums, so that no addition waits for the one before.
-func dot(a, b []float32) float32 {
-	var s0, s1, s2, s3 float32
-	for len(a) >= 8 && len(b) >= 8 {
-		s0 += a[0]*b[0] + a[4]*b[4]
-		s1 += a[1]*b[1] + a[5]*b[5]
-		s2 += a[2]*b[2] + a[6]*b[6]
-		s3 += a[3]*b[3] + a[7]*b[7]
-		a, b = a[8:], b[8:]
-	}
-	for i := range a {
-		s0 += a[i] * b[i]
-	}
-	return s0 + s1 + s2 + s3
-}
+// dot takes vectors of one length. BLAS has it in vector instructions.
+func dot(a, b []float32) float32 { return gonum.Implementation{}.Sdot(len(a), a, 1, b, 1) }
 
 // keepBest adds h to a ranking of at most limit hits. Earlier hits win ties.
 func keepBest(best []hit, h hit, limit int) []hit {
