@@ -27,6 +27,8 @@ const (
 	// The slack is for pools that fill with use: SQLite's readers and Redis's connections.
 	goroutineSlack, descriptorSlack = 2, 6
 	heapSlack, residentSlack        = 4 << 20, 64 << 20
+	// A node caches recent sessions' events, up to a bound. A turn of the soak adds under cachedEach.
+	cachedEach, cachedMost = 1 << 10, 16 << 20
 	// dropPatience is how long the server may take to notice a client that has gone silent.
 	dropPatience = 150 * time.Second
 )
@@ -86,7 +88,7 @@ func soak(t *testing.T, turnway binary) {
 			}
 			if time.Since(began) > dropPatience {
 				stacks, _ := gt.Fetch(http.MethodGet, "http://"+address+"/debug/pprof/goroutine?debug=1", nil, "")
-				t.Fatalf("the node stays at %v\nfrom, at its start, %v\nand once warm, %v\n%s", now, cold, limit, stacks.Body)
+				t.Fatalf("the node stays at %v\nfrom, at its start, %v\nand may keep, beside the slack, %v\n%s", now, cold, limit, stacks.Body)
 			}
 		}
 	}
@@ -104,7 +106,9 @@ func soak(t *testing.T, turnway binary) {
 	if duration < time.Minute {
 		c.dropSilent()
 	}
-	t.Logf("rounds: %v\nstart:  %v\nwarm:   %v\nloaded: %v\nend:    %v", rounds, cold, warm, loaded, settle(warm))
+	allowed := warm
+	allowed.heap += min(cachedEach*scrape(t, address)["turnway_turns_total"], cachedMost)
+	t.Logf("rounds: %v\nstart:  %v\nwarm:   %v\nloaded: %v\nend:    %v", rounds, cold, warm, loaded, settle(allowed))
 	if status := node.Stop(syscall.SIGTERM); status != 0 || strings.Contains(node.Output(), "panic") {
 		t.Errorf("the node exited with %d, or had a panic", status)
 	}
