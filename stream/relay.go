@@ -20,6 +20,8 @@ const (
 	redisTimeout   = 2 * time.Second
 )
 
+var spareMessages = sync.Pool{New: func() any { return new(encoder) }}
+
 // A relay carries news between nodes over Redis pub/sub. Commits go to every
 // node; live frames go only to the inboxes of nodes that asked for them.
 type relay struct {
@@ -78,7 +80,7 @@ func (r *relay) send(inbox string, kind int64, fields func(encoder) encoder) {
 	}
 	message := r.unsent[inbox]
 	if message == nil {
-		message = message.string(r.node)
+		message = (*spareMessages.Get().(*encoder))[:0].string(r.node)
 	}
 	r.scratch = fields(r.scratch[:0])
 	r.unsent[inbox] = message.int(kind).bytes(r.scratch)
@@ -105,6 +107,11 @@ func (r *relay) keepSending(ctx context.Context) {
 			continue
 		}
 		err := r.publish(unsent)
+		for _, message := range unsent {
+			if err == nil { // else the client may still be writing it
+				spareMessages.Put(&message)
+			}
+		}
 		if err != nil && !failing {
 			r.logger.Warn("news cannot be sent to Redis; other nodes will catch up from the log", "error", err)
 		} else if err == nil && failing {

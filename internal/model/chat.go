@@ -41,7 +41,7 @@ func (c *chat) Stream(ctx context.Context, req *Request, onText func(string)) (R
 		return Reply{Model: c.Name()}, c.explain(ctx, err)
 	}
 	for tries := 0; ; {
-		out := &output{onText: onText, Reply: Reply{Model: c.Name()}}
+		out := &output{onText: onText, lull: lull{begin: req.Lull}, Reply: Reply{Model: c.Name()}}
 		err := c.attempt(ctx, body, out)
 		if err == nil {
 			c.quirks.Or(uint32(quirks & lastingQuirks))
@@ -73,10 +73,12 @@ func (c *chat) attempt(ctx context.Context, body []byte, out *output) error {
 	defer context.AfterFunc(ctx, func() { hangUp(nil) })()
 	out.watch = startWatchdog(c.idle, hangUp)
 
-	response, err := c.post(wire, body)
+	response, err := c.post(out.lull.watch(wire), body)
 	if err == nil {
 		events := newEventReader(response)
+		out.lull.start()
 		err = c.read(ctx, events, out)
+		out.lull.end()
 		events.release()
 		if err == nil && !events.ended {
 			out.watch.shorten(drainWait)

@@ -5,6 +5,7 @@ package model
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/turnway/turnway/internal/jsonx"
 )
@@ -52,6 +53,10 @@ type Request struct {
 	ForceTool string
 	// UITypes lists the message types that System asks for; nil means Markdown.
 	UITypes []string
+	// Lull, if set, may be called, from any goroutine, whenever all the text so far
+	// has been delivered. It returns how long the caller has no use for more. Once
+	// called, it is called again before each wait for the model.
+	Lull func() time.Duration
 }
 
 // The roles of a Message.

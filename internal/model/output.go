@@ -24,6 +24,7 @@ type output struct {
 	Reply
 	onText func(string)
 	watch  *watchdog
+	lull   lull
 
 	shown    bool // onText was called
 	finished bool // the model has stopped, though usage may follow

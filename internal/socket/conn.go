@@ -3,6 +3,7 @@ package socket
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -34,6 +35,7 @@ const (
 
 type conn struct {
 	server  *Server
+	lane    *lane
 	link    *link
 	framing framing
 	handler Handler
@@ -70,7 +72,7 @@ func (c *conn) Wake() {
 			return
 		case c.writer.CompareAndSwap(state, state+1):
 			if state == idle {
-				go c.write()
+				c.lane.add(c)
 			}
 			return
 		}
@@ -86,33 +88,60 @@ func (c *conn) write() {
 	}
 }
 
+// tryWrite is one round of write, for a lane. It reports false, and write must
+// follow, if the handler is in use.
+func (c *conn) tryWrite() bool {
+	if !c.mu.TryLock() {
+		return false
+	}
+	if goodbye := c.stepLocked(nil); goodbye != nil {
+		go goodbye()
+	}
+	if c.writer.Add(-1) != idle {
+		c.lane.add(c)
+	}
+	return true
+}
+
 // step gives the handler a message, if there is one, and writes all that is due.
 func (c *conn) step(message []byte) {
 	c.mu.Lock()
+	if goodbye := c.stepLocked(message); goodbye != nil {
+		goodbye()
+	}
+}
+
+// stepLocked releases mu. If the connection is to close, it returns the step that
+// tells the client and waits for it.
+func (c *conn) stepLocked(message []byte) (goodbye func()) {
+	defer c.mu.Unlock()
 	if c.closed {
-		c.mu.Unlock()
-		return
+		return nil
 	}
 	c.link.cork()
 	c.handle(message)
 	end := c.ending.Load()
-	var failure *fault.Error
-	if end != nil && end.err != nil {
-		if failure = fault.From(end.err); failure.Code == fault.Internal && failure.Unwrap() != nil {
-			c.server.logger.Error("a connection failed", "error", end.err)
-		}
-	}
-	err := c.link.uncork()
-	if end != nil || err != nil {
+	if err := c.link.uncork(); err != nil {
 		c.release()
+		return func() { _ = c.link.Close() }
 	}
-	c.mu.Unlock()
+	if end == nil {
+		return nil
+	}
+	c.release()
+	return func() { c.framing.close(c.server.explain(end.err)) }
+}
 
-	if err != nil {
-		_ = c.link.Close()
-	} else if end != nil {
-		c.framing.close(failure)
+// explain returns what a client is told of err, or nil, and logs what that hides.
+func (s *Server) explain(err error) *fault.Error {
+	if err == nil {
+		return nil
 	}
+	failure := fault.From(err)
+	if failure.Code == fault.Internal && failure.Unwrap() != nil {
+		s.logger.Error("a connection failed", "error", err)
+	}
+	return failure
 }
 
 func (c *conn) handle(message []byte) {
@@ -148,6 +177,7 @@ func (refused) Close()                                 {}
 
 // serve runs the connection until read returns.
 func (c *conn) serve(open func(Peer) Handler, read func()) {
+	c.lane = &c.server.lanes[rand.IntN(len(c.server.lanes))]
 	c.mu.Lock()
 	var refusal error
 	if c.slot, refusal = c.server.slots.Take(); refusal == nil {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -18,6 +19,7 @@ import (
 // it has handed them over.
 type Server struct {
 	limits    limit.Config
+	lanes     []lane
 	slots     *limit.Slots
 	logger    *slog.Logger
 	telemetry *telemetry.Telemetry
@@ -29,7 +31,7 @@ type Server struct {
 
 // NewServer returns a Server that keeps to the limits on sockets and requests.
 func NewServer(limits limit.Config, logger *slog.Logger, t *telemetry.Telemetry) *Server {
-	s := &Server{limits: limits, slots: limit.SocketSlots(limits), logger: logger, telemetry: t, conns: map[*conn]struct{}{}}
+	s := &Server{limits: limits, lanes: make([]lane, runtime.GOMAXPROCS(0)), slots: limit.SocketSlots(limits), logger: logger, telemetry: t, conns: map[*conn]struct{}{}}
 	t.Gauge("turnway.sockets.open", "WebSockets and event streams open on this node.", func(context.Context) (float64, error) {
 		return float64(s.slots.Used()), nil
 	})

@@ -1,7 +1,7 @@
 // Package socket serves connections that stay open on fasthttp: WebSockets and
 // server-sent events.
 //
-// A connection has one reading goroutine, and a writing one only while there is
+// A connection has one reading goroutine, and borrows a writing one while there is
 // something to write. Nothing is queued for it: the writer asks the Handler for
 // what is due, so a slow reader holds up no one and costs no memory.
 package socket

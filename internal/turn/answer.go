@@ -73,6 +73,9 @@ func (r *run) provider(node *flow.Node) (speaker, error) {
 func (r *run) stream(provider speaker, request *model.Request) (model.Reply, error) {
 	var text strings.Builder
 	tooLong := func() bool { return r.Limits.ModelOutputBytes > 0 && r.written > r.Limits.ModelOutputBytes }
+	lull, stop := r.out.listen()
+	defer stop()
+	request.Lull = lull
 	reply, err := r.ask(provider, request, func(token string) {
 		if r.written += len(token); tooLong() {
 			r.abort(fault.New(fault.ModelError, "the model wrote more than limits.modelOutputBytes (%d bytes)", r.Limits.ModelOutputBytes))

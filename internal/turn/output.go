@@ -38,12 +38,47 @@ type output struct {
 	// overdue publishes what a silent model has left unsent, while it is armed.
 	overdue *time.Timer
 	armed   bool
+	// While batching, a lull follows the tokens being written and publishes them
+	// together, if unsent says that they changed anything.
+	listening, batching, unsent bool
+}
+
+const (
+	// restAfter spares short replies, to which a rest at their end would add much.
+	restAfter = 250 * time.Millisecond
+	// longestRest bounds how late the end of a reply is noticed.
+	longestRest = 50 * time.Millisecond
+)
+
+// listen returns a model.Request's Lull, and the function that ends it.
+func (o *output) listen() (lull func() time.Duration, stop func()) {
+	set := func(listening bool) {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if o.listening, o.batching = listening, false; o.unsent {
+			o.changed()
+		}
+	}
+	set(true)
+	return o.lull, func() { set(false) }
+}
+
+func (o *output) lull() time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.listening || o.first.IsZero() || time.Since(o.first) < restAfter {
+		return 0
+	}
+	if o.batching = true; o.unsent {
+		o.changed()
+	}
+	return min(time.Until(o.due), longestRest)
 }
 
 func (o *output) write(token string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.turn.Write(token) {
+	if o.unsent = o.turn.Write(token) || o.unsent; o.unsent && !o.batching {
 		o.changed()
 	}
 }
@@ -68,6 +103,7 @@ func (o *output) settle() { o.edit((*sanitize.Turn).Break) }
 
 func (o *output) changed() {
 	now := time.Now()
+	o.unsent = false
 	switch {
 	case o.turn.Empty() && o.first.IsZero():
 	case !now.Before(o.due):
