@@ -56,7 +56,7 @@ type Request struct {
 	// Lull, if set, may be called, from any goroutine, whenever all the text so far
 	// has been delivered. It returns how long the caller has no use for more. Once
 	// called, it is called again before each wait for the model.
-	Lull func() time.Duration
+	Lull func() time.Duration `json:"-"`
 }
 
 // The roles of a Message.

@@ -1,9 +1,15 @@
 package session
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
-// cacheGeneration is how many bytes of events each half of a windowCache holds.
-const cacheGeneration = 8 << 20
+// Each half of a windowCache holds this many bytes of events, for this long.
+const (
+	cacheGeneration = 8 << 20
+	cacheAge        = 30 * time.Second
+)
 
 // A windowCache keeps the windows of the sessions that were last busy on this
 // node, so that a turn reads and decodes only the events since the one before.
@@ -12,6 +18,7 @@ type windowCache struct {
 	mu            sync.Mutex
 	recent, older map[int64]cachedWindow
 	size          int // of recent
+	aging         bool
 }
 
 type cachedWindow struct {
@@ -35,4 +42,18 @@ func (c *windowCache) put(id int64, entries []Entry, size int) {
 		c.recent, c.older, c.size = map[int64]cachedWindow{}, c.recent, size
 	}
 	c.recent[id] = cachedWindow{entries, size}
+	if !c.aging {
+		c.aging = true
+		time.AfterFunc(cacheAge, c.age)
+	}
+}
+
+// age also sees that the text of an erased session leaves memory.
+func (c *windowCache) age() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.recent, c.older, c.size = map[int64]cachedWindow{}, c.recent, 0
+	if c.aging = len(c.older) > 0; c.aging {
+		time.AfterFunc(cacheAge, c.age)
+	}
 }

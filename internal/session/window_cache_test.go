@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/turnway/turnway/internal/testenv"
 	"github.com/turnway/turnway/stream"
@@ -39,12 +41,17 @@ func TestACachedWindowEqualsOneReadAfresh(t *testing.T) {
 	}
 }
 
-func TestTheWindowCacheIsBounded(t *testing.T) {
-	var c windowCache
-	for id := range int64(100) {
-		c.put(id, []Entry{{Seq: id}}, cacheGeneration/4)
-	}
-	if kept := len(c.recent) + len(c.older); kept > 8 || c.get(99) == nil || c.get(0) != nil {
-		t.Errorf("%d windows are kept; want at most the newest 8", kept)
-	}
+func TestTheWindowCacheIsBoundedInSizeAndTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var c windowCache
+		for id := range int64(100) {
+			c.put(id, []Entry{{Seq: id}}, cacheGeneration/4)
+		}
+		if c.get(99) == nil || c.get(91) != nil {
+			t.Error("want the newest window kept, and no more than 8")
+		}
+		if time.Sleep(2*cacheAge + time.Second); c.get(99) != nil {
+			t.Error("an unused window was kept")
+		}
+	})
 }

@@ -27,8 +27,8 @@ const (
 	// The slack is for pools that fill with use: SQLite's readers and Redis's connections.
 	goroutineSlack, descriptorSlack = 2, 6
 	heapSlack, residentSlack        = 4 << 20, 64 << 20
-	// A node caches recent sessions' events, up to a bound. A turn of the soak adds under cachedEach.
-	cachedEach, cachedMost = 1 << 10, 16 << 20
+	// cachedEach is more than a turn adds to the cache of recent events.
+	cachedEach = 1 << 10
 	// dropPatience is how long the server may take to notice a client that has gone silent.
 	dropPatience = 150 * time.Second
 )
@@ -101,13 +101,13 @@ func soak(t *testing.T, turnway binary) {
 	warm := settle(usage{heap: 1 << 40, resident: 1 << 40})
 	rounds := c.run(leastRounds, duration)
 	loaded := measure(t, address)
-	// A long run waits for the server to drop the silent clients by itself.
+	// A long run waits for the server to drop the silent clients, and its cache, by itself.
 	defer c.dropSilent()
+	allowed := warm
 	if duration < time.Minute {
 		c.dropSilent()
+		allowed.heap += cachedEach * scrape(t, address)["turnway_turns_total"]
 	}
-	allowed := warm
-	allowed.heap += min(cachedEach*scrape(t, address)["turnway_turns_total"], cachedMost)
 	t.Logf("rounds: %v\nstart:  %v\nwarm:   %v\nloaded: %v\nend:    %v", rounds, cold, warm, loaded, settle(allowed))
 	if status := node.Stop(syscall.SIGTERM); status != 0 || strings.Contains(node.Output(), "panic") {
 		t.Errorf("the node exited with %d, or had a panic", status)
