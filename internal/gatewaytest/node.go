@@ -92,7 +92,9 @@ func Start(t testing.TB, s Setup) *Node {
 		if err := g.Shutdown(ctx); err != nil {
 			t.Errorf("shut down: %v", err)
 		}
-		<-served
+		if err := <-served; err != nil {
+			t.Errorf("serve: %v", err)
+		}
 	})
 	return &Node{URL: "http://" + g.Addr().String(), Gateway: g}
 }

@@ -31,6 +31,6 @@ func main() {
 func textFrame(payload []byte) []byte { return ws.MustCompileFrame(ws.NewTextFrame(payload)) }
 
 func readPayload(in io.Reader) ([]byte, error) {
-	frame, err := ws.ReadFrame(in)
+	frame, err := ws.ReadFrame(in) //nolint:staticcheck // its only peer is the generator
 	return ws.UnmaskFrameInPlace(frame).Payload, err
 }

@@ -40,7 +40,7 @@ func TestWhatsAppIsSentWhatTheRenderRouteShows(t *testing.T) {
 
 	var shown []gt.JSON
 	for _, e := range s.events("agent_message") {
-		body := gt.JSON(`{"channel":"whatsapp","turn":` + e.Get("data.turn") + `}`)
+		body := `{"channel":"whatsapp","turn":` + e.Get("data.turn") + `}`
 		shown = append(shown, s.node.Must(t, key, "POST /agents/shop/render", body).List("messages")...)
 	}
 	s.equal(column(shown, "text"), texts(sent))

@@ -67,7 +67,7 @@ func (u *user) interact(mid, text string) bool {
 	if err != nil {
 		return false
 	}
-	defer s.CloseNow()
+	defer func() { _ = s.CloseNow() }()
 	s.Send(object{"token": key, "agentId": "support", "convoId": u.session, "prompt": text, "actionMetadata": object{"mid": mid}})
 	x := s.Drain()
 	// INTERNAL ends a turn that lost three nodes; checkMessages allows no other.
