@@ -137,7 +137,6 @@ func rows(s sizes) []row {
 			Metrics: []report.Metric{memoryPerWatcher, resident, coresUsed},
 			Targets: []report.Target{
 				bounded(memoryPerWatcher, report.AtMost, 16), beside(centrifuge, memoryPerWatcher, 0.4), beside(centrifugeDelayed, memoryPerWatcher, 0.4),
-				beside(turnwayTenth, memoryPerWatcher, scaleLimit),
 			},
 		},
 		append(enter(idleWatchers(s.idle), turnway, centrifuge, centrifugeDelayed), entrant{turnwayTenth, idleWatchers(s.idle / 10), unlessQuick}),

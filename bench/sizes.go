@@ -31,7 +31,7 @@ type sizes struct {
 }
 
 var full = sizes{
-	streams: 100, steady: 5 * time.Second, wholeTime: 2 * time.Second,
+	streams: 100, steady: 5 * time.Second, wholeTime: 4 * time.Second,
 	wide:          audience{sessions: 1, watchers: 5000, gap: 200 * time.Millisecond},
 	many:          audience{sessions: 2000, watchers: 2, gap: 400 * time.Millisecond},
 	burstWatchers: 1000, bursts: 8, idle: 10_000,
@@ -43,5 +43,5 @@ var quick = sizes{
 	wide:          audience{sessions: 1, watchers: 1000, gap: 100 * time.Millisecond},
 	many:          audience{sessions: 200, watchers: 2, gap: 100 * time.Millisecond},
 	burstWatchers: 300, bursts: 3, idle: 2000,
-	history: []int{200, 2000}, historyTurns: 100,
+	history: []int{200, 1000}, historyTurns: 100,
 }

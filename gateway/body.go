@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"io"
-	"math"
-	"strings"
+	"regexp"
+	"sync"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -18,34 +18,103 @@ import (
 const (
 	// webhookBytes is above the 3 MB that Meta sends at most.
 	webhookBytes = 4 << 20
+	// Bodies over smallBody share bodyRoom while they arrive, since fasthttp
+	// allocates what a header announces.
+	smallBody, bodyRoom = 64 << 10, 512 << 20
+	// readPatience is how long a request may take to arrive.
+	readPatience = time.Minute
 	// drainPatience is how long a client may go on sending a body that was refused.
 	drainPatience = 2 * time.Second
 )
 
+var knowledgeRoute = regexp.MustCompile(`^` + rest.Prefix + `/agents/[^/]+/knowledge$`)
+
 // fileBytes bounds the body of a route that takes a file or a webhook. It is 0
 // for any other, which takes JSON within the limits.
 func fileBytes(header *fasthttp.RequestHeader) int {
-	target, _, _ := bytes.Cut(header.RequestURI(), []byte("?"))
-	switch path := string(target); {
-	case path == upload.Path:
+	switch path, _, _ := bytes.Cut(header.RequestURI(), []byte("?")); {
+	case string(path) == upload.Path:
 		return upload.MaxFileBytes
-	case strings.HasPrefix(path, "/channels/"):
+	case bytes.HasPrefix(path, []byte("/channels/")):
 		return webhookBytes
-	case strings.HasPrefix(path, rest.Prefix) && strings.Contains(path, "/knowledge") && len(header.Peek("Authorization")) > 0:
+	case knowledgeRoute.Match(path):
 		return rest.MaxUploadBytes
 	}
 	return 0
 }
 
-func (g *Gateway) bodyBytes(header *fasthttp.RequestHeader) int {
-	return cmp.Or(fileBytes(header), g.settings.Limits.RequestBytes, math.MaxInt)
+// bodies keeps count of the large request bodies that are arriving.
+type bodies struct {
+	mu     sync.Mutex
+	claims map[*fasthttp.RequestHeader]*claim
+	used   int
+}
+
+// A claim's size is 0 if there was no room.
+type claim struct {
+	size int
+	// lapse ends the claim of a request that fasthttp drops without a word.
+	lapse *time.Timer
+}
+
+// allow returns how large the request's body may be. A settle must follow.
+func (b *bodies) allow(header *fasthttp.RequestHeader, requestBytes int) int {
+	size, chunked := header.ContentLength(), header.ContentLength() == -1
+	if size <= 0 && !chunked {
+		return smallBody
+	}
+	limit := min(cmp.Or(fileBytes(header), requestBytes, bodyRoom), bodyRoom)
+	if chunked {
+		size = limit
+	}
+	if size <= smallBody || size > limit {
+		return limit
+	}
+	b.settle(header)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	c := &claim{size: size}
+	if b.used+size > bodyRoom {
+		c.size, limit = 0, smallBody
+	}
+	c.lapse = time.AfterFunc(readPatience, func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.claims[header] == c {
+			b.drop(header, c)
+		}
+	})
+	b.claims[header], b.used = c, b.used+c.size
+	return limit
+}
+
+// settle gives back a request's room, and reports whether it had found none.
+func (b *bodies) settle(header *fasthttp.RequestHeader) (crowdedOut bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	c := b.claims[header]
+	if c != nil {
+		b.drop(header, c)
+	}
+	return c != nil && c.size == 0
+}
+
+func (b *bodies) drop(header *fasthttp.RequestHeader, c *claim) {
+	c.lapse.Stop()
+	b.used -= c.size
+	delete(b.claims, header)
 }
 
 // refuseBody answers before the body has been read. It then reads on for a
 // moment, since closing on unread bytes resets the connection and loses the answer.
-func (g *Gateway) refuseBody(ctx *fasthttp.RequestCtx) {
-	g.refuse(ctx, fault.New(fault.TooLarge, "the request's body is over the limit: %d bytes of JSON (limits.requestBytes), "+
-		"%d for a visitor's file, %d for a knowledge upload", g.settings.Limits.RequestBytes, upload.MaxFileBytes, rest.MaxUploadBytes))
+func (g *Gateway) refuseBody(ctx *fasthttp.RequestCtx, crowdedOut bool) {
+	if crowdedOut {
+		g.refuse(ctx, fault.New(fault.Busy, "the server is receiving as many large requests as it can; try again in a moment").
+			With(fault.DetailLimit, "large requests").With(fault.DetailRetryAfter, 1))
+	} else {
+		g.refuse(ctx, fault.New(fault.TooLarge, "the request's body is over the limit: %d bytes of JSON (limits.requestBytes), "+
+			"%d for a visitor's file, %d for a knowledge upload", cmp.Or(g.settings.Limits.RequestBytes, bodyRoom), upload.MaxFileBytes, rest.MaxUploadBytes))
+	}
 	ctx.SetConnectionClose()
 	conn := ctx.Conn()
 	defer conn.Close()

@@ -47,6 +47,7 @@ type Gateway struct {
 	listener net.Listener
 	http     *fasthttp.Server
 	sockets  *socket.Server
+	bodies   bodies
 	seats    *limit.Seats
 
 	// databaseDown is the verdict of the last check.

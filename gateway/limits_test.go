@@ -1,6 +1,9 @@
 package gateway_test
 
 import (
+	"bufio"
+	"fmt"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -178,4 +181,33 @@ func TestOversizedRequestsNameTheirLimit(t *testing.T) {
 		}
 	}
 	wantAnswer(t, n.Interact(t, ana, message("a")))
+}
+
+// announce starts an upload and never sends its body.
+func announce(t *testing.T, n *gt.Node, path string, size int) net.Conn {
+	conn, err := net.Dial("tcp", n.Gateway.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: turnway\r\nContent-Length: %d\r\n\r\n", path, size)
+	return conn
+}
+
+func TestAnnouncedBodiesCannotFillMemory(t *testing.T) {
+	n, _ := startLimited(t, gt.Object{"requestBytes": 0})
+	if status, _ := bufio.NewReader(announce(t, n, "/mcp", 1<<62)).ReadString('\n'); !strings.Contains(status, "413") {
+		t.Errorf("an endless body got %q", status)
+	}
+	large := gt.Object{"padding": strings.Repeat("a", 100<<10)}
+	var stalled []net.Conn
+	testenv.Eventually(t, "large bodies to be shed", func() bool {
+		stalled = append(stalled, announce(t, n, "/channels/none", 4<<20))
+		return n.API(t, ana, "POST /support/sessions", large).Body.Text("error.code") == "BUSY"
+	})
+	n.Must(t, ana, "POST /support/sessions", gt.Object{})
+	for _, conn := range stalled {
+		_ = conn.Close()
+	}
+	testenv.Eventually(t, "the room to be free", func() bool { return n.API(t, ana, "POST /support/sessions", large).Status == http.StatusBadRequest })
 }

@@ -19,8 +19,10 @@ import (
 const headerBytes = 16 << 10
 
 func (g *Gateway) newServer() *fasthttp.Server {
+	g.bodies.claims = map[*fasthttp.RequestHeader]*claim{}
 	return &fasthttp.Server{
 		Handler: func(ctx *fasthttp.RequestCtx) {
+			defer g.bodies.settle(&ctx.Request.Header)
 			defer func() {
 				if p := recover(); p != nil {
 					g.refuse(ctx, fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
@@ -32,9 +34,9 @@ func (g *Gateway) newServer() *fasthttp.Server {
 		Logger:         slog.NewLogLogger(g.logger.Handler(), slog.LevelDebug),
 		ReadBufferSize: headerBytes,
 		HeaderReceived: func(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
-			return fasthttp.RequestConfig{MaxRequestBodySize: g.bodyBytes(header)}
+			return fasthttp.RequestConfig{MaxRequestBodySize: g.bodies.allow(header, g.settings.Limits.RequestBytes)}
 		},
-		ReadTimeout:                  time.Minute,
+		ReadTimeout:                  readPatience,
 		WriteTimeout:                 time.Minute,
 		IdleTimeout:                  2 * time.Minute,
 		KeepHijackedConns:            true,
@@ -82,11 +84,12 @@ func (g *Gateway) refuse(ctx *fasthttp.RequestCtx, err error) {
 
 // refuseUnread answers a request that fasthttp could not read.
 func (g *Gateway) refuseUnread(ctx *fasthttp.RequestCtx, err error) {
+	crowdedOut := g.bodies.settle(&ctx.Request.Header)
 	_, overflowed := errors.AsType[*fasthttp.ErrSmallBuffer](err)
 	network, _ := errors.AsType[net.Error](err)
 	switch {
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):
-		g.refuseBody(ctx)
+		g.refuseBody(ctx, crowdedOut)
 	case overflowed:
 		g.refuse(ctx, fault.New(fault.TooLarge, "the request's headers are over the limit of %d bytes", headerBytes))
 		ctx.SetStatusCode(http.StatusRequestHeaderFieldsTooLarge)

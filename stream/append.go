@@ -28,7 +28,8 @@ type Draft struct {
 	Private []byte
 	// Tags let Log.Find locate the event.
 	Tags []string
-	// Outgoing also lists the event in the outbox table, in the same commit.
+	// Outgoing also lists the event in the outbox table, in the same commit. It is
+	// for Turnway's channels: nothing in this package empties that table.
 	Outgoing bool
 }
 

@@ -1,10 +1,12 @@
 package limit
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -93,18 +95,28 @@ func (b *Budget) save(ctx context.Context) error {
 	b.mu.Lock()
 	saving := maps.Clone(b.unsaved)
 	b.mu.Unlock()
-	// One by one: two nodes' batches could lock the same rows in opposite orders.
+	if len(saving) == 0 {
+		return nil
+	}
+	var batch []db.Statement
+	// Every node locks rows in this order, so batches cannot deadlock.
+	for _, key := range slices.SortedFunc(maps.Keys(saving), func(a, b tally) int {
+		return cmp.Or(cmp.Compare(a.day, b.day), cmp.Compare(a.account, b.account), cmp.Compare(a.agent, b.agent))
+	}) {
+		batch = append(batch, db.Statement{Args: []any{key.day, key.account, key.agent, saving[key]}, SQL: `
+			INSERT INTO token_usage (day, account, agent, tokens) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (day, account, agent) DO UPDATE SET tokens = token_usage.tokens + excluded.tokens`})
+	}
+	batch = append(batch, db.Statement{SQL: `DELETE FROM token_usage WHERE day < $1`, Args: []any{today() - 1}})
+	if _, err := b.db.Batch(ctx, batch); err != nil {
+		return err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	for key, tokens := range saving {
-		const add = `INSERT INTO token_usage (day, account, agent, tokens) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (day, account, agent) DO UPDATE SET tokens = token_usage.tokens + excluded.tokens`
-		if _, err := b.db.Exec(ctx, add, key.day, key.account, key.agent, tokens); err != nil {
-			return err
-		}
-		b.mu.Lock()
 		if b.unsaved[key] -= tokens; b.unsaved[key] == 0 {
 			delete(b.unsaved, key)
 		}
-		b.mu.Unlock()
 	}
 	return nil
 }

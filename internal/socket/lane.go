@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// stallPatience is how long connections wait in a lane that is not moving.
-const stallPatience = 5 * time.Millisecond
+// A lane has stalled if it serves fewer than leastPace connections in stallPatience.
+const stallPatience, leastPace = 5 * time.Millisecond, 20
 
 // A lane writes to its woken connections one after another, which costs a
 // broadcast less than a goroutine for each. When one blocks, on a slow client or
@@ -18,9 +18,10 @@ type lane struct {
 	// runner numbers the goroutine that serves the lane, if busy; an earlier one leaves.
 	runner int
 	busy   bool
-	// moved says that a connection was taken since the guard last looked.
-	moved, guarded bool
-	guard          *time.Timer
+	// moved counts the connections taken since the guard last looked.
+	moved   int
+	guarded bool
+	guard   *time.Timer
 }
 
 func (l *lane) add(c *conn) {
@@ -50,9 +51,9 @@ func (l *lane) take(runner int) (c *conn) {
 	switch {
 	case runner != l.runner:
 	case l.next == len(l.waiting):
-		l.waiting, l.next, l.busy, l.moved = l.waiting[:0], 0, false, true
+		l.waiting, l.next, l.busy, l.moved = l.waiting[:0], 0, false, l.moved+leastPace
 	default:
-		c, l.waiting[l.next], l.moved = l.waiting[l.next], nil, true
+		c, l.waiting[l.next], l.moved = l.waiting[l.next], nil, l.moved+1
 		if l.next++; l.next > len(l.waiting)/2 && l.next >= 1024 { // for a lane that never empties
 			l.waiting, l.next = append([]*conn(nil), l.waiting[l.next:]...), 0
 		}
@@ -61,7 +62,7 @@ func (l *lane) take(runner int) (c *conn) {
 }
 
 func (l *lane) watch() {
-	if l.moved, l.guarded = false, true; l.guard == nil {
+	if l.moved, l.guarded = 0, true; l.guard == nil {
 		l.guard = time.AfterFunc(stallPatience, l.check)
 	} else {
 		l.guard.Reset(stallPatience)
@@ -73,7 +74,7 @@ func (l *lane) check() {
 	defer l.mu.Unlock()
 	switch l.guarded = false; {
 	case l.next == len(l.waiting):
-	case l.moved:
+	case l.moved >= leastPace:
 		l.watch()
 	default:
 		for _, c := range l.waiting[l.next:] {

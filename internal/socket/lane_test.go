@@ -15,6 +15,22 @@ type puller struct {
 
 func (p puller) Pull(context.Context) { p.pull() }
 
+func TestSlowConnectionsDoNotQueueBehindEachOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shared := new(lane)
+		var served atomic.Int64
+		for range 1000 {
+			(&conn{lane: shared, link: new(link), handler: puller{pull: func() {
+				time.Sleep(time.Millisecond) // a read from the database
+				served.Add(1)
+			}}}).Wake()
+		}
+		if time.Sleep(2 * stallPatience); served.Load() != 1000 {
+			t.Errorf("%d of 1000 were served", served.Load())
+		}
+	})
+}
+
 func TestBlockedConnectionsHoldALaneOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		shared, unblock := new(lane), make(chan struct{})

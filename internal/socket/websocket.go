@@ -9,6 +9,7 @@ import (
 	"math"
 	"net"
 	"net/http"
+	"runtime"
 	"time"
 
 	"github.com/coder/websocket"
@@ -39,6 +40,9 @@ func (s *Server) Upgrade(ctx *fasthttp.RequestCtx, patience time.Duration, open 
 	if err != nil {
 		return // Accept has written the refusal
 	}
+	// fasthttp drops the hijack if it cannot answer, and a Conn refers to itself: with
+	// its finalizer it would never be collected.
+	runtime.SetFinalizer(ws, nil)
 	ws.SetReadLimit(-1) // read applies ours, and says why
 	c := &conn{server: s, link: w.link, framing: webSocket{ws, w.link}}
 	ctx.Hijack(func(hijacked net.Conn) {

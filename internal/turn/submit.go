@@ -37,7 +37,7 @@ type Input struct {
 	Trigger   string
 	Answers   *form.Answers
 	Overrides *Overrides
-	// Always stores the message even where the agent's whenBusy or a limit would refuse it.
+	// Always stores the message even where the agent's whenBusy, a limit or a shutdown would refuse it.
 	Always bool
 }
 
@@ -71,7 +71,7 @@ func (e *Engine) begin(tx *session.Tx, start Start) {
 // Submit stores an input and sees that it is answered. Once it returns, the input
 // is on disk.
 func (e *Engine) Submit(ctx context.Context, base *session.Session, in Input) (r Receipt, err error) {
-	if e.Draining() {
+	if e.Draining() && !in.Always {
 		return r, fault.New(fault.Restarting, "the server is restarting; send the message again, with the same mid")
 	}
 	var p pass
@@ -116,9 +116,6 @@ func (e *Engine) addInput(ctx context.Context, tx *session.Tx, in Input, p *pass
 		}
 		m.Interrupts = in.Agent.WhenBusy == agent.BusyInterrupt
 	}
-	if err := e.grant(p, &tx.State, in); err != nil {
-		return none, err
-	}
 	m.Inputs = maps.Clone(m.Inputs)
 	maps.DeleteFunc(m.Inputs, func(name string, value any) bool { return reflect.DeepEqual(tx.Inputs[name], value) })
 	m.Options.Overridden = in.Overrides != nil
@@ -139,11 +136,14 @@ func (e *Engine) addInput(ctx context.Context, tx *session.Tx, in Input, p *pass
 		}
 		event = &session.Trigger{Name: in.Trigger, Inputs: m.Inputs, Options: m.Options}
 	}
+	before := tx.State
 	tx.AddSealed(event, seal(e, tx.Base, in.Overrides), tags...)
 	if len(m.Inputs) > 0 {
-		err = checkInputs(tx.Inputs)
+		if err := checkInputs(tx.Inputs); err != nil {
+			return none, err
+		}
 	}
-	return tx.Last(), err
+	return tx.Last(), e.grant(p, &before, in)
 }
 
 func checkInputs(inputs map[string]any) error {
