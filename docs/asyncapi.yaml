@@ -281,6 +281,7 @@ components:
           required: [type]
           properties:
             type: {const: subscribe}
+            convoId: {type: string, description: Taken as sessionId if that is absent.}
             token: {type: string}
             after: {type: integer, minimum: 0, description: "Absent, only new events are sent."}
             patches: {type: boolean}
@@ -288,7 +289,7 @@ components:
     Unsubscribe:
       allOf:
         - $ref: "#/components/schemas/Subscription"
-        - {type: object, required: [type], properties: {type: {const: unsubscribe}}}
+        - {type: object, required: [type], properties: {type: {const: unsubscribe}, convoId: {type: string, description: As in subscribe.}}}
     SubscribedFrame:
       allOf:
         - $ref: "#/components/schemas/Subscription"

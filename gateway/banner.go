@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/turnway/turnway/internal/model"
@@ -22,6 +23,9 @@ func (g *Gateway) Banner() string {
 	}
 	if g.adminKey != "" {
 		fmt.Fprintf(&b, "  Admin key      %s (shown only now)\n", g.adminKey)
+	}
+	if _, err := os.Stat("turnway.yaml"); err == nil && g.settings.File == "" {
+		b.WriteString("\nThe turnway.yaml in this folder is not in use. To use it, pass --config turnway.yaml.\n")
 	}
 	if g.settings.Models[model.DefaultRole].Provider == model.ProviderDemo {
 		b.WriteString("\nThe default model is a stand-in that searches a sample shop. It is not a language model.\n" +

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"net/netip"
-	"strings"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -44,8 +43,8 @@ func (g *Gateway) credentialsOf(ctx *fasthttp.RequestCtx) (c access.Credentials,
 		c.Seat = g.seats.For(c.Address)
 		return c, nil
 	}
-	scheme, secret, _ := strings.Cut(string(authorization), " ")
-	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") {
+	secret, ok := access.Bearer(string(authorization))
+	if !ok {
 		return c, fault.New(fault.Unauthorized, "write the header as Authorization: Bearer KEY")
 	}
 	if c.User, err = g.guard.User(context.Background(), secret); fault.Is(err, fault.Unavailable) {

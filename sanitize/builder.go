@@ -109,17 +109,15 @@ func (b *builder) Text(index int, piece string) {
 	b.showText(b.text.Take())
 }
 
-// showText adds sanitized text, and returns what became visible: a message
-// starts only once it is not blank.
-func (b *builder) showText(text []byte) []byte {
+// showText adds sanitized text. A message starts only once it is not blank.
+func (b *builder) showText(text []byte) {
 	if !b.list.isOpen() {
 		if b.blank = append(b.blank, text...); len(bytes.TrimSpace(text)) == 0 {
-			return nil
+			return
 		}
 		text, b.blank = b.blank, b.blank[:0]
 	}
 	b.list.addText(text)
-	return text
 }
 
 func (b *builder) End(index int) {

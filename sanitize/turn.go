@@ -39,7 +39,6 @@ type Turn struct {
 	// In plain mode, one filter reads every output, as they form one text.
 	filter    *markdown.Filter
 	plain     reply.Plain
-	text      strings.Builder
 	separator string // goes before the next text
 }
 
@@ -85,7 +84,7 @@ func (t *Turn) writePlain(text string) {
 	t.filter.Write(t.separator)
 	t.separator = ""
 	t.filter.Write(text)
-	t.text.Write(t.b.showText(t.filter.Take()))
+	t.b.showText(t.filter.Take())
 }
 
 // Break ends the current output of the model, as before tool calls. The next
@@ -103,7 +102,7 @@ func (t *Turn) Break() {
 	t.writePlain(t.plain.Close())
 	t.plain = reply.Plain{}
 	t.filter.Flush()
-	t.text.Write(t.b.showText(t.filter.Take()))
+	t.b.showText(t.filter.Take())
 	if t.Empty() {
 		t.filter, t.b.blank = markdown.New(textJudge{&t.b.checker, messagePath(-1)}), nil
 	} else {
@@ -174,10 +173,6 @@ func (t *Turn) AppendSnapshot(dst []byte) []byte {
 	dst = append(append(dst, `,"messages":[`...), encoded...)
 	return append(append(dst, closer...), "]}"...)
 }
-
-// Text returns a plain turn's text so far, in constant time. Each result is a
-// prefix of every later one. It is "" unless the turn is plain.
-func (t *Turn) Text() string { return t.text.String() }
 
 // Drops returns the first 100 removals. Each result is a prefix of every later one.
 func (t *Turn) Drops() []Drop { return t.b.drops[:len(t.b.drops):len(t.b.drops)] }

@@ -1,6 +1,7 @@
 package sanitize_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -60,6 +61,19 @@ func plainTurn() *sanitize.Turn {
 	return sanitize.NewTurn(policy(""), sanitize.TurnOptions{ID: "t1", Plain: true})
 }
 
+// shownText returns the text of a plain turn, which has one message at most.
+func shownText(t *testing.T, turn *sanitize.Turn) string {
+	t.Helper()
+	var shown []struct{ Payload struct{ Message string } }
+	if err := json.Unmarshal([]byte(items(t, string(turn.AppendSnapshot(nil)))), &shown); err != nil || len(shown) > 1 {
+		t.Fatalf("messages = %v: %v", shown, err)
+	}
+	if len(shown) == 0 {
+		return ""
+	}
+	return shown[0].Payload.Message
+}
+
 func TestPlainTextOnlyGrows(t *testing.T) {
 	for _, c := range []struct {
 		outputs []string
@@ -78,15 +92,15 @@ func TestPlainTextOnlyGrows(t *testing.T) {
 			turn, before := plainTurn(), ""
 			for _, output := range c.outputs {
 				for _, token := range pieces(output, size) {
-					if changed := turn.Write(token); !strings.HasPrefix(turn.Text(), before) || changed && turn.Text() == before {
-						t.Fatalf("text went from %q to %q, changed = %v", before, turn.Text(), changed)
+					if changed := turn.Write(token); !strings.HasPrefix(shownText(t, turn), before) || changed && shownText(t, turn) == before {
+						t.Fatalf("text went from %q to %q, changed = %v", before, shownText(t, turn), changed)
 					}
-					before = turn.Text()
+					before = shownText(t, turn)
 				}
 				turn.Break()
 			}
-			if turn.Finish(); turn.Text() != c.want {
-				t.Errorf("%q: text = %q, want %q", c.outputs, turn.Text(), c.want)
+			if turn.Finish(); shownText(t, turn) != c.want {
+				t.Errorf("%q: text = %q, want %q", c.outputs, shownText(t, turn), c.want)
 			}
 			sameJSON(t, items(t, string(turn.AppendSnapshot(nil))), list(text(c.want)))
 		}
@@ -96,8 +110,8 @@ func TestPlainTextOnlyGrows(t *testing.T) {
 func TestPlainTextStartsAtOnce(t *testing.T) {
 	turn := plainTurn()
 	turn.Say("Hello!")
-	if !turn.Write("W") || turn.Text() != "Hello!\n\nW" {
-		t.Errorf("text = %q", turn.Text())
+	if !turn.Write("W") || shownText(t, turn) != "Hello!\n\nW" {
+		t.Errorf("text = %q", shownText(t, turn))
 	}
 }
 

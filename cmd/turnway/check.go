@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"regexp"
 	"slices"
 
 	"github.com/turnway/turnway/internal/config"
@@ -29,6 +31,9 @@ func (c *checkCommand) Run() error {
 			return fmt.Errorf("%s: agents[%d].knowledge: %w", c.Config, i, err)
 		}
 	}
+	for _, warning := range modelWarnings(settings.Models) {
+		fmt.Fprintf(os.Stderr, "turnway: warning: %s: %s\n", c.Config, warning)
+	}
 	fmt.Printf("%s is valid.\n  listen: %s\n  keys: %d\n", c.Config, settings.Listen, len(settings.Keys))
 	for _, role := range slices.Sorted(maps.Keys(settings.Models)) {
 		if m := settings.Models[role]; m.Provider == model.ProviderDemo {
@@ -48,4 +53,20 @@ func (c *checkCommand) Run() error {
 		fmt.Printf("  agent %s: %s, tools: %d, nodes: %d\n", a.ID, reach, len(a.Tools), len(a.Nodes))
 	}
 	return nil
+}
+
+var bareVariable = regexp.MustCompile(`^\$[A-Za-z_]\w*$`)
+
+// modelWarnings lists what is valid but will probably fail. It never quotes a key.
+func modelWarnings(roles map[string]model.Config) (warnings []string) {
+	for _, role := range slices.Sorted(maps.Keys(roles)) {
+		switch m := roles[role]; {
+		case m.Provider == model.ProviderDemo:
+		case bareVariable.MatchString(m.APIKey):
+			warnings = append(warnings, "models."+role+".apiKey: $NAME is sent as it stands; write ${NAME} to read a variable")
+		case m.APIKey == "" && m.BaseURL == "":
+			warnings = append(warnings, "models."+role+": has neither apiKey nor baseUrl, so the provider will refuse it")
+		}
+	}
+	return warnings
 }

@@ -28,21 +28,27 @@ type storage struct {
 	Database string `placeholder:"PATH_OR_URL" help:"A SQLite file or a postgres:// URL (default: ./turnway.db) ($$TURNWAY_DATABASE)."`
 }
 
-// withKeys works on the database itself, so no server need be running. Nobody
-// having named a database, it makes none: that is usually the wrong folder.
-func (s storage) withKeys(use func(context.Context, *keys.Store) error) error {
+// withKeys works on the database itself, so no server need be running. A
+// missing file is usually a typo or the wrong folder, so it is made only if
+// mayCreate is set and somebody has named it.
+func (s storage) withKeys(mayCreate bool, use func(context.Context, *keys.Store) error) error {
 	settings, err := config.Load(config.Options{File: s.Config, Database: s.Database})
 	if err != nil {
 		return err
 	}
 	named := settings.File != "" || s.Database != "" || os.Getenv("TURNWAY_DATABASE") != ""
-	if _, err := os.Stat(settings.Database); !named && errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no %s here; run this in the server's folder, or give its --config or --database", settings.Database)
+	_, err = os.Stat(settings.Database)
+	missing := !db.IsPostgres(settings.Database) && errors.Is(err, fs.ErrNotExist)
+	if missing && (!mayCreate || !named) {
+		return fmt.Errorf("there is no %s; run this in the server's folder, or give its --config or --database", settings.Database)
 	}
 	ctx := context.Background()
 	d, err := db.Open(ctx, settings.Database)
 	if err != nil {
 		return err
+	}
+	if missing {
+		fmt.Fprintf(os.Stderr, "There was no %s, so a new database was made there.\n", settings.Database)
 	}
 	return errors.Join(use(ctx, keys.NewStore(d, settings.Keys)), d.Close())
 }
@@ -58,7 +64,7 @@ type keysCreate struct {
 }
 
 func (c *keysCreate) Run() error {
-	return c.withKeys(func(ctx context.Context, store *keys.Store) error {
+	return c.withKeys(true, func(ctx context.Context, store *keys.Store) error {
 		key, secret, err := store.Create(ctx, keys.Grant{Label: c.Label, User: c.User, Account: c.Account, Admin: c.Admin, Scopes: c.Scopes, Markings: c.Markings})
 		if err != nil {
 			return err
@@ -75,7 +81,7 @@ type keysList struct {
 }
 
 func (c *keysList) Run() error {
-	return c.withKeys(func(ctx context.Context, store *keys.Store) error {
+	return c.withKeys(false, func(ctx context.Context, store *keys.Store) error {
 		list, err := store.List(ctx, c.Account)
 		if err != nil {
 			return err
@@ -101,7 +107,7 @@ type keysRevoke struct {
 }
 
 func (c *keysRevoke) Run() error {
-	return c.withKeys(func(ctx context.Context, store *keys.Store) error {
+	return c.withKeys(false, func(ctx context.Context, store *keys.Store) error {
 		if err := store.Revoke(ctx, "", c.ID); err != nil {
 			return err
 		}

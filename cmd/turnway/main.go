@@ -40,8 +40,13 @@ const (
 func main() {
 	parser := kong.Must(&commands{}, kong.Name("turnway"), kong.Description("A real-time gateway for AI agents."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	args := os.Args[1:]
-	if len(args) == 0 {
+	switch {
+	case len(args) == 0:
 		args = []string{"--help"}
+	case args[0] == "help":
+		args = append(args[1:], "--help")
+	case args[0] == "--version":
+		args[0] = "version"
 	}
 	command, err := parser.Parse(args)
 	if err != nil {

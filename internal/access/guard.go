@@ -32,6 +32,15 @@ type Guard struct {
 	Agents Agents
 }
 
+// Bearer returns the secret of an Authorization header, if it is "Bearer SECRET".
+func Bearer(header string) (secret string, ok bool) {
+	scheme, secret, _ := strings.Cut(header, " ")
+	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
+		return "", false
+	}
+	return secret, true
+}
+
 // User returns the holder of an API key.
 func (g *Guard) User(ctx context.Context, secret string) (*Caller, error) {
 	key, err := g.Keys.Authenticate(ctx, secret)
@@ -143,6 +152,9 @@ func AllowsOrigin(a *agent.Agent, origin string) bool {
 // admitVisitor checks the origin and the token, and sets Subject.
 func (c *Caller) admitVisitor(a *agent.Agent) error {
 	if !AllowsOrigin(a, c.origin) {
+		if c.origin == "" {
+			return fault.New(fault.Forbidden, "no Origin header was sent, and the agent takes visitors only from its allowedOrigins; outside a browser, use an API key")
+		}
 		return fault.New(fault.Forbidden, "the agent does not take visitors from the origin %.200q; add it to the agent's allowedOrigins", c.origin)
 	}
 	if c.token == "" {

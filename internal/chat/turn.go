@@ -191,14 +191,17 @@ func (x *exchange) showHistory(turns []uiengine.TurnProps) {
 	}
 }
 
-// explain makes an error fit to print, and adds the flag that may cure it.
+// explain makes an error fit to print, and adds what may cure it.
 func (c *chat) explain(err error) error {
 	e, ok := errors.AsType[*fault.Error](err)
 	if !ok {
 		return err
 	}
 	hint := ""
-	if c.Key == "" && (e.Code == fault.NotFound || e.Code == fault.Unauthorized || e.Code == fault.Forbidden) {
+	switch {
+	case e.Code == fault.ModelError:
+		hint = "; run `turnway doctor` with the server's config to find the cause"
+	case c.Key == "" && (e.Code == fault.NotFound || e.Code == fault.Unauthorized):
 		hint = "; check --agent, and give --key or TURNWAY_KEY for an agent that is not public"
 	}
 	return fault.New(e.Code, "%s (%s)%s", printable(e.Message), printable(string(e.Code)), hint)

@@ -95,6 +95,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"limits:\n  sockets: many", "line 2: limits.sockets: must be a whole number"},
 		{"limits:\n  sockets: -1", "line 2: limits.sockets: cannot be negative"},
 		{"\nsnapshotInterval: 50", "line 2: snapshotInterval: \"50\" is not a duration"},
+		{"retention: 30d", "line 1: retention: \"30d\" is not a duration, as the largest unit is the hour; write 720h"},
 		{"listen: 8080", "line 1: listen: \"8080\" is not a host and port"},
 		{"listen: :1\nlisten: :2", "line 2: listen: is set twice"},
 		{"keys:\n- user: a\n  key: ${NO_SUCH_VARIABLE}", "line 3: keys[0].key: the environment variable NO_SUCH_VARIABLE is not set"},

@@ -45,6 +45,9 @@ func Move(ctx context.Context, path, url string) (rows map[string]int64, err err
 	if target.ID != "" || target.Format == 0 && len(target.Tables) > 0 {
 		return nil, errTargetInUse
 	}
+	if err := target.checkMayMigrate(ctx); err != nil {
+		return nil, err
+	}
 	if err := target.migrate(ctx); err != nil {
 		return nil, err
 	}
@@ -67,6 +70,15 @@ func Move(ctx context.Context, path, url string) (rows map[string]int64, err err
 		})
 	})
 	return rows, err
+}
+
+func (i *Inspection) checkMayMigrate(ctx context.Context) error {
+	var mayCreate bool
+	_, err := i.Row(ctx, `SELECT COALESCE(has_schema_privilege(current_schema(), 'CREATE'), FALSE)`, nil, &mayCreate)
+	if err == nil && !mayCreate && i.Format < Format() {
+		return errors.New("this user may not make tables; make it the database's owner, or run GRANT CREATE ON SCHEMA public for it")
+	}
+	return err
 }
 
 func (i *Inspection) checkStopped(ctx context.Context) error {

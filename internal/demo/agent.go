@@ -38,7 +38,7 @@ func AgentForRealModel(baseURL string) *agent.Agent {
 	var rows []map[string]any
 	check(json.Unmarshal(jsonx.Must(orders), &rows))
 	return &agent.Agent{
-		ID: AgentID, Name: shopName, Account: "default", Owner: "admin", Public: true, UIEngine: true,
+		ID: AgentID, Name: shopName, Account: "default", Public: true, UIEngine: true,
 		Instructions:    s.instructions(),
 		Greeting:        welcome + " I can help you choose gear, answer questions and look up an order.\n\n" + invitation,
 		FallbackMessage: "Sorry, I could not answer that. " + invitation,

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/bytedance/sonic"
@@ -82,6 +84,11 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	_ = json.Unmarshal(data, &text) // a bare 0 is read as it stands
+	if number, inDays := strings.CutSuffix(text, "d"); inDays {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			return fmt.Errorf("%s is not a duration, as the largest unit is the hour; write %dh", data, days*24)
+		}
+	}
 	parsed, err := time.ParseDuration(text)
 	if err != nil || parsed < 0 {
 		return fmt.Errorf("%s is not a duration; write it with a unit, such as 50ms, 30s or 24h", data)

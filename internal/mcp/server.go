@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"runtime/debug"
 	"slices"
-	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -95,8 +94,8 @@ func newServer() *sdk.Server {
 
 // admit relies on the gateway having read the body, so that its length is known.
 func (s *Service) admit(r *http.Request) (*access.Caller, error) {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
+	secret, ok := access.Bearer(r.Header.Get("Authorization"))
+	if !ok {
 		return nil, fault.New(fault.Unauthorized, "send an API key in the header Authorization: Bearer KEY")
 	}
 	if s.RequestBytes > 0 && r.ContentLength > int64(s.RequestBytes) {

@@ -91,8 +91,8 @@ func (a *API) route(pattern string, serve handler) {
 }
 
 func (a *API) authenticate(r *http.Request) (*access.Caller, error) {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
+	secret, ok := access.Bearer(r.Header.Get("Authorization"))
+	if !ok {
 		return nil, fault.New(fault.Unauthorized, "send an API key in the header Authorization: Bearer KEY")
 	}
 	return a.Guard.User(r.Context(), secret)

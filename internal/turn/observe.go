@@ -43,7 +43,7 @@ func (r *run) observe(span telemetry.Span, m session.AgentMessage, outcome strin
 	}
 	level, message, code := slog.LevelDebug, "a turn ended", ""
 	if outcome == session.OutcomeFailed {
-		level, message, code = slog.LevelError, "a turn failed; its session's error event says why", codeOf(err)
+		level, message, code = slog.LevelError, "a turn failed; its session's error event says why, and for MODEL_ERROR so does `turnway doctor`", codeOf(err)
 	} else if telemetry.Traced(r.ctx) {
 		level = slog.LevelInfo
 	}

@@ -108,8 +108,9 @@ func (s *Service) authorize(r *http.Request) (int64, error) {
 	if err != nil || convoID == "" || agentID == "" {
 		return 0, fault.New(fault.InvalidRequest, "give agentId in the query, and the session's id, percent-encoded, in the header %s", convoHeader)
 	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); scheme != "" && (!strings.EqualFold(scheme, "Bearer") || token == "") {
+	authorization := r.Header.Get("Authorization")
+	token, ok := access.Bearer(authorization)
+	if !ok && authorization != "" {
 		return 0, fault.New(fault.Unauthorized, "send a key or a visitor's token as Authorization: Bearer TOKEN")
 	}
 	caller, err := s.guard.Identify(ctx, access.Credentials{Token: token, Origin: r.Header.Get("Origin")})

@@ -3,6 +3,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -39,6 +40,7 @@ type name struct {
 type command struct {
 	Type string `json:"type"`
 	name
+	ConvoID       string `json:"convoId"`
 	Token         string `json:"token"`
 	After         *int64 `json:"after"`
 	Patches       bool   `json:"patches"`
@@ -100,6 +102,7 @@ func (w *watcher) Pull(ctx context.Context) {
 func (w *watcher) Receive(ctx context.Context, message []byte) {
 	var c command
 	err := socket.Decode("", message, &c)
+	c.SessionID = cmp.Or(c.SessionID, c.ConvoID)
 	switch {
 	case err != nil:
 	case c.Type == "subscribe":

@@ -179,3 +179,16 @@ func TestADraftsSessionStaysItsOwners(t *testing.T) {
 	s.call(200, stan, "PATCH /agents/desk", object{"sharing": object{"editors": []string{"vi"}}})
 	wantAt(t, s.call(200, vi, "GET /desk/sessions/vi", nil), "items.#", "4")
 }
+
+func TestAVisitorWithoutAnOriginIsToldToUseAKey(t *testing.T) {
+	wantFailure(t, newSite(t).interact(visitor, ask("Hi", toAgent("embedded"))), 1008, "FORBIDDEN", "no Origin header was sent")
+}
+
+func TestWatchTakesConvoIDAsTheSession(t *testing.T) {
+	s := newSite(t)
+	s.interact(ana, ask("Hi", toAgent("private")))
+	request := object{"type": "subscribe", "agentId": "private", "convoId": chat}
+	wantAt(t, s.open("/watch", bearer(ana), request).Until("subscribed"), "sessionId", chat)
+	request["sessionId"] = "missing"
+	wantAt(t, s.open("/watch", bearer(ana), request).Until("error"), "error.code", "NOT_FOUND")
+}

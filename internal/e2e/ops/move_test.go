@@ -54,6 +54,8 @@ func moves(t *testing.T, turnway binary) {
 	t.Run("refusals", func(t *testing.T) {
 		path, url := testenv.SQLitePath(t), postgres.NewDatabase(t)
 		must(t, testenv.OpenDB(t, path).Close())
+		execute(t, url, `CREATE ROLE mover LOGIN`)
+		turnway.refuses(t, "GRANT CREATE", "move", "--database", path, strings.Replace(url, "turnway@", "mover@", 1))
 		execute(t, url, `CREATE TABLE invoices (id BIGINT)`)
 		turnway.refuses(t, "not empty", "move", "--database", path, url)
 		turnway.refuses(t, "postgres:// URL", "move", "--database", path, "other.db")

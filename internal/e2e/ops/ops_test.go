@@ -41,7 +41,7 @@ func TestBinary(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, binary){
 		"backup": backupIsRestored, "backup refusals": backupRefusals, "newer format": newerFormatIsUntouched,
 		"move": moves, "doctor": doctorFindsFaults, "examples": examplesAreValid, "monitoring": monitoringNamesRealMetrics,
-		"rolling restart": rollingRestartLosesNothing, "soak": soak,
+		"rolling restart": rollingRestartLosesNothing, "soak": soak, "first steps": firstStepsAreGuided,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
