@@ -4,10 +4,11 @@ import (
 	"context"
 
 	"github.com/turnway/turnway/internal/channel"
+	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/upload"
 )
 
-func (p *parts) openChannels(context.Context) error {
+func (p *parts) openChannels(ctx context.Context) error {
 	channels := channel.New(channel.Options{
 		Channels: p.settings.Channels, PublicURL: p.settings.PublicURL, Engine: p.engine, Logger: p.logger,
 		Uploads: upload.New(p.log.DB(), p.guard, p.engine.Sessions, p.url, p.logger),
@@ -18,6 +19,11 @@ func (p *parts) openChannels(context.Context) error {
 	}
 	if p.settings.PublicURL == "" {
 		p.logger.Warn("set publicUrl: without it the model cannot fetch users' photos, and Twilio reports no deliveries")
+	}
+	for _, c := range p.settings.Channels {
+		if _, err := p.agents.Get(ctx, c.Agent); fault.Is(err, fault.NotFound) {
+			p.logger.Warn("a channel's agent does not exist, so its messages are refused; create it, or correct the config file", "channel", c.ID, "agent", c.Agent)
+		}
 	}
 	p.telemetry.Gauge("turnway.outbox.depth", "Replies that channels have yet to send, on all nodes.", channels.Depth)
 	p.background(channels.KeepSending)

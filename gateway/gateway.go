@@ -117,6 +117,7 @@ func (g *Gateway) Shutdown(ctx context.Context) (err error) {
 		grace, cancel := context.WithTimeout(ctx, time.Duration(g.settings.ShutdownGrace))
 		defer cancel()
 		g.engine.Shutdown(grace)
+		g.dismissCalls()
 		var closing sync.WaitGroup
 		closing.Go(func() { g.sockets.Shutdown(ctx) })
 		requests, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestGrace)

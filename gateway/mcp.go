@@ -2,10 +2,14 @@ package gateway
 
 import (
 	"context"
+	"time"
 
 	"github.com/turnway/turnway/internal/mcp"
 	"github.com/turnway/turnway/internal/sandbox"
 )
+
+// reportGrace lets an MCP call whose turn has just ended give its result.
+const reportGrace = requestGrace / 8
 
 func (p *parts) openMCP(context.Context) error {
 	sandboxes := &sandbox.Service{DB: p.log.DB(), Guard: p.guard, Engine: p.engine, Logger: p.logger, Channels: map[string][]string{}}
@@ -17,7 +21,8 @@ func (p *parts) openMCP(context.Context) error {
 
 	lifetime, end := context.WithCancel(context.Background())
 	p.closers = append(p.closers, end)
-	service := &mcp.Service{Guard: p.guard, Engine: p.engine, Interact: p.interact, Sandboxes: sandboxes, Logger: p.logger, RequestBytes: p.settings.Limits.RequestBytes}
+	p.dismissCalls = func() { time.AfterFunc(reportGrace, end) }
+	service := &mcp.Service{Guard: p.guard, Engine: p.engine, Interact: p.interact, Sandboxes: sandboxes, Logger: p.logger}
 	p.mux.Handle(mcp.Path, service.Handler(lifetime))
 	return nil
 }

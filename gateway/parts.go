@@ -57,6 +57,8 @@ type parts struct {
 
 	// mux holds the routes that are off the fast path.
 	mux *http.ServeMux
+	// dismissCalls ends the MCP calls that still wait with RESTARTING.
+	dismissCalls func()
 	// closers run in reverse.
 	closers []func()
 }

@@ -7,22 +7,26 @@ import (
 	"github.com/turnway/turnway/internal/db"
 )
 
+// A Cleanup gives statements for the transaction that erases a session. They run
+// last, and also if the session was kept, so each must check that it is gone.
+type Cleanup func(Key) []db.Statement
+
 // Erase deletes a session and its events, and ends its followers and its lease.
-func (l *Log) Erase(ctx context.Context, h Head) error {
-	_, err := l.erase(ctx, h, db.Statement{SQL: `DELETE FROM sessions WHERE id = $1`, Args: []any{h.ID}})
+func (l *Log) Erase(ctx context.Context, h Head, cleanups ...Cleanup) error {
+	_, err := l.erase(ctx, h, db.Statement{SQL: `DELETE FROM sessions WHERE id = $1`, Args: []any{h.ID}}, cleanups)
 	return err
 }
 
 // EraseIdle erases up to limit sessions, of any agent, whose last commit was
 // before a time and that have no lease, WakeAt or event in the outbox. One that is
 // written to meanwhile is kept. It returns those it erased, also with an error.
-func (l *Log) EraseIdle(ctx context.Context, before time.Time, limit int) (erased []Head, err error) {
+func (l *Log) EraseIdle(ctx context.Context, before time.Time, limit int, cleanups ...Cleanup) (erased []Head, err error) {
 	idle, err := l.heads(ctx, `id < $1 AND updated_at < $2 AND lease_node IS NULL AND wake_at IS NULL
 		AND NOT EXISTS (SELECT 1 FROM outbox WHERE session = sessions.id) ORDER BY id LIMIT $3`,
 		before.UnixMilli()<<idRandomBits, before.UnixMilli(), limit)
 	for i := 0; err == nil && i < len(idle); i++ {
 		h, gone := idle[i], false
-		if gone, err = l.erase(ctx, h, db.Statement{SQL: `DELETE FROM sessions WHERE id = $1 AND stamp = $2`, Args: []any{h.ID, h.stamp}}); gone {
+		if gone, err = l.erase(ctx, h, db.Statement{SQL: `DELETE FROM sessions WHERE id = $1 AND stamp = $2`, Args: []any{h.ID, h.stamp}}, cleanups); gone {
 			erased = append(erased, h)
 		}
 	}
@@ -30,13 +34,17 @@ func (l *Log) EraseIdle(ctx context.Context, before time.Time, limit int) (erase
 }
 
 // erase removes the session's events if deleteRow removes the session.
-func (l *Log) erase(ctx context.Context, h Head, deleteRow db.Statement) (gone bool, err error) {
+func (l *Log) erase(ctx context.Context, h Head, deleteRow db.Statement, cleanups []Cleanup) (gone bool, err error) {
 	const orphans = ` WHERE session = $1 AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = $1)`
-	changed, err := l.db.Batch(ctx, []db.Statement{
+	batch := []db.Statement{
 		deleteRow,
 		{SQL: `DELETE FROM events` + orphans, Args: []any{h.ID}},
 		{SQL: `DELETE FROM event_tags` + orphans, Args: []any{h.ID}},
-	})
+	}
+	for _, cleanup := range cleanups {
+		batch = append(batch, cleanup(h.Key)...)
+	}
+	changed, err := l.db.Batch(ctx, batch)
 	if gone = err == nil && changed[0] > 0; gone {
 		l.hub.erase(h)
 		l.hub.relay.sendErase(h)

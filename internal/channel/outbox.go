@@ -67,7 +67,8 @@ func (s *Service) KeepSending(ctx context.Context) {
 			}
 			busy[r.session] = true
 			senders.Go(func() {
-				if err := s.step(context.WithoutCancel(ctx), r); err != nil && !fault.Is(err, fault.NotFound) {
+				err := s.contain(func() error { return s.step(context.WithoutCancel(ctx), r) })
+				if err != nil && !fault.Is(err, fault.NotFound) {
 					s.Logger.Warn("a step of the outbox failed, and will be taken up again", "agent", r.key.Agent, "error", err)
 					time.Sleep(pollInterval)
 				}

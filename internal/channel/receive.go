@@ -3,6 +3,7 @@ package channel
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"strings"
 	"time"
@@ -73,6 +74,9 @@ func (a *arrival) open(ctx context.Context, from address) (err error) {
 	return a.update(ctx, func(tx *session.Tx) error {
 		if !tx.Base.Exists() {
 			tx.Add(&session.Created{Kind: session.KindLive, Origin: a.channel.Target().Channel, Markings: a.agent.Markings, Inputs: a.inputs, ContactID: contact.ID})
+			if a.sender.optedOut { // in a session that was erased
+				tx.Add(&session.Consent{OptedOut: true})
+			}
 		}
 		return nil
 	})
@@ -94,7 +98,7 @@ func (a *arrival) take(ctx context.Context) error {
 	switch {
 	case keyword == render.Stop:
 		return a.takeConsent(ctx, true, session.NoticeStopped, a.channel.Texts.Stopped)
-	case keyword == render.Start, keyword == render.Yes && a.sender.optedOut:
+	case keyword == render.Start, keyword == render.Yes && (a.sender.optedOut || a.session.OptedOut):
 		return a.takeConsent(ctx, false, session.NoticeStarted, a.channel.Texts.Started)
 	case a.sender.optedOut:
 		return a.notice(ctx, session.InputTag(a.id), session.NoticeOptedOut, "", nil)
@@ -106,6 +110,8 @@ func (a *arrival) take(ctx context.Context) error {
 	return a.takeMessage(ctx)
 }
 
+// takeConsent changes the sender's record and then the log. If it fails between
+// them, only the log still knows what held before the message, which comes again.
 func (a *arrival) takeConsent(ctx context.Context, optedOut bool, kind, answer string) error {
 	current, err := a.setConsent(ctx, a.sender.id, optedOut, a.at)
 	if err != nil {
@@ -116,7 +122,7 @@ func (a *arrival) takeConsent(ctx context.Context, optedOut bool, kind, answer s
 		consent = &session.Consent{OptedOut: optedOut, Keyword: strings.ToUpper(strings.TrimSpace(a.text))}
 	}
 	// Twilio confirms these itself, and an opt-out is confirmed only once.
-	if !current || a.channel.Type == TypeTwilio || optedOut && a.sender.optedOut {
+	if !current || a.channel.Type == TypeTwilio || optedOut && a.sender.optedOut && a.session.OptedOut {
 		answer = ""
 	}
 	return a.notice(ctx, session.InputTag(a.id), kind, answer, consent)
@@ -142,7 +148,9 @@ func (a *arrival) notice(ctx context.Context, tag, kind, answer string, consent 
 // takeMessage gives the agent what can be read, and apologizes for the rest.
 func (a *arrival) takeMessage(ctx context.Context) error {
 	m := session.UserMessage{MID: a.id, Inputs: a.inputs, Images: a.keepImages(ctx)}
-	if err := a.interpret(ctx, &m); err != nil {
+	if err := a.contain(func() error { return a.interpret(ctx, &m) }); errors.Is(err, errPanicked) {
+		m.Text = a.text // or an offer that cannot be rendered would block every later message
+	} else if err != nil {
 		return err
 	}
 	if strings.TrimSpace(m.Text) == "" && len(m.Images) == 0 {
@@ -174,7 +182,10 @@ func (a *arrival) sendReceipt() {
 		go func() {
 			ctx, done := context.WithTimeout(context.Background(), sendTimeout)
 			defer done()
-			wa.markRead(ctx, a.id, a.session.Status() == session.Running)
+			_ = a.contain(func() error { // which logs
+				wa.markRead(ctx, a.id, a.session.Status() == session.Running)
+				return nil
+			})
 			<-a.receipts
 		}()
 	default: // under load, replies matter more

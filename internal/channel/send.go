@@ -2,6 +2,7 @@ package channel
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -55,7 +56,9 @@ func (s *Service) step(ctx context.Context, r row) (err error) {
 		_, err = s.move(ctx, r, r, foreignWait)
 		return err
 	}
-	if err := d.prepare(ctx, senderID); err != nil {
+	if err := s.contain(func() error { return d.prepare(ctx, senderID) }); errors.Is(err, errPanicked) {
+		return d.settle(ctx, session.Delivery{Status: session.DeliveryFailed, Reason: err.Error()})
+	} else if err != nil {
 		return err
 	}
 	if r.part > len(d.reply.Messages) {

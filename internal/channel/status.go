@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/turnway/turnway/internal/channel/render"
 	"github.com/turnway/turnway/internal/fault"
@@ -18,7 +19,12 @@ var progress = []string{
 	session.DeliverySuppressed, session.DeliveryFailed, session.DeliveryDelivered, session.DeliveryRead,
 }
 
-const maxReason = 500
+const (
+	maxReason = 500
+	// settlePatience keeps a status's webhook inside Twilio's 15 seconds.
+	settlePatience = 10 * time.Second
+	settlePoll     = 50 * time.Millisecond
+)
 
 func (p place) tag(status string) string {
 	return fmt.Sprintf("delivery:%d:%d:%s", p.seq, p.part, status)
@@ -63,7 +69,8 @@ func (s *Service) record(ctx context.Context, p place, d session.Delivery) error
 	return err
 }
 
-// takeStatus ignores the status of a message that something else sent.
+// takeStatus ignores a status whose id no send was answered with: something else
+// sent that message, or its outcome was unknown.
 func (s *Service) takeStatus(ctx context.Context, c *channel, to address, d session.Delivery) error {
 	// Read first: a send keeps its id before it stops being on its way.
 	onItsWay, sending, err := s.findSending(ctx, c, to)
@@ -71,16 +78,15 @@ func (s *Service) takeStatus(ctx context.Context, c *channel, to address, d sess
 		return err
 	}
 	p, found, err := s.findSent(ctx, c, d.MessageID)
-	if err != nil || !found && !sending {
+	if err == nil && !found && sending { // the status may have overtaken the answer that gives the id
+		if err = s.awaitSettled(ctx, c, to, onItsWay); err == nil {
+			p, found, err = s.findSent(ctx, c, d.MessageID)
+		}
+	}
+	if err != nil || !found {
 		return err
 	}
-	if !found { // the status has overtaken the answer that gives the id
-		p = onItsWay
-		err = s.keepSent(ctx, c, d.MessageID, p)
-	}
-	if err == nil {
-		err = s.record(ctx, p, d)
-	}
+	err = s.record(ctx, p, d)
 	if err == nil && d.Status != session.DeliverySent {
 		err = s.release(ctx, p)
 	}
@@ -88,6 +94,17 @@ func (s *Service) takeStatus(ctx context.Context, c *channel, to address, d sess
 		return nil
 	}
 	return err
+}
+
+// awaitSettled returns once p, which any node may be sending, is no longer on its way.
+func (s *Service) awaitSettled(ctx context.Context, c *channel, to address, p place) error {
+	for deadline := time.Now().Add(settlePatience); time.Now().Before(deadline); {
+		time.Sleep(settlePoll)
+		if current, sending, err := s.findSending(ctx, c, to); err != nil || !sending || current != p {
+			return err
+		}
+	}
+	return fault.New(fault.Unavailable, "this status may be for a message that is still being sent; send it again")
 }
 
 // storedID is an id as both databases can hold it.

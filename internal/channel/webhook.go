@@ -3,7 +3,6 @@ package channel
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -13,12 +12,8 @@ import (
 	"github.com/turnway/turnway/internal/fault"
 )
 
-const (
-	// maxWebhookBytes is a little over Meta's 3 MB.
-	maxWebhookBytes = 4 << 20
-	// maxPeers is how many of a batch's senders are stored at once, to share commits.
-	maxPeers = 32
-)
+// maxPeers is how many of a batch's senders are stored at once, to share commits.
+const maxPeers = 32
 
 // ServeHTTP serves every path under Path.
 func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -45,10 +40,8 @@ func (s *Service) serve(w http.ResponseWriter, r *http.Request) error {
 	if r.Method != http.MethodPost {
 		return fault.New(fault.InvalidRequest, "this webhook takes POST, not %.20s", r.Method)
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxWebhookBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return fault.New(fault.TooLarge, "a webhook has at most %d MB", maxWebhookBytes>>20)
-	} else if err != nil {
+	body, err := io.ReadAll(r.Body) // the gateway has bounded it
+	if err != nil {
 		return fault.New(fault.InvalidRequest, "the body cannot be read: %v", err)
 	}
 	updates, err := c.read(r, body)
@@ -72,21 +65,25 @@ func (s *Service) store(ctx context.Context, via *channel, updates []update) err
 	var group errgroup.Group
 	group.SetLimit(maxPeers)
 	for _, updates := range byPeer {
-		group.Go(func() (err error) {
-			for i := 0; i < len(updates) && err == nil; i++ {
-				switch u, c := updates[i], s.channelOf(via, updates[i].number); {
-				case c == nil:
-					s.Logger.Warn("a webhook is for a WhatsApp number that no channel has", "channel", via.ID, "phoneNumberId", u.number)
-				case u.message != nil:
-					err = s.receive(ctx, c, u.peer, u.message)
-				default:
-					err = s.takeStatus(ctx, c, u.peer, *u.status)
-				}
-			}
-			return err
+		group.Go(func() error {
+			return s.contain(func() error { return s.storeInOrder(ctx, via, updates) })
 		})
 	}
 	return group.Wait()
+}
+
+func (s *Service) storeInOrder(ctx context.Context, via *channel, updates []update) (err error) {
+	for i := 0; i < len(updates) && err == nil; i++ {
+		switch u, c := updates[i], s.channelOf(via, updates[i].number); {
+		case c == nil:
+			s.Logger.Warn("a webhook is for a WhatsApp number that no channel has", "channel", via.ID, "phoneNumberId", u.number)
+		case u.message != nil:
+			err = s.receive(ctx, c, u.peer, u.message)
+		default:
+			err = s.takeStatus(ctx, c, u.peer, *u.status)
+		}
+	}
+	return err
 }
 
 // channelOf finds a number's channel among those of the app that signed the webhook.

@@ -8,6 +8,7 @@ import (
 	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/internal/fault"
 	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/stream"
 )
 
 const (
@@ -67,7 +68,7 @@ func (s *Service) SessionContact(ctx context.Context, scope tool.Scope) (Contact
 	return s.find(ctx, refOf(scope))
 }
 
-// NewSandboxContact makes a session's throwaway contact, which ForgetSession
+// NewSandboxContact makes a session's throwaway contact, which Forgetting
 // deletes. Only a Scope with Sandbox set can use it.
 func (s *Service) NewSandboxContact(ctx context.Context, scope tool.Scope, lead Lead) (Contact, error) {
 	c := s.blankContact(true)
@@ -78,16 +79,24 @@ func (s *Service) NewSandboxContact(ctx context.Context, scope tool.Scope, lead 
 	return c, s.write(ctx, false, func(ctx context.Context, tx transaction) error { return insert(ctx, tx, scope.Account, origin, c) })
 }
 
-// ForgetSession must follow the erasure of a session, so that a later one with
-// its id inherits no contact, seller or slot. A real contact stays on record.
+// Forgetting is the stream.Cleanup by which a later session with the same id
+// inherits no contact, seller or slot. A real contact stays on record.
+func Forgetting(k stream.Key) []db.Statement {
+	const erased = ` AND NOT EXISTS (SELECT 1 FROM sessions WHERE account = $1 AND agent = $3 AND name = $4)`
+	args := func(sandbox bool) []any {
+		return []any{k.Account, sessionOrigin(k.Agent, k.Session, sandbox), k.Agent, k.Session}
+	}
+	return []db.Statement{
+		{SQL: `DELETE FROM contacts WHERE account = $1 AND origin = $2` + erased, Args: args(true)},
+		{SQL: `UPDATE contacts SET origin = NULL WHERE account = $1 AND origin = $2` + erased, Args: args(false)},
+		{SQL: `DELETE FROM slots WHERE account = $1 AND holder = $2` + erased, Args: args(false)},
+		{SQL: `DELETE FROM assignments WHERE account = $1 AND holder = $2` + erased, Args: args(false)},
+	}
+}
+
+// ForgetSession runs Forgetting for a session that is not in the log.
 func (s *Service) ForgetSession(ctx context.Context, account, agentID, sessionID string) error {
-	session := []any{account, sessionOrigin(agentID, sessionID, false)}
-	_, err := s.DB.Batch(ctx, []db.Statement{
-		{SQL: `DELETE FROM contacts WHERE account = $1 AND origin = $2`, Args: []any{account, sessionOrigin(agentID, sessionID, true)}},
-		{SQL: `UPDATE contacts SET origin = NULL WHERE account = $1 AND origin = $2`, Args: session},
-		{SQL: `DELETE FROM slots WHERE account = $1 AND holder = $2`, Args: session},
-		{SQL: `DELETE FROM assignments WHERE account = $1 AND holder = $2`, Args: session},
-	})
+	_, err := s.DB.Batch(ctx, Forgetting(stream.Key{Account: account, Agent: agentID, Session: sessionID}))
 	return err
 }
 

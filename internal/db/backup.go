@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // Backup copies a SQLite database, as of one moment and in the format it has,
@@ -34,11 +35,16 @@ func (i *Inspection) copyTo(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	partial, err := os.CreateTemp(filepath.Dir(file), ".turnway-backup-*") // for its owner's eyes only
+	folder, err := os.Open(filepath.Dir(file))
+	if err != nil {
+		return fmt.Errorf("its folder: %w", err)
+	}
+	defer folder.Close()
+	partial, err := os.CreateTemp(folder.Name(), ".turnway-backup-*") // for its owner's eyes only
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(partial.Name()) }() // gone already after the rename
+	defer func() { _ = os.Remove(partial.Name()) }() // gone already after a success
 	_, err = i.reader.ExecContext(ctx, `VACUUM INTO $1`, partial.Name())
 	if err = errors.Join(err, partial.Sync(), partial.Close()); err != nil {
 		return err
@@ -50,5 +56,12 @@ func (i *Inspection) copyTo(ctx context.Context, file string) error {
 	if err := errors.Join(copied.Verify(ctx), copied.Close()); err != nil {
 		return err
 	}
-	return os.Rename(partial.Name(), file)
+	// Unlike a rename, a link fails if the name has been taken meanwhile.
+	if err := os.Link(partial.Name(), file); err != nil {
+		return err
+	}
+	if err := os.Remove(partial.Name()); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
+		return err
+	}
+	return folder.Sync()
 }

@@ -40,8 +40,6 @@ type Service struct {
 	Interact  *interact.Service
 	Sandboxes *sandbox.Service
 	Logger    *slog.Logger
-	// RequestBytes bounds a request; 0 lifts the bound.
-	RequestBytes int
 }
 
 type callerKey struct{}
@@ -64,7 +62,7 @@ func (s *Service) Handler(lifetime context.Context) http.Handler {
 		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: catalogURI, MIMEType: catalog.MIMEType, Text: listing}}}, nil
 	})
 	transport := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: -1, // admit bounds it
+		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: -1, // the gateway bounds it
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		caller, err := s.admit(r)
@@ -92,14 +90,10 @@ func newServer() *sdk.Server {
 	})
 }
 
-// admit relies on the gateway having read the body, so that its length is known.
 func (s *Service) admit(r *http.Request) (*access.Caller, error) {
 	secret, ok := access.Bearer(r.Header.Get("Authorization"))
 	if !ok {
 		return nil, fault.New(fault.Unauthorized, "send an API key in the header Authorization: Bearer KEY")
-	}
-	if s.RequestBytes > 0 && r.ContentLength > int64(s.RequestBytes) {
-		return nil, fault.New(fault.TooLarge, "the request is over the limit of %d bytes", s.RequestBytes)
 	}
 	return s.Guard.User(r.Context(), secret)
 }

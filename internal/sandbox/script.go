@@ -107,6 +107,9 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, script Script)
 }
 
 func (s *Service) play(ctx context.Context, caller *access.Caller, agentID string, chat ScriptChat) (steps []StepVerdict, err error) {
+	if caller, _, err = s.Guard.Recheck(ctx, caller, agentID); err != nil {
+		return nil, err
+	}
 	started, err := s.Start(ctx, caller, StartRequest{agentID, chat.Lead})
 	if err != nil {
 		return nil, err

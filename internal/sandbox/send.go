@@ -14,6 +14,9 @@ import (
 	"github.com/turnway/turnway/stream"
 )
 
+// recheckInterval is how long a revoked key may go on waiting for a turn.
+const recheckInterval = 2 * time.Second
+
 // An Event is something other than a message that happens in a chat.
 type Event string
 
@@ -95,7 +98,7 @@ func (s *Service) Send(ctx context.Context, caller *access.Caller, r SendRequest
 }
 
 func (s *Service) send(ctx context.Context, caller *access.Caller, c chat, in Input, patience time.Duration) (*Report, error) {
-	a, err := s.Guard.Agent(ctx, caller, c.Agent, access.Viewer)
+	caller, a, err := s.Guard.Recheck(ctx, caller, c.Agent)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +132,11 @@ func (s *Service) send(ctx context.Context, caller *access.Caller, c chat, in In
 		return nil, err
 	default:
 		follower.Start(receipt.Session.Head, receipt.Session.Seq)
-		if err := awaitRest(ctx, follower, woken, receipt.Session.State, patience); err != nil {
+		recheck := func() error {
+			_, _, err := s.Guard.Recheck(ctx, caller, c.Agent)
+			return err
+		}
+		if err := awaitRest(ctx, follower, woken, receipt.Session.State, patience, recheck); err != nil {
 			return nil, err
 		}
 	}
@@ -146,9 +153,10 @@ func (s *Service) send(ctx context.Context, caller *access.Caller, c chat, in In
 
 func busy(s *session.State) bool { return s.Turn.ID != "" || s.OwesAnswer() }
 
-// awaitRest returns once no turn runs or is owed, or after patience.
-func awaitRest(ctx context.Context, follower *stream.Follower, woken <-chan struct{}, state session.State, patience time.Duration) error {
-	timeout := time.After(patience)
+// awaitRest returns once no turn runs or is owed, or after patience, or
+// when recheck fails.
+func awaitRest(ctx context.Context, follower *stream.Follower, woken <-chan struct{}, state session.State, patience time.Duration, recheck func() error) error {
+	timeout, due := time.After(patience), time.Tick(recheckInterval)
 	for busy(&state) {
 		events, frame, err := follower.Next(ctx)
 		if err != nil {
@@ -166,6 +174,10 @@ func awaitRest(ctx context.Context, follower *stream.Follower, woken <-chan stru
 		}
 		select {
 		case <-woken:
+		case <-due:
+			if err := recheck(); err != nil {
+				return err
+			}
 		case <-timeout:
 			return nil
 		case <-ctx.Done():

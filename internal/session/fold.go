@@ -18,6 +18,8 @@ func (s *State) Apply(e Entry) {
 	switch p := e.Payload.(type) {
 	case *Created:
 		s.Created = *p
+	case *Consent:
+		s.OptedOut = p.OptedOut
 	case *UserMessage:
 		s.takeInput(Input{Seq: e.Seq, Options: p.Options, AnswerAfter: p.AnswerAfter}, p.Inputs)
 		s.Excerpt, s.Timers = excerpt(p.Text), 0

@@ -50,6 +50,8 @@ type State struct {
 	Timers int `json:"timers,omitempty"`
 	// Grounds says that some event carries grounded URLs.
 	Grounds bool `json:"grounds,omitempty"`
+	// OptedOut is the last consent event's. Sending goes by the sender's own record.
+	OptedOut bool `json:"optedOut,omitempty"`
 	// Excerpt is the start of the user's last message, for lists.
 	Excerpt string `json:"excerpt,omitempty"`
 }

@@ -138,29 +138,3 @@ func startTurn(tx *session.Tx) {
 	}
 	tx.Add(started)
 }
-
-// Erase deletes a session, and so stops its turn.
-func (e *Engine) Erase(ctx context.Context, head stream.Head) error {
-	if err := e.Sessions.Log.Erase(ctx, head); err != nil {
-		return err
-	}
-	return e.CRM.ForgetSession(ctx, head.Account, head.Agent, head.Session)
-}
-
-// EraseAll deletes every session of an agent.
-func (e *Engine) EraseAll(ctx context.Context, a *agent.Agent) error {
-	for {
-		heads, err := e.Sessions.Log.List(ctx, stream.Query{Account: a.Account, Agent: a.ID, Limit: 256})
-		if err != nil {
-			return err
-		}
-		if len(heads) == 0 {
-			return e.CRM.ForgetAgent(ctx, a.Account, a.ID)
-		}
-		for _, head := range heads {
-			if err := e.Sessions.Log.Erase(ctx, head); err != nil {
-				return err
-			}
-		}
-	}
-}

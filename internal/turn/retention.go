@@ -2,12 +2,39 @@ package turn
 
 import (
 	"context"
-	"errors"
 	"time"
+
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/crm"
+	"github.com/turnway/turnway/stream"
 )
 
-// expiryBatch keeps the CRM's forgetting close behind each erasure.
+// expiryBatch bounds the erasures that a shutdown waits for.
 const expiryBatch = 16
+
+// Erase deletes a session, and so stops its turn. The CRM forgets it in the same
+// transaction, as anyone may take its id next.
+func (e *Engine) Erase(ctx context.Context, head stream.Head) error {
+	return e.Sessions.Log.Erase(ctx, head, crm.Forgetting)
+}
+
+// EraseAll deletes every session of an agent.
+func (e *Engine) EraseAll(ctx context.Context, a *agent.Agent) error {
+	for {
+		heads, err := e.Sessions.Log.List(ctx, stream.Query{Account: a.Account, Agent: a.ID, Limit: 256})
+		if err != nil {
+			return err
+		}
+		if len(heads) == 0 {
+			return e.CRM.ForgetAgent(ctx, a.Account, a.ID)
+		}
+		for _, head := range heads {
+			if err := e.Erase(ctx, head); err != nil {
+				return err
+			}
+		}
+	}
+}
 
 // KeepExpiring erases, until ctx ends, sessions that have been idle for longer
 // than retention. Every node may run it.
@@ -31,12 +58,9 @@ func (e *Engine) KeepExpiring(ctx context.Context, retention time.Duration) {
 }
 
 func (e *Engine) expire(ctx context.Context, before time.Time) (erased int, err error) {
-	whole := context.WithoutCancel(ctx) // a shutdown must not fall between the two steps
+	whole := context.WithoutCancel(ctx) // a shutdown is no failure
 	for more := true; more && err == nil && ctx.Err() == nil; {
-		heads, failure := e.Sessions.Log.EraseIdle(whole, before, expiryBatch)
-		for _, head := range heads {
-			failure = errors.Join(failure, e.CRM.ForgetSession(whole, head.Account, head.Agent, head.Session))
-		}
+		heads, failure := e.Sessions.Log.EraseIdle(whole, before, expiryBatch, crm.Forgetting)
 		erased, more, err = erased+len(heads), len(heads) > 0, failure
 	}
 	return erased, err

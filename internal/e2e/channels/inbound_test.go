@@ -183,3 +183,24 @@ func TestWhatsAppKeywords(t *testing.T) {
 	s.equal(texts(s.meta.Sent()), "Bye|Hi|"+modeltest.DefaultText)
 	s.equal(column(s.events("consent"), "data.optedOut"), "true|false")
 }
+
+func TestAKeywordThatWasHalfStoredIsFinishedWhenItComesAgain(t *testing.T) {
+	s := open(t, gt.Object{"texts": gt.Object{"stopped": "Bye", "started": "Hi"}})
+	database := testenv.OpenDB(t, s.setup.Database)
+	halfStore := func(optedOut int) {
+		if _, err := database.Exec(t.Context(), `UPDATE channel_senders SET opted_out = $1`, optedOut); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s.whatsApp("hi")
+	s.awaitDeliveries("accepted")
+	halfStore(1)
+	s.whatsApp("STOP")
+	s.whatsApp("STOP")
+	s.awaitDeliveries("accepted", "accepted")
+	halfStore(0)
+	s.whatsApp("YES")
+	s.meta.Await(t, 3)
+	s.equal(texts(s.meta.Sent()), modeltest.DefaultText+"|Bye|Hi")
+	s.equal(len(s.model.Requests()), 1)
+}

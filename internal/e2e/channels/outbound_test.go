@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -78,19 +79,37 @@ func TestALateFailureIsLoggedAndNotRetried(t *testing.T) {
 	s.equal(s.awaitDeliveries("accepted", "failed")[1].Int("data.code"), 30003)
 }
 
+// overtake reports a message delivered while a send has yet to be answered.
+func (s *shop) overtake(which func(sending channeltest.Sent) channeltest.Sent) func(channeltest.Sent) {
+	var posting sync.WaitGroup
+	s.Cleanup(posting.Wait)
+	return func(m channeltest.Sent) {
+		posting.Go(func() {
+			s.equal(s.meta.Deliver(s, s.node.URL+"/channels/wa", channeltest.Status(which(m), "delivered", 0)).Status, 200)
+		})
+		time.Sleep(300 * time.Millisecond) // a head start; the outcome is the same without it
+	}
+}
+
+func TestTheStatusOfAnUnknownSendDoesNotHideTheNextOnesFailure(t *testing.T) {
+	s := open(t)
+	s.model.Script(answer(say("One"), say("Two")))
+	first := func(channeltest.Sent) channeltest.Sent { return s.meta.Sent()[0] }
+	s.meta.Script(channeltest.Answer{Drop: true}, channeltest.Answer{Before: s.overtake(first), Status: 400, Code: 131026})
+	s.whatsApp("hi")
+	s.awaitDeliveries("unknown", "failed")
+}
+
 func TestAMessageWaitsForTheOneBeforeIt(t *testing.T) {
 	s := open(t, gt.Object{"orderWait": "1h"})
 	s.model.Script(answer(say("One"), say("Two"), say("Three")))
-	overtake := func(m channeltest.Sent) {
-		s.meta.Deliver(t, s.node.URL+"/channels/wa", channeltest.Status(m, "delivered", 0))
-	}
-	s.meta.Script(channeltest.Answer{}, channeltest.Answer{Before: overtake})
+	s.meta.Script(channeltest.Answer{}, channeltest.Answer{Before: s.overtake(func(m channeltest.Sent) channeltest.Sent { return m })})
 	s.whatsApp("hi")
 	s.awaitDeliveries("accepted")
 	s.deliver(channeltest.Status(s.meta.Await(t, 1), "sent", 0))
 	s.equal(texts(s.meta.Sent()), "One")
 	s.deliver(channeltest.Status(s.meta.Await(t, 1), "delivered", 0))
-	s.equal(column(s.awaitDeliveries("accepted", "sent", "delivered", "delivered", "accepted"), "data.part"), "1|1|1|2|3")
+	s.equal(column(s.awaitDeliveries("accepted", "sent", "delivered", "accepted", "delivered", "accepted"), "data.part"), "1|1|1|2|2|3")
 	s.equal(texts(s.meta.Sent()), "One|Two|Three")
 }
 

@@ -64,7 +64,7 @@ func backupRefusals(t *testing.T, turnway binary) {
 	before, backup := read(t, path), filepath.Join(folder, "backup.db")
 	turnway.refuses(t, "exists already", "backup", "--database", path, path)
 	turnway.refuses(t, "there is no turnway.db", "backup", backup)
-	turnway.refuses(t, "no such file", "backup", "--database", path, filepath.Join(folder, "missing", "backup.db"))
+	turnway.refuses(t, "missing: no such file", "backup", "--database", path, filepath.Join(folder, "missing", "backup.db"))
 	turnway.refuses(t, "pg_dump", "backup", "--database", "postgres://"+freeAddress(t)+"/turnway", backup)
 	turnway.refuses(t, "not a database", "backup", "--database", write(t, path+".txt", bytes.Repeat([]byte("text\n"), 100)), backup)
 	turnway.refuses(t, "not a Turnway database", "backup", "--database", write(t, path+".empty", nil), backup)

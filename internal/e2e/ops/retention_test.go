@@ -80,3 +80,22 @@ func TestRetention(t *testing.T) {
 		}
 	})
 }
+
+func TestASessionStaysIfTheCRMCannotForgetIt(t *testing.T) {
+	t.Parallel()
+	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
+		setup := gt.Setup{Database: fresh(t), Model: modeltest.Start(t), Config: object{
+			"keys": []object{gt.User("ana")}, "agents": []object{{"id": "shop", "owner": "ana"}},
+		}}
+		n := gt.Start(t, setup)
+		n.Interact(t, ana, ask("shop", "mine", "Hello"))
+		_, err := testenv.OpenDB(t, setup.Database).Exec(t.Context(), `DROP TABLE assignments`)
+		must(t, err)
+		if got := n.API(t, ana, "DELETE /shop/sessions/mine", nil); got.Status < 500 {
+			t.Errorf("the erasure gave %+v", got)
+		}
+		if len(n.Events(t, ana, "shop", "mine")) == 0 {
+			t.Error("the session is gone, and its id free")
+		}
+	})
+}
