@@ -139,7 +139,7 @@ func rows(s sizes) []row {
 				bounded(memoryPerWatcher, report.AtMost, 16), beside(centrifuge, memoryPerWatcher, 0.4), beside(centrifugeDelayed, memoryPerWatcher, 0.4),
 			},
 		},
-		append(enter(idleWatchers(s.idle), turnway, centrifuge, centrifugeDelayed), entrant{turnwayTenth, idleWatchers(s.idle / 10), unlessQuick}),
+		enter(idleWatchers(s.idle), turnway, centrifuge, centrifugeDelayed),
 	}, {
 		report.Row{
 			Name: "wire", Work: "A 20 KB reply over 10 s, and the 2 KB reply both as snapshots and as patches.",
