@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -16,8 +17,14 @@ import (
 // maxNameBytes keeps keys and tags well inside PostgreSQL's limit for an index row.
 const maxNameBytes = 512
 
-// A session's ID is the millisecond of its creation, then this many random bits.
-const idRandomBits = 20
+// A session's ID is the millisecond of its creation, then this many bits of a
+// count that each process starts at random.
+const idCountBits = 20
+
+var (
+	idStart = rand.Int64N(1 << idCountBits)
+	idCount atomic.Int64
+)
 
 // A Draft is an event that is not yet in the log.
 type Draft struct {
@@ -114,8 +121,8 @@ func (h Head) after(c Commit) Head {
 	}
 	now := c.Time.UnixMilli()
 	if h.Seq == 0 {
-		// Ordered by time, so that new rows land together. A clash is a conflict.
-		h.ID, h.CreatedAt = now<<idRandomBits|rand.Int64N(1<<idRandomBits), timeOf(now)
+		// Ordered by time, so that new rows land together. A clash of two nodes is a conflict.
+		h.ID, h.CreatedAt = now<<idCountBits|(idStart+idCount.Add(1))%(1<<idCountBits), timeOf(now)
 	}
 	h.Index, h.UpdatedAt, h.stamp = c.Index, timeOf(now), rand.Int64()
 	h.Seq += int64(len(c.Events))

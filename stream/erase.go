@@ -23,7 +23,7 @@ func (l *Log) Erase(ctx context.Context, h Head, cleanups ...Cleanup) error {
 func (l *Log) EraseIdle(ctx context.Context, before time.Time, limit int, cleanups ...Cleanup) (erased []Head, err error) {
 	idle, err := l.heads(ctx, `id < $1 AND updated_at < $2 AND lease_node IS NULL AND wake_at IS NULL
 		AND NOT EXISTS (SELECT 1 FROM outbox WHERE session = sessions.id) ORDER BY id LIMIT $3`,
-		before.UnixMilli()<<idRandomBits, before.UnixMilli(), limit)
+		before.UnixMilli()<<idCountBits, before.UnixMilli(), limit)
 	for i := 0; err == nil && i < len(idle); i++ {
 		h, gone := idle[i], false
 		if gone, err = l.erase(ctx, h, db.Statement{SQL: `DELETE FROM sessions WHERE id = $1 AND stamp = $2`, Args: []any{h.ID, h.stamp}}, cleanups); gone {

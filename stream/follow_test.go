@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/turnway/turnway/stream"
 )
 
@@ -175,15 +177,17 @@ func laggingFeedMissesNoChange(t *testing.T, a, b *node) {
 	f, quick := b.followAgent(), b.followAgent()
 	doomed := a.add(newSession(t, "doomed"), "1")
 	f.await("doomed", 1)
-	var writing sync.WaitGroup
+	var writing errgroup.Group
+	writing.SetLimit(32)
 	for i := range sessions {
-		writing.Go(func() {
-			if _, _, err := a.Append(newSession(t, strconv.Itoa(i)), stream.Commit{Events: drafts("1")}); err != nil {
-				t.Error(err)
-			}
+		writing.Go(func() error {
+			_, _, err := a.Append(newSession(t, strconv.Itoa(i)), stream.Commit{Events: drafts("1")})
+			return err
 		})
 	}
-	writing.Wait()
+	if err := writing.Wait(); err != nil {
+		t.Fatal(err)
+	}
 	quick.await("doomed", 1)
 	if err := a.Erase(t.Context(), doomed); err != nil {
 		t.Fatal(err)

@@ -49,7 +49,14 @@ func backupIsRestored(t *testing.T, turnway binary) {
 	server.Stop(os.Kill)
 	must(t, os.Remove(setup.Database+"-wal"))
 	must(t, os.Remove(setup.Database+"-shm"))
-	restored := s.verify(t, write(t, setup.Database, read(t, backup)))
+	write(t, setup.Database, read(t, backup))
+	server.Start()
+	testenv.Eventually(t, "a turn that the backup caught running to be finished", func() bool {
+		events := server.Events(t, ana, "busy", "s")
+		return events[len(events)-1].Type() == "agent_message"
+	})
+	server.Stop(os.Interrupt)
+	restored := s.verify(t, setup.Database)
 	if replies := len(gt.OfType(restored.Events(t, ana, "busy", "s"), "agent_message")); replies < before {
 		t.Errorf("%d turns were answered before the backup, and it holds %d", before, replies)
 	}
