@@ -109,7 +109,7 @@ func rows(s sizes) []row {
 				beside(nodeToken, cpuPerTurn, 0.25), beside(nodePaced, cpuPerTurn, 0.5), beside(floor, cpuPerTurn, 1.5), beside(turnwayTenth, cpuPerTurn, scaleLimit),
 			},
 		},
-		append(enter(streams(s.streams), turnway, nodeToken, nodePaced, floor), entrant{turnwayTenth, streams(s.streams / 10), unlessQuick}),
+		append(enter(streams(s.streams), turnway, nodeToken, nodePaced), entrant{floor, streams(s.streams), unlessQuick}, entrant{turnwayTenth, streams(s.streams / 10), unlessQuick}),
 	}, {
 		report.Row{
 			Name: "latency", Work: "The same turns, arriving steadily at half of Turnway's capacity.",
@@ -123,7 +123,7 @@ func rows(s sizes) []row {
 			Metrics: []report.Metric{turnsPerCore, turnsPerSecond, cpuPerTurn, postgresPerTurn, resident},
 			Targets: []report.Target{bounded(turnsPerCore, report.AtLeast, 2000)},
 		},
-		append(enter(wholeReplies(s.wholeTime), turnway, turnwayPostgres), entrant{floor, wholeReplies(s.wholeTime), unlessQuick}),
+		append(enter(wholeReplies(s.wholeTime), turnway), entrant{turnwayPostgres, wholeReplies(s.wholeTime), unlessQuick}, entrant{floor, wholeReplies(s.wholeTime), unlessQuick}),
 	}, fanOutRow("fanout-wide", s.wide), fanOutRow("fanout-many", s.many), {
 		report.Row{
 			Name: "burst", Work: fmt.Sprintf("%d bursts of %d events to %d watchers of one session, through Redis, none skipped.", s.bursts, burstEvents, s.burstWatchers),

@@ -42,6 +42,6 @@ var quick = sizes{
 	streams: 30, steady: time.Second, wholeTime: time.Second,
 	wide:          audience{sessions: 1, watchers: 1000, gap: 100 * time.Millisecond},
 	many:          audience{sessions: 200, watchers: 2, gap: 100 * time.Millisecond},
-	burstWatchers: 300, bursts: 3, idle: 2000,
-	history: []int{200, 1000}, historyTurns: 100,
+	burstWatchers: 300, bursts: 3, idle: 1500,
+	history: []int{200, 600}, historyTurns: 100,
 }
