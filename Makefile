@@ -24,7 +24,7 @@ test-bench: ## Test the benchmark's own code
 	for module in $(filter-out .,$(GO_MODULES)); do go test -C $$module ./... || exit; done
 
 test-web: web ## Check that the bundles are fresh, and run the browser tests
-	git diff --exit-code --stat internal/web/dist
+	git diff --exit-code --stat internal/api/web/dist
 	npm --prefix web test
 
 lint: $(GOLANGCI_LINT) $(NODE_PACKAGES:%=%/node_modules) ## Run gofmt, go vet, golangci-lint, ESLint and tsc
@@ -44,10 +44,10 @@ bench-quick: bench/node/node_modules ## The same, smaller, in under two minutes
 	go run -C bench . -quick
 
 fault: ## Kill and freeze nodes, Redis and PostgreSQL under load for ten minutes
-	TURNWAY_TEST_REQUIRE_SERVERS=1 TURNWAY_FAULT_DURATION=10m go test -count=1 -timeout=30m -v ./internal/e2e/fault
+	TURNWAY_TEST_REQUIRE_SERVERS=1 TURNWAY_FAULT_DURATION=10m go test -count=1 -timeout=30m -v ./internal/test/e2e/fault
 
 soak: ## Run ten minutes of mixed load, and check that nothing leaks
-	TURNWAY_SOAK_DURATION=10m go test -count=1 -timeout=30m -v -run TestBinary/soak ./internal/e2e/ops
+	TURNWAY_SOAK_DURATION=10m go test -count=1 -timeout=30m -v -run TestBinary/soak ./internal/test/e2e/ops
 
 dist: ## Pack the binary, the manual and deploy/ into dist/
 	rm -rf dist/$(ARCHIVE)

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/models/model"
 )
 
 // Banner tells the person who started the Gateway what to open. On a database's

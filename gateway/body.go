@@ -10,9 +10,9 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/rest"
-	"github.com/turnway/turnway/internal/upload"
+	"github.com/turnway/turnway/internal/api/rest"
+	"github.com/turnway/turnway/internal/api/upload"
+	"github.com/turnway/turnway/internal/base/fault"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/socket"
+	"github.com/turnway/turnway/internal/api/socket"
+	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // bridge serves a request with a net/http handler. Unlike fasthttpadaptor it

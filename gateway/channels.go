@@ -3,9 +3,9 @@ package gateway
 import (
 	"context"
 
-	"github.com/turnway/turnway/internal/channel"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/upload"
+	"github.com/turnway/turnway/internal/api/upload"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/channels/channel"
 )
 
 func (p *parts) openChannels(ctx context.Context) error {

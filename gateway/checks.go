@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/turnway/turnway/internal/socket"
+	"github.com/turnway/turnway/internal/api/socket"
 )
 
 // checkInterval bounds how long a subscription outlives its right.

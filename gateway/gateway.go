@@ -16,10 +16,10 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/turnway/turnway/internal/access/limit"
+	"github.com/turnway/turnway/internal/api/socket"
+	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/limit"
-	"github.com/turnway/turnway/internal/socket"
-	"github.com/turnway/turnway/internal/telemetry"
 )
 
 // A Config says where a Gateway's settings come from. Its fields beat the

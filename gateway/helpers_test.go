@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"testing"
 
-	gt "github.com/turnway/turnway/internal/gatewaytest"
-	"github.com/turnway/turnway/internal/model/modeltest"
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/models/modeltest"
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
+	"github.com/turnway/turnway/internal/test/testenv"
 )
 
 var ana = gt.KeyOf("ana")

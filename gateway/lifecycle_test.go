@@ -18,9 +18,9 @@ import (
 
 	"github.com/coder/websocket"
 
-	gt "github.com/turnway/turnway/internal/gatewaytest"
-	"github.com/turnway/turnway/internal/model/modeltest"
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/models/modeltest"
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
+	"github.com/turnway/turnway/internal/test/testenv"
 )
 
 func TestShutdownLetsATurnFinishAndThenClosesWatchers(t *testing.T) {

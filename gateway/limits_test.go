@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	gt "github.com/turnway/turnway/internal/gatewaytest"
-	"github.com/turnway/turnway/internal/model/modeltest"
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/models/modeltest"
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
+	"github.com/turnway/turnway/internal/test/testenv"
 )
 
 func TestAVisitorOverTheirRateIsRefusedButMayRepeatAMessage(t *testing.T) {

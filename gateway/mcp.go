@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/turnway/turnway/internal/mcp"
-	"github.com/turnway/turnway/internal/sandbox"
+	"github.com/turnway/turnway/internal/api/mcp"
+	"github.com/turnway/turnway/internal/api/sandbox"
 )
 
 // reportGrace lets an MCP call whose turn has just ended give its result.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/valyala/fasthttp"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/interact"
+	"github.com/turnway/turnway/internal/api/interact"
+	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // headerBytes leaves room for the large cookies that browsers send.

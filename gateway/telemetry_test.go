@@ -18,8 +18,8 @@ import (
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
-	gt "github.com/turnway/turnway/internal/gatewaytest"
-	"github.com/turnway/turnway/internal/model/modeltest"
+	"github.com/turnway/turnway/internal/models/modeltest"
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
 
 // A collector is an OTLP receiver, and a log's destination.

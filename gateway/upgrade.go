@@ -9,9 +9,9 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/turnway/turnway/internal/access"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/limit"
-	"github.com/turnway/turnway/internal/socket"
+	"github.com/turnway/turnway/internal/access/limit"
+	"github.com/turnway/turnway/internal/api/socket"
+	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // keyPatience is how long a socket from a full address has to show a key.

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/markdown"
-	"github.com/turnway/turnway/internal/markdown/richtext"
-	"github.com/turnway/turnway/internal/reply"
+	"github.com/turnway/turnway/internal/base/richtext"
+	"github.com/turnway/turnway/sanitize/internal/markdown"
+	"github.com/turnway/turnway/sanitize/internal/replyparse"
 	"github.com/turnway/turnway/uiengine"
 )
 
-// A builder checks what a reply.Reader finds, and adds it to the turn's messages.
+// A builder checks what a replyparse.Reader finds, and adds it to the turn's messages.
 type builder struct {
 	checker
 	list   messageList
@@ -36,7 +36,7 @@ type placedCard struct {
 }
 
 // payloadCheckers covers the types that are always one message or none.
-var payloadCheckers = map[string]func(*checker, *reply.Value, *path) uiengine.Payload{
+var payloadCheckers = map[string]func(*checker, *replyparse.Value, *path) uiengine.Payload{
 	uiengine.TypeChoice: (*checker).choice,
 	uiengine.TypeVisual: (*checker).visual,
 	uiengine.TypeIFrame: (*checker).iFrame,
@@ -54,13 +54,13 @@ func (b *builder) Discard() {
 	b.text, b.blank, b.asks = nil, nil, b.asks[:b.outputAsks]
 }
 
-func (b *builder) Message(index int, message *reply.Value) {
+func (b *builder) Message(index int, message *replyparse.Value) {
 	at := messagePath(index)
 	kind, payload := message.Get("type").Str(), message.Get("payload")
 	switch {
-	case message.Kind() == reply.Object && !b.Knows(kind):
+	case message.Kind() == replyparse.Object && !b.Knows(kind):
 		b.drop(unknownType, at)
-	case payload.Kind() != reply.Object, kind == uiengine.TypeText && payload.Get("message").Kind() != reply.String:
+	case payload.Kind() != replyparse.Object, kind == uiengine.TypeText && payload.Get("message").Kind() != replyparse.String:
 		b.drop(wrongShape, at)
 	case kind == uiengine.TypeText:
 		b.Text(index, payload.Get("message").Str())
@@ -149,7 +149,7 @@ func (b *builder) addWholeText(text string, at *path) {
 	}
 }
 
-func (b *builder) Card(index, n int, v *reply.Value) {
+func (b *builder) Card(index, n int, v *replyparse.Value) {
 	at := messagePath(index).member("payload").element("cards", n)
 	card := placedCard{b.card(v, at), at}
 	switch {

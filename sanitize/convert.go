@@ -3,7 +3,7 @@ package sanitize
 import (
 	"strings"
 
-	"github.com/turnway/turnway/internal/markdown/richtext"
+	"github.com/turnway/turnway/internal/base/richtext"
 )
 
 // WhatsAppText converts sanitized Markdown to WhatsApp's markup. Headings become

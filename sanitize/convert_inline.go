@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/turnway/turnway/internal/markdown/richtext"
+	"github.com/turnway/turnway/internal/base/richtext"
 )
 
 // A style is a set of WhatsApp's marks.

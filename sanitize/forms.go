@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/turnway/turnway/internal/reply"
+	"github.com/turnway/turnway/sanitize/internal/replyparse"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -37,7 +37,7 @@ var fieldRules = []struct {
 		}},
 }
 
-func (c *checker) form(v *reply.Value, at *path) uiengine.Payload {
+func (c *checker) form(v *replyparse.Value, at *path) uiengine.Payload {
 	form := &uiengine.Form{
 		Title:       v.Get("title").Str(),
 		Description: v.Get("description").Str(),
@@ -63,7 +63,7 @@ func (c *checker) form(v *reply.Value, at *path) uiengine.Payload {
 	return form
 }
 
-func (c *checker) input(v *reply.Value, at *path) uiengine.Payload {
+func (c *checker) input(v *replyparse.Value, at *path) uiengine.Payload {
 	field := c.field(v.Get("field"), nil, at.member("field"))
 	if field == nil {
 		c.drop(noFields, at.parent)
@@ -73,13 +73,13 @@ func (c *checker) input(v *reply.Value, at *path) uiengine.Payload {
 		Field:    *field,
 		OnSubmit: uiengine.OnSubmit{Type: "submit_input", Message: v.Get("onSubmit").Get("message").Str()},
 	}
-	if onEnter := v.Get("submitOnEnter"); onEnter.Kind() == reply.Bool {
+	if onEnter := v.Get("submitOnEnter"); onEnter.Kind() == replyparse.Bool {
 		input.SubmitOnEnter = new(onEnter.Scalar() == "true")
 	}
 	return input
 }
 
-func (c *checker) field(v *reply.Value, earlierIDs map[string]bool, at *path) *uiengine.Field {
+func (c *checker) field(v *replyparse.Value, earlierIDs map[string]bool, at *path) *uiengine.Field {
 	f := &uiengine.Field{
 		ID:           stringOrNumber(v.Get("id")),
 		Type:         v.Get("type").Str(),
@@ -90,7 +90,7 @@ func (c *checker) field(v *reply.Value, earlierIDs map[string]bool, at *path) *u
 		Options:      options(v.Get("options")),
 		Validation:   validation(v.Get("validation")),
 	}
-	if v.Get("type").Kind() == reply.Null {
+	if v.Get("type").Kind() == replyparse.Null {
 		f.Type = "text"
 	}
 	// A default has to equal its option's value, which is a string by now.
@@ -107,7 +107,7 @@ func (c *checker) field(v *reply.Value, earlierIDs map[string]bool, at *path) *u
 }
 
 // options returns nil unless every option is valid.
-func options(v *reply.Value) []uiengine.Option {
+func options(v *replyparse.Value) []uiengine.Option {
 	var all []uiengine.Option
 	values := map[string]bool{}
 	for _, item := range v.Items() {
@@ -120,7 +120,7 @@ func options(v *reply.Value) []uiengine.Option {
 	return all
 }
 
-func validation(v *reply.Value) *uiengine.Validation {
+func validation(v *replyparse.Value) *uiengine.Validation {
 	limits := uiengine.Validation{
 		MinLength:    length(v.Get("minLength")),
 		MaxLength:    length(v.Get("maxLength")),
@@ -135,11 +135,11 @@ func validation(v *reply.Value) *uiengine.Validation {
 	return &limits
 }
 
-func defaultValue(v *reply.Value) any {
+func defaultValue(v *replyparse.Value) any {
 	switch {
-	case v.Kind() == reply.String:
+	case v.Kind() == replyparse.String:
 		return v.Str()
-	case v.Kind() == reply.Bool:
+	case v.Kind() == replyparse.Bool:
 		return v.Scalar() == "true"
 	case number(v) != nil:
 		return json.Number(v.Scalar())
@@ -147,15 +147,15 @@ func defaultValue(v *reply.Value) any {
 	return nil
 }
 
-func stringOrNumber(v *reply.Value) string {
-	if v.Kind() == reply.Bool {
+func stringOrNumber(v *replyparse.Value) string {
+	if v.Kind() == replyparse.Bool {
 		return ""
 	}
 	return v.Scalar()
 }
 
 // number reads a finite number, also from a string.
-func number(v *reply.Value) *float64 {
+func number(v *replyparse.Value) *float64 {
 	if v == nil {
 		return nil
 	}
@@ -166,7 +166,7 @@ func number(v *reply.Value) *float64 {
 	return &n
 }
 
-func length(v *reply.Value) *int {
+func length(v *replyparse.Value) *int {
 	n := number(v)
 	if n == nil || *n < 0 || *n > math.MaxInt32 || *n != math.Trunc(*n) {
 		return nil

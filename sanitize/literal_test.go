@@ -18,7 +18,7 @@ import (
 type renderCase struct{ Markdown, Sanitized, Plain, WhatsApp string }
 
 func sharedCases(t *testing.T) []renderCase {
-	data, err := os.ReadFile("../internal/markdown/richtext/testdata/cases.json")
+	data, err := os.ReadFile("../internal/base/richtext/testdata/cases.json")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,7 +3,7 @@ package sanitize
 import (
 	"strings"
 
-	"github.com/turnway/turnway/internal/markdown"
+	"github.com/turnway/turnway/sanitize/internal/markdown"
 )
 
 // Markdown sanitizes one whole text, such as a person's reply.

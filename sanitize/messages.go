@@ -5,13 +5,13 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/turnway/turnway/internal/reply"
+	"github.com/turnway/turnway/sanitize/internal/replyparse"
 	"github.com/turnway/turnway/uiengine"
 )
 
 // Each method here returns nil for something that it has dropped.
 
-func (c *checker) choice(v *reply.Value, at *path) uiengine.Payload {
+func (c *checker) choice(v *replyparse.Value, at *path) uiengine.Payload {
 	buttons := c.buttons(v, at)
 	if buttons == nil {
 		c.drop(noButtons, at.parent)
@@ -20,7 +20,7 @@ func (c *checker) choice(v *reply.Value, at *path) uiengine.Payload {
 	return &uiengine.Choice{Buttons: buttons}
 }
 
-func (c *checker) buttons(owner *reply.Value, at *path) []uiengine.Button {
+func (c *checker) buttons(owner *replyparse.Value, at *path) []uiengine.Button {
 	var buttons []uiengine.Button
 	for i, v := range owner.Get("buttons").Items() {
 		if button, why := c.button(v); why != "" {
@@ -32,7 +32,7 @@ func (c *checker) buttons(owner *reply.Value, at *path) []uiengine.Button {
 	return buttons
 }
 
-func (c *checker) button(v *reply.Value) (uiengine.Button, reason) {
+func (c *checker) button(v *replyparse.Value) (uiengine.Button, reason) {
 	request := v.Get("request")
 	b := uiengine.Button{Name: v.Get("name").Str(), Request: uiengine.Request{Type: request.Get("type").Str()}}
 	message := request.Get("payload").Get("message").Str()
@@ -61,24 +61,24 @@ func (c *checker) goodURL(url string, use urlUse, at *path) string {
 	return url
 }
 
-func (c *checker) visual(v *reply.Value, at *path) uiengine.Payload {
+func (c *checker) visual(v *replyparse.Value, at *path) uiengine.Payload {
 	if image := c.goodURL(v.Get("image").Str(), forImage, at.member("image")); image != "" {
 		return &uiengine.Visual{Image: image}
 	}
 	return nil
 }
 
-func (c *checker) card(v *reply.Value, at *path) *uiengine.Card {
+func (c *checker) card(v *replyparse.Value, at *path) *uiengine.Card {
 	card := &uiengine.Card{Title: v.Get("title").Str()}
 	if isBlank(card.Title) {
 		c.drop(cardNoTitle, at)
 		return nil
 	}
-	if image := v.Get("imageUrl"); image.Kind() != reply.Null {
+	if image := v.Get("imageUrl"); image.Kind() != replyparse.Null {
 		card.ImageURL = c.goodURL(image.Str(), forImage, at.member("imageUrl"))
 	}
 	description := v.Get("description")
-	if description.Kind() == reply.Object {
+	if description.Kind() == replyparse.Object {
 		description = description.Get("text")
 	}
 	if text := description.Str(); text != "" {
@@ -90,7 +90,7 @@ func (c *checker) card(v *reply.Value, at *path) *uiengine.Card {
 	return card
 }
 
-func (c *checker) iFrame(v *reply.Value, at *path) uiengine.Payload {
+func (c *checker) iFrame(v *replyparse.Value, at *path) uiengine.Payload {
 	url := v.Get("url").Str()
 	if strings.Contains(url, "<") {
 		url = frameSource(url)

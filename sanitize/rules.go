@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/turnway/turnway/internal/markdown"
+	"github.com/turnway/turnway/sanitize/internal/markdown"
 )
 
 // A Rule is a reason for removing or changing something.

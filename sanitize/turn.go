@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnway/turnway/internal/markdown"
-	"github.com/turnway/turnway/internal/markdown/richtext"
-	"github.com/turnway/turnway/internal/reply"
+	"github.com/turnway/turnway/internal/base/richtext"
+	"github.com/turnway/turnway/sanitize/internal/markdown"
+	"github.com/turnway/turnway/sanitize/internal/replyparse"
 )
 
 const defaultFallback = "Sorry, I could not answer that."
@@ -35,11 +35,11 @@ type Turn struct {
 	ended   bool
 	runes   runeJoiner
 
-	reader *reply.Reader // of the current output, if it has begun
+	reader *replyparse.Reader // of the current output, if it has begun
 
 	// In plain mode, one filter reads every output, as they form one text.
 	filter    *markdown.Filter
-	plain     reply.Plain
+	plain     replyparse.Plain
 	separator string // goes before the next text
 }
 
@@ -70,7 +70,7 @@ func (t *Turn) Write(token string) (changed bool) {
 		t.writePlain(t.plain.Write(token))
 	} else {
 		if t.reader == nil {
-			t.reader = reply.NewReader(&t.b)
+			t.reader = replyparse.NewReader(&t.b)
 		}
 		t.reader.Write(token)
 	}
@@ -101,7 +101,7 @@ func (t *Turn) Break() {
 		return
 	}
 	t.writePlain(t.plain.Close())
-	t.plain = reply.Plain{}
+	t.plain = replyparse.Plain{}
 	t.filter.Flush()
 	t.b.showText(t.filter.Take())
 	if t.Empty() {

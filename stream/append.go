@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 // maxNameBytes keeps keys and tags well inside PostgreSQL's limit for an index row.

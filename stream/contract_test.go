@@ -3,7 +3,7 @@ package stream_test
 import (
 	"testing"
 
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/test/testenv"
 )
 
 // A contract is a promise that holds on every database and hub. With Redis, a

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 // A Cleanup gives statements for the transaction that erases a session. They run

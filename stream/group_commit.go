@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/turnway/turnway/internal/db"
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/test/testenv"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -17,7 +17,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 // Options say where a Log keeps its events and how it meets other nodes.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/test/testenv"
 	"github.com/turnway/turnway/stream"
 )
 

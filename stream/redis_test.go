@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/test/testenv"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -6,7 +6,7 @@ import { gzipSync } from "node:zlib";
 import { build, type BuildOptions, type Plugin } from "esbuild";
 
 const root = import.meta.dirname;
-const dist = join(root, "../internal/web/dist");
+const dist = join(root, "../internal/api/web/dist");
 const maxWidgetBytes = 60_000;
 
 const common: BuildOptions = {

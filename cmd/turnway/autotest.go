@@ -7,8 +7,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/turnway/turnway/internal/api/sandbox"
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/sandbox"
 )
 
 type testCommand struct {

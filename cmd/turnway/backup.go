@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 type backupCommand struct {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/turnway/turnway/internal/chat"
+	"github.com/turnway/turnway/internal/cli/termchat"
 )
 
 const defaultURL = "http://127.0.0.1:8080"
@@ -23,7 +23,7 @@ type chatCommand struct {
 }
 
 func (c *chatCommand) Run() error {
-	return chat.Run(context.Background(), chat.Options{
+	return termchat.Run(context.Background(), termchat.Options{
 		URL: cmp.Or(c.URL, defaultURL), Agent: c.Agent, Key: c.Key, Session: c.Session, Origin: c.Origin, JSON: c.JSON, Message: strings.Join(c.Message, " "),
 		ImagesAsLinks: c.ImagesAsLinks, In: os.Stdin, Out: os.Stdout, Notes: os.Stderr, Interrupts: stopSignals(),
 	})

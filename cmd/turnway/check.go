@@ -10,7 +10,7 @@ import (
 
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/models/model"
 )
 
 type checkCommand struct {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/turnway/turnway/internal/cli/doctor"
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/doctor"
 )
 
 type doctorCommand struct {

@@ -11,9 +11,9 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/db"
-	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 type keysCommand struct {

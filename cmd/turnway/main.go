@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/turnway/turnway/internal/chat"
+	"github.com/turnway/turnway/internal/cli/termchat"
 )
 
 // version is set for a release with -ldflags "-X main.version=…".
@@ -53,7 +53,7 @@ func main() {
 		fmt.Fprintf(os.Stderr, "turnway: %v; see turnway --help\n", err)
 		os.Exit(exitUsage)
 	}
-	if err = command.Run(); errors.Is(err, chat.ErrInterrupted) {
+	if err = command.Run(); errors.Is(err, termchat.ErrInterrupted) {
 		os.Exit(exitInterrupted)
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "turnway:", err)

@@ -6,7 +6,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/turnway/turnway/internal/mcp"
+	"github.com/turnway/turnway/internal/api/mcp"
 )
 
 type mcpFlags struct {

@@ -6,9 +6,9 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/keys"
-	"github.com/turnway/turnway/internal/limit"
 	"github.com/turnway/turnway/stream"
 )
 

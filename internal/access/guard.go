@@ -9,10 +9,10 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/keys"
-	"github.com/turnway/turnway/internal/limit"
+	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // Keys is the part of a keys.Store that a Guard reads.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/keys"
 )
 
 // Round returns a Guard that reads each key and agent once, for one round of

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/stream"
 )

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/turnway/turnway/internal/flow"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/turn/flow"
 )
 
 // What happens to a message that arrives during a turn.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/keys"
+	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
 )
 
 // CRM holds what an agent's native actions need to know about it.

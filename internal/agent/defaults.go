@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/keys"
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/models/model"
 )
 
 // Which URLs of a reply are let through.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/shape"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/tools/tool"
 )
 
 // An inheritance gives a definition from the network the secrets and trust of
@@ -34,7 +34,7 @@ func (h *inheritance) agent(next *Agent, p patch) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(next.Profiles)) {
 		if tools := profileTools(next.Profiles[name]); tools != nil {
-			if err := h.tools(shape.Join("profiles", name)+".tools", tools, profileTools(h.from.Profiles[name])); err != nil {
+			if err := h.tools(strictjson.Join("profiles", name)+".tools", tools, profileTools(h.from.Profiles[name])); err != nil {
 				return err
 			}
 			next.Profiles[name] = setProfileTools(next.Profiles[name], tools)
@@ -63,7 +63,7 @@ func (h *inheritance) tools(path string, next, stored []tool.Definition) error {
 		delete(byID, next[i].ID) // a repeat, which Validate refuses, costs nothing
 		delete(byName, old.Name)
 		if err := h.tool(&next[i], old, writeOrigins); err != nil {
-			return shape.Under(fmt.Sprintf("%s[%d]", path, i), err)
+			return strictjson.Under(fmt.Sprintf("%s[%d]", path, i), err)
 		}
 		for _, name := range slices.Sorted(maps.Keys(next[i].Headers)) {
 			if next[i].Headers[name] == Mask {
@@ -100,7 +100,7 @@ func (h *inheritance) tool(t *tool.Definition, old tool.Definition, writeOrigins
 		secret, known := stored[strings.ToLower(name)]
 		switch {
 		case value == Mask && !known:
-			return errNothingStored(shape.Join("headers", name))
+			return errNothingStored(strictjson.Join("headers", name))
 		case value == Mask && heir:
 			t.Headers[name] = secret
 		}

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/turnway/turnway/internal/flow"
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/shape"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/turn/flow"
 )
 
 // An Offer is a tool with a model role that may be offered it.
@@ -27,7 +27,7 @@ func (a *Agent) Offers() []Offer {
 		profiled, _ := a.withProfile(name) // it was checked with the definition
 		path := "tools"
 		if members, _ := parsePatch(a.Profiles[name]); members.has("tools") {
-			path = shape.Join("profiles", name) + ".tools"
+			path = strictjson.Join("profiles", name) + ".tools"
 		}
 		offers = append(offers, profiled.ownOffers(path)...)
 	}

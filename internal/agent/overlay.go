@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/shape"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/tools/tool"
 )
 
 // pinnedKeys say whose an agent is, who reaches it, which files it reads, what it
@@ -32,7 +32,7 @@ func HasID(agentData json.RawMessage) (id string, ok bool) {
 // keys that control access are ignored.
 func (r *Registry) Overlay(base *Agent, agentData json.RawMessage, account, user string) (*Agent, error) {
 	next, err := r.overlay(base, agentData, account, user)
-	return next, shape.Under("agentData", err)
+	return next, strictjson.Under("agentData", err)
 }
 
 func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user string) (*Agent, error) {
@@ -54,7 +54,7 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 	} else {
 		delete(p, "profiles") // the config file's profiles are trusted
 	}
-	next, err := p.applyTo(base, shape.DecodeKnown)
+	next, err := p.applyTo(base, strictjson.DecodeKnown)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (r *Registry) WithProfile(base *Agent, name string) (*Agent, error) {
 		err = next.checkBehaviour(r.roles)
 	}
 	if err != nil {
-		return nil, shape.Under(shape.Join("profiles", name), err)
+		return nil, strictjson.Under(strictjson.Join("profiles", name), err)
 	}
 	return next.withDefaults(), nil
 }
@@ -103,7 +103,7 @@ func (a *Agent) withProfile(name string) (*Agent, error) {
 	}
 	base := *a
 	base.Profiles = nil
-	next, err := p.applyTo(&base, shape.Decode)
+	next, err := p.applyTo(&base, strictjson.Decode)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/base/strictjson"
 )
 
 func TestOverlayChangesBehaviourButNotAccess(t *testing.T) {
@@ -29,7 +29,7 @@ func TestOverlayChangesBehaviourButNotAccess(t *testing.T) {
 	if err != nil || whole.ID != "draft" || whole.Owner != "bo" || whole.Account != "acme" || whole.Public || whole.Tools[0].Trusted || whole.Model != "default" {
 		t.Errorf("a whole definition gave %+v, %v", whole, err)
 	}
-	if _, err := r.Overlay(base, []byte(`{"ID":"shop","model":"big"}`), "default", "bo"); shape.Path(err) != "agentData.model" {
+	if _, err := r.Overlay(base, []byte(`{"ID":"shop","model":"big"}`), "default", "bo"); strictjson.Path(err) != "agentData.model" {
 		t.Errorf("an unknown role: %v", err)
 	}
 }

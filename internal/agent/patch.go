@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/base/strictjson"
 )
 
 // maxPatchDepth keeps the work of a merge in proportion to its size.
@@ -17,7 +17,7 @@ type patch map[string]json.RawMessage
 
 func parsePatch(data []byte) (patch, error) {
 	var p patch
-	if err := shape.Decode(data, &p); err != nil {
+	if err := strictjson.Decode(data, &p); err != nil {
 		return nil, err
 	}
 	if p == nil {

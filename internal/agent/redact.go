@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/shape"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/tools/tool"
 )
 
 // Mask stands for a secret in a reply. Sent back, it means "keep the stored one".
@@ -76,7 +76,7 @@ func unmaskQuery(address, stored string) string {
 // profileTools gives nil for a profile with no tools, or one that Validate refuses.
 func profileTools(profile json.RawMessage) []tool.Definition {
 	var part Agent
-	if shape.Decode(profile, &part) != nil {
+	if strictjson.Decode(profile, &part) != nil {
 		return nil
 	}
 	return part.Tools

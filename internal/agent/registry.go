@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/turnway/turnway/internal/db"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/vault"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/store/vault"
 )
 
 // maxCachedBytes bounds the definitions that are kept parsed.

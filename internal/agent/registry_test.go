@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/shape"
-	"github.com/turnway/turnway/internal/testenv"
-	"github.com/turnway/turnway/internal/vault"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/test/testenv"
 )
 
 // shop has a secret in every place that can hold one; each has "s3cret" in it.
@@ -123,7 +123,7 @@ func TestInvalidDefinitionsNameTheirPath(t *testing.T) {
 		{`"profiles":{"p":{"tools":[{"name":"t","type":"action"}]}}`, "profiles.p.tools[0].url"},
 	} {
 		_, err := r.Create(t.Context(), []byte(`{"id":"a",`+test[0]+`}`), "acme", "ana")
-		if !fault.Is(err, fault.InvalidRequest) || shape.Path(err) != test[1] {
+		if !fault.Is(err, fault.InvalidRequest) || strictjson.Path(err) != test[1] {
 			t.Errorf("%s: %v, want a fault at %s", test[0], err, test[1])
 		}
 	}
@@ -146,7 +146,7 @@ func TestMergePatch(t *testing.T) {
 	if got := fmt.Sprintln(a.Greeting, a.MaxSteps, a.Sharing, a.Variables, a.AllowedOrigins); got != "${HOME} 8 {[bo] [cy]} map[y:2] [https://shop.example]\n" {
 		t.Errorf("patched to %s", got)
 	}
-	if _, _, err := r.Update(t.Context(), "a", []byte(`{"id":"b"}`), allowAll); shape.Path(err) != "id" {
+	if _, _, err := r.Update(t.Context(), "a", []byte(`{"id":"b"}`), allowAll); strictjson.Path(err) != "id" {
 		t.Errorf("renaming: %v", err)
 	}
 }
@@ -173,7 +173,7 @@ func TestSecretsFollowOnlyTheirOwnTool(t *testing.T) {
 				t.Fatalf("shown as %s", shown)
 			}
 			a, dropped, err := r.Update(t.Context(), "shop", []byte(strings.Replace(shown, test.from, test.to, 1)), allowAll)
-			if shape.Path(err) != test.refused || !slices.Equal(dropped, test.dropped) {
+			if strictjson.Path(err) != test.refused || !slices.Equal(dropped, test.dropped) {
 				t.Fatalf("Update dropped %v, %v", dropped, err)
 			}
 			if test.refused == "" && (strings.Count(encode(a), "s3cret") != 6-len(dropped) || strings.Contains(encode(a), agent.Mask)) {

@@ -5,7 +5,7 @@ import (
 	"time"
 	_ "time/tzdata" // the binary must work in an image that has no zone files
 
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // LoadZone returns the zone with an IANA name, or a fault at path.

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/flow"
-	"github.com/turnway/turnway/internal/keys"
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/shape"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/turn/flow"
 )
 
 const (
@@ -45,7 +45,7 @@ func (a *Agent) Validate(roles []string) error {
 			err = profiled.checkBehaviour(roles)
 		}
 		if err != nil {
-			return shape.Under(shape.Join("profiles", name), err)
+			return strictjson.Under(strictjson.Join("profiles", name), err)
 		}
 	}
 	return nil

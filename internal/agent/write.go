@@ -7,9 +7,9 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/base/strictjson"
 )
 
 // maxDefinitionBytes bounds what a series of patches can add up to.
@@ -107,7 +107,7 @@ func (r *Registry) revise(base *Agent, request json.RawMessage) (next *Agent, dr
 	if err != nil {
 		return nil, nil, err
 	}
-	if next, err = p.applyTo(base, shape.Decode); err != nil {
+	if next, err = p.applyTo(base, strictjson.Decode); err != nil {
 		return nil, nil, err
 	}
 	switch next.Account = cmp.Or(next.Account, base.Account); {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/turnway/turnway/internal/channel"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/channels/channel"
 )
 
 // checkChannels cannot check that an agent exists: it may be one made through the API.
@@ -14,7 +14,7 @@ func (c *Config) checkChannels() error {
 	for i, entry := range c.Channels {
 		path := fmt.Sprintf("channels[%d]", i)
 		if err := entry.Validate(); err != nil {
-			return shape.Under(path, err)
+			return strictjson.Under(path, err)
 		}
 		if first := slices.IndexFunc(c.Channels, func(other channel.Config) bool { return other.ID == entry.ID }); first < i {
 			return fault.At(path+".id", "%s is also the id of channels[%d]", entry.ID, first)

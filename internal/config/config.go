@@ -13,13 +13,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/channel"
-	"github.com/turnway/turnway/internal/crm"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/keys"
-	"github.com/turnway/turnway/internal/limit"
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/channels/channel"
+	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/tools/crm"
 )
 
 // Options are the command line's flags. An empty one is not set.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/models/model"
 )
 
 func TestMain(m *testing.M) {

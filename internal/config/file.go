@@ -15,7 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/base/strictjson"
 )
 
 const maxFileBytes = 16 << 20
@@ -69,7 +69,7 @@ func decodeFile[T any](from *sources, into *T) (expanded map[string]bool, err er
 	if err := t.value(root, reflect.TypeFor[T](), ""); err != nil {
 		return nil, err
 	}
-	return t.expanded, shape.Decode(t.json.Bytes(), into)
+	return t.expanded, strictjson.Decode(t.json.Bytes(), into)
 }
 
 // parseFile gives nil for a file with nothing in it but comments.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // MCP holds the settings of /mcp.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/models/model"
 )
 
 // sources remembers where each setting came from, for error messages.
@@ -21,7 +21,7 @@ type sources struct {
 
 // locate starts a fault's message with the place where it can be mended.
 func (s *sources) locate(err error) error {
-	for path := shape.Path(err); path != ""; path = path[:max(0, strings.LastIndexAny(path, ".["))] {
+	for path := strictjson.Path(err); path != ""; path = path[:max(0, strings.LastIndexAny(path, ".["))] {
 		if name, ok := s.overrides[path]; ok {
 			return fmt.Errorf("%s: %w", name, err)
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // offers yields each tool of the agents with each role that may be offered it,

@@ -11,9 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/base/strictjson"
 )
 
 var (
@@ -71,7 +71,7 @@ func (t *translator) list(node *yaml.Node, want reflect.Type, path string) error
 
 // members writes a mapping's own keys, then those that << merges in.
 func (t *translator) members(node *yaml.Node, want reflect.Type, path string, written map[string]bool) error {
-	fields, own := shape.Fields(want), map[string]int{}
+	fields, own := strictjson.Fields(want), map[string]int{}
 	var merges []*yaml.Node
 	for i := 0; i < len(node.Content); i += 2 {
 		keyNode, valueNode := node.Content[i], node.Content[i+1]
@@ -83,7 +83,7 @@ func (t *translator) members(node *yaml.Node, want reflect.Type, path string, wr
 			return fmt.Errorf("line %d: a key must be plain text; put quotes around a value that starts with {", keyNode.Line)
 		}
 		key := restoreBraces.Replace(keyNode.Value)
-		keyPath := shape.Join(path, key)
+		keyPath := strictjson.Join(path, key)
 		if first, repeated := own[key]; repeated {
 			t.lines[keyPath] = keyNode.Line
 			return fault.At(keyPath, "is set twice; it is also on line %d", first)

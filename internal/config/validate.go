@@ -12,12 +12,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnway/turnway/internal/db"
-	"github.com/turnway/turnway/internal/egress"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/limit"
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/shape"
+	"github.com/turnway/turnway/internal/access/limit"
+	"github.com/turnway/turnway/internal/base/egress"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 const minSecretKey = 16
@@ -96,7 +96,7 @@ func (c *Config) checkKeys() error {
 	for i, entry := range c.Keys {
 		path := fmt.Sprintf("keys[%d]", i)
 		if err := entry.Validate(); err != nil {
-			return shape.Under(path, err)
+			return strictjson.Under(path, err)
 		}
 		if first, repeated := seen[entry.Key]; repeated {
 			return fault.At(path+".key", "is the same as that of keys[%d]; each entry needs its own", first)
@@ -111,7 +111,7 @@ func (c *Config) checkAgents() error {
 	for i, a := range c.Agents {
 		path := fmt.Sprintf("agents[%d]", i)
 		if err := cmp.Or(a.Validate(roles), c.CRM.CheckAgent(a), checkKnowledge(a.Knowledge)); err != nil {
-			return shape.Under(path, err)
+			return strictjson.Under(path, err)
 		}
 		if first, repeated := seen[a.ID]; repeated {
 			return fault.At(path+".id", "%s is also the id of agents[%d]", a.ID, first)

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 const (

@@ -17,9 +17,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/turnway/turnway/internal/db"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 // The libraries that a document can be in.

@@ -16,8 +16,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/turnway/turnway/internal/db"
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 const (

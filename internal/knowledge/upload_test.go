@@ -9,10 +9,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/model/modeltest"
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models/modeltest"
+	"github.com/turnway/turnway/internal/test/testenv"
 )
 
 func put(t *testing.T, b *Base, name, content string) Document {

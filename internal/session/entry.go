@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/sanitize"
 	"github.com/turnway/turnway/uiengine"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
 )
 
 const excerptRunes = 120

@@ -11,7 +11,7 @@ import (
 
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/session/sessiontest"
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/test/testenv"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/stream"
 )
 

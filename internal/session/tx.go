@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -3,7 +3,7 @@ package session
 import (
 	"strconv"
 
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/stream"
 )
 

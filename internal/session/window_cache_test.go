@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/turnway/turnway/internal/testenv"
+	"github.com/turnway/turnway/internal/test/testenv"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -3,8 +3,8 @@ package turn
 import (
 	"cmp"
 
-	"github.com/turnway/turnway/internal/limit"
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/access/limit"
+	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
 )
 

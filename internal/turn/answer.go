@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/flow"
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/prompt"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/turn/flow"
+	"github.com/turnway/turnway/internal/turn/prompt"
 	"github.com/turnway/turnway/sanitize"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/prompt"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn/prompt"
 )
 
 // smallestContext is the lowest limit, in tokens, that a request is cut down to.

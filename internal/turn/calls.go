@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/flow"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/turn/flow"
 )
 
 // maxCallsPerStep bounds the calls that run at once.

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/flow"
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/turn/flow"
 	"github.com/turnway/turnway/sanitize"
 )
 

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/telemetry"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/sanitize"
 	"github.com/turnway/turnway/stream"
 )

@@ -15,13 +15,13 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/crm"
+	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/telemetry"
-	"github.com/turnway/turnway/internal/tool"
-	"github.com/turnway/turnway/internal/vault"
+	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/tools/crm"
+	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/stream"
 )
 

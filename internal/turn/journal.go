@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/stream"
 )

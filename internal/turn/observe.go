@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/telemetry"
 )
 
 // outcomeAbandoned is for a run that left its turn to another attempt.

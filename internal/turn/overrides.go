@@ -6,10 +6,10 @@ import (
 	"fmt"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/jsonx"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/uiengine"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/telemetry"
 	"github.com/turnway/turnway/sanitize"
 )
 

@@ -3,10 +3,10 @@ package turn
 import (
 	"slices"
 
-	"github.com/turnway/turnway/internal/flow"
-	"github.com/turnway/turnway/internal/prompt"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/turn/flow"
+	"github.com/turnway/turnway/internal/turn/prompt"
 )
 
 const knowledgeOnlyNote = "Answer only from the knowledge base passages that you are given. If they do not hold the answer, say so."

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/crm"
+	"github.com/turnway/turnway/internal/tools/crm"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/prompt"
+	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn/prompt"
 	"github.com/turnway/turnway/sanitize"
 )
 

@@ -3,9 +3,9 @@ package turn
 import (
 	"context"
 
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
 )
 
 // Decide records a review's one decision, if may allows it. The same decision

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/turnway/turnway/internal/flow"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/model"
-	"github.com/turnway/turnway/internal/prompt"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn/flow"
+	"github.com/turnway/turnway/internal/turn/prompt"
 )
 
 // route has the model capture the node's variables and pick a way out, if there

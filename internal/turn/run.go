@@ -8,13 +8,13 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/fault"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/stack"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/limit"
-	"github.com/turnway/turnway/internal/prompt"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/stack"
+	"github.com/turnway/turnway/internal/turn/prompt"
 	"github.com/turnway/turnway/sanitize"
 )
 

@@ -6,12 +6,12 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/fault"
-	"github.com/turnway/turnway/internal/form"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/limit"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn/form"
 )
 
 const (

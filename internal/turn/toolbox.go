@@ -5,11 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/turnway/turnway/internal/flow"
-	"github.com/turnway/turnway/internal/jsonx"
-	"github.com/turnway/turnway/internal/model"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/turn/flow"
 )
 
 // handoffTool is the one tool that the turn runs itself.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/turnway/turnway/internal/flow"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn/flow"
 )
 
 const handoffMessage = "I have asked a person from the team to join this chat."

@@ -1,5 +1,5 @@
 // Sends the request body on standard input through a provider's own SDK, and prints what the SDK made of the reply.
-// The tests of internal/model/modeltest run it: provider-sdk.ts API BASE_URL
+// The tests of internal/models/modeltest run it: provider-sdk.ts API BASE_URL
 import { json } from "node:stream/consumers";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";

@@ -9,6 +9,6 @@ interface Cases {
   rendered: { markdown: string; sanitized?: string; html: string; plain: string }[];
 }
 
-const path = join(import.meta.dirname, "../../internal/markdown/richtext/testdata/cases.json");
+const path = join(import.meta.dirname, "../../internal/base/richtext/testdata/cases.json");
 
 export const { asWritten, rendered } = JSON.parse(readFileSync(path, "utf8")) as Cases;

@@ -12,7 +12,7 @@ import { listen, type Listening } from "./loopback";
 
 export const key = "ana-0123456789abcdef";
 export const greeting = "Hello! How can I help?";
-export const picture = (name: string) => join(import.meta.dirname, "../../internal/demo/shop/images", name);
+export const picture = (name: string) => join(import.meta.dirname, "../../internal/models/demo/shop/images", name);
 
 export const text = (message: string): Item => ({ type: "text", payload: { message } });
 export const says = (...items: Item[]) => JSON.stringify(items);

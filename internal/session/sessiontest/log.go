@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tool"
+	"github.com/turnway/turnway/internal/tools/tool"
 )
 
 // Log returns a session's first event and n more. Only their ids hang together:

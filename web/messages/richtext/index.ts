@@ -4,7 +4,7 @@
 // marked finds the blocks, code and links, as the sanitizer expects of a renderer. These files may then show some of
 // them as text, but never make a link or an image out of what marked took for code.
 //
-// The server's reader, in internal/markdown/richtext, must give the same result. Both are tested with its cases.json.
+// The server's reader, in internal/base/richtext, must give the same result. Both are tested with its cases.json.
 import { blocksHtml } from "./blocks";
 import { newReader } from "./reader";
 

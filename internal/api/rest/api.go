@@ -1,0 +1,137 @@
+// Package rest serves the REST API. It translates and delegates: every access
+// decision is package access's.
+package rest
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/api/watch"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/channels/channel"
+	"github.com/turnway/turnway/internal/knowledge"
+	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/turn"
+)
+
+// Prefix starts the path of every route.
+const Prefix = "/ai/v2/aipAgents"
+
+// An API holds what the routes need. Fill in every field, then call Handler once.
+type API struct {
+	Guard       *access.Guard
+	Agents      *agent.Registry
+	Keys        *keys.Store
+	Credentials *tool.Credentials
+	Knowledge   *knowledge.Base
+	Watch       *watch.Service
+	Engine      *turn.Engine
+	Logger      *slog.Logger
+	// Channels tell the render route how an agent's turns are sent.
+	Channels []channel.Config
+	// RequestBytes bounds a JSON body; 0 lifts the bound.
+	RequestBytes int
+	// OnAgentDeleted erases an agent's sessions and knowledge. It is called both
+	// before and after the agent is removed, so it must be safe to repeat.
+	OnAgentDeleted func(context.Context, *agent.Agent) error
+
+	// families holds one mux for each first segment of a path, and under
+	// anyAgent the one for paths that start with an agent's id. One mux cannot
+	// hold both /agents/{agentRid} and /{agentRid}/sessions.
+	families map[string]*http.ServeMux
+	patterns []string
+}
+
+const anyAgent = "{agentRid}"
+
+// A handler returns an error only if it has written nothing.
+type handler func(w http.ResponseWriter, r *http.Request, caller *access.Caller) error
+
+// Handler serves every path under Prefix.
+func (a *API) Handler() http.Handler {
+	a.families = map[string]*http.ServeMux{anyAgent: http.NewServeMux()}
+	a.agentRoutes()
+	a.keyRoutes()
+	a.connectorRoutes()
+	a.knowledgeRoutes()
+	a.sessionRoutes()
+	return http.HandlerFunc(a.dispatch)
+}
+
+// Routes lists the pattern of every route below Prefix.
+func Routes() []string {
+	var a API
+	a.Handler()
+	return a.patterns
+}
+
+// route serves a pattern below Prefix, such as "GET /agents", to callers with a key.
+func (a *API) route(pattern string, serve handler) {
+	a.patterns = append(a.patterns, pattern)
+	method, path, _ := strings.Cut(pattern, " ")
+	family := firstSegment(path)
+	if a.families[family] == nil {
+		a.families[family] = http.NewServeMux()
+	}
+	a.families[family].HandleFunc(method+" "+Prefix+path, func(w http.ResponseWriter, r *http.Request) {
+		caller, err := a.authenticate(r)
+		if err == nil {
+			err = serve(w, r, caller)
+		}
+		if err != nil {
+			a.fail(w, r, err)
+		}
+	})
+}
+
+func (a *API) authenticate(r *http.Request) (*access.Caller, error) {
+	secret, ok := access.Bearer(r.Header.Get("Authorization"))
+	if !ok {
+		return nil, fault.New(fault.Unauthorized, "send an API key in the header Authorization: Bearer KEY")
+	}
+	return a.Guard.User(r.Context(), secret)
+}
+
+func (a *API) dispatch(w http.ResponseWriter, r *http.Request) {
+	mux := a.families[firstSegment(strings.TrimPrefix(r.URL.Path, Prefix))]
+	if mux == nil {
+		mux = a.families[anyAgent]
+	}
+	if _, pattern := mux.Handler(r); pattern != "" {
+		mux.ServeHTTP(w, r)
+		return
+	}
+	var allowed []string
+	probe := r.WithContext(r.Context())
+	for _, probe.Method = range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := mux.Handler(probe); pattern != "" {
+			allowed = append(allowed, probe.Method)
+		}
+	}
+	if allowed == nil {
+		a.fail(w, r, fault.New(fault.NotFound, "there is no route %.200q", r.URL.Path))
+		return
+	}
+	methods := strings.Join(allowed, ", ")
+	w.Header().Set("Allow", methods)
+	_ = reply(w, http.StatusMethodNotAllowed, json.RawMessage(fault.New(fault.InvalidRequest, "this route takes %s, not %.20s", methods, r.Method).Body()))
+}
+
+func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
+	e := fault.From(err)
+	if e.Code == fault.Internal || e.Code == fault.Unavailable {
+		a.Logger.Error("request failed", "route", r.Pattern, "error", err)
+	}
+	e.Write(w)
+}
+
+func firstSegment(path string) string {
+	segment, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	return segment
+}

@@ -1,0 +1,168 @@
+package upload
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
+)
+
+// Path is where files are sent, and what their URLs' paths start with.
+const Path = "/uploads"
+
+// convoHeader names the session. A visitor's id is a secret, so it stays out of URLs.
+const convoHeader = "Turnway-Convo-Id"
+
+var wellFormedID = regexp.MustCompile(`^[a-z2-7]{26,64}$`)
+
+// Handler serves Path and every path under it.
+func (s *Service) Handler() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request) error{
+		"OPTIONS " + Path:              s.preflight,
+		"POST " + Path:                 s.receive,
+		"GET " + Path + "/{id}/{name}": s.send,
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			if err := serve(w, r); err != nil {
+				e := fault.From(err)
+				if e.Code == fault.Internal || e.Code == fault.Unavailable {
+					s.logger.Error("request failed", "route", pattern, "error", err)
+				}
+				e.Write(w)
+			}
+		})
+	}
+	return mux
+}
+
+// allowOrigin lets a page read the reply if the agent takes visitors from it.
+func (s *Service) allowOrigin(w http.ResponseWriter, r *http.Request) error {
+	w.Header().Set("Vary", "Origin")
+	origin := r.Header.Get("Origin")
+	visitor, err := s.guard.Identify(r.Context(), access.Credentials{Origin: origin})
+	if err != nil {
+		return err
+	}
+	_, err = s.guard.Agent(r.Context(), visitor, r.URL.Query().Get("agentId"), access.Viewer)
+	if err == nil && origin != "" {
+		w.Header().Set("Access-Control-Allow-Origin", origin)
+	}
+	return err
+}
+
+func (s *Service) preflight(w http.ResponseWriter, r *http.Request) error {
+	if err := s.allowOrigin(w, r); err != nil {
+		return err
+	}
+	w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, "+convoHeader)
+	w.Header().Set("Access-Control-Max-Age", "600")
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (s *Service) receive(w http.ResponseWriter, r *http.Request) error {
+	_ = s.allowOrigin(w, r) // a user with a key needs no allowed origin
+	sessionID, err := s.authorize(r)
+	if err != nil {
+		return err
+	}
+	content, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, MaxFileBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return fault.New(fault.TooLarge, "the file is larger than the limit of %d MB", MaxFileBytes>>20)
+	} else if err != nil {
+		return fault.New(fault.InvalidRequest, "the file cannot be read: %v", err)
+	}
+	f, err := identify(r.URL.Query().Get("name"), content)
+	if err != nil {
+		return err
+	}
+	id, err := s.put(r.Context(), sessionID, f)
+	if err != nil {
+		return err
+	}
+	reply(w, http.StatusCreated, struct {
+		URL         string `json:"url"`
+		Name        string `json:"name"`
+		ContentType string `json:"contentType"`
+		Size        int    `json:"size"`
+	}{s.baseURL + Path + "/" + id + "/" + strings.ReplaceAll(url.QueryEscape(f.name), "+", "%20"), f.name, f.contentType, len(content)})
+	return nil
+}
+
+// authorize returns the row id of the session, if the caller may add messages to it.
+func (s *Service) authorize(r *http.Request) (int64, error) {
+	ctx := r.Context()
+	agentID := r.URL.Query().Get("agentId")
+	convoID, err := url.PathUnescape(r.Header.Get(convoHeader))
+	if err != nil || convoID == "" || agentID == "" {
+		return 0, fault.New(fault.InvalidRequest, "give agentId in the query, and the session's id, percent-encoded, in the header %s", convoHeader)
+	}
+	authorization := r.Header.Get("Authorization")
+	token, ok := access.Bearer(authorization)
+	if !ok && authorization != "" {
+		return 0, fault.New(fault.Unauthorized, "send a key or a visitor's token as Authorization: Bearer TOKEN")
+	}
+	caller, err := s.guard.Identify(ctx, access.Credentials{Token: token, Origin: r.Header.Get("Origin")})
+	if err != nil {
+		return 0, err
+	}
+	a, err := s.guard.Agent(ctx, caller, agentID, access.Viewer)
+	if err != nil {
+		return 0, err
+	}
+	key, err := caller.SessionKey(a, convoID)
+	if err != nil {
+		return 0, err
+	}
+	loaded, err := s.sessions.Load(ctx, key)
+	if err != nil {
+		return 0, err
+	}
+	rights, err := caller.RightsIn(a, loaded)
+	if err != nil {
+		return 0, err
+	}
+	return loaded.Head.ID, rights.MayWrite()
+}
+
+func (s *Service) send(w http.ResponseWriter, r *http.Request) (err error) {
+	var f file
+	var found bool
+	if id := r.PathValue("id"); wellFormedID.MatchString(id) {
+		if f, found, err = s.get(r.Context(), id); err != nil {
+			return err
+		}
+	}
+	if !found {
+		return fault.New(fault.NotFound, "there is no such file; it may have expired, or been erased with its session")
+	}
+	disposition := "attachment"
+	if strings.HasPrefix(f.contentType, "image/") {
+		disposition = "inline"
+	}
+	header := w.Header()
+	header.Set("Content-Type", f.contentType)
+	header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": f.name}))
+	header.Set("Content-Security-Policy", "default-src 'none'; sandbox")
+	header.Set("Cache-Control", "no-store") // so that an erased file is gone
+	header.Set("X-Robots-Tag", "noindex")
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(f.content))
+	return nil
+}
+
+func reply(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(jsonx.Must(body)) // a client that has left needs no answer
+}

@@ -1,0 +1,67 @@
+package watch
+
+import (
+	"context"
+	"errors"
+
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/stream"
+)
+
+// A tail sends one session's events and live frames.
+type tail struct {
+	bell
+	name
+	subscription *subscription
+	follower     *stream.Follower
+	// session is as of the last time access was checked or a change was announced.
+	session *session.Session
+	view    session.View
+	cursor  int64
+	shown   *stream.Frame
+}
+
+func (s *subscription) newTail(key stream.Key, n name) *tail {
+	t := &tail{name: n, subscription: s}
+	t.bell = bell{watcher: s.watcher, puller: t}
+	t.follower = s.watcher.Sessions.Log.Follow(key, t.ring)
+	return t
+}
+
+func (t *tail) admit(s *session.Session, g *grant) error {
+	rights, err := g.caller.RightsIn(g.agent, s)
+	t.session, t.view = s, rights.View
+	return err
+}
+
+func (t *tail) start(head stream.Head, after int64) {
+	t.cursor = min(after, head.Seq)
+	t.follower.Start(head, t.cursor)
+	t.ring()
+}
+
+func (t *tail) pull(ctx context.Context) {
+	s := t.subscription
+	if !s.valid() {
+		return
+	}
+	events, frame, err := t.follower.Next(ctx)
+	switch {
+	case errors.Is(err, stream.ErrErased) && s.one == t:
+		s.end(fault.New(fault.NotFound, "the session was erased"))
+	case errors.Is(err, stream.ErrErased):
+		s.dropTail(t)
+	case err != nil: // the log wakes the tail again
+	case frame != nil:
+		s.format.live(t, frame)
+	case len(events) > 0:
+		for _, e := range events {
+			s.format.event(t, e)
+		}
+		t.cursor = events[len(events)-1].Seq
+		t.ring()
+	case s.tails[t.session.Head.ID] == t && t.cursor == t.session.Seq && t.session.Turn.ID == "":
+		s.dropTail(t) // at rest just where the feed will take it up again
+	}
+}

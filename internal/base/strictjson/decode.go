@@ -1,0 +1,171 @@
+// Package strictjson reads JSON that people write, such as definitions and request
+// bodies, and gives the path of whatever does not fit: "tools[1].url".
+//
+// Keys match in their exact case, and null leaves a value unset. An error never
+// quotes a string's value, which may be a secret.
+package strictjson
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/turnway/turnway/internal/base/fault"
+)
+
+// Decode fills the value that into points to, and refuses unknown keys.
+func Decode(data []byte, into any) error { return decoder{strict: true}.root(data, into) }
+
+// DecodeKnown is Decode, but ignores unknown keys.
+func DecodeKnown(data []byte, into any) error { return decoder{}.root(data, into) }
+
+type decoder struct{ strict bool }
+
+func (d decoder) root(data []byte, into any) error {
+	if !utf8.Valid(data) {
+		return fault.New(fault.InvalidRequest, "the JSON is not valid UTF-8")
+	}
+	var raw json.RawMessage
+	if err := json.Unmarshal(data, &raw); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return fault.New(fault.InvalidRequest, "not valid JSON: %v, at byte %d", err, syntax.Offset)
+		}
+		return err
+	}
+	return d.value(raw, reflect.ValueOf(into).Elem(), "")
+}
+
+func (d decoder) value(raw json.RawMessage, v reflect.Value, path string) error {
+	if string(raw) == "null" {
+		return nil
+	}
+	if custom, ok := v.Addr().Interface().(json.Unmarshaler); ok {
+		if err := custom.UnmarshalJSON(raw); err != nil {
+			return at(path, "%.200v", err)
+		}
+		return nil
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		return d.value(raw, v.Elem(), path)
+	case reflect.Struct, reflect.Map:
+		return d.object(raw, v, path)
+	case reflect.Slice:
+		return d.list(raw, v, path)
+	}
+	if json.Unmarshal(raw, v.Addr().Interface()) != nil {
+		return mismatch(raw, v, path)
+	}
+	if number, ok := v.Interface().(float64); ok && math.Abs(number) >= 1<<53 && !bytes.ContainsAny(raw, ".eE") {
+		return at(path, "has too many digits to be kept exactly as a number; put quotes around it")
+	}
+	return nil
+}
+
+func (d decoder) object(raw json.RawMessage, v reflect.Value, path string) error {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(raw, &members) != nil {
+		return mismatch(raw, v, path)
+	}
+	if v.Kind() == reflect.Map {
+		v.Set(reflect.MakeMapWithSize(v.Type(), len(members)))
+	}
+	fields := Fields(v.Type())
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		var err error
+		if v.Kind() == reflect.Map {
+			member := reflect.New(v.Type().Elem()).Elem()
+			err = d.value(members[key], member, Join(path, key))
+			v.SetMapIndex(reflect.ValueOf(key), member)
+		} else if field, known := fields[key]; known {
+			err = d.value(members[key], v.FieldByIndex(field.Index), Join(path, key))
+		} else if d.strict {
+			err = unknownKey(Join(path, key), key, slices.Sorted(maps.Keys(fields)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d decoder) list(raw json.RawMessage, v reflect.Value, path string) error {
+	var items []json.RawMessage
+	if json.Unmarshal(raw, &items) != nil {
+		return mismatch(raw, v, path)
+	}
+	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	for i, item := range items {
+		itemPath := fmt.Sprintf("%s[%d]", path, i)
+		if string(item) == "null" && v.Type().Elem().Kind() != reflect.Interface {
+			return at(itemPath, "is empty; fill it in or remove it")
+		}
+		v.Grow(1)
+		v.SetLen(i + 1)
+		if err := d.value(item, v.Index(i), itemPath); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var fieldsByType sync.Map
+
+// Fields gives a struct type's fields by their JSON keys, and nil for other
+// types. The map is shared: never change it.
+func Fields(t reflect.Type) map[string]reflect.StructField {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	if known, ok := fieldsByType.Load(t); ok {
+		return known.(map[string]reflect.StructField)
+	}
+	fields := map[string]reflect.StructField{}
+	for _, field := range reflect.VisibleFields(t) {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
+			fields[key] = field
+		}
+	}
+	fieldsByType.Store(t, fields)
+	return fields
+}
+
+func mismatch(raw json.RawMessage, v reflect.Value, path string) error {
+	want := "a number"
+	switch kind := v.Kind(); {
+	case kind == reflect.Struct || kind == reflect.Map:
+		want = "an object of keys and values"
+	case kind == reflect.Slice:
+		want = "a list"
+	case kind == reflect.String:
+		want = "text"
+	case kind == reflect.Bool:
+		want = "true or false"
+	case v.CanInt():
+		want = "a whole number"
+	}
+	got, named := map[byte]string{'{': "an object", '[': "a list", '"': "text"}[raw[0]]
+	if !named {
+		got = fmt.Sprintf("%.40s", bytes.TrimSpace(raw))
+	}
+	return at(path, "must be %s, not %s", want, got)
+}
+
+func unknownKey(path, key string, known []string) error {
+	loose := strings.NewReplacer("_", "", "-", "", " ", "", "\u00a0", "").Replace(key)
+	for _, candidate := range known {
+		if strings.EqualFold(loose, candidate) {
+			return at(path, "unknown key; write it as %s", candidate)
+		}
+	}
+	return at(path, "unknown key; the keys here are %s", strings.Join(known, ", "))
+}

@@ -1,0 +1,53 @@
+package channel
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"testing"
+
+	"github.com/twilio/twilio-go/client"
+
+	"github.com/turnway/turnway/internal/channels/channeltest"
+)
+
+func TestSignaturesAgreeWithTwiliosLibrary(t *testing.T) {
+	validator := client.NewRequestValidator(channeltest.AuthToken)
+	verdicts := map[bool]int{}
+	bases := []string{"https://chat.example.com", "https://chat.example.com:443", "https://chat.example.com:8443", "http://chat.example.com", "https://chat.example.com/bot"}
+	for _, text := range []string{"hi", "", " a+b=c&d %20 ", "Привет 📦\r\n"} {
+		form := channeltest.SMS("SM1", "+15550101", text)
+		form.Set("lower", "sorts last")
+		fields := map[string]string{}
+		for name := range form {
+			fields[name] = form.Get(name)
+		}
+		for _, path := range []string{"/channels/sms", "/channels/sms?b=x%20y&a=%2f"} {
+			for _, signedAt := range bases {
+				for _, publicURL := range bases {
+					r := httptest.NewRequest(http.MethodPost, path, nil)
+					r.Header = channeltest.TwilioSignature(signedAt+path, form)
+					_, err := twilio{Config{AuthToken: channeltest.AuthToken}, publicURL}.read(r, []byte(form.Encode()))
+					want := validator.Validate(publicURL+path, fields, r.Header.Get("X-Twilio-Signature"))
+					if verdicts[want]++; (err == nil) != want {
+						t.Errorf("%q signed at %s, publicUrl %s: %v, but the library says %v", text, signedAt+path, publicURL, err, want)
+					}
+				}
+			}
+		}
+	}
+	if verdicts[true] == 0 || verdicts[false] == 0 {
+		t.Errorf("verdicts: %v", verdicts)
+	}
+}
+
+func TestWithoutPublicURLAProxysHeadersGiveTheAddress(t *testing.T) {
+	form := url.Values{"MessageSid": {"SM1"}, "From": {"+15550101"}}
+	r := httptest.NewRequest(http.MethodPost, "/channels/sms", nil)
+	r.Header = channeltest.TwilioSignature("https://chat.example.com/channels/sms", form)
+	r.Header.Set("X-Forwarded-Proto", "https")
+	r.Header.Set("X-Forwarded-Host", "chat.example.com, inner.example")
+	if _, err := (twilio{config: Config{AuthToken: channeltest.AuthToken}}).read(r, []byte(form.Encode())); err != nil {
+		t.Error(err)
+	}
+}

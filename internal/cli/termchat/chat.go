@@ -1,0 +1,204 @@
+// Package termchat is the terminal client of /interact and /watch.
+//
+// Nothing that the server sends reaches the terminal with a control character in it.
+package termchat
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/channels/render"
+	"github.com/turnway/turnway/uiengine"
+)
+
+// ErrInterrupted means that Ctrl-C ended the chat during a turn.
+var ErrInterrupted = errors.New("interrupted")
+
+// Options say whom to talk to, and through what.
+type Options struct {
+	URL, Agent string
+	Key        string // without one, the chat is a visitor's
+	Session    string // continues a session; by default a new one starts
+	Origin     string // the channel to act as
+	JSON       bool   // print the frames as they come, one a line
+	// ImagesAsLinks shows SMS as a channel with that setting sends it.
+	ImagesAsLinks bool
+	// Message is sent alone. Without one, each line of In is a message.
+	Message string
+
+	In         io.Reader
+	Out, Notes io.Writer
+	Interrupts chan os.Signal
+}
+
+type chat struct {
+	Options
+	server  *server
+	console *console
+
+	// What the last reply offers.
+	buttons []uiengine.Button
+	form    *uiengine.Message
+	sent    render.Reply
+
+	shown  map[string]bool // by turn id
+	failed int             // turns whose errors were printed, and have yet to come from /watch
+	seq    int64           // the session's head when the last turn ended well
+	later  chan frame      // from /watch, once it has been started
+}
+
+// Run chats until the input ends, or for one turn if there is a Message.
+func Run(ctx context.Context, o Options) error {
+	server, err := newServer(o.URL, o.Key)
+	if err != nil {
+		return err
+	}
+	resumed := o.Session != ""
+	if !resumed {
+		o.Session = "cli-" + strings.ToLower(rand.Text())
+	}
+	console, err := openConsole(o)
+	if err != nil {
+		return err
+	}
+	defer console.close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	c := &chat{Options: o, server: server, console: console, shown: map[string]bool{}}
+	if o.Message != "" {
+		return c.turn(ctx, c.typed(o.Message))
+	}
+	if console.interactive() {
+		console.note("Chatting with %s. Ctrl-C stops a reply and Ctrl-D leaves. To come back: --session %s", o.Agent, o.Session)
+		opening := request{Prompt: "start"}
+		if resumed {
+			opening = request{showHistory: true}
+		}
+		if err := c.turn(ctx, opening); err != nil {
+			return err
+		}
+	}
+	if err := c.converse(ctx); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+func (c *chat) converse(ctx context.Context) error {
+	for {
+		form := c.form
+		next, err := c.nextRequest(ctx)
+		if err != nil {
+			return err
+		}
+		if err = c.turn(ctx, next); err == nil {
+			continue
+		}
+		if !c.console.interactive() || errors.Is(err, ErrInterrupted) || fault.Is(err, fault.Unauthorized) || fault.Is(err, fault.NotFound) {
+			return err
+		}
+		c.console.note("error: %v", err)
+		if fault.Is(err, fault.ModelError) || fault.Is(err, fault.Timeout) {
+			c.failed++
+		} else if next.Form != nil {
+			c.form = form
+		}
+	}
+}
+
+// nextRequest asks for the open form's fields, or else for a message.
+func (c *chat) nextRequest(ctx context.Context) (request, error) {
+	for {
+		if form := c.form; form != nil && !c.JSON {
+			c.form = nil
+			if filled, err := c.fill(ctx, form); !errors.Is(err, errSkipped) {
+				return filled, err
+			}
+		}
+		line, err := c.ask(ctx, "> ", false)
+		if err != nil {
+			return request{}, err
+		}
+		line = strings.TrimSpace(line)
+		number, _ := strconv.Atoi(line)
+		switch {
+		case line == "":
+		case number < 1 || number > len(c.buttons) || line != strconv.Itoa(number):
+			return c.typed(line), nil
+		case c.buttons[number-1].Request.Payload.URL != "":
+			c.console.note("Open %s", c.buttons[number-1].Request.Payload.URL)
+		default:
+			return request{Prompt: c.buttons[number-1].Request.Payload.Message, Literal: true}, nil
+		}
+	}
+}
+
+// ask waits for a line, and meanwhile shows the replies that come later than
+// their turn. Ctrl-C at the prompt is the end of the input.
+func (c *chat) ask(ctx context.Context, prompt string, secret bool) (string, error) {
+	if c.later == nil && c.console.interactive() {
+		c.later = make(chan frame)
+		go c.server.watch(ctx, subscription{Type: "subscribe", AgentID: c.Agent, SessionID: c.Session, After: c.seq}, c.later)
+	}
+	answer := c.console.readLine(prompt, secret)
+	for {
+		select {
+		case typed := <-answer:
+			return typed.text, typed.err
+		case f := <-c.later:
+			c.showLater(f)
+		case <-c.Interrupts:
+			return "", io.EOF
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	}
+}
+
+func (c *chat) showLater(f frame) {
+	data := f.Event.Data
+	switch {
+	case c.JSON:
+		c.console.printFrame(f.raw)
+	case f.Error != nil:
+		c.console.note("Later replies will not be shown: %s", f.Error.Message)
+	case f.Event.Type == "error" && c.failed > 0:
+		c.failed--
+	case f.Event.Type == "error":
+		c.console.note("error: %s", data.Message)
+	case data.Turn != nil && !c.shown[data.TurnID]:
+		if f.Event.Type == "human_message" {
+			c.console.note("A person writes:")
+		}
+		c.console.draw(data.Turn.Messages)
+		c.settle(data.TurnID, data.Turn.Messages)
+		if c.form != nil {
+			c.console.note("Press Enter to fill this in.")
+		}
+	}
+}
+
+// settle ends the drawing of a reply, and makes its buttons and form the open ones.
+func (c *chat) settle(turnID string, messages []uiengine.Message) {
+	c.console.settle()
+	if len(messages) == 0 {
+		return
+	}
+	if turnID != "" {
+		c.shown[turnID] = true
+	}
+	l := c.console.layOutReply(messages, asMarkdown)
+	c.buttons, c.sent, c.form = l.buttons, l.sent, nil
+	for i, message := range messages {
+		if c.form == nil && openFields(message) != nil {
+			c.form = &messages[i]
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package termchat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/turnway/turnway/uiengine"
+)
+
+const skipCommand = "/skip"
+
+var errSkipped = errors.New("the form was skipped")
+
+var formats = map[string]string{"date": "YYYY-MM-DD", "time": "HH:MM", "datetime-local": "YYYY-MM-DDTHH:MM", "file": "a URL"}
+
+// openFields gives the fields of a form or input that has not been answered.
+func openFields(message uiengine.Message) []uiengine.Field {
+	if form, ok := message.Item.Payload.(*uiengine.Form); ok && !form.IsSubmitted {
+		return form.Fields
+	}
+	if input, ok := message.Item.Payload.(*uiengine.Input); ok && !input.IsSubmitted {
+		return []uiengine.Field{input.Field}
+	}
+	return nil
+}
+
+func label(field uiengine.Field) string {
+	if field.Required {
+		return field.Label
+	}
+	return field.Label + " (optional)"
+}
+
+// fill asks for each field in turn, and gives the request that submits them.
+func (c *chat) fill(ctx context.Context, form *uiengine.Message) (request, error) {
+	c.console.note("Answer each field, or type %s to leave the form.", skipCommand)
+	filled := &submission{MID: form.MID, Values: map[string]any{}}
+	for _, field := range openFields(*form) {
+		value, err := c.askField(ctx, field)
+		if err != nil {
+			return request{}, err
+		}
+		if value != nil {
+			filled.Values[field.ID] = value
+		}
+	}
+	return request{Form: filled}, nil
+}
+
+func (c *chat) askField(ctx context.Context, field uiengine.Field) (any, error) {
+	prompt := label(field)
+	if format := formats[field.Type]; format != "" {
+		prompt += ", as " + format
+	} else if field.Type == "checkbox" && len(field.Options) == 0 {
+		prompt += ", y or n"
+	}
+	if field.DefaultValue != nil && field.Type != "password" {
+		prompt += fmt.Sprintf(" [%v]", field.DefaultValue)
+	}
+	for i, option := range field.Options {
+		c.console.note("  [%d] %s", i+1, option.Label)
+	}
+	for {
+		answer, err := c.ask(ctx, prompt+":", field.Type == "password")
+		if err != nil {
+			return nil, err
+		}
+		if field.Type != "password" {
+			answer = strings.TrimSpace(answer)
+		}
+		if answer == skipCommand {
+			return nil, errSkipped
+		}
+		value, err := parseAnswer(field, answer)
+		if err == nil {
+			return value, nil
+		}
+		if err = fmt.Errorf("%s: %w", printable(field.Label), err); !c.console.interactive() {
+			return nil, err // the lines that follow were meant for other fields
+		}
+		c.console.note("%v", err)
+	}
+}
+
+// parseAnswer gives the field's JSON value, or nil for none. The server checks the rest.
+func parseAnswer(field uiengine.Field, answer string) (any, error) {
+	switch {
+	case answer == "" && field.Required && field.DefaultValue == nil:
+		return nil, errors.New("an answer is required")
+	case answer == "":
+		return field.DefaultValue, nil
+	case field.Type == "checkbox" && len(field.Options) > 0:
+		var values []string
+		for part := range strings.SplitSeq(answer, ",") {
+			value, err := pick(field.Options, strings.TrimSpace(part))
+			if err != nil {
+				return nil, fmt.Errorf("%w, or several with commas between", err)
+			}
+			values = append(values, value)
+		}
+		return values, nil
+	case field.Type == "checkbox":
+		if checked, known := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(answer)]; known {
+			return checked, nil
+		}
+		return nil, errors.New("answer y or n")
+	case field.Type == "select" || field.Type == "radio":
+		return pick(field.Options, answer)
+	case field.Type == "number":
+		number, err := strconv.ParseFloat(answer, 64)
+		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+			return nil, errors.New("give a number, such as 12 or 3.5")
+		}
+		return number, nil
+	}
+	return answer, nil
+}
+
+// pick takes an option's number, its label or its value.
+func pick(options []uiengine.Option, answer string) (string, error) {
+	if number, err := strconv.Atoi(answer); err == nil && number >= 1 && number <= len(options) {
+		return options[number-1].Value, nil
+	}
+	for _, option := range options {
+		if strings.EqualFold(answer, option.Label) || answer == option.Value {
+			return option.Value, nil
+		}
+	}
+	return "", fmt.Errorf("give a number from 1 to %d", len(options))
+}

@@ -1,0 +1,216 @@
+package modeltest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/turnway/turnway/internal/models/model"
+)
+
+type anthropic struct {
+	blocks int    // how many have been started
+	open   string // the type of the one that is open
+}
+
+func (*anthropic) parse(req *Request) error {
+	var body struct {
+		Model     string
+		Stream    bool
+		MaxTokens int `json:"max_tokens"`
+		System    content
+		Messages  []struct {
+			Role    string
+			Content content
+		}
+		Tools []struct {
+			Name, Description string
+			InputSchema       json.RawMessage `json:"input_schema"`
+		}
+		ToolChoice   struct{ Type, Name string } `json:"tool_choice"`
+		OutputConfig struct{ Effort string }     `json:"output_config"`
+	}
+	if err := json.Unmarshal(req.Body, &body); err != nil {
+		return err
+	}
+	switch n := len(body.Messages); {
+	case req.Header.Get("Anthropic-Version") == "":
+		return errors.New("the anthropic-version header is required")
+	case !body.Stream || body.MaxTokens < 1:
+		return errors.New("stream must be true, and max_tokens is required")
+	case n == 0 || body.Messages[0].Role != model.RoleUser || body.Messages[n-1].Role != model.RoleUser:
+		return errors.New("messages must start and end with the user")
+	}
+	req.API, req.Model = APIAnthropic, body.Model
+	req.Effort, req.MaxTokens = body.OutputConfig.Effort, body.MaxTokens
+	req.addPrefixes("tools", "system", "messages")
+	if err := cmp.Or(checkAnthropicEffort(req.Effort), checkCacheMarks(req.prefixes), checkBindings(req.prefixes)); err != nil {
+		return err
+	}
+	req.System, req.ForceTool = body.System.text(), body.ToolChoice.Name
+	for _, t := range body.Tools {
+		if body.ToolChoice.Type != "none" {
+			req.Tools = append(req.Tools, model.Tool{Name: t.Name, Description: t.Description, Parameters: t.InputSchema})
+		}
+	}
+	for i, in := range body.Messages {
+		if err := addAnthropicMessage(req, in.Role, in.Content); err != nil {
+			return fmt.Errorf("messages[%d]: %w", i, err)
+		}
+	}
+	var ids []string
+	for _, m := range req.Messages {
+		for _, call := range m.Calls {
+			if len(body.Tools) == 0 {
+				return errors.New("a request with tool_use blocks must define tools")
+			}
+			if !validName.MatchString(call.ID) || slices.Contains(ids, call.ID) {
+				return fmt.Errorf("the tool_use id %q is malformed or not unique", call.ID)
+			}
+			ids = append(ids, call.ID)
+		}
+	}
+	return nil
+}
+
+func checkAnthropicEffort(effort string) error {
+	if !slices.Contains([]string{"", "low", "medium", "high", "xhigh", "max"}, effort) {
+		return fmt.Errorf("output_config.effort: %q is not an effort", effort)
+	}
+	return nil
+}
+
+func checkCacheMarks(prefixes []prefix) error {
+	marks := 0
+	for _, p := range prefixes {
+		if p.marked {
+			marks++
+		}
+	}
+	if marks > 4 {
+		return errors.New("a maximum of 4 blocks with cache_control may be provided")
+	}
+	return nil
+}
+
+// signaturePrefix starts the signatures that the mock makes. The rest is the hash of
+// the request that the thinking answered.
+const signaturePrefix = "bound:"
+
+func checkBindings(prefixes []prefix) error {
+	beforeReply := ""
+	for _, p := range prefixes {
+		signature, _ := p.part["signature"].(string)
+		if bound, ours := strings.CutPrefix(signature, signaturePrefix); ours && bound != beforeReply {
+			return errors.New("invalid `signature` in `thinking` block: the block is bound to a different conversation")
+		}
+		if p.role != model.RoleAssistant {
+			beforeReply = p.hash
+		}
+	}
+	return nil
+}
+
+func addAnthropicMessage(req *Request, role string, blocks content) error {
+	if len(blocks) == 0 || role != model.RoleUser && role != model.RoleAssistant {
+		return errors.New("content must not be empty, and role must be user or assistant")
+	}
+	for ; len(blocks) > 0 && blocks[0].Type == "tool_result" && role == model.RoleUser; blocks = blocks[1:] {
+		b := blocks[0]
+		req.Messages = append(req.Messages, model.Message{Role: model.RoleTool, CallID: b.ToolUseID, Text: b.Content.text(), IsError: b.IsError})
+	}
+	m := model.Message{Role: role, Text: blocks.text()}
+	for _, b := range blocks {
+		switch {
+		case b.Type == "text" && strings.TrimSpace(b.Text) != "":
+		case b.Type == "thinking" && b.Signature != "" && b.CacheControl == nil, b.Type == "redacted_thinking":
+			m.Extra = json.RawMessage(strconv.Quote(b.Signature))
+		case b.Type == "image" && b.Source.Type == "url" && !strings.HasPrefix(b.Source.URL, "https://"):
+			return errors.New("only HTTPS URLs are supported")
+		case b.Type == "image" && b.Source.Type == "url":
+			m.Images = append(m.Images, b.Source.URL)
+		case b.Type == "image" && b.Source.Type == "base64":
+			m.Images = append(m.Images, "data:"+b.Source.MediaType+";base64,"+b.Source.Data)
+		case b.Type == "tool_use" && role == model.RoleAssistant:
+			m.Calls = append(m.Calls, model.Call{ID: b.ID, Name: b.Name, Arguments: string(b.Input)})
+		default:
+			return fmt.Errorf("a %q block is empty, unknown or out of place", b.Type)
+		}
+	}
+	if len(blocks) > 0 {
+		req.Messages = append(req.Messages, m)
+	}
+	return nil
+}
+
+func (*anthropic) send(s *stream, kind string, data object) {
+	data["type"] = kind
+	s.event(kind, data)
+}
+
+func (a *anthropic) begin(s *stream) {
+	message := object{"id": "msg_1", "type": "message", "role": "assistant", "model": ModelName, "content": []object{}, "usage": object{"input_tokens": 1, "output_tokens": 1}}
+	a.send(s, "message_start", object{"message": message})
+}
+
+func (a *anthropic) startBlock(s *stream, kind string, block object) {
+	a.stopBlock(s)
+	a.open, block["type"] = kind, kind
+	a.send(s, "content_block_start", object{"index": a.blocks, "content_block": block})
+	a.blocks++
+}
+
+func (a *anthropic) stopBlock(s *stream) {
+	if a.open != "" {
+		a.send(s, "content_block_stop", object{"index": a.blocks - 1})
+	}
+	a.open = ""
+}
+
+func (a *anthropic) delta(s *stream, delta object) {
+	a.send(s, "content_block_delta", object{"index": a.blocks - 1, "delta": delta})
+}
+
+func (a *anthropic) text(s *stream, token string) {
+	if a.open != "text" {
+		a.startBlock(s, "text", object{"text": ""})
+	}
+	a.delta(s, object{"type": "text_delta", "text": token})
+}
+
+func (a *anthropic) think(s *stream, text string, wait func()) {
+	a.startBlock(s, "thinking", object{"thinking": "", "signature": ""})
+	wait()
+	if text != "" {
+		a.delta(s, object{"type": "thinking_delta", "thinking": text})
+	}
+	whole := s.request.prefixes[len(s.request.prefixes)-1]
+	a.delta(s, object{"type": "signature_delta", "signature": signaturePrefix + whole.hash})
+	a.stopBlock(s)
+}
+
+func (a *anthropic) call(s *stream, id, name string, arguments []string) {
+	a.startBlock(s, "tool_use", object{"id": id, "name": name, "input": object{}})
+	for _, piece := range arguments {
+		a.delta(s, object{"type": "input_json_delta", "partial_json": piece})
+	}
+}
+
+func (a *anthropic) keepAlive(s *stream) { a.send(s, "ping", object{}) }
+
+func (a *anthropic) end(s *stream) {
+	reason := "end_turn"
+	if s.truncated {
+		reason = "max_tokens"
+	} else if s.calls > 0 {
+		reason = "tool_use"
+	}
+	a.stopBlock(s)
+	usage := object{"input_tokens": s.input - s.cached, "cache_read_input_tokens": s.cached, "output_tokens": s.output}
+	a.send(s, "message_delta", object{"delta": object{"stop_reason": cmp.Or(s.reason, reason)}, "usage": usage})
+	a.send(s, "message_stop", object{})
+}

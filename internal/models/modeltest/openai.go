@@ -1,0 +1,122 @@
+package modeltest
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/turnway/turnway/internal/models/model"
+)
+
+type openAI struct{ wantsUsage bool }
+
+type openAITool struct {
+	ID       string
+	Function struct {
+		Name, Description, Arguments string
+		Parameters                   json.RawMessage
+	}
+}
+
+func (o *openAI) parse(req *Request) error {
+	var body struct {
+		Model    string
+		Stream   bool
+		Messages []struct {
+			Role       string
+			Content    content
+			ToolCalls  []openAITool    `json:"tool_calls"`
+			ToolCallID string          `json:"tool_call_id"`
+			Reasoning  json.RawMessage `json:"reasoning_content"`
+		}
+		Tools         []openAITool
+		Effort        string     `json:"reasoning_effort"`
+		ToolChoice    openAITool `json:"tool_choice"`
+		StreamOptions struct {
+			IncludeUsage bool `json:"include_usage"`
+		} `json:"stream_options"`
+	}
+	if err := json.Unmarshal(req.Body, &body); err != nil {
+		return err
+	}
+	if !body.Stream || body.Tools != nil && len(body.Tools) == 0 {
+		return errors.New("stream must be true, and tools must not be an empty array")
+	}
+	o.wantsUsage = body.StreamOptions.IncludeUsage
+	req.API, req.Model = APIChat, body.Model
+	req.ForceTool, req.Effort = body.ToolChoice.Function.Name, body.Effort
+	req.addPrefixes("tools", "messages")
+	for _, t := range body.Tools {
+		req.Tools = append(req.Tools, model.Tool{Name: t.Function.Name, Description: t.Function.Description, Parameters: t.Function.Parameters})
+	}
+	for i, in := range body.Messages {
+		m := model.Message{Role: in.Role, Text: in.Content.text(), CallID: in.ToolCallID, Extra: in.Reasoning}
+		for _, p := range in.Content {
+			if p.Type == "image_url" {
+				m.Images = append(m.Images, p.ImageURL.URL)
+			}
+		}
+		for _, call := range in.ToolCalls {
+			if len(call.ID) > 40 {
+				return fmt.Errorf("messages[%d]: a call's id is longer than 40 characters", i)
+			}
+			m.Calls = append(m.Calls, model.Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments})
+		}
+		switch {
+		case len(in.Content) == 0 && len(m.Calls) == 0:
+			return fmt.Errorf("messages[%d]: content is required", i)
+		case len(m.Images) > 0 && m.Role != model.RoleUser:
+			return fmt.Errorf("messages[%d]: only a user's message may hold pictures", i)
+		case m.Role == "system":
+			req.System += m.Text
+		case m.Role == model.RoleUser || m.Role == model.RoleAssistant || m.Role == model.RoleTool:
+			req.Messages = append(req.Messages, m)
+		default:
+			return fmt.Errorf("messages[%d]: unknown role %q", i, m.Role)
+		}
+	}
+	return nil
+}
+
+func (*openAI) chunk(s *stream, delta object, finishReason any) {
+	choice := object{"index": 0, "delta": delta, "finish_reason": finishReason}
+	s.event("", object{"id": "chatcmpl-1", "object": "chat.completion.chunk", "model": ModelName, "choices": []object{choice}})
+}
+
+func (o *openAI) begin(s *stream) { o.chunk(s, object{"role": "assistant", "content": ""}, nil) }
+
+func (o *openAI) text(s *stream, token string) { o.chunk(s, object{"content": token}, nil) }
+
+func (o *openAI) think(s *stream, text string, wait func()) {
+	wait()
+	o.chunk(s, object{"reasoning_content": text}, nil)
+}
+
+func (o *openAI) call(s *stream, id, name string, arguments []string) {
+	first := object{"index": s.calls, "id": id, "type": "function", "function": object{"name": name, "arguments": ""}}
+	o.chunk(s, object{"tool_calls": []object{first}}, nil)
+	for _, piece := range arguments {
+		o.chunk(s, object{"tool_calls": []object{{"index": s.calls, "function": object{"arguments": piece}}}}, nil)
+	}
+}
+
+func (o *openAI) keepAlive(s *stream) {
+	s.write(": keep-alive\n\n")
+	o.text(s, "")
+}
+
+func (o *openAI) end(s *stream) {
+	reason := "stop"
+	if s.truncated {
+		reason = "length"
+	} else if s.calls > 0 {
+		reason = "tool_calls"
+	}
+	o.chunk(s, object{}, cmp.Or(s.reason, reason))
+	if o.wantsUsage {
+		usage := object{"prompt_tokens": s.input, "completion_tokens": s.output, "prompt_tokens_details": object{"cached_tokens": s.cached}}
+		s.event("", object{"id": "chatcmpl-1", "object": "chat.completion.chunk", "choices": []object{}, "usage": usage})
+	}
+	s.write("data: [DONE]\n\n")
+}

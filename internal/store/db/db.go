@@ -1,0 +1,204 @@
+// Package db opens SQLite or PostgreSQL behind one set of queries, written
+// with $1 placeholders.
+//
+// A write has been synced to disk when it returns. Every failure to reach the
+// database is a fault.Unavailable; the outcome of such a write is unknown.
+package db
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/turnway/turnway/internal/base/fault"
+)
+
+// callTimeout bounds one call to PostgreSQL, so that a hung server shows as
+// unavailable.
+const callTimeout = 5 * time.Second
+
+// A DB is safe for concurrent use.
+type DB struct {
+	// ID tells this database from any other.
+	ID string
+
+	postgres bool
+	reader   *pool
+	writer   *pool
+}
+
+// A Statement is one step of a Batch.
+type Statement struct {
+	SQL  string
+	Args []any
+}
+
+// IsPostgres reports whether target is a PostgreSQL URL and not a file's path.
+func IsPostgres(target string) bool {
+	return strings.HasPrefix(target, "postgres://") || strings.HasPrefix(target, "postgresql://")
+}
+
+// Open connects to a postgres:// URL or opens a SQLite file, creating it if
+// need be, and brings its schema up to date.
+func Open(ctx context.Context, target string) (*DB, error) {
+	open := openSQLite
+	if IsPostgres(target) {
+		open = openPostgres
+	} else if scheme, _, ok := strings.Cut(target, "://"); ok {
+		return nil, fmt.Errorf("database: %s:// is not supported; give a file's path or a postgres:// URL", scheme)
+	}
+	d, err := open(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	if err = d.migrate(ctx); err == nil {
+		d.ID, err = d.Setting(ctx, "database_id", strings.ToLower(rand.Text()[:16]))
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// Close releases every connection.
+func (d *DB) Close() error { return errors.Join(d.reader.Close(), d.writer.Close()) }
+
+// Postgres reports whether the database is PostgreSQL.
+func (d *DB) Postgres() bool { return d.postgres }
+
+// Now is an SQL expression for the database's own clock, in Unix milliseconds.
+func (d *DB) Now() string {
+	if d.postgres {
+		return "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)"
+	}
+	return "CAST(unixepoch('subsec') * 1000 AS INTEGER)"
+}
+
+// Setting returns the named value, storing initial first if there is none.
+func (d *DB) Setting(ctx context.Context, name, initial string) (value string, err error) {
+	const insert = `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`
+	if _, err := d.Exec(ctx, insert, name, initial); err != nil {
+		return "", err
+	}
+	_, err = d.Row(ctx, `SELECT value FROM settings WHERE name = $1`, []any{name}, &value)
+	return value, err
+}
+
+// Rows calls scan for each row of a read-only query. The query stays prepared,
+// so its text must come from a small fixed set. scan must not use the database.
+func (d *DB) Rows(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
+	ctx, done := d.bound(ctx)
+	defer done()
+	rows, err := d.reader.query(ctx, query, args)
+	if err != nil {
+		return unavailable(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return unavailable(err)
+		}
+	}
+	return unavailable(rows.Err())
+}
+
+// Row reads a query that gives at most one row.
+func (d *DB) Row(ctx context.Context, query string, args []any, into ...any) (found bool, err error) {
+	err = d.Rows(ctx, query, args, func(rows *sql.Rows) error {
+		found = true
+		return rows.Scan(into...)
+	})
+	return found, err
+}
+
+// Exec runs one write and returns how many rows it changed.
+func (d *DB) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+	changed, err := d.Batch(ctx, []Statement{{query, args}})
+	if err != nil {
+		return 0, err
+	}
+	return changed[0], nil
+}
+
+// Batch runs writes in one transaction and returns how many rows each changed.
+// On PostgreSQL it takes one round trip, so a stalled client holds no lock.
+func (d *DB) Batch(ctx context.Context, statements []Statement) ([]int64, error) {
+	ctx, done := d.bound(ctx)
+	defer done()
+	run := d.batchSQLite
+	if d.postgres {
+		run = d.batchPostgres
+	}
+	changed, err := run(ctx, statements)
+	return changed, unavailable(err)
+}
+
+// Tx runs fn in a write transaction, committed if fn returns nil. fn must be
+// brief and use only tx: on SQLite it holds the one writer. An error from fn
+// that is not a *fault.Error is taken as the database's.
+func (d *DB) Tx(ctx context.Context, fn func(ctx context.Context, tx *sql.Tx) error) error {
+	ctx, done := d.bound(ctx)
+	defer done()
+	tx, err := d.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return unavailable(err)
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	if err := fn(ctx, tx); err != nil {
+		return unavailable(err)
+	}
+	return unavailable(tx.Commit())
+}
+
+// bound gives a call its deadline. SQLite's calls are local and short, and a
+// context that can end would cost each of them a goroutine.
+func (d *DB) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if d.postgres {
+		return context.WithTimeout(ctx, callTimeout)
+	}
+	return context.Background(), func() {}
+}
+
+func unavailable(err error) error {
+	if _, known := errors.AsType[*fault.Error](err); err == nil || known {
+		return err
+	}
+	return fault.New(fault.Unavailable, "the database is unavailable; try again shortly").Because(err)
+}
+
+// A pool keeps SQLite's statements prepared; pgx does that itself.
+type pool struct {
+	*sql.DB
+	prepares   bool
+	statements sync.Map // query → *sql.Stmt
+}
+
+func (p *pool) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
+	if stmt, ok := p.statements.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
+	}
+	stmt, err := p.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	if earlier, raced := p.statements.LoadOrStore(query, stmt); raced {
+		return earlier.(*sql.Stmt), stmt.Close()
+	}
+	return stmt, nil
+}
+
+func (p *pool) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	if !p.prepares {
+		return p.QueryContext(ctx, query, args...)
+	}
+	stmt, err := p.prepared(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(ctx, args...)
+}

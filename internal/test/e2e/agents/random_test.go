@@ -1,0 +1,111 @@
+package agents
+
+import (
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	mt "github.com/turnway/turnway/internal/models/modeltest"
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
+	"github.com/turnway/turnway/internal/test/testenv"
+	"github.com/turnway/turnway/internal/turn/flow"
+)
+
+// Messages, decisions, cancels and takeovers fall at any point of a turn.
+func TestAnyOrderOfInputsKeepsTheLogSound(t *testing.T) {
+	t.Parallel()
+	for seed, name := range []string{"queue", "interrupt", "flow"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			agent := object{"whenBusy": name}
+			if name == "flow" {
+				w.role = w.model.AnthropicConfig()
+				agent = nodes(t, `id: talk, childrenNodes: [{nodeId: tag, condition: Now.}]`,
+					`id: tag, type: action, native: add_tag, args: {tags: [x]}, childrenNodes: [{nodeId: wait}]`,
+					`id: wait, type: wait, timeout: 5ms, childrenNodes: [{nodeId: talk}]`)
+			}
+			w.start(merged(agent, object{"contextTokens": 300, "tools": list{w.shop.read("lookup"), w.shop.refund()}}))
+			w.model.Handle(waywardModel)
+			w.Must(t, ana, "POST /support/sessions", object{"sessionId": convo})
+			random := rand.New(rand.NewPCG(uint64(seed), 0))
+			for range 120 {
+				w.actAtRandom(random)
+				time.Sleep(time.Duration(random.IntN(20)) * time.Millisecond)
+			}
+			w.model.Handle(nil)
+			w.Must(t, ana, "POST "+sessionRoute+"/handback", nil)
+			testenv.Eventually(t, "the session to come to rest", func() bool {
+				s := w.session()
+				for _, review := range s.List("pendingReviews") {
+					w.decide(ana, review.Text("callId"), "confirm")
+				}
+				return s.Text("state") == "awaiting_input" || s.Text("state") == "cancelled"
+			})
+			wantReply(t, w.say("still there?"), mt.DefaultText)
+			w.checkLog()
+		})
+	}
+}
+
+func waywardModel(r mt.Request) mt.Reply {
+	dice := crc32.ChecksumIEEE(r.Body)
+	if r.ForceTool == flow.RouteTool {
+		return route([]string{"", "tag"}[dice%2], "")
+	}
+	begun := mt.Text("Well").Pause(time.Duration(dice/8%10) * time.Millisecond)
+	return []mt.Reply{
+		begun, begun, begun.Error("broken"), begun.Call("lookup", `{}`).Call("lookup", `{"cut`),
+		mt.Call("refund", `{"cents":1}`), begun.Call("refund", `{"cents":1}`).Call("lookup", `{}`).Call("refund", `{"cents":2}`),
+	}[dice%6]
+}
+
+func (w *world) actAtRandom(random *rand.Rand) {
+	path, body := "/events", object{"type": "user_message", "data": object{"text": fmt.Sprint(random.Int())}}
+	switch dice := random.IntN(20); {
+	case dice < 6:
+	case dice < 15:
+		reviews := w.session().List("pendingReviews")
+		if len(reviews) == 0 {
+			return
+		}
+		path, body = "/toolCalls/"+reviews[random.IntN(len(reviews))].Text("callId")+[]string{"/confirm", "/confirm", "/reject"}[dice%3], nil
+	case dice == 15:
+		path, body = "/reply", object{"text": "A person here."}
+	default:
+		path, body = []string{"/cancel", "/takeover", "/handback", "/handback"}[dice%4], nil
+	}
+	if response := w.API(w.t, ana, "POST "+sessionRoute+path, body); response.Status >= 300 && response.Status != http.StatusConflict {
+		w.t.Errorf("%s: %d %s", path, response.Status, response.Body)
+	}
+}
+
+func (w *world) checkLog() {
+	log, steps, takenOver := w.log(), map[string]string{}, false
+	for _, e := range log {
+		switch e.Type() {
+		case "tool_call", "review_request", "review_decision", "tool_started", "tool_result":
+			steps[e.Text("data.callId")] += strings.Join(strings.Fields(e.Type()+" "+e.Text("data.decision")), ":") + " "
+		case "takeover", "handback":
+			takenOver = e.Type() == "takeover"
+		case "agent_message":
+			want(w.t, "bot output during a takeover, at "+e.Text("seq"), takenOver, false)
+		case "error":
+			want(w.t, "an error's code", e.Text("data.code"), "MODEL_ERROR")
+		}
+	}
+	for id, life := range steps {
+		if strings.Count(life, "tool_result") != 1 || !strings.HasSuffix(life, "tool_result ") || strings.Count(life, "review_decision") > 1 {
+			w.t.Errorf("%s went through %s", id, life)
+		}
+	}
+	for _, call := range w.shop.callsTo("/refund") {
+		id := call.Header.Get("Idempotency-Key")
+		want(w.t, "a write that was sent", steps[id], "tool_call review_request review_decision:confirm tool_started tool_result ")
+		delete(steps, id) // so that a second one fails
+	}
+	w.t.Logf("%d events, %d calls, %d writes sent", len(log), len(gt.OfType(log, "tool_call")), len(w.shop.callsTo("/refund")))
+}

@@ -1,0 +1,93 @@
+package api
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/turnway/turnway/internal/api/rest"
+	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/models/modeltest"
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
+)
+
+func (r row) operation() string { return strings.Replace(r.route, "~", rest.Prefix, 1) }
+
+func TestEveryRouteIsDocumentedAndHasARow(t *testing.T) {
+	rows := map[string]bool{}
+	for _, r := range accessTable {
+		rows[r.operation()] = true
+	}
+	routes := slices.Collect(maps.Keys(spec.operations))
+	for _, route := range rest.Routes() {
+		routes = append(routes, strings.Replace(route, " ", " "+rest.Prefix, 1))
+	}
+	for _, route := range routes {
+		if !rows[route] || spec.operations[route] == nil {
+			t.Errorf("%s needs both a row in accessTable and an entry in docs/openapi.yaml", route)
+		}
+	}
+
+	// A ServeMux does not list its patterns, so the gateway's own are read from its source.
+	known := []string{
+		`"/interact"`, `"/watch"`, `"/healthz"`, `"/readyz"`, `rest.Prefix+"/"`, `upload.Path`, `upload.Path+"/"`, `channel.Path`, `mcp.Path`,
+		`"/"`, `"/demo/"`, // static pages
+	}
+	files, _ := filepath.Glob("../../../../gateway/*.go")
+	var mounted []string
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range regexp.MustCompile(`\.mux\.Handle\w*\(([^,]+),|case ("/.*"):`).FindAllSubmatch(source, -1) {
+			mounted = append(mounted, string(match[1])+string(match[2]))
+		}
+	}
+	if !slices.Equal(slices.Sorted(slices.Values(mounted)), slices.Sorted(slices.Values(known))) {
+		t.Errorf("the gateway serves %v: give what is new a row in accessTable and an entry in docs/openapi.yaml, then list it here", mounted)
+	}
+}
+
+func TestEveryRouteWithEveryCaller(t *testing.T) {
+	t.Parallel()
+	for line, name := range []string{"private", "public"} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, func(setup *gt.Setup) {
+				setup.Config["channels"] = []object{channeltest.StartMeta(t).Config("wa", "shop")}
+			})
+			s.model.Handle(func(r modeltest.Request) modeltest.Reply {
+				if r.LastMessage().Text == sessionsWords {
+					return modeltest.Call("refund", `{}`)
+				}
+				return modeltest.Text(hello)
+			})
+			tokens := []string{ana, ed, gt.KeyOf("unmarked"), vi, stan, root, gt.KeyOf("abroad"), signed(t, "ada"), signed(t, "bo"), visitor}
+			tr := &trial{site: s, public: name == "public", owner: []string{vi, tokens[7]}[line]}
+			tr.reset()
+			for _, tr.row = range accessTable {
+				var got []string
+				for _, tr.token = range tokens {
+					try := tr.row.try
+					if try == nil {
+						try = (*trial).request
+					}
+					before := tr.fingerprint()
+					outcome := try(tr)
+					if tr.fingerprint() != before {
+						if outcome != "ok" && outcome != "none" {
+							t.Errorf("%s was refused with %s, and yet changed something", tr.row.route, outcome)
+						}
+						tr.reset()
+					}
+					got = append(got, outcome)
+				}
+				want(t, tr.row.route+" "+string(asJSON(tr.row.body)), strings.Join(got, " "), strings.Join(strings.Fields(tr.row.rule[line]), " "))
+			}
+		})
+	}
+}

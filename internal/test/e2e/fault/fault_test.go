@@ -1,0 +1,172 @@
+//go:build unix
+
+// Package fault runs three real nodes under load while it kills and freezes them
+// and restarts Redis and PostgreSQL.
+//
+// Each round has every fault once. There is one round, or as many as begin
+// within TURNWAY_FAULT_DURATION. TURNWAY_FAULT_SEED picks the faults' order,
+// victims and lengths, and the clients' choices.
+package fault
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models/modeltest"
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
+	"github.com/turnway/turnway/internal/test/testenv"
+)
+
+const sessions = 8
+
+var key = gt.KeyOf("ana")
+
+type object = gt.Object
+
+type world struct {
+	t        *testing.T
+	postgres *testenv.Postgres
+	redis    *testenv.Redis
+	nodes    []*gt.Process
+
+	mu sync.Mutex
+	// refunds counts the tool server's requests by call id.
+	refunds map[string]int
+}
+
+func TestFaults(t *testing.T) {
+	duration, err := time.ParseDuration(cmp.Or(os.Getenv("TURNWAY_FAULT_DURATION"), "0s"))
+	if err != nil {
+		t.Fatalf("TURNWAY_FAULT_DURATION: %v", err)
+	}
+	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("TURNWAY_FAULT_SEED"), "1"), 10, 64)
+	if err != nil {
+		t.Fatalf("TURNWAY_FAULT_SEED: %v", err)
+	}
+	t.Logf("TURNWAY_FAULT_SEED=%d", seed)
+	w := newWorld(t)
+	streams := uint64(0)
+	newRandom := func() *rand.Rand {
+		streams++
+		return rand.New(rand.NewPCG(seed, streams))
+	}
+
+	var talking, watching sync.WaitGroup
+	defer watching.Wait()
+	defer talking.Wait()
+	watch, stopWatching := context.WithCancel(t.Context())
+	defer stopWatching()
+	talk, stopTalking := context.WithCancel(watch)
+	defer stopTalking()
+
+	users, everything := make([]*user, sessions), &watcher{world: w, random: newRandom()}
+	for i := range users {
+		u := newUser(w, "s"+strconv.Itoa(i), newRandom(), newRandom())
+		talking.Go(func() { u.talk(talk) })
+		watching.Go(func() { u.watcher.watch(watch) })
+		users[i] = u
+	}
+	watching.Go(func() { everything.watch(watch) })
+
+	random := newRandom()
+	for round, began := 0, time.Now(); round == 0 || time.Since(began) < duration; round++ {
+		w.misbehave(random)
+	}
+	stopTalking()
+	talking.Wait()
+
+	total, logs := tally{}, map[string][]gt.JSON{}
+	for _, u := range users {
+		logs[u.session] = u.settle()
+	}
+	stopWatching()
+	watching.Wait()
+	for _, u := range users {
+		u.checkMessages(logs[u.session], total)
+		u.checkWrites(logs[u.session], total)
+		u.watcher.check(logs)
+	}
+	everything.check(logs)
+	t.Log(total)
+	if total["acknowledged"] == 0 || total["writes ok"] == 0 || len(everything.seen) == 0 {
+		t.Error("too little happened to prove anything")
+	}
+	if len(w.refunds) > 0 {
+		t.Errorf("writes were sent that no log has: %v", w.refunds)
+	}
+}
+
+func newWorld(t *testing.T) *world {
+	w := &world{t: t, postgres: testenv.StartPostgres(t), redis: testenv.StartRedis(t), refunds: map[string]int{}}
+	// Replies and writes take a while, so that faults fall within them.
+	const pause = 150 * time.Millisecond
+	shop := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
+		w.mu.Lock()
+		w.refunds[r.Header.Get("Idempotency-Key")]++
+		w.mu.Unlock()
+		time.Sleep(4 * pause)
+		_, _ = io.WriteString(response, `{"refunded":true}`)
+	}))
+	t.Cleanup(shop.Close)
+	provider := modeltest.Start(t)
+	provider.Handle(func(r modeltest.Request) modeltest.Reply {
+		if last := r.LastMessage(); last.Role == model.RoleUser && strings.Contains(last.Text, "refund") {
+			return modeltest.Call("refund", `{"cents":1200}`)
+		}
+		return modeltest.Text(`[{"type":"text","payload":{"message":"One, `).Pause(pause).Text("two, ").Pause(pause).Text(`three."}}]`)
+	})
+	setup := gt.Setup{Database: w.postgres.NewDatabase(t), Redis: w.redis.URL(), Model: provider, Config: object{
+		"keys": []object{gt.User("ana")},
+		"agents": []object{{"id": "support", "owner": "ana", "uiEngine": true, "tools": []object{
+			{"name": "refund", "type": "action", "url": shop.URL, "parameters": object{"type": "object"}},
+		}}},
+	}}
+	binary := gt.Build(t)
+	for range 3 {
+		w.nodes = append(w.nodes, gt.StartProcess(t, binary, setup))
+	}
+	return w
+}
+
+func (w *world) anyNode(random *rand.Rand) *gt.Process { return w.nodes[random.IntN(len(w.nodes))] }
+
+// misbehave runs one round, and leaves everything running.
+func (w *world) misbehave(random *rand.Rand) {
+	wait := func(least time.Duration) { time.Sleep(least + time.Duration(random.Int64N(int64(2*time.Second)))) }
+	faults := []struct {
+		name string
+		run  func(*gt.Process)
+	}{
+		{"kill a node", func(n *gt.Process) { n.Stop(os.Kill); wait(0); n.Start() }},
+		{"stop a node", func(n *gt.Process) { n.Stop(syscall.SIGTERM); n.Start() }},
+		{"freeze a node past its lease", func(n *gt.Process) { n.Signal(syscall.SIGSTOP); wait(9 * time.Second); n.Signal(syscall.SIGCONT) }},
+		{"kill Redis", func(*gt.Process) { w.redis.Stop(); wait(time.Second); w.redis.Start() }},
+		{"crash PostgreSQL", func(*gt.Process) { w.postgres.Stop(); wait(0); w.postgres.Start() }},
+		{"kill a node, Redis and PostgreSQL at once", func(n *gt.Process) {
+			w.redis.Stop()
+			w.postgres.Stop()
+			n.Stop(os.Kill)
+			w.postgres.Start()
+			n.Start()
+			wait(0)
+			w.redis.Start()
+		}},
+	}
+	for _, i := range random.Perm(len(faults)) {
+		wait(time.Second)
+		w.t.Log(time.Now().Format(time.TimeOnly), faults[i].name)
+		faults[i].run(w.anyNode(random))
+	}
+}

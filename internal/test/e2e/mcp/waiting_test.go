@@ -1,0 +1,39 @@
+package mcp_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/models/modeltest"
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
+)
+
+func TestARevokedKeyStopsItsScript(t *testing.T) {
+	w, gate := newWorld(t), modeltest.NewGate()
+	made := w.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "ci", "admin": true, "scopes": keys.AllScopes()})
+	ci := connectOver(t, overHTTP(w.node, made.Text("key")), nil)
+	w.model.Script(modeltest.Wait(gate).Text("One."))
+	var calling sync.WaitGroup
+	calling.Go(func() {
+		ci.refuses("UNAUTHORIZED", autoTest, object{"agent_id": "rich", "chats": list{object{"steps": list{object{"message": "1"}, object{"message": "2"}}}}})
+	})
+	gate.AwaitReached(t)
+	w.node.Must(t, gt.KeyOf("ana"), "DELETE /keys/"+made.Text("id"), nil)
+	gate.Release()
+	calling.Wait()
+	if requests := len(w.model.Requests()); requests != 1 {
+		t.Errorf("the model was asked %d times", requests)
+	}
+}
+
+func TestAWaitingCallIsToldOfAShutdown(t *testing.T) {
+	w, gate := newWorld(t, func(s *gt.Setup) { s.Config["shutdownGrace"] = "1s" }), modeltest.NewGate()
+	w.model.Script(modeltest.Wait(gate).Text("Never."))
+	chat := w.startChat("rich")
+	var calling sync.WaitGroup
+	calling.Go(func() { w.refuses("RESTARTING", chatSend, object{"session_id": chat, "message": "hi"}) })
+	gate.AwaitReached(t)
+	must(t, w.node.Gateway.Shutdown(t.Context()))
+	calling.Wait()
+}

@@ -1,0 +1,158 @@
+//go:build unix
+
+package ops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models/modeltest"
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
+	"github.com/turnway/turnway/internal/test/testenv"
+)
+
+const (
+	// leastRounds of each client make a leak of one a round exceed the slack.
+	leastRounds = 12
+	// The slack is for pools that fill with use: SQLite's readers and Redis's connections.
+	goroutineSlack, descriptorSlack = 2, 6
+	heapSlack, residentSlack        = 4 << 20, 64 << 20
+	// cachedEach is more than a turn adds to the cache of recent events.
+	cachedEach = 1 << 10
+	// dropPatience is how long the server may take to notice a client that has gone silent.
+	dropPatience = 150 * time.Second
+)
+
+type usage struct{ goroutines, descriptors, heap, resident, sockets, turns float64 }
+
+func (u usage) String() string {
+	return fmt.Sprintf("%v goroutines, %v descriptors, %.1f MiB of heap, %.1f MiB resident, %v sockets, %v turns",
+		u.goroutines, u.descriptors, u.heap/(1<<20), u.resident/(1<<20), u.sockets, u.turns)
+}
+
+func measure(t *testing.T, address string) usage {
+	for range 2 { // the second collection empties sync.Pools
+		_, err := gt.Fetch(http.MethodGet, "http://"+address+"/debug/pprof/heap?gc=1", nil, "")
+		must(t, err)
+	}
+	m := scrape(t, address)
+	u := usage{m["go_goroutines"], m["process_open_fds"], m["go_memstats_heap_alloc_bytes"], m["process_resident_memory_bytes"], m["turnway_sockets_open"], m["turnway_turns_running"]}
+	if u.goroutines == 0 || u.descriptors == 0 || u.heap == 0 {
+		t.Fatalf("the node does not report its usage: %v", u)
+	}
+	return u
+}
+
+func soak(t *testing.T, turnway binary) {
+	duration, err := time.ParseDuration(cmp.Or(os.Getenv("TURNWAY_SOAK_DURATION"), "3s"))
+	must(t, err)
+	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"done":true}`) }))
+	defer shop.Close()
+	mock, address := modeltest.Start(t), freeAddress(t)
+	mock.Handle(func(r modeltest.Request) modeltest.Reply {
+		mock.Forget()
+		return soakReply(r.LastMessage())
+	})
+	role := mock.Config()
+	var link *testenv.Link
+	link, role.BaseURL = testenv.LinkTo(t, role.BaseURL)
+	anyObject := object{"type": "object"}
+	node := gt.StartProcess(t, string(turnway), gt.Setup{Redis: testenv.StartRedis(t).URL(), Config: object{
+		"metricsListen": address, "retention": "2m", "models": object{"default": role}, "keys": []object{gt.User("ana")},
+		"agents": []object{{"id": "shop", "owner": "ana", "public": true, "uiEngine": true, "tools": []object{
+			{"name": "lookup", "type": "function", "url": shop.URL, "parameters": anyObject},
+			{"name": "refund", "type": "action", "url": shop.URL, "parameters": anyObject},
+		}}},
+	}}, "GOMAXPROCS=2")
+
+	cold := measure(t, address)
+	settle := func(limit usage) (now usage) {
+		for began := time.Now(); ; time.Sleep(250 * time.Millisecond) {
+			link.Cut() // as a provider ends idle connections
+			link.Restore()
+			shop.CloseClientConnections()
+			now = measure(t, address)
+			if now.sockets+now.turns == 0 && now.goroutines <= cold.goroutines+goroutineSlack && now.descriptors <= cold.descriptors+descriptorSlack &&
+				now.heap <= limit.heap+heapSlack && now.resident <= limit.resident+residentSlack {
+				return now
+			}
+			if time.Since(began) > dropPatience {
+				stacks, _ := gt.Fetch(http.MethodGet, "http://"+address+"/debug/pprof/goroutine?debug=1", nil, "")
+				t.Fatalf("the node stays at %v\nfrom, at its start, %v\nand may keep, beside the slack, %v\n%s", now, cold, limit, stacks.Body)
+			}
+		}
+	}
+	// Memory is compared with a warm node's, as much is set up at first use.
+	c := &crowd{t: t, node: &node.Node}
+	c.run(2, 0)
+	if c.dropSilent(); t.Failed() {
+		return
+	}
+	warm := settle(usage{heap: 1 << 40, resident: 1 << 40})
+	rounds := c.run(leastRounds, duration)
+	loaded := measure(t, address)
+	// A long run waits for the server to drop the silent clients, and its cache, by itself.
+	defer c.dropSilent()
+	allowed := warm
+	if duration < time.Minute {
+		c.dropSilent()
+		allowed.heap += cachedEach * scrape(t, address)["turnway_turns_total"]
+	}
+	t.Logf("rounds: %v\nstart:  %v\nwarm:   %v\nloaded: %v\nend:    %v", rounds, cold, warm, loaded, settle(allowed))
+	if status := node.Stop(syscall.SIGTERM); status != 0 || strings.Contains(node.Output(), "panic") {
+		t.Errorf("the node exited with %d, or had a panic", status)
+	}
+}
+
+// soakReply acts out the first word of the prompt.
+func soakReply(last model.Message) modeltest.Reply {
+	begun, end := modeltest.Text(`[{"type":"text","payload":{"message":"One moment. `), `"}}]`
+	word, _, _ := strings.Cut(last.Text, " ")
+	switch word {
+	case "lookup", "refund":
+		return modeltest.Call(word, `{}`)
+	case "long":
+		return begun.Tokens(strings.Repeat("Many words. ", 2000)).Pause(60*time.Millisecond).Tokens(strings.Repeat("And more. ", 2000), end)
+	case "hang":
+		return begun.Hang()
+	case "fail":
+		return begun.Drop()
+	}
+	return begun.Pause(60 * time.Millisecond).Text("Here it is." + end)
+}
+
+// run lets every kind of client play, at a bounded pace, and counts their rounds.
+func (c *crowd) run(least int, duration time.Duration) map[string]int {
+	var playing sync.WaitGroup
+	var mu sync.Mutex
+	rounds, began := map[string]int{}, time.Now()
+	for kind, play := range clients {
+		playing.Go(func() {
+			pace := time.NewTicker(100 * time.Millisecond)
+			defer pace.Stop()
+			for round := 0; (round < least || time.Since(began) < duration) && !c.t.Failed(); round++ {
+				ctx, cancel := context.WithTimeout(c.t.Context(), testenv.Patience)
+				err := play(ctx, c, fmt.Sprintf("%s-%d-%d", kind, began.UnixMilli(), round))
+				if cancel(); err != nil {
+					c.t.Errorf("%s, round %d: %v", kind, round, err)
+				}
+				mu.Lock()
+				rounds[kind]++
+				mu.Unlock()
+				<-pace.C
+			}
+		})
+	}
+	playing.Wait()
+	return rounds
+}

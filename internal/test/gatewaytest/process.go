@@ -1,0 +1,105 @@
+package gatewaytest
+
+import (
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/turnway/turnway/internal/test/testenv"
+)
+
+// Build compiles the turnway command, which takes seconds: call it once for a
+// test and its subtests.
+func Build(t testing.TB) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "turnway")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/turnway/turnway/cmd/turnway")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("go build: %v\n%s", err, output)
+	}
+	return path
+}
+
+// A Process is a node that runs as `turnway serve`, and keeps its port across restarts.
+type Process struct {
+	Node
+	t       testing.TB
+	args    []string
+	env     []string
+	logPath string
+	cmd     *exec.Cmd
+	exited  chan struct{}
+}
+
+// StartProcess runs the binary, with only these environment variables, until the test ends.
+func StartProcess(t testing.TB, binary string, s Setup, env ...string) *Process {
+	t.Helper()
+	c, address := s.gatewayConfig(t), "127.0.0.1:"+strconv.Itoa(testenv.FreePort(t))
+	p := &Process{
+		Node: Node{URL: "http://" + address}, t: t, env: append([]string{}, env...), logPath: filepath.Join(t.TempDir(), "log"),
+		args: []string{binary, "serve", "--listen", address, "--database", c.Database, "--config", c.File, "--redis", c.Redis},
+	}
+	t.Cleanup(func() {
+		if p.Stop(os.Kill); t.Failed() {
+			t.Logf("output of %s:\n%s", address, p.Output())
+		}
+	})
+	p.Start()
+	return p
+}
+
+// Start runs a stopped Process again, and waits until it is ready.
+func (p *Process) Start() {
+	p.t.Helper()
+	log, err := os.OpenFile(p.logPath, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer log.Close()
+	cmd, exited := exec.Command(p.args[0], p.args[1:]...), make(chan struct{})
+	cmd.Env, cmd.Stdout, cmd.Stderr = p.env, log, log
+	if err := cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	p.cmd, p.exited = cmd, exited
+	go func() {
+		_ = cmd.Wait() // Stop reports how it ended
+		close(exited)
+	}()
+	testenv.Eventually(p.t, p.URL+" to be ready", func() bool {
+		select {
+		case <-exited:
+			p.t.Fatalf("the node exited:\n%s", p.Output())
+		default:
+		}
+		response, _ := Fetch(http.MethodGet, p.URL+"/readyz", nil, "")
+		return response.Status == http.StatusOK
+	})
+}
+
+// Signal sends a signal, such as SIGSTOP, and does not wait.
+func (p *Process) Signal(signal os.Signal) {
+	_ = p.cmd.Process.Signal(signal) // it may have ended already
+}
+
+// Stop sends a signal, waits for the process to end, and returns its exit status.
+func (p *Process) Stop(signal os.Signal) int {
+	if p.cmd == nil {
+		return -1
+	}
+	p.Signal(signal)
+	<-p.exited
+	return p.cmd.ProcessState.ExitCode()
+}
+
+// PID is the running process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Output is all that the Process has printed, over every start.
+func (p *Process) Output() string {
+	output, _ := os.ReadFile(p.logPath)
+	return string(output)
+}

@@ -1,0 +1,63 @@
+// Package crm keeps contacts, opportunities and meetings, and runs the native
+// actions on them.
+//
+// One table of actions serves agents' tools, flows and MCP. Every record
+// belongs to an account, and sandbox chats and real work never share a contact.
+package crm
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/store/db"
+)
+
+// Agents finds an agent of any account, or returns fault.NotFound.
+type Agents interface {
+	Get(ctx context.Context, id string) (*agent.Agent, error)
+}
+
+// Options are a Service's parts.
+type Options struct {
+	DB     *db.DB
+	Config Config
+	Agents Agents
+	// Knowledge may be nil if no agent has any.
+	Knowledge Knowledge
+}
+
+// A Service implements tool.Natives. It is safe for concurrent use.
+type Service struct {
+	Options
+	sellers []*seller
+	actions []Action
+	now     func() time.Time
+}
+
+// New returns a Service, or the fault in o.Config.
+func New(o Options) (*Service, error) {
+	if err := o.Config.Validate(); err != nil {
+		return nil, err
+	}
+	s := &Service{Options: o, now: time.Now}
+	for _, configured := range o.Config.Sellers {
+		parsed, err := configured.parse("")
+		if err != nil {
+			return nil, err
+		}
+		s.sellers = append(s.sellers, parsed)
+	}
+	s.actions = buildActions(o.Config.stages())
+	return s, nil
+}
+
+// newID returns an unguessable id that sorts by its time of creation.
+func (s *Service) newID(prefix string) string {
+	return fmt.Sprintf("%s_%011x%s", prefix, s.now().UnixMilli(), strings.ToLower(rand.Text()[:14]))
+}
+
+func (s *Service) stamp() time.Time { return s.now().UTC().Truncate(time.Second) }

@@ -1,0 +1,78 @@
+package crm
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
+)
+
+// A source answers queries: the database, or a transaction on it.
+type source interface {
+	Rows(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error
+}
+
+type transaction struct{ *sql.Tx }
+
+func (tx transaction) Rows(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
+	rows, err := tx.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (tx transaction) exec(ctx context.Context, query string, args ...any) error {
+	_, err := tx.ExecContext(ctx, query, args...)
+	return err
+}
+
+var errRolledBack = fault.New(fault.Internal, "rolled back")
+
+// write runs change in a transaction. One that is simulated goes through every
+// check and is then rolled back.
+func (s *Service) write(ctx context.Context, simulated bool, change func(context.Context, transaction) error) error {
+	err := s.DB.Tx(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := change(ctx, transaction{tx}); err != nil || !simulated {
+			return err
+		}
+		return errRolledBack
+	})
+	if errors.Is(err, errRolledBack) {
+		return nil
+	}
+	return err
+}
+
+// records reads a query whose one column holds a T as JSON.
+func records[T any](ctx context.Context, from source, query string, args ...any) ([]T, error) {
+	all := []T{}
+	err := from.Rows(ctx, query, args, func(rows *sql.Rows) error {
+		var data []byte
+		if err := rows.Scan(&data); err != nil {
+			return err
+		}
+		all = append(all, *new(T))
+		return jsonx.Unmarshal(data, &all[len(all)-1])
+	})
+	return all, err
+}
+
+// text reads a query that gives at most one string.
+func text(ctx context.Context, from source, query string, args ...any) (value string, err error) {
+	err = from.Rows(ctx, query, args, func(rows *sql.Rows) error { return rows.Scan(&value) })
+	return value, err
+}
+
+func encode(v any) string { return string(jsonx.Must(v)) }
+
+// key joins parts so that no two lists give the same text.
+func key(parts ...string) string { return encode(parts) }

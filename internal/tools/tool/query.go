@@ -1,0 +1,171 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
+)
+
+const (
+	defaultRows = 20
+	maxRows     = 100
+)
+
+func (r *Runner) runQuery(ctx context.Context, c *call) Result {
+	name, ofSession, err := c.Definition.collection(c.scope.Objects)
+	rows := c.scope.Objects[name]
+	switch {
+	case ofSession && r.natives == nil:
+		return Failure(StatusError, "%v", errNoNatives)
+	case ofSession:
+		if rows, err = r.natives.Rows(ctx, name, c.scope); err != nil {
+			return c.unanswered(ctx, fault.From(err).Message)
+		}
+	case err != nil || rows == nil:
+		return Failure(StatusError, "%v", errWithheld)
+	}
+	filter, _ := c.values["filter"].(map[string]any)
+	found := []map[string]any{}
+	for _, row := range rows {
+		if matches(row, filter) {
+			found = append(found, row)
+		}
+	}
+	if order, ok := c.values["sort"].(string); ok {
+		sortRows(found, order)
+	}
+	limit := defaultRows
+	if n, ok := number(c.values["limit"]); ok {
+		limit = int(n)
+	}
+	output, err := jsonx.Marshal(object{"rows": found[:min(limit, len(found))], "total": len(found)})
+	if err != nil {
+		return Failure(StatusError, "a row cannot be written as JSON: %v", err)
+	}
+	return Result{Status: StatusOK, Output: output}
+}
+
+func matches(row, filter map[string]any) bool {
+	for field, condition := range filter {
+		operators, ok := condition.(map[string]any)
+		if !ok && !equal(row[field], condition) {
+			return false
+		}
+		for operator, operand := range operators {
+			if !holds(row[field], operator, operand) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func holds(value any, operator string, operand any) bool {
+	switch operator {
+	case "eq":
+		return equal(value, operand)
+	case "ne":
+		return !equal(value, operand)
+	case "in":
+		options, _ := operand.([]any)
+		return slices.ContainsFunc(options, func(option any) bool { return equal(value, option) })
+	case "contains":
+		return contains(value, operand)
+	}
+	order, ok := compare(value, operand)
+	return ok && (operator == "gt" && order > 0 || operator == "gte" && order >= 0 ||
+		operator == "lt" && order < 0 || operator == "lte" && order <= 0)
+}
+
+// equal takes a list to equal each of its items.
+func equal(value, operand any) bool {
+	if items, ok := value.([]any); ok {
+		return slices.ContainsFunc(items, func(item any) bool { return equal(item, operand) })
+	}
+	order, ok := compare(value, operand)
+	return ok && order == 0
+}
+
+// contains finds a part of a text, or a whole item of a list, in any case.
+func contains(value, operand any) bool {
+	part := queryText(operand)
+	if items, ok := value.([]any); ok {
+		return slices.ContainsFunc(items, func(item any) bool { return strings.EqualFold(queryText(item), part) })
+	}
+	text, ok := value.(string)
+	return ok && strings.Contains(strings.ToLower(text), strings.ToLower(part))
+}
+
+// compare orders two strings, numbers or booleans.
+func compare(a, b any) (order int, ok bool) {
+	switch x := a.(type) {
+	case string:
+		y, ok := b.(string)
+		return strings.Compare(x, y), ok
+	case bool:
+		y, ok := b.(bool)
+		if x && !y {
+			order = 1
+		} else if y && !x {
+			order = -1
+		}
+		return order, ok
+	}
+	x, isNumber := number(a)
+	y, ok := number(b)
+	return cmp.Compare(x, y), isNumber && ok
+}
+
+// sortRows is stable, and puts rows that lack the field last.
+func sortRows(rows []map[string]any, order string) {
+	field, descending := strings.CutPrefix(order, "-")
+	slices.SortStableFunc(rows, func(a, b map[string]any) int {
+		x, y := a[field], b[field]
+		order, ok := compare(x, y)
+		switch {
+		case !ok:
+			return strings.Compare(cmp.Or(typeOf(x), "~"), cmp.Or(typeOf(y), "~"))
+		case descending:
+			return -order
+		}
+		return order
+	})
+}
+
+func number(value any) (float64, bool) {
+	if n, ok := value.(json.Number); ok {
+		f, err := n.Float64()
+		return f, err == nil
+	}
+	switch v := reflect.ValueOf(value); {
+	case v.CanFloat():
+		return v.Float(), true
+	case v.CanInt():
+		return float64(v.Int()), true
+	case v.CanUint():
+		return float64(v.Uint()), true
+	}
+	return 0, false
+}
+
+// typeOf gives the JSON type of a value that can be filtered on, else "".
+func typeOf(value any) string {
+	switch value.(type) {
+	case string:
+		return "string"
+	case bool:
+		return "boolean"
+	case []any:
+		return "array"
+	}
+	if _, ok := number(value); ok {
+		return "number"
+	}
+	return ""
+}
