@@ -23,7 +23,8 @@ func (s *sequence) add(mark int) error {
 	if mark >= len(s.seen) || s.seen[mark] {
 		return fmt.Errorf("event %d came twice, or was never sent", mark)
 	}
-	s.seen[mark], s.order = true, append(s.order, mark)
+	s.seen[mark] = true
+	s.order = append(s.order, mark)
 	return nil
 }
 
@@ -40,10 +41,13 @@ func bursts(watchers, count int) measure {
 		for i := range delivered {
 			delivered[i] = newLatch(watchers)
 		}
-		tallies, sequences := make([]tally, watchers), make([]sequence, watchers)
+		tallies := make([]tally, watchers)
+		sequences := make([]sequence, watchers)
 		err = t.watchAll([]string{session}, watchers, func(i int, w *client.Watcher) error {
-			got, events := &tallies[i], &sequences[i]
-			got.delays, events.seen = make([]time.Duration, 0, len(sent)), make([]bool, len(sent))
+			got := &tallies[i]
+			events := &sequences[i]
+			got.delays = make([]time.Duration, 0, len(sent))
+			events.seen = make([]bool, len(sent))
 			for len(events.order) < len(sent) {
 				frame, err := w.Next()
 				if err != nil {
@@ -57,7 +61,8 @@ func bursts(watchers, count int) measure {
 					return err
 				}
 				if mark >= burstEvents {
-					got.deliveries, got.bytes = got.deliveries+1, got.bytes+len(frame)
+					got.deliveries = got.deliveries + 1
+					got.bytes = got.bytes + len(frame)
 					got.delays = append(got.delays, mock.Now()-time.Duration(sent[mark].Load()))
 				}
 				if len(events.order)%burstEvents == 0 {

@@ -49,7 +49,8 @@ func (a audience) fanOut(t *trial) (report.Sample, error) {
 	var tape *watchTape
 	var err error
 	if !t.isTurnway() {
-		if tape, err = t.watchTape(); err != nil {
+		tape, err = t.watchTape()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -141,7 +142,8 @@ func (b *broadcast) follow(w *client.Watcher, script *mock.Script, got *tally) e
 				got.delays = append(got.delays, now-script.Sent(piece))
 			}
 		}
-		if shown = mark; shown == watchedPieces-1 {
+		shown = mark
+		if shown == watchedPieces-1 {
 			b.caughtUp.countDown()
 		}
 	}
@@ -150,9 +152,12 @@ func (b *broadcast) follow(w *client.Watcher, script *mock.Script, got *tally) e
 func (t *trial) deliverySample(u usage, tallies []tally) report.Sample {
 	var all tally
 	for _, got := range tallies {
-		all.deliveries, all.bytes, all.delays = all.deliveries+got.deliveries, all.bytes+got.bytes, append(all.delays, got.delays...)
+		all.deliveries = all.deliveries + got.deliveries
+		all.bytes = all.bytes + got.bytes
+		all.delays = append(all.delays, got.delays...)
 	}
-	s, n := u.sample(), all.deliveries
+	s := u.sample()
+	n := all.deliveries
 	s[cpuPerDelivery], s[edgePerDelivery] = per(u.cpu, n, time.Microsecond), per(u.edge, n, time.Microsecond)
 	s[redisPerDelivery] = per(u.redis, n, time.Microsecond)
 	if t.database != nil {

@@ -41,7 +41,8 @@ func openLab(o options) (_ *lab, err error) {
 			return nil, err
 		}
 	}
-	if l.model, err = mock.Start(); err != nil {
+	l.model, err = mock.Start()
+	if err != nil {
 		return nil, err
 	}
 	l.dir, err = os.MkdirTemp("", "turnway-bench-")
@@ -130,7 +131,8 @@ type trial struct {
 // try runs m, and stops everything that it started. A trial that is part of no row is not profiled.
 func (l *lab) try(ctx context.Context, row, server string, m measure) (_ report.Sample, err error) {
 	t := &trial{lab: l, row: row, server: server}
-	if t.dir, err = os.MkdirTemp(l.dir, ""); err != nil {
+	t.dir, err = os.MkdirTemp(l.dir, "")
+	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(t.dir)

@@ -50,9 +50,13 @@ func benchmark(ctx context.Context, o options) error {
 	if flag.NArg() > 0 || o.rounds < 0 {
 		return errors.New("only flags are taken, and -rounds must be positive; see -help")
 	}
-	size, rounds, note := full, 3, ""
+	size := full
+	rounds := 3
+	note := ""
 	if o.quick {
-		size, rounds, note = quick, 1, " These are the small sizes of -quick; the targets are set for the full ones."
+		size = quick
+		rounds = 1
+		note = " These are the small sizes of -quick; the targets are set for the full ones."
 	}
 	if o.rounds > 0 {
 		rounds = o.rounds
@@ -139,7 +143,8 @@ func (l *lab) interleave(ctx context.Context, rows []row, rounds int) (results [
 				}
 				if err != nil {
 					log.Print("FAILED: ", err)
-					sample, failures = nil, errors.Join(failures, fmt.Errorf("%s, %s, round %d: %w", r.Name, e.server, round+1, err))
+					sample = nil
+					failures = errors.Join(failures, fmt.Errorf("%s, %s, round %d: %w", r.Name, e.server, round+1, err))
 				} else {
 					log.Printf("%3.0f s  %s: %s", time.Since(started).Seconds(), r.Metrics[0], report.Number(sample[r.Metrics[0]]))
 				}

@@ -166,7 +166,8 @@ func fanOutRow(name string, a audience) row {
 func historyRow(s sizes) row {
 	r := report.Row{Name: "history", Work: fmt.Sprintf("One session on SQLite: the CPU of the next %d turns at each length of history.", s.historyTurns)}
 	for i, turns := range s.history {
-		if r.Metrics = append(r.Metrics, cpuAtHistory(turns)); i > 0 {
+		r.Metrics = append(r.Metrics, cpuAtHistory(turns))
+		if i > 0 {
 			r.Targets = append(r.Targets, ratio(r.Metrics[i], ours(r.Metrics[0]), scaleLimit))
 		}
 	}

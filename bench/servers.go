@@ -70,7 +70,8 @@ func (t *trial) startSingle(reply *mock.Reply) error {
 // startCluster starts a Redis and two nodes. Turnway's share a PostgreSQL database.
 func (t *trial) startCluster() (err error) {
 	var redis, database string
-	if t.redis, redis, err = proc.StartRedis(t.ctx, t.dir); err != nil {
+	t.redis, redis, err = proc.StartRedis(t.ctx, t.dir)
+	if err != nil {
 		return err
 	}
 	t.cleanups = append(t.cleanups, t.redis.Stop)
@@ -92,7 +93,8 @@ func (t *trial) startCluster() (err error) {
 
 func (t *trial) createDatabase() (url string, err error) {
 	if t.postgres == nil {
-		if t.postgres, err = proc.StartPostgres(t.ctx); err != nil {
+		t.postgres, err = proc.StartPostgres(t.ctx)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -130,8 +132,10 @@ func (t *trial) startPeer(program string, args ...string) error {
 }
 
 func (t *trial) startNode(cmd *exec.Cmd, n *node) (err error) {
-	if n.Process, err = proc.Start(t.ctx, cmd, t.dir, proc.Listening(n.address)); err == nil {
-		t.nodes, t.cleanups = append(t.nodes, n), append(t.cleanups, n.Stop)
+	n.Process, err = proc.Start(t.ctx, cmd, t.dir, proc.Listening(n.address))
+	if err == nil {
+		t.nodes = append(t.nodes, n)
+		t.cleanups = append(t.cleanups, n.Stop)
 	}
 	return err
 }

@@ -45,7 +45,8 @@ func (t *trial) post(path, format string, args ...any) error {
 func (t *trial) openSessions(n int) ([]string, error) {
 	sessions := make([]string, n)
 	return sessions, t.each(n, setUpWidth, func(i int) error {
-		if sessions[i] = newSession(); !t.isTurnway() {
+		sessions[i] = newSession()
+		if !t.isTurnway() {
 			return nil
 		}
 		return t.post(sessionsPath, `{"sessionId":%q}`, sessions[i])

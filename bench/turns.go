@@ -41,7 +41,8 @@ type played struct {
 // play runs a turn whose tokens come gap apart, in a new session unless it names one.
 func (t *trial) play(turn client.Turn, gap time.Duration) (played, error) {
 	script := &mock.Script{Pieces: turn.Want.Pieces, Wait: mock.Every(gap)}
-	if turn.Prompt = t.model.Add(script); turn.Session == "" {
+	turn.Prompt = t.model.Add(script)
+	if turn.Session == "" {
 		turn.Session = newSession()
 	}
 	outcome, err := turn.Run(t.ctx, t.nodes[0].address)
@@ -162,7 +163,8 @@ func wholeReplies(duration time.Duration) measure {
 		if err != nil {
 			return nil, err
 		}
-		s, n := u.sample(), int(done.Load())
+		s := u.sample()
+		n := int(done.Load())
 		s[cpuPerTurn] = per(u.cpu, n, time.Millisecond)
 		s[turnsPerCore], s[turnsPerSecond] = float64(n)/u.cpu.Seconds(), float64(n)/u.elapsed.Seconds()
 		if t.database != nil {
@@ -194,7 +196,8 @@ func longSession(lengths []int, measured int) measure {
 		if err := t.startSingle(nil); err != nil {
 			return nil, err
 		}
-		turn, length := client.Turn{Session: newSession(), Want: mock.Tokens(historyReplyBytes).Whole()}, 0
+		turn := client.Turn{Session: newSession(), Want: mock.Tokens(historyReplyBytes).Whole()}
+		length := 0
 		grow := func(n int) error {
 			length += n
 			return t.each(n, 1, func(int) error {

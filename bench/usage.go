@@ -33,7 +33,8 @@ func (t *trial) meter(expected time.Duration, work func() error) (u usage, err e
 	profiled := t.saveProfiles("cpu", fmt.Sprintf("profile?seconds=%.0f", math.Ceil(expected.Seconds())))
 	before := map[*proc.Process]proc.Reading{}
 	for p := range accounts {
-		if before[p], err = p.CPU(); err != nil {
+		before[p], err = p.CPU()
+		if err != nil {
 			return u, err
 		}
 	}

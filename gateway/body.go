@@ -59,7 +59,8 @@ type claim struct {
 
 // allow returns how large the request's body may be. A settle must follow.
 func (b *bodies) allow(header *fasthttp.RequestHeader, requestBytes int) int {
-	size, chunked := header.ContentLength(), header.ContentLength() == -1
+	size := header.ContentLength()
+	chunked := header.ContentLength() == -1
 	if size <= 0 && !chunked {
 		return smallBody
 	}
@@ -75,7 +76,8 @@ func (b *bodies) allow(header *fasthttp.RequestHeader, requestBytes int) int {
 	defer b.mu.Unlock()
 	c := &claim{size: size}
 	if b.used+size > bodyRoom {
-		c.size, limit = 0, smallBody
+		c.size = 0
+		limit = smallBody
 	}
 	c.lapse = time.AfterFunc(readPatience, func() {
 		b.mu.Lock()
@@ -84,7 +86,8 @@ func (b *bodies) allow(header *fasthttp.RequestHeader, requestBytes int) int {
 			b.drop(header, c)
 		}
 	})
-	b.claims[header], b.used = c, b.used+c.size
+	b.claims[header] = c
+	b.used = b.used + c.size
 	return limit
 }
 

@@ -31,7 +31,11 @@ func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
 		g.refuse(ctx, fault.New(fault.InvalidRequest, "the request's method is not valid"))
 		return
 	}
-	r.URL, r.RequestURI, r.Host, r.RemoteAddr, r.TLS = parsed, target, string(ctx.Host()), ctx.RemoteAddr().String(), ctx.TLSConnectionState()
+	r.URL = parsed
+	r.RequestURI = target
+	r.Host = string(ctx.Host())
+	r.RemoteAddr = ctx.RemoteAddr().String()
+	r.TLS = ctx.TLSConnectionState()
 	for name, value := range ctx.Request.Header.All() {
 		r.Header.Add(string(name), string(value))
 	}

@@ -83,12 +83,15 @@ func (p *parts) listen() (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	listener, scheme, host := plain, "http://", plain.Addr().String()
+	listener := plain
+	scheme := "http://"
+	host := plain.Addr().String()
 	if address := plain.Addr().(*net.TCPAddr); address.IP.IsUnspecified() {
 		host = "localhost:" + strconv.Itoa(address.Port)
 	}
 	if p.settings.TLS != (config.TLS{}) {
-		if listener, err = secure(plain, p.settings.TLS, p.logger); err != nil {
+		listener, err = secure(plain, p.settings.TLS, p.logger)
+		if err != nil {
 			return nil, errors.Join(err, plain.Close())
 		}
 		scheme = "https://"

@@ -27,7 +27,8 @@ func TestShutdownLetsATurnFinishAndThenClosesWatchers(t *testing.T) {
 	n, mock := startLimited(t, gt.Object{})
 	gate := modeltest.NewGate()
 	mock.Script(modeltest.Text("One ").Wait(gate).Text("two."))
-	watcher, running := n.Watch(t, ana, "support", ""), n.Dial(t, "/interact", ana, message("a"))
+	watcher := n.Watch(t, ana, "support", "")
+	running := n.Dial(t, "/interact", ana, message("a"))
 	gate.AwaitReached(t)
 	done := make(chan error)
 	go func() { done <- n.Gateway.Shutdown(context.Background()) }()
@@ -74,7 +75,8 @@ func writeCertificate(t *testing.T, certFile, keyFile string) *http.Client {
 	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{{127, 0, 0, 1}}}
 	cert, certErr := x509.CreateCertificate(nil, template, template, public, private)
 	key, encodeErr := x509.MarshalPKCS8PrivateKey(private)
-	certPEM, roots := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), x509.NewCertPool()
+	certPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert})
+	roots := x509.NewCertPool()
 	err := errors.Join(keyErr, certErr, encodeErr, os.WriteFile(certFile, certPEM, 0o600),
 		os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600))
 	if err != nil || !roots.AppendCertsFromPEM(certPEM) {
@@ -85,7 +87,8 @@ func writeCertificate(t *testing.T, certFile, keyFile string) *http.Client {
 
 func TestTLSServesSocketsAndFollowsARenewal(t *testing.T) {
 	t.Parallel()
-	certFile, keyFile := filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+	certFile := filepath.Join(t.TempDir(), "cert.pem")
+	keyFile := filepath.Join(t.TempDir(), "key.pem")
 	client := writeCertificate(t, certFile, keyFile)
 	url := gt.Start(t, setup(t, gt.Object{"tls": gt.Object{"certFile": certFile, "keyFile": keyFile}}, nil)).Gateway.URL()
 	pings := func() bool {

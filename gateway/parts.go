@@ -91,14 +91,16 @@ func (p *parts) close() error {
 }
 
 func (p *parts) openTelemetry(ctx context.Context) (err error) {
-	if p.telemetry, err = telemetry.Open(ctx, p.settings.MetricsListen); err == nil {
+	p.telemetry, err = telemetry.Open(ctx, p.settings.MetricsListen)
+	if err == nil {
 		p.closers = append(p.closers, p.telemetry.Close)
 	}
 	return err
 }
 
 func (p *parts) openStore(ctx context.Context) (err error) {
-	if p.log, err = stream.Open(ctx, stream.Options{Database: p.settings.Database, Redis: p.settings.Redis, Logger: p.logger}); err != nil {
+	p.log, err = stream.Open(ctx, stream.Options{Database: p.settings.Database, Redis: p.settings.Redis, Logger: p.logger})
+	if err != nil {
 		return err
 	}
 	p.keys = keys.NewStore(p.log.DB(), p.settings.Keys)
@@ -107,7 +109,8 @@ func (p *parts) openStore(ctx context.Context) (err error) {
 }
 
 func (p *parts) openAgents(ctx context.Context) (err error) {
-	if p.models, err = model.NewRoles(p.settings.Models, demo.Model(p.url)); err != nil {
+	p.models, err = model.NewRoles(p.settings.Models, demo.Model(p.url))
+	if err != nil {
 		return err
 	}
 	p.knowledge = knowledge.New(p.log.DB(), p.models.Embedder(), p.logger)
@@ -150,7 +153,8 @@ func (p *parts) openTools(context.Context) error {
 
 func (p *parts) openSessions(ctx context.Context) (err error) {
 	if len(p.settings.Keys) == 0 {
-		if p.adminKey, err = p.keys.Bootstrap(ctx); err != nil {
+		p.adminKey, err = p.keys.Bootstrap(ctx)
+		if err != nil {
 			return err
 		}
 	}

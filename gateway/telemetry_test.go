@@ -123,9 +123,13 @@ func TestATurnIsTracedAndNothingPrivateLeaves(t *testing.T) {
 
 func TestAFallbackIsTracedUnderItsOwnProvider(t *testing.T) {
 	const trace = "4bf92f3577b34da6a3ce929d0e0e4736"
-	c, s, spare := startCollector(t), setup(t, nil, nil), modeltest.Start(t)
-	first, second := s.Model.Config(), spare.AnthropicConfig()
-	first.Fallback, second.Model = "spare", "spare-model"
+	c := startCollector(t)
+	s := setup(t, nil, nil)
+	spare := modeltest.Start(t)
+	first := s.Model.Config()
+	second := spare.AnthropicConfig()
+	first.Fallback = "spare"
+	second.Model = "spare-model"
 	s.Config["models"] = gt.Object{"default": first, "spare": second}
 	s.Model.Script(modeltest.Status(401, "no"))
 	spare.Script(modeltest.Text("Yes.").Cached(9))

@@ -39,7 +39,8 @@ func (g *Gateway) credentialsOf(ctx *fasthttp.RequestCtx) (c access.Credentials,
 	header := &ctx.Request.Header
 	c = access.Credentials{Origin: string(header.Peek("Origin")), TraceParent: string(header.Peek("Traceparent"))}
 	authorization := header.Peek("Authorization")
-	if c.Address = g.clientAddress(ctx); len(authorization) == 0 {
+	c.Address = g.clientAddress(ctx)
+	if len(authorization) == 0 {
 		c.Seat = g.seats.For(c.Address)
 		return c, nil
 	}
@@ -47,9 +48,12 @@ func (g *Gateway) credentialsOf(ctx *fasthttp.RequestCtx) (c access.Credentials,
 	if !ok {
 		return c, fault.New(fault.Unauthorized, "write the header as Authorization: Bearer KEY")
 	}
-	if c.User, err = g.guard.User(context.Background(), secret); fault.Is(err, fault.Unavailable) {
+	c.User, err = g.guard.User(context.Background(), secret)
+	if fault.Is(err, fault.Unavailable) {
 		// Said on the socket, where a client looks for a reason to retry.
-		c.Key, c.Seat, err = secret, g.seats.For(c.Address), nil
+		c.Key = secret
+		c.Seat = g.seats.For(c.Address)
+		err = nil
 	}
 	return c, err
 }

@@ -68,12 +68,15 @@ var hardShapes = []shape{
 // often in proportion to its size past 2 KB, as the server does.
 func stream(p sanitize.Policy, output string, snapshot []byte) []byte {
 	turn := sanitize.NewTurn(p, turnOptions)
-	due, changed := 0, false
+	due := 0
+	changed := false
 	for i := 0; i < len(output); i += 4 {
 		changed = turn.Write(output[i:min(i+4, len(output))]) || changed
-		if due--; changed && due <= 0 {
+		due--
+		if changed && due <= 0 {
 			snapshot = turn.AppendSnapshot(snapshot[:0])
-			due, changed = 5*max(len(snapshot), 2048)/2048, false
+			due = 5 * max(len(snapshot), 2048) / 2048
+			changed = false
 		}
 	}
 	turn.Finish()
@@ -84,7 +87,8 @@ func benchmarkShapes(b *testing.B, shapes []shape, sizes ...int) {
 	for _, s := range shapes {
 		for _, size := range sizes {
 			b.Run(fmt.Sprintf("%s/%dKB", s.name, size>>10), func(b *testing.B) {
-				p, output := policy(""), s.output(size)
+				p := policy("")
+				output := s.output(size)
 				snapshot := stream(p, output, nil)
 				b.SetBytes(int64(len(output)))
 				b.ReportAllocs()

@@ -51,12 +51,15 @@ func (b *builder) Unfinished(index int) { b.drop(unfinished, messagePath(index))
 func (b *builder) Discard() {
 	b.undone = b.undone || b.list.end() != b.output
 	b.list.truncate(b.output)
-	b.text, b.blank, b.asks = nil, nil, b.asks[:b.outputAsks]
+	b.text = nil
+	b.blank = nil
+	b.asks = b.asks[:b.outputAsks]
 }
 
 func (b *builder) Message(index int, message *replyparse.Value) {
 	at := messagePath(index)
-	kind, payload := message.Get("type").Str(), message.Get("payload")
+	kind := message.Get("type").Str()
+	payload := message.Get("payload")
 	switch {
 	case message.Kind() == replyparse.Object && !b.Knows(kind):
 		b.drop(unknownType, at)
@@ -113,10 +116,12 @@ func (b *builder) Text(index int, piece string) {
 // showText adds sanitized text. A message starts only once it is not blank.
 func (b *builder) showText(text []byte) {
 	if !b.list.isOpen() {
-		if b.blank = append(b.blank, text...); len(bytes.TrimSpace(text)) == 0 {
+		b.blank = append(b.blank, text...)
+		if len(bytes.TrimSpace(text)) == 0 {
 			return
 		}
-		text, b.blank = b.blank, b.blank[:0]
+		text = b.blank
+		b.blank = b.blank[:0]
 	}
 	b.list.addText(text)
 }
@@ -129,7 +134,8 @@ func (b *builder) End(index int) {
 	b.text.Flush()
 	if revised, ok := b.text.Revised(); ok {
 		b.list.truncate(b.start)
-		b.blank, b.undone = nil, true
+		b.blank = nil
+		b.undone = true
 		b.showText([]byte(revised))
 	} else {
 		b.showText(b.text.Take())
@@ -138,12 +144,14 @@ func (b *builder) End(index int) {
 		b.drop(blankText, messagePath(index))
 	}
 	b.list.close()
-	b.text, b.blank = nil, b.blank[:0]
+	b.text = nil
+	b.blank = b.blank[:0]
 }
 
 // addWholeText adds a text that did not come from the model as such.
 func (b *builder) addWholeText(text string, at *path) {
-	if text = b.markdown(text, at); !isBlank(text) {
+	text = b.markdown(text, at)
+	if !isBlank(text) {
 		b.list.addText([]byte(text))
 		b.list.close()
 	}
@@ -169,7 +177,9 @@ func (b *builder) Card(index, n int, v *replyparse.Value) {
 		for _, single := range append(b.cards, card) {
 			b.addSingleCard(single)
 		}
-		b.cards, b.unbundled, b.undone = nil, true, true
+		b.cards = nil
+		b.unbundled = true
+		b.undone = true
 	}
 }
 
@@ -178,7 +188,8 @@ func (b *builder) endCarousel(at *path) {
 		b.drop(noCards, at)
 	}
 	b.list.close()
-	b.cards, b.unbundled = nil, false
+	b.cards = nil
+	b.unbundled = false
 }
 
 func (b *builder) addSingleCard(card placedCard) {

@@ -25,7 +25,8 @@ const (
 func convert(markdown string, marks bool) string {
 	var out strings.Builder
 	for markdown = validUTF8(markdown); markdown != ""; {
-		end, gap := len(markdown), ""
+		end := len(markdown)
+		gap := ""
 		if end > maxConverted {
 			end, gap = convertibleEnd(markdown)
 		}

@@ -43,7 +43,8 @@ func literalRuns(line []char, mark rune) []literalRun {
 		for end < len(line) && isLiteral(line[end]) {
 			end++
 		}
-		before, after := runeAt(line, start-1), runeAt(line, end)
+		before := runeAt(line, start-1)
+		after := runeAt(line, end)
 		runs = append(runs, literalRun{
 			start:  start,
 			end:    end,
@@ -57,7 +58,8 @@ func literalRuns(line []char, mark rune) []literalRun {
 
 // showPairsAsCode makes code of the words between two literal marks that WhatsApp would pair.
 func showPairsAsCode(line []char, mark rune) {
-	start, done := -1, 0
+	start := -1
+	done := 0
 	for _, run := range literalRuns(line, mark) {
 		switch {
 		case run.start < done:
@@ -112,7 +114,8 @@ func marked(chars []char, from int) string {
 		return textOf(chars)
 	}
 	var out strings.Builder
-	mark, bit := styleMarks[from:from+1], style(1)<<from
+	mark := styleMarks[from : from+1]
+	bit := style(1) << from
 	for len(chars) > 0 {
 		end := 1
 		for end < len(chars) && chars[end].style&bit == chars[0].style&bit {

@@ -46,7 +46,8 @@ func (c *checker) form(v *replyparse.Value, at *path) uiengine.Payload {
 	ids := map[string]bool{}
 	for i, item := range v.Get("fields").Items() {
 		if field := c.field(item, ids, at.element("fields", i)); field != nil {
-			form.Fields, ids[field.ID] = append(form.Fields, *field), true
+			form.Fields = append(form.Fields, *field)
+			ids[field.ID] = true
 		}
 	}
 	if form.Fields == nil {
@@ -115,7 +116,8 @@ func options(v *replyparse.Value) []uiengine.Option {
 		if isBlank(option.Value) || isBlank(option.Label) || values[option.Value] {
 			return nil
 		}
-		all, values[option.Value] = append(all, option), true
+		all = append(all, option)
+		values[option.Value] = true
 	}
 	return all
 }

@@ -82,7 +82,8 @@ func (c *checker) card(v *replyparse.Value, at *path) *uiengine.Card {
 		description = description.Get("text")
 	}
 	if text := description.Str(); text != "" {
-		if text = c.markdown(text, at.member("description")); !isBlank(text) {
+		text = c.markdown(text, at.member("description"))
+		if !isBlank(text) {
 			card.Description = &uiengine.Description{Text: text}
 		}
 	}
@@ -95,7 +96,8 @@ func (c *checker) iFrame(v *replyparse.Value, at *path) uiengine.Payload {
 	if strings.Contains(url, "<") {
 		url = frameSource(url)
 	}
-	if url = c.goodURL(url, forFrame, at.member("url")); url == "" {
+	url = c.goodURL(url, forFrame, at.member("url"))
+	if url == "" {
 		return nil
 	}
 	layout := v.Get("layout").Str()
@@ -112,7 +114,8 @@ func frameSource(markup string) string {
 		name, more := tokens.TagName()
 		for string(name) == "iframe" && more {
 			var key, value []byte
-			if key, value, more = tokens.TagAttr(); string(key) == "src" {
+			key, value, more = tokens.TagAttr()
+			if string(key) == "src" {
 				return string(value)
 			}
 		}

@@ -68,7 +68,8 @@ func TestEveryRuleDropsAndSaysWhy(t *testing.T) {
 			play(t, turn, c.output)
 			var drops []string
 			for _, drop := range turn.Drops() {
-				drops, seen = append(drops, drop.Rule+" "+drop.Path), append(seen, drop.Rule)
+				drops = append(drops, drop.Rule+" "+drop.Path)
+				seen = append(seen, drop.Rule)
 			}
 			if got := strings.Join(drops, ", "); got != c.drops {
 				t.Errorf("drops:\n got %s\nwant %s", got, c.drops)

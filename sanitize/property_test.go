@@ -83,7 +83,8 @@ func sampleOutputs() []string {
 
 func TestDamagedOutputKeepsEveryPromise(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	outputs, channels := sampleOutputs(), sanitize.Channels()
+	outputs := sampleOutputs()
+	channels := sanitize.Channels()
 	damage := []string{
 		"", "", `"`, `\`, "[", "]", "{", "}", ",", ":", " ", "\n", "```", "`", "<think>", "</think>", "<b>", "[a](x)", "](", "null", "1",
 		`\ud83d`, "\xf0\x9f", "é", `"type":"text",`, `"messages":[`, `"payload":{`, text("a"), strings.Repeat("word ", 100),

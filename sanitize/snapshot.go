@@ -26,7 +26,9 @@ type position struct{ bytes, count int }
 func (l *messageList) end() position { return position{len(l.encoded), l.count} }
 
 func (l *messageList) truncate(to position) {
-	l.encoded, l.count, l.closer = l.encoded[:to.bytes], to.count, ""
+	l.encoded = l.encoded[:to.bytes]
+	l.count = to.count
+	l.closer = ""
 }
 
 // reserve makes room for n more bytes. It doubles, as append alone would copy more often.
@@ -55,7 +57,10 @@ func (l *messageList) open(messageType, start, closer string) {
 
 func (l *messageList) isOpen() bool { return l.closer != "" }
 
-func (l *messageList) close() { l.encoded, l.closer = append(l.encoded, l.closer...), "" }
+func (l *messageList) close() {
+	l.encoded = append(l.encoded, l.closer...)
+	l.closer = ""
+}
 
 func (l *messageList) add(messageType string, payload uiengine.Payload) {
 	l.open(messageType, "", "}}")

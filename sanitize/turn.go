@@ -46,7 +46,8 @@ type Turn struct {
 // NewTurn starts a turn.
 func NewTurn(p Policy, o TurnOptions) *Turn {
 	t := &Turn{}
-	t.b.Policy, t.b.list = p, messageList{id: validUTF8(o.ID), ts: o.TS}
+	t.b.Policy = p
+	t.b.list = messageList{id: validUTF8(o.ID), ts: o.TS}
 	t.SetModelID(o.ModelID)
 	if o.Plain {
 		t.filter = markdown.New(textJudge{&t.b.checker, messagePath(-1)})
@@ -66,7 +67,8 @@ func (t *Turn) Write(token string) (changed bool) {
 	before, closer := t.shown()
 	size := len(before) + len(closer)
 	t.b.undone = false
-	if token = t.runes.whole(token); t.filter != nil {
+	token = t.runes.whole(token)
+	if t.filter != nil {
 		t.writePlain(t.plain.Write(token))
 	} else {
 		if t.reader == nil {
@@ -105,7 +107,8 @@ func (t *Turn) Break() {
 	t.filter.Flush()
 	t.b.showText(t.filter.Take())
 	if t.Empty() {
-		t.filter, t.b.blank = markdown.New(textJudge{&t.b.checker, messagePath(-1)}), nil
+		t.filter = markdown.New(textJudge{&t.b.checker, messagePath(-1)})
+		t.b.blank = nil
 	} else {
 		t.separator = "\n\n"
 	}
@@ -118,7 +121,8 @@ func (t *Turn) Say(markdown string) {
 		return
 	}
 	t.Break()
-	if markdown = validUTF8(markdown); t.filter == nil {
+	markdown = validUTF8(markdown)
+	if t.filter == nil {
 		t.b.addWholeText(markdown, messagePath(-1))
 	} else if !isBlank(markdown) {
 		t.writePlain(markdown)

@@ -52,7 +52,8 @@ func TestAbortKeepsWhatWasSaidAndAddsNothing(t *testing.T) {
 
 func TestABlankFallbackIsNotSilence(t *testing.T) {
 	turn := sanitize.NewTurn(sanitize.Policy{Fallback: "[](x)"}, turnOptions)
-	if turn.Finish(); turn.Empty() {
+	turn.Finish()
+	if turn.Empty() {
 		t.Error("the turn is empty")
 	}
 }
@@ -89,7 +90,8 @@ func TestPlainTextOnlyGrows(t *testing.T) {
 		{[]string{"[](x) ", "<think>"}, "FALLBACK"},
 	} {
 		for _, size := range []int{1, 3, 1000} {
-			turn, before := plainTurn(), ""
+			turn := plainTurn()
+			before := ""
 			for _, output := range c.outputs {
 				for _, token := range pieces(output, size) {
 					if changed := turn.Write(token); !strings.HasPrefix(shownText(t, turn), before) || changed && shownText(t, turn) == before {
@@ -99,7 +101,8 @@ func TestPlainTextOnlyGrows(t *testing.T) {
 				}
 				turn.Break()
 			}
-			if turn.Finish(); shownText(t, turn) != c.want {
+			turn.Finish()
+			if shownText(t, turn) != c.want {
 				t.Errorf("%q: text = %q, want %q", c.outputs, shownText(t, turn), c.want)
 			}
 			sameJSON(t, items(t, string(turn.AppendSnapshot(nil))), list(text(c.want)))

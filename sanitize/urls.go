@@ -29,11 +29,13 @@ func URLs(text string) []string {
 			return urls
 		}
 		colon += end
-		start, found := colon-schemeLen(text[:colon]), ""
+		start := colon - schemeLen(text[:colon])
+		found := ""
 		if start < colon {
 			found = text[start : start+urlLen(text[:start], text[start:])]
 		}
-		if end = max(start+len(found), colon+1); found == "" {
+		end = max(start+len(found), colon+1)
+		if found == "" {
 			continue
 		}
 		for _, url := range [...]string{found, htmlSpellings.Replace(found)} {
@@ -73,8 +75,11 @@ func urlLen(before, s string) int {
 	if before != "" {
 		opener = rune(before[len(before)-1])
 	}
-	parens, squares, braces := 0, 0, 0
-	end, stop := len(s), rune(0)
+	parens := 0
+	squares := 0
+	braces := 0
+	end := len(s)
+	stop := rune(0)
 	for i, r := range s {
 		switch r {
 		case '(':
@@ -92,7 +97,8 @@ func urlLen(before, s string) int {
 		}
 		if parens < 0 || squares < 0 || braces < 0 || endsURL(r) || strings.ContainsRune("`“”‘’«»…，。、；：！？（）「」【】", r) ||
 			r == opener && (r == '\'' || r == '|') || (r == ',' || r == '|' || r == ';') && startsAnotherURL(s[:i], s[i+1:]) {
-			end, stop = i, r
+			end = i
+			stop = r
 			break
 		}
 	}

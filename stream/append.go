@@ -122,9 +122,12 @@ func (h Head) after(c Commit) Head {
 	now := c.Time.UnixMilli()
 	if h.Seq == 0 {
 		// Ordered by time, so that new rows land together. A clash of two nodes is a conflict.
-		h.ID, h.CreatedAt = now<<idCountBits|(idStart+idCount.Add(1))%(1<<idCountBits), timeOf(now)
+		h.ID = now<<idCountBits | (idStart+idCount.Add(1))%(1<<idCountBits)
+		h.CreatedAt = timeOf(now)
 	}
-	h.Index, h.UpdatedAt, h.stamp = c.Index, timeOf(now), rand.Int64()
+	h.Index = c.Index
+	h.UpdatedAt = timeOf(now)
+	h.stamp = rand.Int64()
 	h.Seq += int64(len(c.Events))
 	return h
 }

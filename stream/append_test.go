@@ -15,7 +15,8 @@ import (
 )
 
 func commitIsStoredAsGiven(t *testing.T, a, b *node) {
-	at, longTag := time.UnixMilli(1_700_000_000_123).UTC(), strings.Repeat("\x00\xff", 4000)
+	at := time.UnixMilli(1_700_000_000_123).UTC()
+	longTag := strings.Repeat("\x00\xff", 4000)
 	head, _ := a.commit(newSession(t, "Grüße ' 📦"), stream.Commit{
 		Time:  at,
 		Index: stream.Index{Owner: "ana", Status: "open", Checkpoint: []byte("東京"), WakeAt: at.AddDate(100, 0, 0)},
@@ -68,7 +69,8 @@ func racingWritersLeaveNoGap(t *testing.T, a, b *node) {
 	readers := []*reader{a.follow(keys[0], 0), b.follow(keys[1], 0)}
 	var writing sync.WaitGroup
 	for w := range 2 * writers {
-		n, key := []*node{a, b}[w%2], keys[w/writers]
+		n := []*node{a, b}[w%2]
+		key := keys[w/writers]
 		writing.Go(func() {
 			for i := 0; i < each; {
 				head, err := n.Load(t.Context(), key)
@@ -169,7 +171,8 @@ func listsAreFilteredAndPaged(t *testing.T, a, b *node) {
 			if len(heads) == 0 {
 				return names
 			}
-			names, q.After = names+heads[0].Session, heads[0]
+			names = names + heads[0].Session
+			q.After = heads[0]
 		}
 	}
 	if all := list(stream.Query{}); len(all) != 6 {
@@ -213,7 +216,8 @@ func idleSessionsExpire(t *testing.T, a, b *node) {
 		head, _ := a.commit(newSession(t, name), stream.Commit{Events: drafts("old"), Time: old, Index: index})
 		return head
 	}
-	idle, revived := begin("idle", stream.Index{}), a.add(begin("revived", stream.Index{}), "new")
+	idle := begin("idle", stream.Index{})
+	revived := a.add(begin("revived", stream.Index{}), "new")
 	kept := []stream.Head{revived, begin("running", stream.Index{LeaseToken: 1}), begin("waiting", stream.Index{WakeAt: time.Now().Add(time.Hour)})}
 	unsent, _ := a.commit(newSession(t, "unsent"), stream.Commit{Events: []stream.Draft{{Type: "note", Outgoing: true}}, Time: old})
 	kept = append(kept, unsent)
@@ -228,7 +232,8 @@ func idleSessionsExpire(t *testing.T, a, b *node) {
 
 	// A commit that races the erasure either fails, or keeps its session whole.
 	var racing sync.WaitGroup
-	survivors, start := make(chan stream.Head, 20), make(chan struct{})
+	survivors := make(chan stream.Head, 20)
+	start := make(chan struct{})
 	for i := range cap(survivors) {
 		head := begin(strconv.Itoa(i), stream.Index{})
 		racing.Go(func() {
@@ -242,7 +247,8 @@ func idleSessionsExpire(t *testing.T, a, b *node) {
 	close(start)
 	erased, err = b.EraseIdle(t.Context(), old.Add(time.Millisecond), 100)
 	racing.Wait()
-	if close(survivors); err != nil || len(erased)+len(survivors) != cap(survivors) {
+	close(survivors)
+	if err != nil || len(erased)+len(survivors) != cap(survivors) {
 		t.Errorf("%d were erased and %d written to, of %d: %v", len(erased), len(survivors), cap(survivors), err)
 	}
 	for head := range survivors {

@@ -41,7 +41,8 @@ func TestContract(t *testing.T) {
 		for hub, start := range hubs {
 			t.Run(hub, func(t *testing.T) {
 				t.Parallel()
-				redis, database := start(t), fresh(t)
+				redis := start(t)
+				database := fresh(t)
 				for name, check := range contracts {
 					t.Run(name, func(t *testing.T) {
 						a := open(t, database, redis, noPolling)

@@ -25,8 +25,10 @@ func (l *Log) EraseIdle(ctx context.Context, before time.Time, limit int, cleanu
 		AND NOT EXISTS (SELECT 1 FROM outbox WHERE session = sessions.id) ORDER BY id LIMIT $3`,
 		before.UnixMilli()<<idCountBits, before.UnixMilli(), limit)
 	for i := 0; err == nil && i < len(idle); i++ {
-		h, gone := idle[i], false
-		if gone, err = l.erase(ctx, h, db.Statement{SQL: `DELETE FROM sessions WHERE id = $1 AND stamp = $2`, Args: []any{h.ID, h.stamp}}, cleanups); gone {
+		h := idle[i]
+		gone := false
+		gone, err = l.erase(ctx, h, db.Statement{SQL: `DELETE FROM sessions WHERE id = $1 AND stamp = $2`, Args: []any{h.ID, h.stamp}}, cleanups)
+		if gone {
 			erased = append(erased, h)
 		}
 	}
@@ -45,7 +47,8 @@ func (l *Log) erase(ctx context.Context, h Head, deleteRow db.Statement, cleanup
 		batch = append(batch, cleanup(h.Key)...)
 	}
 	changed, err := l.db.Batch(ctx, batch)
-	if gone = err == nil && changed[0] > 0; gone {
+	gone = err == nil && changed[0] > 0
+	if gone {
 		l.hub.erase(h)
 		l.hub.relay.sendErase(h)
 	}

@@ -72,7 +72,8 @@ func (f *Feed) Close() {
 	h := f.log.hub
 	h.feedsMu.Lock()
 	defer h.feedsMu.Unlock()
-	if delete(h.feeds[f.agent], f); len(h.feeds[f.agent]) == 0 {
+	delete(h.feeds[f.agent], f)
+	if len(h.feeds[f.agent]) == 0 {
 		delete(h.feeds, f.agent)
 	}
 }
@@ -87,7 +88,8 @@ func (f *Feed) Next(ctx context.Context) ([]Change, error) {
 		return nil, nil
 	}
 	pending := f.pending
-	f.pending, f.stale = map[int64]Change{}, false
+	f.pending = map[int64]Change{}
+	f.stale = false
 	f.mu.Unlock()
 
 	began := time.Now()
@@ -126,13 +128,15 @@ func (f *Feed) Next(ctx context.Context) ([]Change, error) {
 // poll adds to pending the changes of which no news came.
 func (f *Feed) poll(ctx context.Context, pending map[int64]Change) error {
 	var heads []Head
-	from, agent := f.polled.Add(-pollOverlap), f.agent
+	from := f.polled.Add(-pollOverlap)
+	agent := f.agent
 	if f.polled.IsZero() {
 		running, err := f.log.heads(ctx, `id IN (SELECT id FROM sessions WHERE lease_node IS NOT NULL) AND account = $1 AND agent = $2`, agent.Account, agent.Agent)
 		if err != nil {
 			return err
 		}
-		heads, from = running, f.since
+		heads = running
+		from = f.since
 	}
 	var moved []Key
 	err := f.log.db.Rows(ctx, `SELECT id, name, seq FROM sessions WHERE account = $1 AND agent = $2 AND updated_at >= $3`,
@@ -149,7 +153,8 @@ func (f *Feed) poll(ctx context.Context, pending map[int64]Change) error {
 		})
 	for i := 0; err == nil && i < len(moved); i++ {
 		var head Head
-		if head, err = f.log.Load(ctx, moved[i]); head.Seq > 0 {
+		head, err = f.log.Load(ctx, moved[i])
+		if head.Seq > 0 {
 			heads = append(heads, head)
 		}
 	}
@@ -176,7 +181,8 @@ func (f *Feed) forget(before time.Time) {
 
 func merge(pending map[int64]Change, c Change) {
 	if earlier, ok := pending[c.Head.ID]; ok {
-		c.After, c.Erased = min(c.After, earlier.After), c.Erased || earlier.Erased
+		c.After = min(c.After, earlier.After)
+		c.Erased = c.Erased || earlier.Erased
 		if earlier.Head.Seq > c.Head.Seq {
 			c.Head = earlier.Head
 		}

@@ -46,7 +46,8 @@ func (f *Follower) Start(head Head, after int64) {
 	t := f.topic
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	f.id, f.cursor = head.ID, min(after, head.Seq)
+	f.id = head.ID
+	f.cursor = min(after, head.Seq)
 	t.advance(positionOf(head), nil)
 	f.log.hub.askForFrames(t, false)
 }
@@ -66,7 +67,8 @@ func (f *Follower) Next(ctx context.Context) ([]*Event, *Frame, error) {
 	}
 	events := f.dequeue()
 	if len(events) == 0 && f.cursor < t.seq {
-		head, cursor := Head{ID: t.id, Seq: t.seq}, f.cursor
+		head := Head{ID: t.id, Seq: t.seq}
+		cursor := f.cursor
 		t.mu.Unlock()
 		stored, err := f.log.Read(ctx, head, cursor, catchUpEvents)
 		t.mu.Lock()
@@ -94,8 +96,11 @@ func (f *Follower) Close() {
 	if open {
 		last := len(t.followers) - 1
 		t.followers[last].slot = f.slot
-		t.followers[f.slot], t.followers[last] = t.followers[last], nil
-		t.followers, f.slot, f.queue = t.followers[:last], -1, nil
+		t.followers[f.slot] = t.followers[last]
+		t.followers[last] = nil
+		t.followers = t.followers[:last]
+		f.slot = -1
+		f.queue = nil
 		f.log.hub.askForFrames(t, false)
 	}
 	t.mu.Unlock()
@@ -106,9 +111,12 @@ func (f *Follower) Close() {
 
 func (f *Follower) enqueue(id int64, events []*Event, size int) {
 	if f.queueID != id || f.queued+size > maxQueuedBytes {
-		f.queue, f.queueID, f.queued = nil, id, 0
+		f.queue = nil
+		f.queueID = id
+		f.queued = 0
 	}
-	if f.queued += size; f.queue == nil {
+	f.queued += size
+	if f.queue == nil {
 		f.queue = events[:len(events):len(events)] // shared until it must grow
 	} else {
 		f.queue = append(f.queue, events...)
@@ -118,7 +126,8 @@ func (f *Follower) enqueue(id int64, events []*Event, size int) {
 // dequeue empties the queue and returns the part that continues from the cursor.
 func (f *Follower) dequeue() []*Event {
 	queue := f.queue
-	f.queue, f.queued = nil, 0
+	f.queue = nil
+	f.queued = 0
 	if f.queueID != f.id {
 		return nil
 	}

@@ -14,7 +14,10 @@ import (
 
 func followersResume(t *testing.T, a, b *node) {
 	head := a.add(newSession(t, "s"), "1", "2", "3")
-	all, rest, leaver, beyond := b.follow(head.Key, 0), b.follow(head.Key, 2), b.follow(head.Key, 0), b.follow(head.Key, 99)
+	all := b.follow(head.Key, 0)
+	rest := b.follow(head.Key, 2)
+	leaver := b.follow(head.Key, 0)
+	beyond := b.follow(head.Key, 99)
 	all.wantEvents("1", "2", "3")
 	leaver.Close()
 	// The second is too large to travel with its news.
@@ -31,11 +34,13 @@ func followersResume(t *testing.T, a, b *node) {
 
 func slowFollowerMissesNoEvent(t *testing.T, a, b *node) {
 	head := a.add(newSession(t, "s"), "first")
-	slow, quick := b.follow(head.Key, 1), b.follow(head.Key, 1)
+	slow := b.follow(head.Key, 1)
+	quick := b.follow(head.Key, 1)
 	var texts []string
 	for i := range 30 {
 		text := strconv.Itoa(i) + strings.Repeat(".", 30<<10)
-		head, texts = a.add(head, text), append(texts, text)
+		head = a.add(head, text)
+		texts = append(texts, text)
 		quick.wantEvents(text)
 	}
 	slow.wantEvents(texts...)
@@ -45,7 +50,8 @@ func slowFollowerMissesNoEvent(t *testing.T, a, b *node) {
 func onlyNewestFrameIsShown(t *testing.T, a, b *node) {
 	head, lease := a.take(newSession(t, "s"))
 	lease.Publish("label", []byte("before anyone followed"))
-	slow, quick := b.follow(head.Key, 0), b.follow(head.Key, 1)
+	slow := b.follow(head.Key, 0)
+	quick := b.follow(head.Key, 1)
 	if frame := quick.wantFrame("before anyone followed"); frame.Label != "label" || frame.Token != head.LeaseToken || frame.Number != 1 {
 		t.Errorf("got %+v", frame)
 	}
@@ -173,7 +179,8 @@ func feedReportsEachChangeOnce(t *testing.T, a, b *node) {
 
 func laggingFeedMissesNoChange(t *testing.T, a, b *node) {
 	const sessions = 1100 // more than a Feed holds
-	f, quick := b.followAgent(), b.followAgent()
+	f := b.followAgent()
+	quick := b.followAgent()
 	doomed := a.add(newSession(t, "doomed"), "1")
 	f.await("doomed", 1)
 	var writing errgroup.Group

@@ -63,7 +63,8 @@ func (q *commitQueue) close() {
 func (q *commitQueue) take() (group []*pendingCommit) {
 	p := <-q.waiting
 	for p != nil {
-		if group = append(group, p); len(group) == maxGroup {
+		group = append(group, p)
+		if len(group) == maxGroup {
 			break
 		}
 		select {

@@ -46,7 +46,8 @@ func (l *Log) beat(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p, now := &l.pulse, time.Now()
+	p := &l.pulse
+	now := time.Now()
 	p.mu.Lock()
 	first := p.last.IsZero()
 	// A start on PostgreSQL may follow an outage, from which the others are yet to return.
@@ -65,7 +66,8 @@ func (l *Log) beat(ctx context.Context) error {
 // uses any more, and those whose WakeAt has passed. Several nodes may be told of
 // the same one; Append lets only one of them act.
 func (l *Log) Due(ctx context.Context) (abandoned, woken []Head, err error) {
-	p, now := &l.pulse, time.Now()
+	p := &l.pulse
+	now := time.Now()
 	p.mu.Lock()
 	// After an outage every heartbeat is late, so the others get time to return.
 	judge := now.Sub(p.last) <= 2*l.beatInterval() && now.Sub(p.steady) > 2*l.beatInterval()

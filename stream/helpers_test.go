@@ -163,7 +163,8 @@ func (r *reader) wantEvents(texts ...string) {
 			r.t.Fatal(err)
 		}
 		for _, e := range events {
-			if r.seq++; len(texts) == 0 || e.Seq != r.seq || string(e.Data) != texts[0] {
+			r.seq++
+			if len(texts) == 0 || e.Seq != r.seq || string(e.Data) != texts[0] {
 				r.t.Fatalf("got event %d, %.40q; want %d, the first of %.40q", e.Seq, e.Data, r.seq, texts)
 			}
 			texts = texts[1:]

@@ -61,7 +61,8 @@ func (h *hub) release(t *topic) {
 	s := h.shard(t.key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if t.users--; t.users == 0 {
+	t.users--
+	if t.users == 0 {
 		delete(s.topics, t.key)
 	}
 }
@@ -102,7 +103,8 @@ func (h *hub) askForFrames(t *topic, renew bool) {
 	w := want{key: t.key, id: t.id, token: t.live}
 	switch {
 	case len(t.followers) == 0 && t.asked == t.live:
-		t.asked, w.withdrawn = 0, true
+		t.asked = 0
+		w.withdrawn = true
 	case len(t.followers) > 0 && (renew || t.asked != t.live):
 		t.asked = t.live
 		if t.frame != nil && t.frame.Token == t.live {

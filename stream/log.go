@@ -66,7 +66,8 @@ func Open(ctx context.Context, o Options) (*Log, error) {
 	l.hub = newHub(l.node, l.leaseTimeout)
 	var relay *relay
 	if o.Redis != "" {
-		if relay, err = dialRelay(ctx, o.Redis, database.ID, l.node, l.logger); err != nil {
+		relay, err = dialRelay(ctx, o.Redis, database.ID, l.node, l.logger)
+		if err != nil {
 			return nil, errors.Join(err, database.Close())
 		}
 		l.hub.relay = relay

@@ -41,7 +41,8 @@ func TestLeasesAndLostNews(t *testing.T) {
 }
 
 func leaseLastsUntilGivenUp(t *testing.T, database string) {
-	a, b := open(t, database, "", noPolling), open(t, database, "", briefLease)
+	a := open(t, database, "", noPolling)
+	b := open(t, database, "", briefLease)
 	held, _ := a.take(newSession(t, "held"))
 	kept, _ := b.take(newSession(t, "kept"))
 	dropped, lease := b.take(newSession(t, "dropped"))
@@ -61,7 +62,8 @@ func leaseLastsUntilGivenUp(t *testing.T, database string) {
 
 // Nodes without Redis lose all of each other's news.
 func logMakesGoodLostNews(t *testing.T, database string) {
-	a, b := open(t, database, "", briefLease), open(t, database, "", briefLease)
+	a := open(t, database, "", briefLease)
+	b := open(t, database, "", briefLease)
 	f := b.followAgent()
 	head, lease := b.take(newSession(t, "s"))
 	r := b.follow(head.Key, 1)
@@ -82,7 +84,8 @@ func logMakesGoodLostNews(t *testing.T, database string) {
 }
 
 func lostErasureHidesNothing(t *testing.T, database string) {
-	a, b := open(t, database, "", noPolling), open(t, database, "", noPolling)
+	a := open(t, database, "", noPolling)
+	b := open(t, database, "", noPolling)
 	head := a.add(newSession(t, "s"), "old")
 	old := b.follow(head.Key, 1)
 	if err := a.Erase(t.Context(), head); err != nil {
@@ -109,7 +112,8 @@ func closingLosesNothing(t *testing.T, database string) {
 }
 
 func feedHearsOfLateCommit(t *testing.T, database string) {
-	a, b := open(t, database, "", briefLease), open(t, database, "", briefLease)
+	a := open(t, database, "", briefLease)
+	b := open(t, database, "", briefLease)
 	f := b.followAgent()
 	decided := time.Now()
 	for _, name := range []string{"one poll", "another"} {
@@ -128,7 +132,8 @@ func TestNodeCutOffFromPostgres(t *testing.T) {
 		t.Parallel()
 		database := server.NewDatabase(t)
 		link, linked := testenv.LinkTo(t, database)
-		a, b := open(t, linked, "", briefLease), open(t, database, "", briefLease)
+		a := open(t, linked, "", briefLease)
+		b := open(t, database, "", briefLease)
 		head, lease := a.take(newSession(t, "s"))
 		link.Cut()
 		late := stream.Commit{Events: drafts("late"), Holder: lease}
@@ -152,7 +157,8 @@ func TestNodeCutOffFromPostgres(t *testing.T) {
 		t.Parallel()
 		database := server.NewDatabase(t)
 		link, linked := testenv.LinkTo(t, database)
-		a, b := open(t, linked, "", briefLease), open(t, database, "", briefLease)
+		a := open(t, linked, "", briefLease)
+		b := open(t, database, "", briefLease)
 		// A commit lands unanswered only on a connection that has made one before.
 		for i := 1; ; i++ {
 			head := newSession(t, time.Now().String())

@@ -55,8 +55,10 @@ func (l *Log) heads(ctx context.Context, where string, args ...any) (heads []Hea
 			&h.Checkpoint, &h.leaseNode, &h.LeaseToken, &live, &wake, &created, &updated); err != nil {
 			return err
 		}
-		h.Live, h.WakeAt = live != 0, timeOf(wake)
-		h.CreatedAt, h.UpdatedAt = timeOf(created), timeOf(updated)
+		h.Live = live != 0
+		h.WakeAt = timeOf(wake)
+		h.CreatedAt = timeOf(created)
+		h.UpdatedAt = timeOf(updated)
 		heads = append(heads, h)
 		return nil
 	})
@@ -83,12 +85,14 @@ func (l *Log) events(ctx context.Context, id, after, through int64, order string
 	size := 0
 	query := `SELECT seq, ts, type, data FROM events WHERE session = $1 AND seq > $2 AND seq <= $3 ORDER BY seq ` + order
 	err = l.db.Rows(ctx, query, []any{id, after, through}, func(rows *sql.Rows) error {
-		e, ts := new(Event), int64(0)
+		e := new(Event)
+		ts := int64(0)
 		if err := rows.Scan(&e.Seq, &ts, &e.Type, &e.Data); err != nil {
 			return err
 		}
 		e.Time, events = timeOf(ts), append(events, e)
-		if size += len(e.Data); size > pageBytes {
+		size += len(e.Data)
+		if size > pageBytes {
 			return rows.Close()
 		}
 		return nil

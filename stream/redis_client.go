@@ -33,7 +33,10 @@ func newRedisClient(address string) (redis.UniversalClient, error) {
 		if err != nil {
 			return nil, err
 		}
-		o.TLSConfig, o.DialTimeout, o.ReadTimeout, o.ContextTimeoutEnabled = tlsConfig, redisTimeout, redisTimeout, true
+		o.TLSConfig = tlsConfig
+		o.DialTimeout = redisTimeout
+		o.ReadTimeout = redisTimeout
+		o.ContextTimeoutEnabled = true
 		return redis.NewClient(o), nil
 	case "sentinel":
 		o, err := redis.ParseFailoverURL(u.String())
@@ -43,14 +46,20 @@ func newRedisClient(address string) (redis.UniversalClient, error) {
 		if o.MasterName == "" {
 			return nil, errors.New("a Sentinel URL needs ?master_name=")
 		}
-		o.TLSConfig, o.DialTimeout, o.ReadTimeout, o.ContextTimeoutEnabled = tlsConfig, redisTimeout, redisTimeout, true
+		o.TLSConfig = tlsConfig
+		o.DialTimeout = redisTimeout
+		o.ReadTimeout = redisTimeout
+		o.ContextTimeoutEnabled = true
 		return redis.NewFailoverClient(o), nil
 	case "cluster":
 		o, err := redis.ParseClusterURL(u.String())
 		if err != nil {
 			return nil, err
 		}
-		o.TLSConfig, o.DialTimeout, o.ReadTimeout, o.ContextTimeoutEnabled = tlsConfig, redisTimeout, redisTimeout, true
+		o.TLSConfig = tlsConfig
+		o.DialTimeout = redisTimeout
+		o.ReadTimeout = redisTimeout
+		o.ContextTimeoutEnabled = true
 		return redis.NewClusterClient(o), nil
 	}
 	return nil, fmt.Errorf("unknown scheme %s+%s; use redis, redis+sentinel or redis+cluster, or rediss for TLS", u.Scheme, topology)
@@ -76,7 +85,8 @@ func takeTLSOptions(u *url.URL) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("ca_file: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate", path)
 		}
 	}

@@ -33,7 +33,8 @@ func wantRefusal(t *testing.T, redis, want string) {
 	// A refusal that comes late, as on a busy machine, is taken for an outage.
 	testenv.Eventually(t, redis+" to be refused", func() bool {
 		var l *stream.Log
-		if l, err = stream.Open(t.Context(), stream.Options{Database: testenv.SQLitePath(t), Redis: redis}); err == nil {
+		l, err = stream.Open(t.Context(), stream.Options{Database: testenv.SQLitePath(t), Redis: redis})
+		if err == nil {
 			_ = l.Close()
 		}
 		return err != nil
@@ -83,7 +84,8 @@ func TestPasswords(t *testing.T) {
 	wantRefusal(t, "redis://:hunter0@"+host, "WRONGPASS")
 	wantRefusal(t, "redis://deaf:hunter3@"+host, "NOPERM")
 	database := testenv.SQLitePath(t)
-	a, b := open(t, database, "redis://:hunter%2F1@"+host, noPolling), open(t, database, "redis://turnway:hunter2@"+host, noPolling)
+	a := open(t, database, "redis://:hunter%2F1@"+host, noPolling)
+	b := open(t, database, "redis://turnway:hunter2@"+host, noPolling)
 	wantRelayed(t, a, b, "there")
 	wantRelayed(t, b, a, "back")
 }
@@ -171,9 +173,11 @@ func TestRedisLinkFails(t *testing.T) {
 	for name, fail := range map[string]func(*testenv.Link){"cut": (*testenv.Link).Cut, "silent": (*testenv.Link).Mute} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			redis, database := testenv.StartRedis(t).URL(), testenv.SQLitePath(t)
+			redis := testenv.StartRedis(t).URL()
+			database := testenv.SQLitePath(t)
 			link, linked := testenv.LinkTo(t, redis)
-			a, b := open(t, database, redis, noPolling), open(t, database, linked, noPolling)
+			a := open(t, database, redis, noPolling)
+			b := open(t, database, linked, noPolling)
 			head := a.add(newSession(t, "s"), "1")
 			r := b.follow(head.Key, 1)
 			fail(link)

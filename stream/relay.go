@@ -101,7 +101,8 @@ func (r *relay) keepSending(ctx context.Context) {
 		}
 		r.mu.Lock()
 		unsent := r.unsent
-		r.unsent, r.unsentBytes = map[string]encoder{}, 0
+		r.unsent = map[string]encoder{}
+		r.unsentBytes = 0
 		r.mu.Unlock()
 		if len(unsent) == 0 {
 			continue

@@ -73,7 +73,8 @@ func (t *topic) advance(p position, events []*Event) {
 }
 
 func (t *topic) wakeForEvents() {
-	if t.gathered = t.gathering; t.gathering {
+	t.gathered = t.gathering
+	if t.gathering {
 		return
 	}
 	t.wake()
@@ -82,7 +83,8 @@ func (t *topic) wakeForEvents() {
 		time.AfterFunc(min(pause, mostGather), func() {
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			if t.gathering = false; t.gathered {
+			t.gathering = false
+			if t.gathered {
 				t.wakeForEvents()
 			}
 		})
@@ -98,7 +100,9 @@ func (t *topic) wake() {
 func (t *topic) erase(id int64) {
 	t.erased = id
 	if t.id == id {
-		t.position, t.frame, t.asked = position{}, nil, 0
+		t.position = position{}
+		t.frame = nil
+		t.asked = 0
 	}
 	for _, lease := range t.leases {
 		if lease.id == id {

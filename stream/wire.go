@@ -45,7 +45,8 @@ type decoder struct {
 func (d *decoder) int() int64 {
 	n, size := binary.Varint(d.rest)
 	if size <= 0 {
-		d.rest, d.broken = nil, true
+		d.rest = nil
+		d.broken = true
 		return 0
 	}
 	d.rest = d.rest[size:]
@@ -55,7 +56,8 @@ func (d *decoder) int() int64 {
 func (d *decoder) bytes() []byte {
 	n := d.int()
 	if n < 0 || n > int64(len(d.rest)) {
-		d.rest, d.broken = nil, true
+		d.rest = nil
+		d.broken = true
 		return nil
 	}
 	b := d.rest[:n:n]
@@ -68,9 +70,19 @@ func (d *decoder) bool() bool     { return d.int() != 0 }
 func (d *decoder) key() Key       { return Key{d.string(), d.string(), d.string()} }
 
 func (d *decoder) head() (h Head) {
-	h.Key, h.ID, h.Seq, h.stamp, h.CreatedAt, h.UpdatedAt = d.key(), d.int(), d.int(), d.int(), timeOf(d.int()), timeOf(d.int())
-	h.leaseNode, h.LeaseToken, h.Live, h.WakeAt = d.string(), d.int(), d.bool(), timeOf(d.int())
-	h.Owner, h.Status, h.Checkpoint = d.string(), d.string(), d.bytes()
+	h.Key = d.key()
+	h.ID = d.int()
+	h.Seq = d.int()
+	h.stamp = d.int()
+	h.CreatedAt = timeOf(d.int())
+	h.UpdatedAt = timeOf(d.int())
+	h.leaseNode = d.string()
+	h.LeaseToken = d.int()
+	h.Live = d.bool()
+	h.WakeAt = timeOf(d.int())
+	h.Owner = d.string()
+	h.Status = d.string()
+	h.Checkpoint = d.bytes()
 	return h
 }
 
@@ -112,10 +124,12 @@ func (h *hub) receive(message []byte) {
 	records := decoder{rest: message}
 	sender := records.string()
 	for sender != h.node && len(records.rest) > 0 {
-		kind, d := records.int(), decoder{rest: records.bytes()}
+		kind := records.int()
+		d := decoder{rest: records.bytes()}
 		switch kind {
 		case recordCommit:
-			head, count := d.head(), d.int()
+			head := d.head()
+			count := d.int()
 			var events []*Event
 			for seq := head.Seq - count + 1; seq <= head.Seq && !d.broken; seq++ {
 				events = append(events, &Event{Seq: seq, Time: head.UpdatedAt, Type: d.string(), Data: d.bytes()})
@@ -132,7 +146,8 @@ func (h *hub) receive(message []byte) {
 				h.grant(sender, w)
 			}
 		case recordFrame:
-			key, id := d.key(), d.int()
+			key := d.key()
+			id := d.int()
 			frame := &Frame{Token: d.int(), Number: d.int(), Label: d.string(), Data: d.bytes()}
 			h.with(key, func(t *topic) {
 				if t.id == id && !d.broken {

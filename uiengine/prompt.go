@@ -68,7 +68,8 @@ func Prompt(types []string) string {
 	for _, k := range kinds {
 		if slices.Contains(types, k.name) {
 			b.WriteString(`- "` + k.name + `": ` + k.shape + "\n")
-			buttons, fields = buttons || k.hasButtons, fields || k.hasFields
+			buttons = buttons || k.hasButtons
+			fields = fields || k.hasFields
 		}
 	}
 	if buttons {

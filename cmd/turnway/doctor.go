@@ -20,9 +20,11 @@ func (c *doctorCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	total, failed := 0, 0
+	total := 0
+	failed := 0
 	for finding := range doctor.Examine(context.Background(), settings) {
-		if total++; finding.Mend == "" {
+		total++
+		if finding.Mend == "" {
 			fmt.Printf("ok    %s: %s\n", finding.Part, finding.Found)
 			continue
 		}

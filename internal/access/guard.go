@@ -35,7 +35,8 @@ type Guard struct {
 // Bearer returns the secret of an Authorization header, if it is "Bearer SECRET".
 func Bearer(header string) (secret string, ok bool) {
 	scheme, secret, _ := strings.Cut(header, " ")
-	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") || secret == "" {
+	secret = strings.TrimSpace(secret)
+	if !strings.EqualFold(scheme, "Bearer") || secret == "" {
 		return "", false
 	}
 	return secret, true

@@ -23,7 +23,8 @@ type inheritance struct {
 
 func (h *inheritance) agent(next *Agent, p patch) error {
 	if next.VisitorSecret == Mask {
-		if next.VisitorSecret = h.from.VisitorSecret; next.VisitorSecret == "" {
+		next.VisitorSecret = h.from.VisitorSecret
+		if next.VisitorSecret == "" {
 			return errNothingStored("visitorSecret")
 		}
 	}
@@ -45,7 +46,9 @@ func (h *inheritance) agent(next *Agent, p patch) error {
 
 // tools changes next in place. A tool succeeds the one with its id, or else its name.
 func (h *inheritance) tools(path string, next, stored []tool.Definition) error {
-	byID, byName, writeOrigins := map[string]tool.Definition{}, map[string]tool.Definition{}, map[string]bool{}
+	byID := map[string]tool.Definition{}
+	byName := map[string]tool.Definition{}
+	writeOrigins := map[string]bool{}
 	for _, t := range stored {
 		byName[t.Name] = t
 		if t.ID != "" {
@@ -87,7 +90,8 @@ func (h *inheritance) tool(t *tool.Definition, old tool.Definition, writeOrigins
 		heir = heir && strings.EqualFold(t.Method, old.Method) && (address == old.URL || !writeOrigins[Origin(address)])
 	}
 	if heir {
-		t.URL, t.Trusted = address, old.Trusted
+		t.URL = address
+		t.Trusted = old.Trusted
 	}
 	if strings.Contains(t.URL, Mask) {
 		return fault.At("url", "the secret behind %s cannot be kept after this change; send the whole URL", Mask)

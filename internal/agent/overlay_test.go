@@ -20,7 +20,8 @@ func TestOverlayChangesBehaviourButNotAccess(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := *base
-	want.Instructions, want.UIEngine = "Rhyme.", true
+	want.Instructions = "Rhyme."
+	want.UIEngine = true
 	if encode(got) != encode(&want) || !got.Tools[0].Trusted || encode(base) != before {
 		t.Errorf("overlay gave %s", encode(got))
 	}

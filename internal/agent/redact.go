@@ -25,7 +25,8 @@ var (
 // server's file paths are left out.
 func (a *Agent) Redacted() *Agent {
 	shown := *a
-	shown.Knowledge, shown.FromEnvironment = nil, nil
+	shown.Knowledge = nil
+	shown.FromEnvironment = nil
 	if shown.VisitorSecret != "" {
 		shown.VisitorSecret = Mask
 	}
@@ -43,7 +44,8 @@ func (a *Agent) maskTools(tools []tool.Definition) []tool.Definition {
 	tools = slices.Clone(tools)
 	for i := range tools {
 		t := &tools[i]
-		t.URL, t.Headers = a.maskURL(t.URL), maps.Clone(t.Headers)
+		t.URL = a.maskURL(t.URL)
+		t.Headers = maps.Clone(t.Headers)
 		for name := range t.Headers {
 			t.Headers[name] = Mask
 		}

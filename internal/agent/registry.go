@@ -43,7 +43,8 @@ func NewRegistry(d *db.DB, v *vault.Vault, fromConfig []*Agent, roles []string) 
 	r := &Registry{db: d, vault: v, roles: slices.Sorted(slices.Values(roles)), configured: map[string]*Agent{}, cache: map[string]version{}}
 	for _, written := range fromConfig {
 		a := written.withDefaults()
-		a.ReadOnly, a.Tools = true, trusted(a.Tools)
+		a.ReadOnly = true
+		a.Tools = trusted(a.Tools)
 		r.configured[a.ID] = a
 	}
 	return r
@@ -82,7 +83,8 @@ func (r *Registry) List(ctx context.Context, account string) ([]*Agent, error) {
 	for id, revision := range revisions {
 		current := r.cached(id)
 		if current.revision != revision {
-			if current, err = r.load(ctx, id); fault.Is(err, fault.NotFound) {
+			current, err = r.load(ctx, id)
+			if fault.Is(err, fault.NotFound) {
 				continue
 			} else if err != nil {
 				return nil, err

@@ -50,7 +50,8 @@ func encode(a *agent.Agent) string { return string(jsonx.Must(a)) }
 
 func TestEveryNodeSeesAChangeAtOnce(t *testing.T) {
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
-		ctx, target := t.Context(), fresh(t)
+		ctx := t.Context()
+		target := fresh(t)
 		nodes := []*agent.Registry{newRegistry(t, target), newRegistry(t, target)}
 		create(t, nodes[0], shop)
 		a, err := nodes[1].Get(ctx, "shop")

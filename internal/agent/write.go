@@ -21,7 +21,8 @@ func (r *Registry) Create(ctx context.Context, definition json.RawMessage, accou
 	if err != nil {
 		return nil, err
 	}
-	if next.Owner = cmp.Or(next.Owner, user); next.Owner != user {
+	next.Owner = cmp.Or(next.Owner, user)
+	if next.Owner != user {
 		return nil, fault.At("owner", "a new agent belongs to its maker, %s; leave this out, and change it afterwards", user)
 	}
 	taken := fault.New(fault.Conflict, "the id %s is taken; choose another", next.ID)
@@ -55,7 +56,8 @@ func (r *Registry) Update(ctx context.Context, id string, mergePatch json.RawMes
 		if err != nil {
 			return nil, nil, err
 		}
-		if next, dropped, err = r.revise(current.agent, mergePatch); err != nil {
+		next, dropped, err = r.revise(current.agent, mergePatch)
+		if err != nil {
 			return nil, nil, err
 		}
 		if err := allow(current.agent, next); err != nil {
@@ -107,10 +109,12 @@ func (r *Registry) revise(base *Agent, request json.RawMessage) (next *Agent, dr
 	if err != nil {
 		return nil, nil, err
 	}
-	if next, err = p.applyTo(base, strictjson.Decode); err != nil {
+	next, err = p.applyTo(base, strictjson.Decode)
+	if err != nil {
 		return nil, nil, err
 	}
-	switch next.Account = cmp.Or(next.Account, base.Account); {
+	next.Account = cmp.Or(next.Account, base.Account)
+	switch {
 	case base.ID != "" && next.ID != base.ID:
 		return nil, nil, fault.At("id", "cannot be changed; create a new agent instead")
 	case next.Account != base.Account:

@@ -24,7 +24,8 @@ func (known extents) of(node *yaml.Node) (extent, error) {
 		return e, nil
 	}
 	known[node] = extent{depth: maxDepth} // what an alias inside the node itself finds
-	e, children := extent{bytesPerNode + len(node.Value), 1}, node.Content
+	e := extent{bytesPerNode + len(node.Value), 1}
+	children := node.Content
 	if node.Kind == yaml.AliasNode {
 		children = []*yaml.Node{node.Alias}
 	}

@@ -50,9 +50,11 @@ func (c *Config) override(o Options, from *sources) error {
 		{"metricsListen", "TURNWAY_METRICS_LISTEN", "", &c.MetricsListen},
 	} {
 		if setting.flag != "" {
-			*setting.value, from.overrides[setting.key] = setting.flag, "--"+setting.key
+			*setting.value = setting.flag
+			from.overrides[setting.key] = "--" + setting.key
 		} else if value := os.Getenv(setting.variable); value != "" {
-			*setting.value, from.overrides[setting.key] = value, setting.variable
+			*setting.value = value
+			from.overrides[setting.key] = setting.variable
 		}
 	}
 	for _, list := range []struct {
@@ -87,7 +89,8 @@ func (c *Config) chooseDefaultModel(url, name string, from *sources) error {
 	key := strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	switch {
 	case written && role.Provider != model.ProviderDemo:
-		role.BaseURL, role.Model = cmp.Or(url, role.BaseURL), cmp.Or(name, role.Model)
+		role.BaseURL = cmp.Or(url, role.BaseURL)
+		role.Model = cmp.Or(name, role.Model)
 	case !chosen && (key == "" || c.File != ""):
 		role = model.Config{Provider: model.ProviderDemo}
 	case url != "" && name == "":

@@ -71,10 +71,12 @@ func (t *translator) list(node *yaml.Node, want reflect.Type, path string) error
 
 // members writes a mapping's own keys, then those that << merges in.
 func (t *translator) members(node *yaml.Node, want reflect.Type, path string, written map[string]bool) error {
-	fields, own := strictjson.Fields(want), map[string]int{}
+	fields := strictjson.Fields(want)
+	own := map[string]int{}
 	var merges []*yaml.Node
 	for i := 0; i < len(node.Content); i += 2 {
-		keyNode, valueNode := node.Content[i], node.Content[i+1]
+		keyNode := node.Content[i]
+		valueNode := node.Content[i+1]
 		if keyNode.ShortTag() == "!!merge" {
 			merges = append(merges, valueNode)
 			continue
@@ -88,13 +90,15 @@ func (t *translator) members(node *yaml.Node, want reflect.Type, path string, wr
 			t.lines[keyPath] = keyNode.Line
 			return fault.At(keyPath, "is set twice; it is also on line %d", first)
 		}
-		if own[key] = keyNode.Line; written[key] {
+		own[key] = keyNode.Line
+		if written[key] {
 			continue
 		}
 		if len(written) > 0 {
 			t.json.WriteByte(',')
 		}
-		written[key], t.lines[keyPath] = true, keyNode.Line
+		written[key] = true
+		t.lines[keyPath] = keyNode.Line
 		t.json.Write(append(jsonx.Must(key), ':'))
 		valueType := anyType
 		if field, known := fields[key]; known {
@@ -179,7 +183,8 @@ func (t *translator) expand(text, path string) (string, error) {
 	used := false
 	text = reference.ReplaceAllStringFunc(text, func(match string) string {
 		parts := reference.FindStringSubmatch(match)
-		name, fallback := parts[1], parts[2]
+		name := parts[1]
+		fallback := parts[2]
 		if name == "" {
 			return "${"
 		}
@@ -187,7 +192,8 @@ func (t *translator) expand(text, path string) (string, error) {
 		if value == "" && fallback != "" {
 			return fallback[len(":-"):]
 		}
-		if used = true; !set && err == nil {
+		used = true
+		if !set && err == nil {
 			err = fault.At(path, "the environment variable %s is not set; set it, give a default as in ${%[1]s:-value}, or write $${%[1]s} for the text itself", name)
 		}
 		return value

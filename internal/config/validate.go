@@ -107,7 +107,8 @@ func (c *Config) checkKeys() error {
 }
 
 func (c *Config) checkAgents() error {
-	seen, roles := map[string]int{}, c.ChatRoles()
+	seen := map[string]int{}
+	roles := c.ChatRoles()
 	for i, a := range c.Agents {
 		path := fmt.Sprintf("agents[%d]", i)
 		if err := cmp.Or(a.Validate(roles), c.CRM.CheckAgent(a), checkKnowledge(a.Knowledge)); err != nil {

@@ -22,7 +22,8 @@ type row struct {
 func readCSV(text string, o *outline) error {
 	var separator rune
 	if first, rest, _ := strings.Cut(text, "\n"); len(first) == len("sep=;") && strings.HasPrefix(first, "sep=") { // Excel's hint
-		separator, text = rune(first[4]), "\n"+rest
+		separator = rune(first[4])
+		text = "\n" + rest
 	} else {
 		separator = findSeparator(text)
 	}
@@ -82,15 +83,20 @@ func addRow(o *outline, columns, cells []string) {
 func readRows(text string, separator rune, limit int) (rows []row, err error) {
 	open := func(text string, lazy bool) *csv.Reader {
 		r := csv.NewReader(strings.NewReader(text))
-		r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, lazy, separator != '\t'
+		r.Comma = separator
+		r.FieldsPerRecord = -1
+		r.LazyQuotes = lazy
+		r.TrimLeadingSpace = separator != '\t'
 		return r
 	}
 	for r := open(text, false); len(rows) < limit; {
-		start, line := r.InputOffset(), 0
+		start := r.InputOffset()
+		line := 0
 		cells, err := r.Read()
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
 			// A quote within a value, as in 5" screen, is harmless. One left open is not.
-			if line = bad.StartLine; !errors.Is(err, csv.ErrBareQuote) {
+			line = bad.StartLine
+			if !errors.Is(err, csv.ErrBareQuote) {
 				return rows, fmt.Errorf(`line %d has a quoted value that does not end properly; write a quote inside one as ""`, line)
 			}
 			cells, err = open(text[start:r.InputOffset()], true).Read()
@@ -104,7 +110,8 @@ func readRows(text string, separator rune, limit int) (rows []row, err error) {
 		}
 		width := 0
 		for i := range cells {
-			if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
+			cells[i] = strings.TrimSpace(cells[i])
+			if cells[i] != "" {
 				width = i + 1
 			}
 		}
@@ -118,20 +125,23 @@ func readRows(text string, separator rune, limit int) (rows []row, err error) {
 // findSeparator takes the one under which most rows fit a header. Commas come
 // last, as prose is full of them.
 func findSeparator(text string) rune {
-	best, most := '\x1F', 0 // a file of one column has none
+	best := '\x1F'
+	most := 0 // a file of one column has none
 	for _, separator := range "\t;|," {
 		rows, _ := readRows(text, separator, sampleRows) // the rows before a fault still tell
 		if len(rows) == 0 {
 			continue
 		}
-		at, fitting := findHeader(rows), 0
+		at := findHeader(rows)
+		fitting := 0
 		for _, r := range rows[at:] {
 			if len(r.cells) > 1 && len(r.cells) <= len(rows[at].cells) {
 				fitting++
 			}
 		}
 		if fitting > most && (fitting > at || fitting > 1) {
-			best, most = separator, fitting
+			best = separator
+			most = fitting
 		}
 	}
 	return best
@@ -140,10 +150,12 @@ func findSeparator(text string) rune {
 // findHeader skips titles and notes: rows narrower than the table's usual row,
 // that are much narrower or have a blank line below.
 func findHeader(rows []row) int {
-	widths, usual := map[int]int{}, 1
+	widths := map[int]int{}
+	usual := 1
 	for _, r := range rows[:min(len(rows), sampleRows)] {
 		width := len(r.cells)
-		if widths[width]++; width > 1 && (usual == 1 || widths[width] > widths[usual]) {
+		widths[width]++
+		if width > 1 && (usual == 1 || widths[width] > widths[usual]) {
 			usual = width
 		}
 	}

@@ -108,7 +108,8 @@ var pronouns = []string{"it", "its", "that", "this", "they", "them", "their", "t
 // refersBack reports whether a question is surely a follow-up: it has a pronoun,
 // and at most one word that the documents have. It decides only the order.
 func (ix *index) refersBack(question string) bool {
-	hasPronoun, known := false, 0
+	hasPronoun := false
+	known := 0
 	for _, word := range words(question) {
 		if slices.Contains(pronouns, word) {
 			hasPronoun = true

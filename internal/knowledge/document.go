@@ -82,7 +82,8 @@ func newDocument(info Document, file string, content []byte) (*document, error) 
 		}
 		return nil, fileError{fault.New(code, "%s: %v", file, err), err}
 	}
-	info.Bytes, info.Passages = len(content), len(passages)
+	info.Bytes = len(content)
+	info.Passages = len(passages)
 	d := &document{Document: info, path: file, passages: passages}
 	for _, p := range passages {
 		p.doc = d

@@ -50,7 +50,8 @@ func (b *Base) embed(agentID string, documents []*document) <-chan struct{} {
 		signal := sync.OnceFunc(func() { close(tried) })
 		defer signal()
 		for wait := outagePause; ; wait = min(2*wait, time.Minute) {
-			if missing = b.embedPassages(agentID, missing); len(missing) == 0 {
+			missing = b.embedPassages(agentID, missing)
+			if len(missing) == 0 {
 				return
 			}
 			signal()

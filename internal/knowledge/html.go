@@ -152,7 +152,8 @@ func (r *htmlReader) cell(n *html.Node) {
 
 func (r *htmlReader) link(n *html.Node) {
 	target := r.resolve(attribute(n, "href"))
-	start, blocks := len(r.line), r.blocks
+	start := len(r.line)
+	blocks := r.blocks
 	r.children(n)
 	if target == "" {
 		return

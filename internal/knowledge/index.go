@@ -66,13 +66,15 @@ func (ix *index) scope(q Query) (scope []bool, count int) {
 	if q.Documents == nil && len(q.Libraries) == 0 {
 		return nil, len(ix.passages)
 	}
-	inLibraries, named := map[string]bool{}, map[string]bool{}
+	inLibraries := map[string]bool{}
+	named := map[string]bool{}
 	for _, name := range q.Libraries {
 		library, _ := ParseLibrary(name) // an unknown one matches nothing
 		inLibraries[library] = true
 	}
 	for _, name := range q.Documents {
-		named[name], named[path.Clean(norm.NFC.String(name))] = true, true
+		named[name] = true
+		named[path.Clean(norm.NFC.String(name))] = true
 	}
 	scope = make([]bool, 0, len(ix.passages))
 	for _, d := range ix.documents {

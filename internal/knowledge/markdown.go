@@ -8,7 +8,8 @@ import (
 func readText(text string, o *outline) error {
 	var lines []string
 	for line := range strings.Lines(text + "\n\n") {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 			continue
 		}
@@ -48,7 +49,8 @@ func readMarkdown(text string, o *outline) error {
 			}
 		case inComment || strings.HasPrefix(trimmed, "<!--"):
 			_, rest, closed := strings.Cut(trimmed, "-->")
-			if inComment = !closed; rest != "" {
+			inComment = !closed
+			if rest != "" {
 				lines = append(lines, rest)
 			}
 		case strings.HasPrefix(trimmed, "~~~") || strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"):
@@ -91,7 +93,8 @@ func addDefinitions(o *outline, definitions map[string]string) {
 				added.WriteString("\n" + definitions[label])
 			}
 		}
-		if o.size += added.Len(); added.Len() > 0 && !o.full() {
+		o.size += added.Len()
+		if added.Len() > 0 && !o.full() {
 			p.text += "\n" + added.String()
 		}
 	}

@@ -82,7 +82,8 @@ func (s *fileSet) addPaths(paths []string) error {
 
 // addFolder skips what is not a document, unless the folder has nothing else.
 func (s *fileSet) addFolder(fsys fs.FS, root string) error {
-	documents, skipped := len(s.documents), len(s.skipped)
+	documents := len(s.documents)
+	skipped := len(s.skipped)
 	if err := s.walk(fsys, root, ".", nil); err != nil {
 		return err
 	}
@@ -156,9 +157,12 @@ func (s *fileSet) addFile(fsys fs.FS, root, name string, info fs.FileInfo) error
 		return err
 	}
 	if s.ids == nil {
-		s.ids, s.paths = map[string]bool{}, map[string]bool{}
+		s.ids = map[string]bool{}
+		s.paths = map[string]bool{}
 	}
-	s.ids[id], s.paths[full], s.documents = true, true, append(s.documents, d)
+	s.ids[id] = true
+	s.paths[full] = true
+	s.documents = append(s.documents, d)
 	return nil
 }
 

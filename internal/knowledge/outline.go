@@ -36,12 +36,14 @@ type heading struct {
 }
 
 func (o *outline) heading(level int, text string) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return
 	}
 	o.closeSections(level)
 	title := clip(markdownLink.ReplaceAllString(text, "$1"), maxHeading)
-	o.headings, o.bare = append(o.headings, heading{level, title}), true
+	o.headings = append(o.headings, heading{level, title})
+	o.bare = true
 	if title != text { // its links, or its length, must not be lost
 		o.block(text)
 	}
@@ -62,7 +64,8 @@ func (o *outline) closeSections(level int) {
 
 // block adds a paragraph, list, table or the like.
 func (o *outline) block(text string) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return
 	}
 	o.bare = false

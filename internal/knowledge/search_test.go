@@ -53,7 +53,8 @@ func names(t testing.TB, b *Base, q Query) string {
 	}
 	var found []string
 	for _, p := range passages {
-		if found = append(found, p.Document); p.Score <= 0 || p.Score > 1 {
+		found = append(found, p.Document)
+		if p.Score <= 0 || p.Score > 1 {
 			t.Errorf("score = %v", p.Score)
 		}
 	}
@@ -190,7 +191,8 @@ func (denseEmbedder) Name() string { return "dense" }
 
 func (denseEmbedder) Embed(_ context.Context, texts []string) (vectors [][]float32, err error) {
 	for _, text := range texts {
-		random, vector := rand.New(rand.NewPCG(1, uint64(crc32.ChecksumIEEE([]byte(text))))), make([]float32, 1536)
+		random := rand.New(rand.NewPCG(1, uint64(crc32.ChecksumIEEE([]byte(text)))))
+		vector := make([]float32, 1536)
 		for i := range vector {
 			vector[i] = random.Float32()
 		}

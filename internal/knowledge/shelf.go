@@ -106,7 +106,8 @@ func (b *Base) loadUploads(ctx context.Context, s *shelf) error {
 			return err
 		}
 		if d != nil {
-			s.documents[id], loaded = d, append(loaded, d)
+			s.documents[id] = d
+			loaded = append(loaded, d)
 		}
 	}
 	return nil
@@ -153,7 +154,8 @@ func (b *Base) poll(after int64) int64 {
 		var agentID string
 		var tick int64
 		err := rows.Scan(&agentID, &tick)
-		changed, newest = append(changed, agentID), max(newest, tick)
+		changed = append(changed, agentID)
+		newest = max(newest, tick)
 		return err
 	})
 	if err != nil {

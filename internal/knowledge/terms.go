@@ -63,14 +63,17 @@ func words(text string) (found []string) {
 		if strings.Contains(field, "://") { // an address would match every page of its site
 			field = anyLink.ReplaceAllString(field, " $1 ")
 		}
-		start, wasUnspaced := -1, false
+		start := -1
+		wasUnspaced := false
 		for i, r := range field + " " {
 			inWord := unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)
 			if start >= 0 && (!inWord || unspaced(r) != wasUnspaced) {
-				found, start = append(found, field[start:i]), -1
+				found = append(found, field[start:i])
+				start = -1
 			}
 			if inWord && start < 0 {
-				start, wasUnspaced = i, unspaced(r)
+				start = i
+				wasUnspaced = unspaced(r)
 			}
 		}
 	}
@@ -153,7 +156,8 @@ func stem(word string) string {
 	}
 	cut := func(suffix string, keep int) bool {
 		rest, ok := strings.CutSuffix(word, suffix)
-		if ok = ok && len(rest) >= keep; ok {
+		ok = ok && len(rest) >= keep
+		if ok {
 			word = rest
 		}
 		return ok

@@ -72,7 +72,8 @@ func TestDatabases(t *testing.T) {
 
 func testUploads(t *testing.T, target string) {
 	ctx := t.Context()
-	one, two := mount(t, node(t, target, nil), map[string]string{"fixed.md": "lantern"}), node(t, target, nil)
+	one := mount(t, node(t, target, nil), map[string]string{"fixed.md": "lantern"})
+	two := node(t, target, nil)
 	first := put(t, one, "a.md", "tents")
 	wantFound(t, one, "tent", "a.md")
 	wantFound(t, node(t, target, nil), "tent", "a.md")
@@ -116,7 +117,8 @@ func testConcurrentUploads(t *testing.T, target string) {
 	var wg sync.WaitGroup
 	for i := range 20 {
 		wg.Go(func() {
-			b, own := nodes[i%2], fmt.Sprint(i, ".md")
+			b := nodes[i%2]
+			own := fmt.Sprint(i, ".md")
 			put(t, b, "shared.md", strings.Repeat("x", i+1))
 			put(t, b, own, fmt.Sprint("item", i))
 			wantFound(t, b, fmt.Sprint("item", i), own)

@@ -43,7 +43,8 @@ func TestEveryMemberOfEveryEventIsDocumented(t *testing.T) {
 			}
 		}
 		slices.Sort(members)
-		if slices.Sort(documented); !found || !slices.Equal(members, documented) {
+		slices.Sort(documented)
+		if !found || !slices.Equal(members, documented) {
 			t.Errorf("the event %s has %v, and docs/asyncapi.yaml gives it %v", name, members, documented)
 		}
 	}

@@ -53,7 +53,8 @@ type TurnOptions struct {
 
 // Lasting returns the options that carry over to a turn which a timer starts.
 func (o TurnOptions) Lasting() TurnOptions {
-	o.Overridden, o.TraceParent = false, ""
+	o.Overridden = false
+	o.TraceParent = ""
 	return o
 }
 

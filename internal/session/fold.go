@@ -22,7 +22,8 @@ func (s *State) Apply(e Entry) {
 		s.OptedOut = p.OptedOut
 	case *UserMessage:
 		s.takeInput(Input{Seq: e.Seq, Options: p.Options, AnswerAfter: p.AnswerAfter}, p.Inputs, p.Shared)
-		s.Excerpt, s.Timers = excerpt(p.Text), 0
+		s.Excerpt = excerpt(p.Text)
+		s.Timers = 0
 		if p.Interrupts {
 			s.stopTurn(OutcomeInterrupted)
 		}
@@ -46,7 +47,11 @@ func (s *State) Apply(e Entry) {
 	case *Failure:
 		s.endTurn(p.TurnID)
 	case *Cancel:
-		s.Ended, s.Pending, s.Resume, s.Handoff, s.Flow.Until = Cancelled, false, false, nil, time.Time{}
+		s.Ended = Cancelled
+		s.Pending = false
+		s.Resume = false
+		s.Handoff = nil
+		s.Flow.Until = time.Time{}
 		s.CancelledAt = e.Seq
 		s.stopTurn(OutcomeCancelled)
 
@@ -54,7 +59,11 @@ func (s *State) Apply(e Entry) {
 		s.Calls = append(slices.Clip(s.Calls), Call{ID: p.CallID, Tool: p.Tool})
 		s.Flow.Acted = s.Flow.Acted || p.NodeID != ""
 	case *ReviewRequest:
-		s.changeCall(p.CallID, func(c *Call) { c.Review, c.ExpiresAt, c.OwnerMayConfirm = e.Seq, p.ExpiresAt, p.OwnerMayConfirm })
+		s.changeCall(p.CallID, func(c *Call) {
+			c.Review = e.Seq
+			c.ExpiresAt = p.ExpiresAt
+			c.OwnerMayConfirm = p.OwnerMayConfirm
+		})
 	case *ReviewDecision:
 		s.changeCall(p.CallID, func(c *Call) { c.Decision = p.Decision })
 		s.Resume = true
@@ -70,14 +79,18 @@ func (s *State) Apply(e Entry) {
 	case *HandoffRequested:
 		s.Handoff = p
 	case *Takeover:
-		s.TakenBy, s.Handoff, s.UnknownWrites = p.By, nil, 0
+		s.TakenBy = p.By
+		s.Handoff = nil
+		s.UnknownWrites = 0
 		s.Turn.Muted = s.Turn.ID != ""
 		s.stopTurn(OutcomeTakenOver)
 	case *Handback:
-		s.TakenBy, s.Handoff = "", nil
+		s.TakenBy = ""
+		s.Handoff = nil
 	case *HumanMessage:
 		if s.TakenBy != "" {
-			s.Pending, s.Resume = false, false
+			s.Pending = false
+			s.Resume = false
 		}
 
 	case *Output:
@@ -88,7 +101,8 @@ func (s *State) Apply(e Entry) {
 	case *NodeEntered:
 		s.Flow = Flow{Node: p.NodeID, EnteredBy: p.TurnID, Waits: p.Waits, Until: p.Until, Variables: s.Flow.Variables}
 	case *Rewind:
-		s.Ended, s.Flow = "", Flow{Node: p.NodeID, Rewound: true, Variables: s.Flow.Variables}
+		s.Ended = ""
+		s.Flow = Flow{Node: p.NodeID, Rewound: true, Variables: s.Flow.Variables}
 	case *Completed:
 		s.Flow = Flow{Variables: s.Flow.Variables}
 		if !s.Pending {
@@ -98,7 +112,9 @@ func (s *State) Apply(e Entry) {
 }
 
 func (s *State) takeInput(input Input, inputs map[string]any, shared []string) {
-	s.Input, s.Pending, s.Ended = input, true, ""
+	s.Input = input
+	s.Pending = true
+	s.Ended = ""
 	s.Inputs = merged(s.Inputs, inputs)
 	s.Shared = append(slices.Clip(s.Shared), shared...)
 	if input.Options.Origin != "" {
@@ -110,10 +126,12 @@ func (s *State) startTurn(p *TurnStarted, seq int64) {
 	if p.Attempt == 1 {
 		s.Turn = Turn{ID: p.TurnID, Through: p.Through, Input: s.Input, Resumed: s.Resume}
 		if p.Through != 0 {
-			s.Pending, s.Resume = false, false
+			s.Pending = false
+			s.Resume = false
 		}
 	}
-	s.Turn.Token, s.Turn.Attempt = seq, p.Attempt
+	s.Turn.Token = seq
+	s.Turn.Attempt = p.Attempt
 }
 
 // stopTurn keeps the first reason, but a cancel outranks the others because it
@@ -152,7 +170,8 @@ func merged(base, changes map[string]any) map[string]any {
 func excerpt(text string) string {
 	runes := 0
 	for i := range text {
-		if runes++; runes > excerptRunes {
+		runes++
+		if runes > excerptRunes {
 			return strings.TrimSpace(text[:i]) + "…"
 		}
 	}

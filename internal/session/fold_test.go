@@ -23,7 +23,8 @@ func check(t *testing.T, err error) {
 }
 
 func sameState(a, b session.State) bool {
-	a.Calls, b.Calls = append([]session.Call(nil), a.Calls...), append([]session.Call(nil), b.Calls...)
+	a.Calls = append([]session.Call(nil), a.Calls...)
+	b.Calls = append([]session.Call(nil), b.Calls...)
 	return reflect.DeepEqual(a, b)
 }
 

@@ -112,9 +112,11 @@ func (m *AgentMessage) withSubmissions(submissions map[string]*Submission) []byt
 		}
 		switch p := message.Item.Payload.(type) {
 		case *uiengine.Form:
-			p.IsSubmitted, p.SubmittedData = true, submission.Values
+			p.IsSubmitted = true
+			p.SubmittedData = submission.Values
 		case *uiengine.Input:
-			if p.IsSubmitted = true; len(submission.Values) > 0 {
+			p.IsSubmitted = true
+			if len(submission.Values) > 0 {
 				p.SubmittedValue = submission.Values[0].Value
 			}
 		}

@@ -74,7 +74,8 @@ func (st *Store) At(ctx context.Context, head stream.Head) (*Session, error) {
 	s := &Session{Head: head, store: st}
 	var saved checkpoint
 	if head.Seq > 0 && jsonx.Unmarshal(head.Checkpoint, &saved) == nil && saved.Version == checkpointVersion {
-		s.State, s.Seq = saved.State, head.Seq
+		s.State = saved.State
+		s.Seq = head.Seq
 	}
 	for s.Seq < head.Seq {
 		entries, err := s.Read(ctx, s.Seq, 1000)
@@ -200,7 +201,8 @@ func (st *Store) unlockWriter(key stream.Key, lock *writerLock) {
 	lock.Unlock()
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if lock.users--; lock.users == 0 {
+	lock.users--
+	if lock.users == 0 {
 		delete(st.writers, key)
 	}
 }

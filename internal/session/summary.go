@@ -103,7 +103,8 @@ var contentTypes = []string{
 // Items returns the session's content: those of its events that are not
 // bookkeeping. Events up to the seq `after` were left out.
 func (s *Session) Items(ctx context.Context, v View) (items []json.RawMessage, after int64, err error) {
-	items, after = []json.RawMessage{}, s.Seq
+	items = []json.RawMessage{}
+	after = s.Seq
 	for size := 0; after > 0 && len(items) < maxItems && size < maxItemBytes; {
 		events, err := s.store.Log.ReadBack(ctx, s.Head, after+1, min(256, maxItems-len(items)))
 		if err != nil {
@@ -116,7 +117,8 @@ func (s *Session) Items(ctx context.Context, v View) (items []json.RawMessage, a
 				continue
 			}
 			if item := v.Encode(e); item != nil {
-				items, size = append(items, item), size+len(item)
+				items = append(items, item)
+				size = size + len(item)
 			}
 		}
 	}

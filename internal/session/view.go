@@ -49,11 +49,16 @@ func (v View) Encode(e *stream.Event) []byte {
 func (v View) reduce(payload Payload) Payload {
 	switch p := payload.(type) {
 	case *AgentMessage:
-		p.Dropped, p.Notes, p.Omitted = nil, nil, nil
+		p.Dropped = nil
+		p.Notes = nil
+		p.Omitted = nil
 	case *TurnEnded:
-		p.Notes, p.Omitted = nil, nil
+		p.Notes = nil
+		p.Omitted = nil
 	case *ToolCall:
-		p.Said, p.Extra, p.StepExtra = nil, nil, nil
+		p.Said = nil
+		p.Extra = nil
+		p.StepExtra = nil
 	case *Failure:
 		p.Message = v.Explain(p).Message
 	}

@@ -39,7 +39,8 @@ func (s *Session) WindowThrough(ctx context.Context, seq int64) (entries []Entry
 	}
 	cached := s.store.windows.get(s.Head.ID)
 	entries = make([]Entry, 0, len(cached)+8)
-	turns, size := 0, 0
+	turns := 0
+	size := 0
 	full := func() bool { return turns >= windowTurns || size >= windowBytes || len(entries) >= windowEvents }
 	for seq > 0 && !full() {
 		// An exchange is two turns in three events.
@@ -48,7 +49,9 @@ func (s *Session) WindowThrough(ctx context.Context, seq int64) (entries []Entry
 			return nil, err
 		}
 		for i := len(page) - 1; i >= 0 && !full(); i-- {
-			entries, size, seq = append(entries, page[i]), size+len(page[i].Data), page[i].Seq-1
+			entries = append(entries, page[i])
+			size = size + len(page[i].Data)
+			seq = page[i].Seq - 1
 			if isChatTurn(page[i]) {
 				turns++
 			}

@@ -38,7 +38,8 @@ func (c *windowCache) get(id int64) []Entry {
 func (c *windowCache) put(id int64, entries []Entry, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.size += size - c.recent[id].size; c.recent == nil || c.size > cacheGeneration {
+	c.size += size - c.recent[id].size
+	if c.recent == nil || c.size > cacheGeneration {
 		c.recent, c.older, c.size = map[int64]cachedWindow{}, c.recent, size
 	}
 	c.recent[id] = cachedWindow{entries, size}
@@ -53,7 +54,8 @@ func (c *windowCache) age() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.recent, c.older, c.size = map[int64]cachedWindow{}, c.recent, 0
-	if c.aging = len(c.older) > 0; c.aging {
+	c.aging = len(c.older) > 0
+	if c.aging {
 		time.AfterFunc(cacheAge, c.age)
 	}
 }

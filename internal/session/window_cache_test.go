@@ -18,7 +18,8 @@ func TestACachedWindowEqualsOneReadAfresh(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer log.Close()
-	store, random := NewStore(log), rand.New(rand.NewPCG(1, 2))
+	store := NewStore(log)
+	random := rand.New(rand.NewPCG(1, 2))
 	s := &Session{Head: stream.Head{Key: stream.Key{Account: "acme", Agent: "support", Session: "s"}}, store: store}
 	for range 40 {
 		added := []int{1, 3, 3, 200}[random.IntN(4)]
@@ -50,7 +51,8 @@ func TestTheWindowCacheIsBoundedInSizeAndTime(t *testing.T) {
 		if c.get(99) == nil || c.get(91) != nil {
 			t.Error("want the newest window kept, and no more than 8")
 		}
-		if time.Sleep(2*cacheAge + time.Second); c.get(99) != nil {
+		time.Sleep(2*cacheAge + time.Second)
+		if c.get(99) != nil {
 			t.Error("an unused window was kept")
 		}
 	})

@@ -64,7 +64,8 @@ func (r *run) stream(models []*model.Role, p prompt.Prompt) (model.Reply, error)
 	lull, stop := r.out.listen()
 	defer stop()
 	reply, err := r.ask(models, p, lull, func(token string) {
-		if r.written += len(token); tooLong() {
+		r.written += len(token)
+		if tooLong() {
 			r.abort(fault.New(fault.ModelError, "the model wrote more than limits.modelOutputBytes (%d bytes)", r.Limits.ModelOutputBytes))
 			return
 		}

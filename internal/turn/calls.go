@@ -39,7 +39,8 @@ func (r *run) callTools(reply model.Reply, tools []tool.Tool) error {
 		if i >= maxCallsPerStep {
 			call.refusal = tool.Failure(tool.StatusError, "at most %d calls run in one step", maxCallsPerStep)
 		}
-		if call.Step = cmp.Or(calls[0].CallID, call.CallID); i == 0 {
+		call.Step = cmp.Or(calls[0].CallID, call.CallID)
+		if i == 0 {
 			call.StepExtra = reply.Extra
 		}
 		calls[i] = call
@@ -91,7 +92,8 @@ func (r *run) newCall(asked model.Call, tools []tool.Tool) pendingCall {
 		}
 		return call
 	}
-	call.tool, call.Write = tools[i], tools[i].Write
+	call.tool = tools[i]
+	call.Write = tools[i].Write
 	if err := call.tool.Check(written); err != nil {
 		call.refusal = tool.Failure(tool.StatusError, "%v", err)
 	} else if call.Write && r.skipsWrites() {
@@ -115,7 +117,8 @@ func (r *run) record(calls []pendingCall) error {
 		}
 		return nil
 	})
-	r.said, r.deferred = nil, nil
+	r.said = nil
+	r.deferred = nil
 	return err
 }
 

@@ -18,7 +18,8 @@ import (
 // reviews. by is empty for a visitor.
 func (e *Engine) Cancel(ctx context.Context, base *session.Session, reason, by string) (r Receipt, err error) {
 	r.Session, err = e.Update(ctx, base, func(tx *session.Tx) (err error) {
-		if r.Repeated = tx.Ended == session.Cancelled; r.Repeated {
+		r.Repeated = tx.Ended == session.Cancelled
+		if r.Repeated {
 			r.Input, err = tx.Base.Entry(ctx, tx.CancelledAt)
 			return err
 		}
@@ -46,7 +47,8 @@ func (e *Engine) AwaitStop(ctx context.Context, s *session.Session) *session.Ses
 		if err != nil || current.Head.ID != s.Head.ID {
 			return s
 		}
-		if s = current; s.Turn.Stop == "" || time.Since(began) > patience {
+		s = current
+		if s.Turn.Stop == "" || time.Since(began) > patience {
 			return s
 		}
 	}

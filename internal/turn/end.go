@@ -22,7 +22,8 @@ func (r *run) finish(span telemetry.Span, err error) {
 		outcome = r.end(message, err)
 	})
 	if panicked != nil {
-		message, err = session.AgentMessage{}, panicked
+		message = session.AgentMessage{}
+		err = panicked
 		panicked = catchPanic(func() { outcome = r.end(message, err) })
 	}
 	panicked = errors.Join(panicked, catchPanic(func() { r.observe(span, message, outcome, err) }))
@@ -64,7 +65,8 @@ func (r *run) closeOutput(err error) (m session.AgentMessage, _ error) {
 	m.Turn, m.Dropped = r.out.close(func(t *sanitize.Turn) {
 		switch {
 		case err == nil && len(r.reviews) > 0:
-			if t.Break(); t.Empty() {
+			t.Break()
+			if t.Empty() {
 				t.Say(r.agent.ReviewNotice)
 			}
 			t.Finish()
@@ -80,7 +82,9 @@ func (r *run) closeOutput(err error) (m session.AgentMessage, _ error) {
 	if !r.out.first.IsZero() {
 		r.report.FirstFrameMs = r.out.first.Sub(r.began).Milliseconds()
 	}
-	m.UIEngine, m.Incomplete, m.Sources = !r.plain, err != nil, r.sources()
+	m.UIEngine = !r.plain
+	m.Incomplete = err != nil
+	m.Sources = r.sources()
 	return m, err
 }
 

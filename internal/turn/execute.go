@@ -28,7 +28,8 @@ func (r *run) execute(calls []pendingCall) error {
 			reads = append(reads, call)
 		}
 	}
-	finished, scope := make(chan finishedCall, len(reads)), r.scope()
+	finished := make(chan finishedCall, len(reads))
+	scope := r.scope()
 	for _, call := range reads {
 		go func() { finished <- r.call(r.ctx, call, scope) }()
 	}
@@ -88,7 +89,8 @@ func (e *Engine) mayFinishWrite(head stream.Head) bool {
 // call may run beside others, so it reads nothing of the run that changes.
 func (r *run) call(ctx context.Context, call pendingCall, scope tool.Scope) finishedCall {
 	_, span := r.Telemetry.Tool(r.ctx, cmp.Or(call.tool.Name, "unknown"))
-	began, result := time.Now(), call.refusal
+	began := time.Now()
+	result := call.refusal
 	switch {
 	case result.Status != "":
 	case call.Tool == tool.RequestHandoff:

@@ -52,7 +52,11 @@ func (e *Engine) SubmitUnrecorded(ctx context.Context, base *session.Session, in
 	var p pass
 	defer p.slot.Release()
 	r.Session, err = base.Imagine(func(tx *session.Tx) (err error) {
-		tx.Turn, tx.Calls, tx.TakenBy, tx.Pending, tx.Resume = session.Turn{}, nil, "", false, false
+		tx.Turn = session.Turn{}
+		tx.Calls = nil
+		tx.TakenBy = ""
+		tx.Pending = false
+		tx.Resume = false
 		r.Input, err = e.addInput(ctx, tx, in, &p)
 		startTurn(tx)
 		return err
@@ -71,7 +75,8 @@ func (e *Engine) SubmitUnrecorded(ctx context.Context, base *session.Session, in
 		}
 	}
 	run := e.newRun(r.Session, u, &p)
-	run.unrecorded, run.overrides = true, in.Overrides
+	run.unrecorded = true
+	run.overrides = in.Overrides
 	if !base.Exists() {
 		run.seed = in.Start.Seed
 	}
@@ -87,9 +92,11 @@ func (u *Unrecorded) Next(context.Context) (events []*stream.Event, frame *strea
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if len(u.events) > 0 {
-		events, u.events = u.events, nil
+		events = u.events
+		u.events = nil
 	} else {
-		frame, u.frame = u.frame, nil
+		frame = u.frame
+		u.frame = nil
 	}
 	return events, frame, nil
 }

@@ -41,9 +41,13 @@ func (r *run) observe(span telemetry.Span, m session.AgentMessage, outcome strin
 	for _, drop := range m.Dropped {
 		r.Telemetry.Dropped(r.ctx, drop.Rule)
 	}
-	level, message, code := slog.LevelDebug, "a turn ended", ""
+	level := slog.LevelDebug
+	message := "a turn ended"
+	code := ""
 	if outcome == session.OutcomeFailed {
-		level, message, code = slog.LevelError, "a turn failed; its session's error event says why, and for MODEL_ERROR so does `turnway doctor`", codeOf(err)
+		level = slog.LevelError
+		message = "a turn failed; its session's error event says why, and for MODEL_ERROR so does `turnway doctor`"
+		code = codeOf(err)
 	} else if telemetry.Traced(r.ctx) {
 		level = slog.LevelInfo
 	}

@@ -144,7 +144,8 @@ func (o *output) changed() {
 	case !o.armed:
 		// Set late, so that a token usually comes first and spares the wake-up.
 		wait := o.due.Sub(now) + o.interval/2
-		if o.armed = true; o.overdue == nil {
+		o.armed = true
+		if o.overdue == nil {
 			o.overdue = time.AfterFunc(wait, o.flushOverdue)
 		} else {
 			o.overdue.Reset(wait)

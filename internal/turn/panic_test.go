@@ -38,9 +38,13 @@ func TestAPanicOnAnotherGoroutineStopsTheRun(t *testing.T) {
 		ctx, abort := context.WithCancelCause(t.Context())
 		o := brokenOutput(abort)
 		o.write("So far ")
-		o.listening, o.batching, o.first, o.due = true, true, time.Unix(1, 0), time.Unix(1, 0)
+		o.listening = true
+		o.batching = true
+		o.first = time.Unix(1, 0)
+		o.due = time.Unix(1, 0)
 		o.write("boom ")
-		o.overdue, o.armed = time.NewTimer(time.Hour), true
+		o.overdue = time.NewTimer(time.Hour)
+		o.armed = true
 		go flush(o)
 		<-ctx.Done()
 		o.write("and more ")

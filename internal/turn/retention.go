@@ -61,7 +61,9 @@ func (e *Engine) expire(ctx context.Context, before time.Time) (erased int, err 
 	whole := context.WithoutCancel(ctx) // a shutdown is no failure
 	for more := true; more && err == nil && ctx.Err() == nil; {
 		heads, failure := e.Sessions.Log.EraseIdle(whole, before, expiryBatch, crm.Forgetting)
-		erased, more, err = erased+len(heads), len(heads) > 0, failure
+		erased = erased + len(heads)
+		more = len(heads) > 0
+		err = failure
 	}
 	return erased, err
 }

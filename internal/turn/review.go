@@ -27,7 +27,8 @@ func (e *Engine) Decide(ctx context.Context, base *session.Session, d session.Re
 	}
 	r.Session, err = e.Update(ctx, base, func(tx *session.Tx) (err error) {
 		call, open := tx.Call(d.CallID)
-		if r.Repeated = !open || !call.InReview(); r.Repeated {
+		r.Repeated = !open || !call.InReview()
+		if r.Repeated {
 			r.Input, err = earlierDecision(ctx, tx.Base, d)
 			return err
 		}

@@ -128,8 +128,10 @@ func (r *run) work() error {
 
 // prepare reads the window and the agent, with the editor's changes to it.
 func (r *run) prepare() (err error) {
-	s, input := r.session, r.turn.Input
-	if r.window, err = s.Window(r.halted); err != nil {
+	s := r.session
+	input := r.turn.Input
+	r.window, err = s.Window(r.halted)
+	if err != nil {
 		return err
 	}
 	if r.overrides == nil && input.Options.Overridden {
@@ -142,21 +144,25 @@ func (r *run) prepare() (err error) {
 			return err
 		}
 	}
-	r.overrides, r.seed = cmp.Or(r.overrides, &Overrides{}), cmp.Or(r.seed, &Seed{})
+	r.overrides = cmp.Or(r.overrides, &Overrides{})
+	r.seed = cmp.Or(r.seed, &Seed{})
 
 	var stored *agent.Agent
 	if !r.overrides.Whole {
-		if stored, err = r.Agents.Get(r.halted, s.Head.Agent); err != nil {
+		stored, err = r.Agents.Get(r.halted, s.Head.Agent)
+		if err != nil {
 			return err
 		}
 		if stored.Account != s.Head.Account {
 			return agent.ErrNotFound(s.Head.Agent)
 		}
 	}
-	if r.agent, err = r.overrides.Apply(r.Agents, stored, s.Head.Account, s.Owner); err != nil {
+	r.agent, err = r.overrides.Apply(r.Agents, stored, s.Head.Account, s.Owner)
+	if err != nil {
 		return err
 	}
-	r.channel, r.plain = sanitize.ChannelOf(s.Origin), input.Options.Plain || !r.agent.UIEngine
+	r.channel = sanitize.ChannelOf(s.Origin)
+	r.plain = input.Options.Plain || !r.agent.UIEngine
 	r.variables = prompt.Variables{}
 	r.variables.Set(r.agent.Variables, true)
 	r.variables.Set(r.seed.Variables, true)

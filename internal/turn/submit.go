@@ -87,7 +87,8 @@ func (e *Engine) Submit(ctx context.Context, base *session.Session, in Input) (r
 		if in.Message.MID != "" {
 			r.Input, err = tx.Base.Find(ctx, session.InputTag(in.Message.MID))
 		}
-		if r.Repeated = r.Input.Seq != 0; r.Repeated || err != nil {
+		r.Repeated = r.Input.Seq != 0
+		if r.Repeated || err != nil {
 			return err
 		}
 		r.Input, err = e.addInput(ctx, tx, in, &p)

@@ -52,7 +52,8 @@ func describe(tools []tool.Tool) []model.Tool {
 
 // scope is what tools take from the session.
 func (r *run) scope() tool.Scope {
-	s, objects := r.session, r.agent.Objects
+	s := r.session
+	objects := r.agent.Objects
 	if allowed := s.Retrieval.Objects; allowed != nil {
 		objects = maps.Clone(objects)
 		for name := range objects {

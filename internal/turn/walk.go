@@ -37,9 +37,11 @@ func (r *run) walk() error {
 	w.owed = r.turn.Resumed || w.event == flow.EventMessage
 
 	place := r.session.Flow
-	node, entering := w.graph.Node(place.Node), place.Rewound
+	node := w.graph.Node(place.Node)
+	entering := place.Rewound
 	if node == nil { // the flow has not begun, or has lost the node since
-		node, entering = &w.graph[0], true
+		node = &w.graph[0]
+		entering = true
 		if refusal, err := w.refusal(node); refusal != "" || err != nil {
 			r.blocked = refusal
 			return err
@@ -57,7 +59,9 @@ func (r *run) walk() error {
 		if next == "" {
 			break
 		}
-		if node, entering = w.graph.Node(next), true; node.Answers() && r.answered {
+		node = w.graph.Node(next)
+		entering = true
+		if node.Answers() && r.answered {
 			w.enter(node) // it answers the next message
 			break
 		}

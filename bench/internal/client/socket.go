@@ -67,7 +67,8 @@ func (s *socket) read() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		start, length := len(s.message), int(header.Length)
+		start := len(s.message)
+		length := int(header.Length)
 		s.received += ws.HeaderSize(header) + length
 		s.message = slices.Grow(s.message, length)
 		payload := s.message[start : start+length]
@@ -85,7 +86,8 @@ func (s *socket) read() ([]byte, error) {
 			_ = s.write(ws.NewCloseFrame(payload)) // the server need not wait for it
 			return nil, wsutil.ClosedError{Code: code, Reason: reason}
 		default:
-			if s.message = s.message[:start+length]; header.Fin {
+			s.message = s.message[:start+length]
+			if header.Fin {
 				return s.message, nil
 			}
 		}

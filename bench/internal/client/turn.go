@@ -77,17 +77,20 @@ func isType(frame []byte, kind string) bool {
 func (r *receiver) take(frame []byte, wireBytes int) (err error) {
 	switch {
 	case isType(frame, "sync_chat_history"):
-		if r.acknowledged = true; r.Tape != nil {
+		r.acknowledged = true
+		if r.Tape != nil {
 			r.Tape.History = bytes.Clone(frame)
 		}
 		return nil
 	case isType(frame, "metadata"):
-		if r.metadata = bytes.Clone(frame); r.Tape != nil {
+		r.metadata = bytes.Clone(frame)
+		if r.Tape != nil {
 			r.Tape.Metadata = r.metadata
 		}
 		return nil
 	case isType(frame, "chunk") && !r.Patches:
-		if r.chunk = append(r.chunk[:0], frame...); r.Tape != nil {
+		r.chunk = append(r.chunk[:0], frame...)
+		if r.Tape != nil {
 			r.Tape.Chunks = append(r.Tape.Chunks, bytes.Clone(frame))
 		}
 	case isType(frame, "patch") && r.Patches:

@@ -58,7 +58,8 @@ func (w *Watcher) ask(want, format string, args ...any) error {
 func (w *Watcher) Next() (delivery []byte, err error) {
 	for {
 		if len(w.batch) == 0 {
-			if w.batch, err = w.socket.read(); err != nil {
+			w.batch, err = w.socket.read()
+			if err != nil {
 				return nil, fmt.Errorf("watching %s: %w", w.Session, err)
 			}
 		}

@@ -27,7 +27,8 @@ func Start(ctx context.Context, cmd *exec.Cmd, dir string, ready func() error) (
 		return nil, err
 	}
 	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	dieWithParent(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, err

@@ -31,7 +31,8 @@ type Postgres struct {
 // StartPostgres starts an empty server in a temporary directory of its own.
 func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
 	p := &Postgres{}
-	if p.bin, err = postgresPrograms(); err != nil {
+	p.bin, err = postgresPrograms()
+	if err != nil {
 		return nil, err
 	}
 	free, err := FreeAddresses(1)
@@ -39,7 +40,8 @@ func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
 		return nil, err
 	}
 	p.address = free[0]
-	if p.dir, err = os.MkdirTemp("", "turnway-bench-postgres-"); err != nil {
+	p.dir, err = os.MkdirTemp("", "turnway-bench-postgres-")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -53,7 +55,8 @@ func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
 	}
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(p.bin, name), append(args, "-D", filepath.Join(p.dir, "data"))...)
-		cmd.Dir, cmd.SysProcAttr = p.dir, attributes
+		cmd.Dir = p.dir
+		cmd.SysProcAttr = attributes
 		return cmd
 	}
 	if err := Run(command("initdb", "-U", "bench", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")); err != nil {

@@ -18,7 +18,8 @@ type Reading map[string]time.Duration
 // which counts nanoseconds where stat counts hundredths of a second.
 func (p *Process) CPU() (Reading, error) {
 	reading := Reading{}
-	if reading.add(strconv.Itoa(p.cmd.Process.Pid)); len(reading) == 0 {
+	reading.add(strconv.Itoa(p.cmd.Process.Pid))
+	if len(reading) == 0 {
 		return nil, fmt.Errorf("%s has ended, or the kernel keeps no schedstat: %s", p.cmd.Path, p.LogTail())
 	}
 	return reading, nil

@@ -15,7 +15,8 @@ func Markdown(rows []*Row) string {
 	for _, r := range rows {
 		for _, t := range r.Targets {
 			s, verdict := r.judge(t)
-			figure, times := s.String(), ""
+			figure := s.String()
+			times := ""
 			if verdict == failed || verdict == notMeasured {
 				figure = ""
 			}

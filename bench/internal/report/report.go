@@ -72,7 +72,8 @@ func (r *Row) spread(of, over Figure) (Spread, bool) {
 		value, ok := sample[of.Metric]
 		if over != (Figure{}) {
 			others := r.Samples[over.Server]
-			if ok = ok && round < len(others) && others[round][over.Metric] > 0; ok {
+			ok = ok && round < len(others) && others[round][over.Metric] > 0
+			if ok {
 				value /= others[round][over.Metric]
 			}
 		}

@@ -19,7 +19,8 @@ func TestPercentileIsByNearestRank(t *testing.T) {
 }
 
 func TestVerdicts(t *testing.T) {
-	ours, theirs := Figure{"ours", "cpu"}, Figure{"theirs", "cpu"}
+	ours := Figure{"ours", "cpu"}
+	theirs := Figure{"theirs", "cpu"}
 	rounds := func(values ...float64) (samples []Sample) {
 		for _, v := range values {
 			samples = append(samples, Sample{"cpu": v})

@@ -51,7 +51,8 @@ func serveWatchers(l net.Listener, model, redis string) error {
 func pipeline(conn net.Conn, commands chan []byte) error {
 	out := []byte("CLIENT REPLY OFF\r\n")
 	for {
-		if out = append(out, <-commands...); len(commands) > 0 {
+		out = append(out, <-commands...)
+		if len(commands) > 0 {
 			continue
 		}
 		if _, err := conn.Write(out); err != nil {
@@ -106,7 +107,8 @@ func (h *hub) deliver(in *bufio.Reader) error {
 			return err
 		}
 		session := string(message[2])
-		if pending[session] = append(pending[session], textFrame(message[3])...); in.Buffered() > 0 {
+		pending[session] = append(pending[session], textFrame(message[3])...)
+		if in.Buffered() > 0 {
 			continue
 		}
 		h.mu.Lock()

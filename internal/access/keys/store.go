@@ -38,7 +38,8 @@ func NewStore(d *db.DB, fromConfig []Configured) *Store {
 		key := entry.grant().key(fmt.Sprintf("config_%d", i+1))
 		key.ReadOnly = true
 		s.configured = append(s.configured, key)
-		s.byHash[hash(entry.Key)], s.byID[key.ID] = key, key
+		s.byHash[hash(entry.Key)] = key
+		s.byID[key.ID] = key
 	}
 	return s
 }

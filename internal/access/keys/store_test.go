@@ -18,7 +18,8 @@ func TestStore(t *testing.T) {
 }
 
 func testRevocation(t *testing.T, target string) {
-	ctx, d := t.Context(), testenv.OpenDB(t, target)
+	ctx := t.Context()
+	d := testenv.OpenDB(t, target)
 	one := keys.NewStore(d, []keys.Configured{{User: "cy", Key: "0123456789abcdef"}})
 	two := keys.NewStore(testenv.OpenDB(t, target), nil)
 
@@ -73,7 +74,8 @@ func testBootstrap(t *testing.T, target string) {
 	for i, node := range stores {
 		nodes.Go(func() {
 			var err error
-			if secrets[i], err = node.Bootstrap(t.Context()); err != nil {
+			secrets[i], err = node.Bootstrap(t.Context())
+			if err != nil {
 				t.Error(err)
 			}
 		})

@@ -47,7 +47,8 @@ func (p Proxies) Client(peer netip.Addr, forwarded [][]byte) netip.Addr {
 			}
 		}
 	}
-	if peer = peer.Unmap(); peer.Is6() {
+	peer = peer.Unmap()
+	if peer.Is6() {
 		return netip.PrefixFrom(peer, 64).Masked().Addr()
 	}
 	return peer

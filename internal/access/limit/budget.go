@@ -49,9 +49,11 @@ func OpenBudget(ctx context.Context, database *db.DB, c Config) (*Budget, error)
 // Check refuses with RATE_LIMITED once the agent has spent the server's limit, or
 // its own if that is not 0.
 func (b *Budget) Check(account, agent string, own int) error {
-	allowed, setting := b.perDay, "limits.agentTokensPerDay"
+	allowed := b.perDay
+	setting := "limits.agentTokensPerDay"
 	if own > 0 && (allowed == 0 || own < allowed) {
-		allowed, setting = own, "dailyTokens"
+		allowed = own
+		setting = "dailyTokens"
 	}
 	if allowed == 0 || b.spentToday(account, agent) < allowed {
 		return nil
@@ -114,7 +116,8 @@ func (b *Budget) save(ctx context.Context) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for key, tokens := range saving {
-		if b.unsaved[key] -= tokens; b.unsaved[key] == 0 {
+		b.unsaved[key] -= tokens
+		if b.unsaved[key] == 0 {
 			delete(b.unsaved, key)
 		}
 	}
@@ -122,7 +125,8 @@ func (b *Budget) save(ctx context.Context) error {
 }
 
 func (b *Budget) load(ctx context.Context) error {
-	spent, key := map[tally]int{}, tally{day: today()}
+	spent := map[tally]int{}
+	key := tally{day: today()}
 	err := b.db.Rows(ctx, `SELECT account, agent, tokens FROM token_usage WHERE day = $1`, []any{key.day}, func(rows *sql.Rows) error {
 		var tokens int
 		err := rows.Scan(&key.account, &key.agent, &tokens)

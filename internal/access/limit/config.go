@@ -38,7 +38,8 @@ func Defaults() Config {
 // Validate refuses a negative limit.
 func (c Config) Validate() error {
 	for field, value := range reflect.ValueOf(c).Fields() {
-		if value = reflect.Indirect(value); value.IsValid() && value.Int() < 0 {
+		value = reflect.Indirect(value)
+		if value.IsValid() && value.Int() < 0 {
 			return fault.At("limits."+field.Tag.Get("json"), "cannot be negative; 0 lifts the limit")
 		}
 	}

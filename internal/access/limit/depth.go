@@ -8,7 +8,8 @@ func (c Config) CheckDepth(data []byte) error {
 	if c.RequestDepth == 0 {
 		return nil
 	}
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(data); i++ {
 		switch b := data[i]; {
 		case b == '"':
@@ -19,7 +20,8 @@ func (c Config) CheckDepth(data []byte) error {
 		case b == '}' || b == ']':
 			depth--
 		case b == '{' || b == '[':
-			if depth++; depth > c.RequestDepth {
+			depth++
+			if depth > c.RequestDepth {
 				return fault.New(fault.InvalidRequest, "the request is nested more than %d levels deep (limits.requestDepth)", c.RequestDepth).
 					With(fault.DetailLimit, "limits.requestDepth")
 			}

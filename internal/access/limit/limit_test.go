@@ -27,7 +27,8 @@ func wantLimit(t *testing.T, err error, setting string) {
 
 func TestARateAllowsAMinutesWorthAndThenRefills(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		rates, visitor := NewRates(Config{VisitorTurnsPerMinute: 3}), Sender{Visitor: "a", Address: here}
+		rates := NewRates(Config{VisitorTurnsPerMinute: 3})
+		visitor := Sender{Visitor: "a", Address: here}
 		for range 3 {
 			wantLimit(t, rates.Charge(visitor), "")
 		}
@@ -93,7 +94,8 @@ func TestRacingTakersGetExactlyTheLimit(t *testing.T) {
 
 func TestASeatIsFreedOnce(t *testing.T) {
 	seats := NewSeats(Config{SocketsPerAddress: 1})
-	first, second := seats.For(here), seats.For(here)
+	first := seats.For(here)
+	second := seats.For(here)
 	wantLimit(t, first.Sit(), "")
 	wantLimit(t, first.Sit(), "")
 	wantLimit(t, second.Sit(), "limits.socketsPerAddress")
@@ -101,7 +103,8 @@ func TestASeatIsFreedOnce(t *testing.T) {
 	wantLimit(t, second.Sit(), "")
 	first.Leave()
 	wantLimit(t, seats.For(here).Sit(), "limits.socketsPerAddress")
-	if second.Leave(); len(seats.taken) != 0 {
+	second.Leave()
+	if len(seats.taken) != 0 {
 		t.Errorf("still counted: %v", seats.taken)
 	}
 }
@@ -152,7 +155,8 @@ func TestABudgetIsSharedAndStartsAgainEachDay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var nodes [2]*Budget
 		for i := range nodes {
-			if nodes[i], err = OpenBudget(context.Background(), database, Config{AgentTokensPerDay: 100}); err != nil {
+			nodes[i], err = OpenBudget(context.Background(), database, Config{AgentTokensPerDay: 100})
+			if err != nil {
 				t.Fatal(err)
 			}
 			go nodes[i].KeepSyncing(t.Context())

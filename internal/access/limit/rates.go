@@ -91,7 +91,8 @@ func (m *meter[K]) bucket(id K, now time.Time) *rate.Limiter {
 		m.recent, m.older, m.aged = map[K]*rate.Limiter{}, m.recent, now
 	}
 	if m.recent[id] == nil {
-		if m.recent[id] = m.older[id]; m.recent[id] == nil {
+		m.recent[id] = m.older[id]
+		if m.recent[id] == nil {
 			m.recent[id] = rate.NewLimiter(rate.Limit(m.perMinute)/60, m.perMinute)
 		}
 	}

@@ -65,9 +65,11 @@ func (s *Seat) Leave() {
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()
 	if s.seated {
-		if s.of.taken[s.address]--; s.of.taken[s.address] == 0 {
+		s.of.taken[s.address]--
+		if s.of.taken[s.address] == 0 {
 			delete(s.of.taken, s.address)
 		}
 	}
-	s.seated, s.left = false, true
+	s.seated = false
+	s.left = true
 }

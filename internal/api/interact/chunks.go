@@ -43,7 +43,9 @@ func (c *chunker) send(turnID string, snapshot []byte, plain bool) {
 	}
 	frame = strconv.AppendInt(append(frame, `,"chunkIndex":`...), c.index, 10)
 	frame = jsonx.AppendString(append(frame, `,"turnId":`...), turnID)
-	c.index, c.last, c.frame = c.index+1, snapshot, append(frame, '}')
+	c.index = c.index + 1
+	c.last = snapshot
+	c.frame = append(frame, '}')
 	c.peer.Send(c.frame)
 }
 

@@ -16,7 +16,9 @@ func (x *exchange) submit(ctx context.Context, r *request, in turn.Input) (err e
 	if err := x.rights.MayWrite(); err != nil {
 		return err
 	}
-	in.Agent, in.Overrides, in.Sender = x.agent, x.editor.turnOverrides(), x.caller.Sender(x.session.Head.Key)
+	in.Agent = x.agent
+	in.Overrides = x.editor.turnOverrides()
+	in.Sender = x.caller.Sender(x.session.Head.Key)
 	in.Message.Options.TraceParent = telemetry.TraceParent(cmp.Or(r.TraceParent, x.credentials.TraceParent))
 	if test := x.editor.overrides.ToolTest; test != nil {
 		if _, err := test.Find(x.agent); err != nil {
@@ -24,13 +26,15 @@ func (x *exchange) submit(ctx context.Context, r *request, in turn.Input) (err e
 		}
 	}
 	if !x.session.Exists() {
-		if in.Start.Created, err = x.caller.Start(x.agent, x.session.Head.Key, r.IsTest || r.IsLLMStudio); err != nil {
+		in.Start.Created, err = x.caller.Start(x.agent, x.session.Head.Key, r.IsTest || r.IsLLMStudio)
+		if err != nil {
 			return err
 		}
 		if x.editor.overrides.Whole {
 			in.Start.Created.Markings = []string{access.DraftMarking}
 		}
-		if in.Start.Seed, err = x.editor.init.seed(x.agent); err != nil {
+		in.Start.Seed, err = x.editor.init.seed(x.agent)
+		if err != nil {
 			return err
 		}
 	}
@@ -96,8 +100,10 @@ func (x *exchange) rewind(ctx context.Context, nodeID string) error {
 
 // tellState answers a request that no turn will: history, metadata, and the close.
 func (x *exchange) tellState(ctx context.Context, s *session.Session) (err error) {
-	x.session, x.state = s, s.State
-	if x.window, err = s.Window(ctx); err != nil {
+	x.session = s
+	x.state = s.State
+	x.window, err = s.Window(ctx)
+	if err != nil {
 		return err
 	}
 	x.sendHistory()
@@ -108,7 +114,9 @@ func (x *exchange) tellState(ctx context.Context, s *session.Session) (err error
 // acknowledge sends the history up to an input, and starts to follow what came after it.
 func (x *exchange) acknowledge(ctx context.Context, receipt turn.Receipt) (err error) {
 	s := receipt.Session
-	x.session, x.state, x.input = s, s.State, receipt.Input.Seq
+	x.session = s
+	x.state = s.State
+	x.input = receipt.Input.Seq
 	if receipt.Repeated {
 		x.window, err = s.WindowThrough(ctx, x.input)
 	} else if x.window, err = s.Window(ctx); err == nil {

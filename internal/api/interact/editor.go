@@ -36,7 +36,8 @@ type initOptions struct {
 func (r *request) editorFields() (f editorFields, err error) {
 	o := &f.overrides
 	if _, ok := agent.HasID(r.AgentData); ok {
-		o.AgentData, f.first = r.AgentData, "agentData"
+		o.AgentData = r.AgentData
+		f.first = "agentData"
 	}
 	var winning map[string]any
 	for _, field := range []struct {

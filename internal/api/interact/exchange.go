@@ -127,7 +127,8 @@ func (x *exchange) begin(ctx context.Context, message []byte) error {
 		return err
 	}
 	if !says && x.editor.overrides.ToolTest != nil {
-		in.Trigger, says = session.TriggerToolTest, true
+		in.Trigger = session.TriggerToolTest
+		says = true
 	}
 	if !says {
 		return x.tellState(ctx, x.session)
@@ -138,11 +139,13 @@ func (x *exchange) begin(ctx context.Context, message []byte) error {
 // admit finds the caller, the agent and the session, and the caller's rights there.
 func (x *exchange) admit(ctx context.Context, r *request) (err error) {
 	x.credentials.Token = r.Token
-	if x.caller, err = x.Guard.Identify(ctx, x.credentials); err != nil {
+	x.caller, err = x.Guard.Identify(ctx, x.credentials)
+	if err != nil {
 		return err
 	}
 	if !x.caller.Visitor() {
-		if x.editor, err = r.editorFields(); err != nil {
+		x.editor, err = r.editorFields()
+		if err != nil {
 			return err
 		}
 	}
@@ -160,8 +163,10 @@ func (x *exchange) admit(ctx context.Context, r *request) (err error) {
 	if err != nil {
 		return err
 	}
-	if x.rights = x.caller.RightsInNew(x.agent); s.Exists() {
-		if x.rights, err = x.caller.RightsIn(x.agent, s); err != nil {
+	x.rights = x.caller.RightsInNew(x.agent)
+	if s.Exists() {
+		x.rights, err = x.caller.RightsIn(x.agent, s)
+		if err != nil {
 			return err
 		}
 	}
@@ -169,7 +174,8 @@ func (x *exchange) admit(ctx context.Context, r *request) (err error) {
 		return fault.New(fault.Forbidden, "%s is only for the agent's editors, in a session of their own; leave it out", x.editor.first)
 	}
 	if stored != nil && x.editor.first != "" {
-		if x.agent, err = x.editor.overrides.Apply(x.Engine.Agents, stored, stored.Account, x.caller.User); err != nil {
+		x.agent, err = x.editor.overrides.Apply(x.Engine.Agents, stored, stored.Account, x.caller.User)
+		if err != nil {
 			return err
 		}
 	}
@@ -187,7 +193,8 @@ func (x *exchange) findAgent(ctx context.Context, id string) (stored *agent.Agen
 	if o.AgentData != nil {
 		if _, err := x.Guard.Agents.Get(ctx, id); fault.Is(err, fault.NotFound) {
 			o.Whole = true
-			if x.agent, err = o.Apply(x.Engine.Agents, nil, x.caller.Account, x.caller.User); err == nil && x.agent.ID != id {
+			x.agent, err = o.Apply(x.Engine.Agents, nil, x.caller.Account, x.caller.User)
+			if err == nil && x.agent.ID != id {
 				err = fault.At("agentData.ID", "must equal agentId, as no agent is stored under that id")
 			}
 			return nil, err

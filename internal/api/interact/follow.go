@@ -75,7 +75,8 @@ func (x *exchange) take(events []*stream.Event) error {
 		}
 		if !over {
 			x.window = append(x.window, e)
-			if over, err = x.show(e); err != nil {
+			over, err = x.show(e)
+			if err != nil {
 				return err
 			}
 		}
@@ -117,7 +118,8 @@ func (x *exchange) show(e session.Entry) (over bool, err error) {
 	case *session.ReviewRequest:
 		x.reviews = append(x.reviews, p)
 	case *session.AgentMessage:
-		x.report, x.sources = p.Report, p.Sources
+		x.report = p.Report
+		x.sources = p.Sources
 		x.chunks.send(x.turnID, p.Turn, !p.UIEngine)
 		x.sendDebug(p.Dropped, p.Notes)
 		return p.Outcome != session.OutcomeFailed, nil

@@ -99,7 +99,8 @@ func (x *exchange) sendAction(a action) {
 func (x *exchange) sendToolCall(result *session.ToolResult) {
 	m := &toolMetadata{ToolName: result.Tool}
 	if x.rights.View != session.VisitorView {
-		m.Status, m.Output = result.Status, result.Output
+		m.Status = result.Status
+		m.Output = result.Output
 		for _, e := range slices.Backward(x.window) {
 			if call, ok := e.Payload.(*session.ToolCall); ok && call.CallID == result.CallID {
 				m.Input = call.Args

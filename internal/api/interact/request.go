@@ -93,7 +93,8 @@ func (r *request) command(name string) (argument string, ok bool) {
 func (r *request) input(s *session.Session) (in turn.Input, says bool, err error) {
 	m := session.UserMessage{Text: r.Prompt, MID: r.ActionMetadata.MID, ReplyTo: r.ReplyTo}
 	if r.MessageType == "visual" {
-		if m.Images, err = r.images(); err != nil {
+		m.Images, err = r.images()
+		if err != nil {
 			return in, false, err
 		}
 		if caption := r.VisualPayload.Message; !strings.Contains(m.Text, caption) {

@@ -25,7 +25,8 @@ func (c *Client) Test(ctx context.Context, script sandbox.Script, progress io.Wr
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", chat.Name, err)
 		}
-		all.Chats, all.Failed = append(all.Chats, one.Chats...), all.Failed+one.Failed
+		all.Chats = append(all.Chats, one.Chats...)
+		all.Failed = all.Failed + one.Failed
 		for _, verdict := range one.Chats {
 			tell(progress, verdict)
 		}

@@ -27,7 +27,8 @@ func NewClient(server, key string) (*Client, error) {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, fmt.Errorf("%q is not a server's URL, such as http://127.0.0.1:8080", server)
 	}
-	if key = strings.TrimSpace(key); key == "" {
+	key = strings.TrimSpace(key)
+	if key == "" {
 		return nil, errors.New("give an API key in TURNWAY_KEY or --key; `turnway keys create` makes one")
 	}
 	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), Path) + Path
@@ -60,7 +61,8 @@ func ask[T any](ctx context.Context, c *Client, request func(*sdk.ClientSession)
 	advice := "check the URL, and that the server runs"
 	if err == nil {
 		defer connection.Close()
-		if answer, err = request(connection); err == nil {
+		answer, err = request(connection)
+		if err == nil {
 			return answer, nil
 		}
 		advice = "the call may or may not have run"

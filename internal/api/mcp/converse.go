@@ -57,7 +57,8 @@ func (t *transcript) Wake() {
 
 func (t *transcript) Finish(err error) {
 	if !t.finished {
-		t.finished, t.err = true, err
+		t.finished = true
+		t.err = err
 	}
 }
 
@@ -81,7 +82,8 @@ func (t *transcript) Send(data []byte) {
 	}
 	if t.raw {
 		t.rawBytes += len(data)
-		if t.ChunksTruncated = t.rawBytes > maxRawBytes; !t.ChunksTruncated {
+		t.ChunksTruncated = t.rawBytes > maxRawBytes
+		if !t.ChunksTruncated {
 			t.Chunks = append(t.Chunks, data)
 		}
 	}
@@ -90,7 +92,8 @@ func (t *transcript) Send(data []byte) {
 		t.Turns = frame.Turns
 	case "chunk":
 		t.ChunkCount++
-		if t.UIEngineEnabled = frame.UIEngine; frame.UIEngine {
+		t.UIEngineEnabled = frame.UIEngine
+		if frame.UIEngine {
 			t.UIEngineSnapshot = []byte(frame.Chunk)
 		} else {
 			t.text = append(t.text, frame.Chunk...)
@@ -100,7 +103,8 @@ func (t *transcript) Send(data []byte) {
 	case "debug":
 		t.Debug = append(t.Debug, frame.Debug)
 	case "metadata":
-		t.Turns, t.Metadata = frame.Metadata["turns"], jsonx.Must(frame.Metadata)
+		t.Turns = frame.Metadata["turns"]
+		t.Metadata = jsonx.Must(frame.Metadata)
 	}
 }
 
@@ -110,7 +114,9 @@ func (s *Service) converse(ctx context.Context, caller *access.Caller, request [
 	if err != nil {
 		return nil, err
 	}
-	began, timeout, recheck := time.Now(), time.After(patience), time.Tick(recheckInterval)
+	began := time.Now()
+	timeout := time.After(patience)
+	recheck := time.Tick(recheckInterval)
 	t := &transcript{raw: o.Raw, woken: make(chan struct{}, 1), turnResult: turnResult{Actions: []json.RawMessage{}, UIEngineSummary: []messageSummary{}}}
 	exchange := s.Interact.Open(t, access.Credentials{User: caller})
 	defer exchange.Close()
@@ -132,7 +138,9 @@ func (s *Service) converse(ctx context.Context, caller *access.Caller, request [
 		e.Details = maps.Clone(e.Details)
 		return nil, e.With("closeCode", e.Code.CloseCode())
 	}
-	if t.AssistantText, t.DurationMs = string(t.text), time.Since(began).Milliseconds(); t.finished {
+	t.AssistantText = string(t.text)
+	t.DurationMs = time.Since(began).Milliseconds()
+	if t.finished {
 		t.CloseCode = new(normalClose)
 	}
 	if t.UIEngineEnabled {

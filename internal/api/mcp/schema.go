@@ -46,7 +46,8 @@ func allowUnknownMembers(schema *jsonschema.Schema) {
 // dropNulls gives each list one type, as some model providers refuse a choice of them.
 func dropNulls(schema *jsonschema.Schema) {
 	if schema.Items != nil {
-		schema.Type, schema.Types = "array", nil
+		schema.Type = "array"
+		schema.Types = nil
 		dropNulls(schema.Items)
 	}
 	for _, property := range schema.Properties {

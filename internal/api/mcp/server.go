@@ -46,7 +46,8 @@ type callerKey struct{}
 // Handler serves Streamable HTTP. Calls that still wait when lifetime ends fail
 // with RESTARTING.
 func (s *Service) Handler(lifetime context.Context) http.Handler {
-	server, tools := newServer(), slices.Concat(s.turnTools(), s.sandboxTools(), s.nativeTools())
+	server := newServer()
+	tools := slices.Concat(s.turnTools(), s.sandboxTools(), s.nativeTools())
 	for _, t := range tools {
 		server.AddTool(t.describe(), func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			ctx, cancel := context.WithCancelCause(ctx)

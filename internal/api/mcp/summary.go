@@ -28,7 +28,8 @@ func summarize(snapshot []byte) (text string, summaries []messageSummary, err er
 		return "", nil, err
 	}
 	var texts []string
-	summaries, offTheWeb := make([]messageSummary, len(turn.Messages)), sanitize.ChannelOf("other").Types()
+	summaries = make([]messageSummary, len(turn.Messages))
+	offTheWeb := sanitize.ChannelOf("other").Types()
 	for i, message := range turn.Messages {
 		if payload, ok := message.Item.Payload.(*uiengine.Text); ok {
 			texts = append(texts, payload.Message)

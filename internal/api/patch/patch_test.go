@@ -42,7 +42,8 @@ func TestPatchesRebuildEverySnapshot(t *testing.T) {
 			if err := json.Unmarshal(frame, &p); err != nil || !utf8.Valid(frame) || p.Head+p.Tail > len(rebuilt) {
 				t.Fatalf("seed %d, step %d: %q is no patch of %q: %v", seed, step, frame, rebuilt, err)
 			}
-			if rebuilt = rebuilt[:p.Head] + p.Insert + rebuilt[len(rebuilt)-p.Tail:]; rebuilt != next {
+			rebuilt = rebuilt[:p.Head] + p.Insert + rebuilt[len(rebuilt)-p.Tail:]
+			if rebuilt != next {
 				t.Fatalf("seed %d, step %d: %s gives %q, want %q", seed, step, frame, rebuilt, next)
 			}
 			if utf8.RuneCountInString(p.Insert) > len(added) {

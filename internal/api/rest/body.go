@@ -49,7 +49,8 @@ func readJSON(r *http.Request, limit int) ([]byte, error) {
 		return nil, unreadable(err)
 	}
 	// Windows tools start a UTF-8 file with a byte order mark.
-	if data = bytes.TrimPrefix(data, []byte("\ufeff")); len(bytes.TrimSpace(data)) == 0 {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if len(bytes.TrimSpace(data)) == 0 {
 		return []byte("{}"), nil
 	}
 	return data, nil

@@ -53,7 +53,8 @@ func (a *API) createKey(w http.ResponseWriter, r *http.Request, caller *access.C
 	if err := a.decode(r, &grant); err != nil {
 		return err
 	}
-	if grant.Account = cmp.Or(grant.Account, caller.Account); grant.Account != caller.Account {
+	grant.Account = cmp.Or(grant.Account, caller.Account)
+	if grant.Account != caller.Account {
 		return fault.New(fault.Forbidden, "an admin makes keys for their own account only; `turnway keys create --account` makes one for another")
 	}
 	key, secret, err := a.Keys.Create(r.Context(), grant)

@@ -103,7 +103,8 @@ func readForm(form *multipart.Reader) (upload, error) {
 		if _, repeated := fields[field]; repeated {
 			return upload{}, fault.At(field, "is sent twice; upload one file in each request")
 		}
-		switch fields[field] = string(value); field {
+		fields[field] = string(value)
+		switch field {
 		case "file":
 			fileName = part.FileName()
 		case "name", "library":

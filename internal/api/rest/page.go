@@ -23,7 +23,8 @@ type page struct {
 }
 
 func pageOf(r *http.Request) (page, error) {
-	query, p := r.URL.Query(), page{size: defaultPageSize}
+	query := r.URL.Query()
+	p := page{size: defaultPageSize}
 	if text := query.Get("pageSize"); text != "" {
 		size, err := strconv.Atoi(text)
 		if err != nil || size < 1 {

@@ -62,7 +62,8 @@ func TestDeletingAnAgentLeavesNothingForItsSuccessor(t *testing.T) {
 func TestAKeyWorksUntilItIsRevoked(t *testing.T) {
 	s := newSite(t)
 	made := s.call("root", "POST /keys", `{"user":"cy","scopes":["agents:run"]}`).expect(201)
-	secret, id := made.field("key"), made.field("id")
+	secret := made.field("key")
+	id := made.field("id")
 	s.send(secret, "GET /me", "", "").expect(200, `"user":"cy"`, `"admin":false`, `"scopes":["agents:run"]`, `"models":["default"]`)
 	s.call("root", "GET /keys", "").expect(200, id, "!"+secret, "!0123456789abcdef", "!olga")
 	s.call("olga", "DELETE /keys/"+id, "").expect(404)

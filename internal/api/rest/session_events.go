@@ -46,7 +46,8 @@ func (a *API) listEvents(w http.ResponseWriter, r *http.Request, s *seen) error 
 		}
 		for _, e := range entries {
 			if event := s.View.Encode(e.Event()); event != nil {
-				events, size = append(events, event), size+len(event)
+				events = append(events, event)
+				size = size + len(event)
 			}
 			after = e.Seq
 		}

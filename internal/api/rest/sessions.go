@@ -53,17 +53,20 @@ type sessionHandler func(http.ResponseWriter, *http.Request, *seen) error
 func (a *API) sessionRoute(method, path string, serve sessionHandler) {
 	a.route(method+" /{agentRid}/sessions/{sessionId}"+path, func(w http.ResponseWriter, r *http.Request, caller *access.Caller) (err error) {
 		s := &seen{caller: caller}
-		if s.agent, err = a.Guard.Agent(r.Context(), caller, r.PathValue("agentRid"), access.Viewer); err != nil {
+		s.agent, err = a.Guard.Agent(r.Context(), caller, r.PathValue("agentRid"), access.Viewer)
+		if err != nil {
 			return err
 		}
 		key, err := caller.SessionKey(s.agent, r.PathValue("sessionId"))
 		if err != nil {
 			return session.ErrNotFound()
 		}
-		if s.Session, err = a.Engine.Sessions.Load(r.Context(), key); err != nil {
+		s.Session, err = a.Engine.Sessions.Load(r.Context(), key)
+		if err != nil {
 			return err
 		}
-		if s.Rights, err = caller.RightsIn(s.agent, s.Session); err != nil {
+		s.Rights, err = caller.RightsIn(s.agent, s.Session)
+		if err != nil {
 			return err
 		}
 		return serve(w, r, s)
@@ -83,10 +86,12 @@ func (s *seen) describe(w http.ResponseWriter, r *http.Request, status int) (err
 	}{Summary: s.Summary(), Inputs: map[string]any{}, Variables: map[string]any{}, Retrieval: s.Retrieval, CanEdit: s.Edits}
 	maps.Copy(body.Inputs, s.Inputs)
 	maps.Copy(body.Variables, s.Flow.Variables)
-	if body.Items, body.ItemsAfter, err = s.Items(r.Context(), s.View); err != nil {
+	body.Items, body.ItemsAfter, err = s.Items(r.Context(), s.View)
+	if err != nil {
 		return err
 	}
-	if body.PendingReviews, err = s.PendingReviews(r.Context()); err != nil {
+	body.PendingReviews, err = s.PendingReviews(r.Context())
+	if err != nil {
 		return err
 	}
 	return reply(w, status, body)
@@ -115,13 +120,16 @@ func (a *API) createSession(w http.ResponseWriter, r *http.Request, caller *acce
 	if err != nil {
 		return err
 	}
-	created.Inputs, created.Retrieval = body.Inputs, body.Retrieval
+	created.Inputs = body.Inputs
+	created.Retrieval = body.Retrieval
 	created.Markings = slices.Compact(slices.Sorted(slices.Values(slices.Concat(created.Markings, body.Markings))))
 	s := &seen{Rights: caller.RightsInNew(ag)}
-	if s.Session, err = a.Engine.Sessions.Load(r.Context(), key); err != nil {
+	s.Session, err = a.Engine.Sessions.Load(r.Context(), key)
+	if err != nil {
 		return err
 	}
-	if s.Session, err = a.Engine.Create(r.Context(), s.Session, turn.Start{Created: created}); err != nil {
+	s.Session, err = a.Engine.Create(r.Context(), s.Session, turn.Start{Created: created})
+	if err != nil {
 		return err
 	}
 	w.Header().Set("Location", Prefix+"/"+ag.ID+"/sessions/"+url.PathEscape(key.Session))
@@ -144,7 +152,8 @@ func (a *API) listSessions(w http.ResponseWriter, r *http.Request, caller *acces
 	if err != nil {
 		return err
 	}
-	query.Account, query.Agent = ag.Account, ag.ID
+	query.Account = ag.Account
+	query.Agent = ag.ID
 	if caller.RoleIn(ag) < access.Editor {
 		query.Owner = caller.User
 	}
@@ -190,10 +199,12 @@ func checkFilter(r *http.Request, name string, values ...string) error {
 func sessionCursor(h stream.Head) string { return fmt.Sprintf("%d %d", h.UpdatedAt.UnixMilli(), h.ID) }
 
 func sessionQuery(r *http.Request) (p page, q stream.Query, err error) {
-	if p, err = pageOf(r); err != nil {
+	p, err = pageOf(r)
+	if err != nil {
 		return p, q, err
 	}
-	q.Status, q.Limit = r.URL.Query().Get("state"), max(p.size+1, defaultPageSize)
+	q.Status = r.URL.Query().Get("state")
+	q.Limit = max(p.size+1, defaultPageSize)
 	err = cmp.Or(checkFilter(r, "state", session.States...), checkFilter(r, "handledBy", "bot", "human"), checkFilter(r, "needsPerson", "true", "false"))
 	if err != nil {
 		return p, q, err

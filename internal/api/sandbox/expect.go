@@ -70,7 +70,8 @@ func (e Expectation) unmet(r *Report) []string {
 
 	var called, succeeded []string
 	for _, effect := range r.SideEffects {
-		if called = append(called, effect.Tool); effect.Status == tool.StatusOK {
+		called = append(called, effect.Tool)
+		if effect.Status == tool.StatusOK {
 			succeeded = append(succeeded, effect.Tool)
 		}
 	}

@@ -102,7 +102,8 @@ func newReport(ctx context.Context, c chat, s *session.Session, view session.Vie
 		}
 	}
 	if refusal != nil {
-		r.BlockedReason, r.Error = &refusal.Message, nil
+		r.BlockedReason = &refusal.Message
+		r.Error = nil
 	}
 	r.conclude(&s.State)
 	return &r.Report, nil
@@ -113,7 +114,9 @@ func (r *reporter) take(e session.Entry, isNew bool) {
 	case *session.ToolCall:
 		r.calls[p.CallID] = p
 	case *session.TurnStarted:
-		if r.BlockedReason, r.Error = nil, nil; p.Attempt == 1 {
+		r.BlockedReason = nil
+		r.Error = nil
+		if p.Attempt == 1 {
 			r.Turn++
 		}
 	}
@@ -131,7 +134,8 @@ func (r *reporter) take(e session.Entry, isNew bool) {
 	case *session.HumanMessage:
 		r.addReply(p.Text)
 	case *session.TurnEnded:
-		if r.addTurn(p.Report); p.Outcome == session.OutcomeBlocked {
+		r.addTurn(p.Report)
+		if p.Outcome == session.OutcomeBlocked {
 			r.BlockedReason = &p.Reason
 		}
 	case *session.Failure:
@@ -182,8 +186,10 @@ func (r *reporter) conclude(s *session.State) {
 	case s.Ended == session.StateCompleted:
 		r.Status = completed
 	case r.CanSkipWait:
-		r.Status, r.WaitingFor = paused, new(forTimer)
+		r.Status = paused
+		r.WaitingFor = new(forTimer)
 	default:
-		r.Status, r.WaitingFor = paused, new(forReply)
+		r.Status = paused
+		r.WaitingFor = new(forReply)
 	}
 }

@@ -98,7 +98,8 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, script Script)
 			return nil, cmp.Or(context.Cause(ctx), err)
 		}
 		passed := len(steps[len(steps)-1].Failures) == 0
-		if verdict.Chats = append(verdict.Chats, ChatVerdict{script.Title(i), passed, steps}); !passed {
+		verdict.Chats = append(verdict.Chats, ChatVerdict{script.Title(i), passed, steps})
+		if !passed {
 			verdict.Failed++
 		}
 	}
@@ -107,7 +108,8 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, script Script)
 }
 
 func (s *Service) play(ctx context.Context, caller *access.Caller, agentID string, chat ScriptChat) (steps []StepVerdict, err error) {
-	if caller, _, err = s.Guard.Recheck(ctx, caller, agentID); err != nil {
+	caller, _, err = s.Guard.Recheck(ctx, caller, agentID)
+	if err != nil {
 		return nil, err
 	}
 	started, err := s.Start(ctx, caller, StartRequest{agentID, chat.Lead})
@@ -126,7 +128,8 @@ func (s *Service) play(ctx context.Context, caller *access.Caller, agentID strin
 			return nil, err
 		}
 		failures := step.Expect.unmet(report)
-		if steps = append(steps, StepVerdict{step.Input, failures, report}); len(failures) > 0 {
+		steps = append(steps, StepVerdict{step.Input, failures, report})
+		if len(failures) > 0 {
 			break
 		}
 	}

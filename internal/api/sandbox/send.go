@@ -140,7 +140,8 @@ func (s *Service) send(ctx context.Context, caller *access.Caller, c chat, in In
 			return nil, err
 		}
 	}
-	if current, err = s.Engine.Sessions.Load(ctx, c.Key); err != nil {
+	current, err = s.Engine.Sessions.Load(ctx, c.Key)
+	if err != nil {
 		return nil, err
 	}
 	report, err := newReport(ctx, c, current, rights.View, refusal)
@@ -156,7 +157,8 @@ func busy(s *session.State) bool { return s.Turn.ID != "" || s.OwesAnswer() }
 // awaitRest returns once no turn runs or is owed, or after patience, or
 // when recheck fails.
 func awaitRest(ctx context.Context, follower *stream.Follower, woken <-chan struct{}, state session.State, patience time.Duration, recheck func() error) error {
-	timeout, due := time.After(patience), time.Tick(recheckInterval)
+	timeout := time.After(patience)
+	due := time.Tick(recheckInterval)
 	for busy(&state) {
 		events, frame, err := follower.Next(ctx)
 		if err != nil {

@@ -180,7 +180,8 @@ func (c *conn) serve(open func(Peer) Handler, read func()) {
 	c.lane = &c.server.lanes[rand.IntN(len(c.server.lanes))]
 	c.mu.Lock()
 	var refusal error
-	if c.slot, refusal = c.server.slots.Take(); refusal == nil {
+	c.slot, refusal = c.server.slots.Take()
+	if refusal == nil {
 		c.handler = open(c)
 	} else {
 		c.handler = refused{}

@@ -32,7 +32,8 @@ func (l *lane) add(c *conn) {
 		go l.run(l.runner, c)
 		return
 	}
-	if l.waiting = append(l.waiting, c); !l.guarded {
+	l.waiting = append(l.waiting, c)
+	if !l.guarded {
 		l.watch()
 	}
 }
@@ -51,18 +52,27 @@ func (l *lane) take(runner int) (c *conn) {
 	switch {
 	case runner != l.runner:
 	case l.next == len(l.waiting):
-		l.waiting, l.next, l.busy, l.moved = l.waiting[:0], 0, false, l.moved+leastPace
+		l.waiting = l.waiting[:0]
+		l.next = 0
+		l.busy = false
+		l.moved = l.moved + leastPace
 	default:
-		c, l.waiting[l.next], l.moved = l.waiting[l.next], nil, l.moved+1
-		if l.next++; l.next > len(l.waiting)/2 && l.next >= 1024 { // for a lane that never empties
-			l.waiting, l.next = append([]*conn(nil), l.waiting[l.next:]...), 0
+		c = l.waiting[l.next]
+		l.waiting[l.next] = nil
+		l.moved = l.moved + 1
+		l.next++
+		if l.next > len(l.waiting)/2 && l.next >= 1024 { // for a lane that never empties
+			l.waiting = append([]*conn(nil), l.waiting[l.next:]...)
+			l.next = 0
 		}
 	}
 	return c
 }
 
 func (l *lane) watch() {
-	if l.moved, l.guarded = 0, true; l.guard == nil {
+	l.moved = 0
+	l.guarded = true
+	if l.guard == nil {
 		l.guard = time.AfterFunc(stallPatience, l.check)
 	} else {
 		l.guard.Reset(stallPatience)
@@ -72,7 +82,8 @@ func (l *lane) watch() {
 func (l *lane) check() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch l.guarded = false; {
+	l.guarded = false
+	switch {
 	case l.next == len(l.waiting):
 	case l.moved >= leastPace:
 		l.watch()
@@ -80,6 +91,9 @@ func (l *lane) check() {
 		for _, c := range l.waiting[l.next:] {
 			go c.write()
 		}
-		l.waiting, l.next, l.busy, l.runner = nil, 0, false, l.runner+1
+		l.waiting = nil
+		l.next = 0
+		l.busy = false
+		l.runner = l.runner + 1
 	}
 }

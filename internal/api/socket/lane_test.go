@@ -25,7 +25,8 @@ func TestSlowConnectionsDoNotQueueBehindEachOther(t *testing.T) {
 				served.Add(1)
 			}}}).Wake()
 		}
-		if time.Sleep(2 * stallPatience); served.Load() != 1000 {
+		time.Sleep(2 * stallPatience)
+		if served.Load() != 1000 {
 			t.Errorf("%d of 1000 were served", served.Load())
 		}
 	})
@@ -33,7 +34,8 @@ func TestSlowConnectionsDoNotQueueBehindEachOther(t *testing.T) {
 
 func TestBlockedConnectionsHoldALaneOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		shared, unblock := new(lane), make(chan struct{})
+		shared := new(lane)
+		unblock := make(chan struct{})
 		var served atomic.Int64
 		for round := range int64(2) {
 			for i := range 3000 {

@@ -36,10 +36,12 @@ func (l *link) send(header, body []byte, last bool) error {
 	if l.ended {
 		return l.err
 	}
-	if l.ended = last; l.gathered == nil {
+	l.ended = last
+	if l.gathered == nil {
 		l.gathered = buffers.Get().(*[]byte)
 	}
-	if *l.gathered = append(*l.gathered, header...); len(body) > flushBytes {
+	*l.gathered = append(*l.gathered, header...)
+	if len(body) > flushBytes {
 		l.flush()
 		l.write(body)
 	} else if *l.gathered = append(*l.gathered, body...); !l.corked || last || len(*l.gathered) > flushBytes {

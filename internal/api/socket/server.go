@@ -43,7 +43,8 @@ var errRestarting = fault.New(fault.Restarting, "the server is restarting; conne
 func (s *Server) add(c *conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.conns[c] = struct{}{}; s.closing {
+	s.conns[c] = struct{}{}
+	if s.closing {
 		c.stop(errRestarting)
 	}
 }

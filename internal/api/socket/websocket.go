@@ -133,9 +133,11 @@ func (w webSocket) ping() error {
 }
 
 func (w webSocket) close(failure *fault.Error) {
-	status, reason := websocket.StatusNormalClosure, ""
+	status := websocket.StatusNormalClosure
+	reason := ""
 	if failure != nil {
-		status, reason = websocket.StatusCode(failure.Code.CloseCode()), string(failure.Code)
+		status = websocket.StatusCode(failure.Code.CloseCode())
+		reason = string(failure.Code)
 		w.send(ErrorFrame(failure))
 	}
 	_ = w.ws.Close(status, reason) // it closes the link in any case

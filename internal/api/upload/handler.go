@@ -140,7 +140,8 @@ func (s *Service) send(w http.ResponseWriter, r *http.Request) (err error) {
 	var f file
 	var found bool
 	if id := r.PathValue("id"); wellFormedID.MatchString(id) {
-		if f, found, err = s.get(r.Context(), id); err != nil {
+		f, found, err = s.get(r.Context(), id)
+		if err != nil {
 			return err
 		}
 	}

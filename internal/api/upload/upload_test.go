@@ -106,7 +106,8 @@ func (f *fixture) store(s sending) string {
 func (f *fixture) fetch(address string, want int) *httptest.ResponseRecorder {
 	f.t.Helper()
 	w := httptest.NewRecorder()
-	if f.Handler().ServeHTTP(w, httptest.NewRequest(http.MethodGet, address, nil)); w.Code != want {
+	f.Handler().ServeHTTP(w, httptest.NewRequest(http.MethodGet, address, nil))
+	if w.Code != want {
 		f.t.Errorf("GET %s: %d, want %d", address, w.Code, want)
 	}
 	return w
@@ -165,7 +166,8 @@ func TestStorage(t *testing.T) {
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
 		t.Run("quotas hold under a race, and erasing makes room", func(t *testing.T) {
 			f := newFixture(t, fresh(t))
-			f.perSession, f.total = quota{3, 1000}, quota{4, 1000}
+			f.perSession = quota{3, 1000}
+			f.total = quota{4, 1000}
 			kept := f.store(sending{})
 			var stored atomic.Int32
 			var group sync.WaitGroup
@@ -178,7 +180,8 @@ func TestStorage(t *testing.T) {
 					}
 				})
 			}
-			if group.Wait(); stored.Load() != 2 {
+			group.Wait()
+			if stored.Load() != 2 {
 				t.Errorf("%d more files were stored, want 2", stored.Load())
 			}
 			for size, want := range map[int]int{1000: http.StatusRequestEntityTooLarge, 960: http.StatusServiceUnavailable} {

@@ -66,7 +66,9 @@ func (socketFrames) live(t *tail, f *stream.Frame) {
 	var previous []byte
 	if form.patch {
 		if t.shown != nil && t.shown.Token == f.Token {
-			form.token, form.number, previous = t.shown.Token, t.shown.Number, t.shown.Data
+			form.token = t.shown.Token
+			form.number = t.shown.Number
+			previous = t.shown.Data
 		}
 		t.shown = f
 	}

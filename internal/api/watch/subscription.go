@@ -69,7 +69,8 @@ func (w *watcher) subscribe(ctx context.Context, c command, f format) error {
 	} else if caller.Visitor() {
 		err = fault.New(fault.Forbidden, "a visitor watches one session; give its sessionId, or send an API key")
 	} else {
-		s.feed, s.tails = w.Sessions.Log.FollowAgent(a.Account, a.ID, s.ring), map[int64]*tail{}
+		s.feed = w.Sessions.Log.FollowAgent(a.Account, a.ID, s.ring)
+		s.tails = map[int64]*tail{}
 		s.ring()
 	}
 	if err != nil {
@@ -173,8 +174,10 @@ func (s *subscription) pull(ctx context.Context) {
 }
 
 func (s *subscription) announce(current *session.Session, change stream.Change) {
-	w, head := s.watcher, change.Head
-	named, t := name{head.Agent, head.Session}, s.tails[head.ID]
+	w := s.watcher
+	head := change.Head
+	named := name{head.Agent, head.Session}
+	t := s.tails[head.ID]
 	if change.Erased {
 		if t != nil {
 			s.dropTail(t)

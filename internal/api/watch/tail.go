@@ -31,7 +31,8 @@ func (s *subscription) newTail(key stream.Key, n name) *tail {
 
 func (t *tail) admit(s *session.Session, g *grant) error {
 	rights, err := g.caller.RightsIn(g.agent, s)
-	t.session, t.view = s, rights.View
+	t.session = s
+	t.view = rights.View
 	return err
 }
 

@@ -11,7 +11,8 @@ import (
 )
 
 func request(method, route string, header ...string) *httptest.ResponseRecorder {
-	r, w := httptest.NewRequest(method, route, nil), httptest.NewRecorder()
+	r := httptest.NewRequest(method, route, nil)
+	w := httptest.NewRecorder()
 	for i := 0; i < len(header); i += 2 {
 		r.Header.Set(header[i], header[i+1])
 	}

@@ -59,7 +59,8 @@ func parseRule(entry string) (r rule, ok bool) {
 		if err != nil || number == 0 {
 			return r, false
 		}
-		entry, r.port = host, uint16(number)
+		entry = host
+		r.port = uint16(number)
 	}
 	if addr, err := netip.ParseAddr(strings.Trim(entry, "[]")); err == nil {
 		r.prefix = netip.PrefixFrom(plain(addr), plain(addr).BitLen())

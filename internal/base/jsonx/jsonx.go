@@ -47,9 +47,11 @@ func AppendString[T string | []byte](dst []byte, text T) []byte {
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"' || c == '\\':
-			dst, from = append(append(dst, text[from:i]...), '\\'), i
+			dst = append(append(dst, text[from:i]...), '\\')
+			from = i
 		case c < ' ':
-			dst, from = append(append(dst, text[from:i]...), '\\', 'u', '0', '0', hex[c>>4], hex[c&15]), i+1
+			dst = append(append(dst, text[from:i]...), '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+			from = i + 1
 		}
 	}
 	return append(append(dst, text[from:]...), '"')

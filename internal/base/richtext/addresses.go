@@ -29,7 +29,8 @@ func (s *scanner) addressSize() int {
 
 // urlSize leaves out the punctuation after a URL, and the marks that close formatting around it.
 func (s *scanner) urlSize() int {
-	end, depth := s.pos, 0
+	end := s.pos
+	depth := 0
 	for i := s.pos; !s.endsURL(i); {
 		c, size := utf8.DecodeRuneInString(s.text[i:])
 		switch {

@@ -65,7 +65,8 @@ func (s *scanner) marks() {
 
 // canOpen reports whether a run stands at the start of a word.
 func (s *scanner) canOpen(r run) bool {
-	before, after := lastChar(s.text[:r.start]), s.charAt(r.end)
+	before := lastChar(s.text[:r.start])
+	after := s.charAt(r.end)
 	if r.isTooLong() || unicode.IsSpace(after) || strings.ContainsRune(")]}”", after) || isQuoted(before, after) {
 		return false
 	}
@@ -97,7 +98,8 @@ func operandEnd(text string) rune {
 
 // canClose reports whether a run stands at the end of a word.
 func (s *scanner) canClose(r run) bool {
-	before, after := lastChar(s.text[:r.start]), s.charAt(r.end)
+	before := lastChar(s.text[:r.start])
+	after := s.charAt(r.end)
 	if r.isTooLong() || unicode.IsSpace(before) || strings.ContainsRune("([{", before) || isQuoted(before, after) || after == '@' {
 		return false
 	}

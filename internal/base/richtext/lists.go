@@ -28,7 +28,8 @@ func (r *reader) list(node *ast.List) Block {
 
 // isText reports whether a list's markers are signs, footnote marks or numbers in a sentence.
 func (r *reader) isText(list *ast.List) bool {
-	empty, long := true, false
+	empty := true
+	long := false
 	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
 		if !holdsOnlyText(item) {
 			return false

@@ -61,7 +61,8 @@ func (i *instruments) labelled(pairs ...string) metric.AddOption {
 	option := i.labelSets[id]
 	if option == nil {
 		labels := []attribute.KeyValue{attribute.String(id[0], id[1]), attribute.String(id[2], id[3])}
-		if option = metric.WithAttributes(labels[:len(pairs)/2]...); len(i.labelSets) < maxLabelSets {
+		option = metric.WithAttributes(labels[:len(pairs)/2]...)
+		if len(i.labelSets) < maxLabelSets {
 			i.labelSets[id] = option
 		}
 	}

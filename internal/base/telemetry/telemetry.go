@@ -73,7 +73,8 @@ func (t *Telemetry) openTraces(ctx context.Context, service *resource.Resource) 
 		return fmt.Errorf("OTEL_TRACES_EXPORTER or OTEL_EXPORTER_OTLP_*: %w", err)
 	}
 	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(service), sdktrace.WithBatcher(exporter))
-	t.tracer, t.closers = provider.Tracer(scope), append(t.closers, provider.Shutdown)
+	t.tracer = provider.Tracer(scope)
+	t.closers = append(t.closers, provider.Shutdown)
 	return nil
 }
 
@@ -106,7 +107,8 @@ func (t *Telemetry) serve(address string) (sdkmetric.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.listener, err = net.Listen("tcp", address); err != nil {
+	t.listener, err = net.Listen("tcp", address)
+	if err != nil {
 		return nil, err
 	}
 	mux := http.NewServeMux()

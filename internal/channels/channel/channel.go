@@ -95,7 +95,8 @@ func New(o Options) *Service {
 	}
 	for _, config := range o.Channels {
 		c := &channel{Config: config.withDefaults()}
-		if c.carrier = (whatsApp{c.Config}); c.Type == TypeTwilio {
+		c.carrier = (whatsApp{c.Config})
+		if c.Type == TypeTwilio {
 			c.carrier = twilio{c.Config, o.PublicURL}
 		}
 		s.channels[c.ID] = c

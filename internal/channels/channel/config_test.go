@@ -8,7 +8,10 @@ import (
 func TestValidateNamesTheKey(t *testing.T) {
 	valid := Config{ID: "sms", Type: TypeTwilio, Agent: "a", AccountSID: "AC1", AuthToken: "t", From: "+15550100"}
 	for key, change := range map[string]func(*Config){
-		"":              func(c *Config) { c.From, c.MessagingServiceSID = "", "MG1" },
+		"": func(c *Config) {
+			c.From = ""
+			c.MessagingServiceSID = "MG1"
+		},
 		"id":            func(c *Config) { c.ID = "a:b" },
 		"type":          func(c *Config) { c.Type = "sms" },
 		"agent":         func(c *Config) { c.Agent = "" },

@@ -27,7 +27,8 @@ func (a *arrival) isOurTap() bool { return optionID.MatchString(a.tapped) }
 // tapped or named, or else their own words, with what they quoted.
 func (a *arrival) interpret(ctx context.Context, m *session.UserMessage) (err error) {
 	var held bool
-	if m.Text, held = render.Tapped(a.tapped); held && a.isOurTap() {
+	m.Text, held = render.Tapped(a.tapped)
+	if held && a.isOurTap() {
 		return nil
 	}
 	m.Text = a.text
@@ -47,7 +48,8 @@ func (a *arrival) interpret(ctx context.Context, m *session.UserMessage) (err er
 	offer := lastOffer(window)
 	if a.quoted != "" {
 		var quoted session.Entry
-		if m.ReplyTo, quoted, err = a.quote(ctx); m.ReplyTo.MessageFrom == "bot" {
+		m.ReplyTo, quoted, err = a.quote(ctx)
+		if m.ReplyTo.MessageFrom == "bot" {
 			offer = quoted
 		}
 	}
@@ -81,12 +83,14 @@ func (a *arrival) quote(ctx context.Context) (_ *session.ReplyTo, e session.Entr
 	case found && sent.key == a.session.Head.Key && sent.seq <= a.session.Seq:
 		e, err = a.session.Entry(ctx, sent.seq)
 		if messages := a.channel.Target().Render(messagesOf(e)).Messages; sent.part <= len(messages) {
-			quote.MessageFrom, quote.MessageContent = "bot", messages[sent.part-1].Text
+			quote.MessageFrom = "bot"
+			quote.MessageContent = messages[sent.part-1].Text
 		}
 	default:
 		e, err = a.session.Find(ctx, session.InputTag(a.quoted))
 		if own, ok := e.Payload.(*session.UserMessage); ok {
-			quote.MessageFrom, quote.MessageContent = "human", own.Text
+			quote.MessageFrom = "human"
+			quote.MessageContent = own.Text
 		}
 	}
 	quote.MessageContent = render.Shorten(quote.MessageContent, maxQuote)

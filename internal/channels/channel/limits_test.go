@@ -55,10 +55,13 @@ func (w writer) card(buttons []object) object {
 func (w writer) message() object {
 	kind := pick(w, "text", "text", "choice", "visual", "cardV2", "carousel", "iFrame")
 	payload := w.card(w.buttons())
-	payload["message"], payload["image"], payload["url"] = w.text(10, 160, 1020, 1030, 1610, 4100, 9000), w.image(), "https://a.example/embed"
+	payload["message"] = w.text(10, 160, 1020, 1030, 1610, 4100, 9000)
+	payload["image"] = w.image()
+	payload["url"] = "https://a.example/embed"
 	if kind == "carousel" {
 		var cards []object
-		buttons, tidy := w.buttons(), w.IntN(2) == 0
+		buttons := w.buttons()
+		tidy := w.IntN(2) == 0
 		for range pick(w, 1, 2, 2, 3, 11) {
 			card := w.card(buttons)
 			if tidy { // near enough to a real carousel's rules to meet them often
@@ -126,7 +129,8 @@ func TestAnySanitizedTurnIsWithinTheLimitsAndLosesNoOption(t *testing.T) {
 			}
 			kinds[m.Kind] = true
 			for _, part := range append(m.Cards, m) {
-				if fmt.Fprintln(&shown, "\n"+part.Text); part.Link != nil {
+				fmt.Fprintln(&shown, "\n"+part.Text)
+				if part.Link != nil {
 					fmt.Fprintln(&shown, part.Link.URL)
 				}
 				for _, option := range part.Options {

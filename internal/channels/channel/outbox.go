@@ -46,7 +46,8 @@ func (s *Service) KeepSending(ctx context.Context) {
 	defer ticker.Stop()
 	var senders sync.WaitGroup
 	defer senders.Wait()
-	busy, finished := map[int64]bool{}, make(chan int64, maxSenders)
+	busy := map[int64]bool{}
+	finished := make(chan int64, maxSenders)
 	for {
 		select {
 		case <-ctx.Done():
@@ -104,7 +105,9 @@ func (s *Service) move(ctx context.Context, from, to row, wait time.Duration) (b
 }
 
 func (r row) next() row {
-	r.part, r.attempts, r.sending = r.part+1, 0, 0
+	r.part = r.part + 1
+	r.attempts = 0
+	r.sending = 0
 	return r
 }
 

@@ -46,7 +46,8 @@ func (s *Service) receive(ctx context.Context, c *channel, from address, in *inb
 
 // open finds the sender and their session, and begins it if need be.
 func (a *arrival) open(ctx context.Context, from address) (err error) {
-	if a.agent, err = a.Engine.Agents.Get(ctx, a.channel.Agent); fault.Is(err, fault.NotFound) {
+	a.agent, err = a.Engine.Agents.Get(ctx, a.channel.Agent)
+	if fault.Is(err, fault.NotFound) {
 		return fault.New(fault.Unavailable, "the channel's agent, %s, does not exist; create it, or correct the config file", a.channel.Agent)
 	} else if err != nil {
 		return err

@@ -41,10 +41,12 @@ func (s *Service) step(ctx context.Context, r row) (err error) {
 	}
 	channelID, senderID := parseSession(r.key.Session)
 	d := &dispatch{Service: s, row: r, channel: s.channels[channelID]}
-	if d.session, err = s.load(ctx, r.place); err != nil {
+	d.session, err = s.load(ctx, r.place)
+	if err != nil {
 		return err
 	}
-	if d.event, err = d.session.Entry(ctx, r.seq); err != nil {
+	d.event, err = d.session.Entry(ctx, r.seq)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -64,7 +66,8 @@ func (s *Service) step(ctx context.Context, r row) (err error) {
 	if r.part > len(d.reply.Messages) {
 		return s.remove(ctx, r)
 	}
-	d.row.parts, d.row.sending = len(d.reply.Messages), 1
+	d.row.parts = len(d.reply.Messages)
+	d.row.sending = 1
 	if claimed, err := s.move(ctx, r, d.row, claimLifetime); !claimed {
 		return err
 	}
@@ -100,7 +103,8 @@ func (d *dispatch) attempt(ctx context.Context) (result session.Delivery) {
 	}
 	ctx, done := context.WithTimeout(ctx, sendTimeout)
 	defer done()
-	message, to := d.reply.Messages[d.row.part-1], addressOf(d.session)
+	message := d.reply.Messages[d.row.part-1]
+	to := addressOf(d.session)
 	wa, _ := d.channel.carrier.(whatsApp)
 	hasTemplate := d.channel.Template != nil && d.row.part == 1
 
@@ -110,17 +114,24 @@ func (d *dispatch) attempt(ctx context.Context) (result session.Delivery) {
 		o = d.channel.send(ctx, to, message)
 	}
 	if hasTemplate && o.code == metaWindowClosed {
-		if o, result.Template = wa.sendTemplate(ctx, to, d.reply), d.channel.Template.Name; o.status != session.DeliveryRetrying {
+		o = wa.sendTemplate(ctx, to, d.reply)
+		result.Template = d.channel.Template.Name
+		if o.status != session.DeliveryRetrying {
 			d.row.parts = 1
 		}
 	}
 	if o.status == session.DeliveryRetrying && d.row.attempts == len(retryWaits) {
-		o.status, o.alert = session.DeliveryFailed, true
+		o.status = session.DeliveryFailed
+		o.alert = true
 	}
 	if o.alert {
 		d.Logger.Error("a channel cannot send; check its credentials and its account", "channel", d.channel.ID, "code", o.code)
 	}
-	result.Status, result.MessageID, result.Code, result.Reason, result.Segments = o.status, o.messageID, o.code, o.reason, message.Segments
+	result.Status = o.status
+	result.MessageID = o.messageID
+	result.Code = o.code
+	result.Reason = o.reason
+	result.Segments = message.Segments
 	return result
 }
 
@@ -134,12 +145,15 @@ func (d *dispatch) settle(ctx context.Context, result session.Delivery) error {
 	if err := d.record(ctx, d.row.place, result); err != nil {
 		return err
 	}
-	to, wait := d.row.next(), time.Duration(0)
+	to := d.row.next()
+	wait := time.Duration(0)
 	mayArrive := result.Status == session.DeliveryAccepted || result.Status == session.DeliveryUnknown
 	switch {
 	case result.Status == session.DeliveryRetrying:
-		to, wait = d.row, retryWaits[d.row.attempts]
-		to.attempts, to.sending = to.attempts+1, 0
+		to = d.row
+		wait = retryWaits[d.row.attempts]
+		to.attempts = to.attempts + 1
+		to.sending = 0
 	case mayArrive && d.channel != nil:
 		wait = time.Duration(*d.channel.OrderWait)
 	}

@@ -30,7 +30,8 @@ func (s *Service) hash(c *channel, address string) string {
 // may come with a phone number, a user id or both; but a number that comes with
 // another user id than before has changed hands.
 func (s *Service) identify(ctx context.Context, c *channel, from address) (string, error) {
-	phone, userID := s.hash(c, from.phone), s.hash(c, from.userID)
+	phone := s.hash(c, from.phone)
+	userID := s.hash(c, from.userID)
 	id := cmp.Or(userID, phone)
 	_, err := s.db.Row(ctx, `SELECT sender FROM channel_addresses WHERE address = $1 OR address = $2 AND (user_id = '' OR $1 = '')
 		ORDER BY address = $1 DESC LIMIT 1`, []any{userID, phone}, &id)

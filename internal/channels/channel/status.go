@@ -42,7 +42,10 @@ func reached(ctx context.Context, s *session.Session, p place, status string) (b
 
 // record logs a status if it takes its message forward.
 func (s *Service) record(ctx context.Context, p place, d session.Delivery) error {
-	d.Of, d.Part, d.Parts, d.Reason = p.seq, p.part, p.parts, render.Shorten(d.Reason, maxReason)
+	d.Of = p.seq
+	d.Part = p.part
+	d.Parts = p.parts
+	d.Reason = render.Shorten(d.Reason, maxReason)
 	base, err := s.load(ctx, p)
 	if err != nil {
 		return err
@@ -61,7 +64,8 @@ func (s *Service) record(ctx context.Context, p place, d session.Delivery) error
 		if known, err := reached(ctx, tx.Base, p, d.Status); known || err != nil {
 			return err
 		}
-		if tx.Add(&d, p.tag(d.Status)); optedOut {
+		tx.Add(&d, p.tag(d.Status))
+		if optedOut {
 			tx.Add(&session.Consent{OptedOut: true})
 		}
 		return nil

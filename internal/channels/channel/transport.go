@@ -68,7 +68,8 @@ func judged(status, code int, reason string) outcome {
 	case status == http.StatusTooManyRequests:
 		o.status = session.DeliveryRetrying
 	case status >= 400 && status < 500:
-		o.status, o.alert = session.DeliveryFailed, status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound
+		o.status = session.DeliveryFailed
+		o.alert = status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound
 	}
 	return o
 }

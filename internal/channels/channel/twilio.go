@@ -62,7 +62,8 @@ func (t twilio) read(r *http.Request, body []byte) ([]update, error) {
 			return nil, nil
 		}
 		d := &session.Delivery{Status: twilioStatuses[status], MessageID: id}
-		if d.Code, _ = strconv.Atoi(form.Get("ErrorCode")); d.Status == session.DeliveryFailed {
+		d.Code, _ = strconv.Atoi(form.Get("ErrorCode"))
+		if d.Status == session.DeliveryFailed {
 			d.Reason = cmp.Or(form.Get("ErrorMessage"), "Twilio reports the message as "+status)
 		}
 		return []update{{peer: address{phone: form.Get("To")}, status: d}}, nil

@@ -29,7 +29,8 @@ func TestSignaturesAgreeWithTwiliosLibrary(t *testing.T) {
 					r.Header = channeltest.TwilioSignature(signedAt+path, form)
 					_, err := twilio{Config{AuthToken: channeltest.AuthToken}, publicURL}.read(r, []byte(form.Encode()))
 					want := validator.Validate(publicURL+path, fields, r.Header.Get("X-Twilio-Signature"))
-					if verdicts[want]++; (err == nil) != want {
+					verdicts[want]++
+					if (err == nil) != want {
 						t.Errorf("%q signed at %s, publicUrl %s: %v, but the library says %v", text, signedAt+path, publicURL, err, want)
 					}
 				}

@@ -123,7 +123,8 @@ func (u update) time() (at time.Time) {
 func (v metaValue) updates() (updates []update) {
 	names := map[string]string{}
 	for _, contact := range v.Contacts {
-		names[contact.Phone], names[contact.UserID] = contact.Profile.Name, contact.Profile.Name
+		names[contact.Phone] = contact.Profile.Name
+		names[contact.UserID] = contact.Profile.Name
 	}
 	for _, raw := range v.Messages {
 		var m metaMessage
@@ -140,7 +141,8 @@ func (v metaValue) updates() (updates []update) {
 	for _, s := range v.Statuses {
 		status := &session.Delivery{Status: metaStatuses[s.Status], MessageID: s.ID}
 		if len(s.Errors) > 0 {
-			status.Code, status.Reason = s.Errors[0].Code, s.Errors[0].Title
+			status.Code = s.Errors[0].Code
+			status.Reason = s.Errors[0].Title
 		}
 		if status.Status != "" {
 			updates = append(updates, update{number: v.Metadata.PhoneNumberID, peer: metaAddress(s.Phone, s.UserID), status: status})
@@ -166,18 +168,23 @@ func (m metaMessage) inbound() *inbound {
 		in.text = m.Text.Body
 	case "interactive":
 		tap := cmp.Or(m.Interactive.Button, m.Interactive.Row)
-		in.tapped, in.text = tap.ID, tap.Title
+		in.tapped = tap.ID
+		in.text = tap.Title
 	case "button":
-		in.tapped, in.text = m.Button.Payload, m.Button.Text
+		in.tapped = m.Button.Payload
+		in.text = m.Button.Text
 	case "image":
-		in.images, in.text = []string{m.Image.ID}, m.Image.Caption
+		in.images = []string{m.Image.ID}
+		in.text = m.Image.Caption
 	case "location":
 		place := strings.Trim(m.Location.Name+", "+m.Location.Address, ", ")
 		in.text = strings.TrimSpace(fmt.Sprintf("[Location: %s, %s] %s", m.Location.Latitude, m.Location.Longitude, place))
 	case "reaction":
-		in.text, in.quoted = m.Reaction.Emoji, m.Reaction.MessageID
+		in.text = m.Reaction.Emoji
+		in.quoted = m.Reaction.MessageID
 	default:
-		in.text, in.unreadable = m.Video.Caption+m.Document.Caption, cmp.Or(m.Type, "message")
+		in.text = m.Video.Caption + m.Document.Caption
+		in.unreadable = cmp.Or(m.Type, "message")
 	}
 	return in
 }

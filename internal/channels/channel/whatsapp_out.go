@@ -66,7 +66,8 @@ func interactive(m render.Message, buttonType string) object {
 		o["type"], o["action"] = "button", object{"buttons": items}
 	case render.KindList:
 		for i, option := range m.Options {
-			if items = append(items, object{"id": option.ID, "title": option.Title}); option.Description != "" {
+			items = append(items, object{"id": option.ID, "title": option.Title})
+			if option.Description != "" {
 				items[i]["description"] = option.Description
 			}
 		}
@@ -76,7 +77,8 @@ func interactive(m render.Message, buttonType string) object {
 	case render.KindCarousel:
 		for i, card := range m.Cards {
 			items = append(items, interactive(card, "quick_reply"))
-			items[i]["card_index"], items[i]["type"] = i, "cta_url"
+			items[i]["card_index"] = i
+			items[i]["type"] = "cta_url"
 		}
 		o["type"], o["action"] = "carousel", object{"cards": items}
 	}

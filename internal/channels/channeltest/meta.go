@@ -132,7 +132,8 @@ func (m *Meta) Deliver(t testing.TB, webhook string, updates ...Object) Response
 	for _, update := range updates {
 		value := Object{"metadata": Object{"phone_number_id": PhoneNumberID}, "statuses": []Object{update}}
 		if update["status"] == nil {
-			value["messages"], value["statuses"] = value["statuses"], nil
+			value["messages"] = value["statuses"]
+			value["statuses"] = nil
 			value["contacts"] = []Object{{"profile": Object{"name": "Ada"}, "wa_id": update["from"], "user_id": update["from_user_id"]}}
 			seconds, _ := strconv.ParseInt(fmt.Sprint(update["timestamp"]), 10, 64)
 			m.locked(func() {

@@ -86,7 +86,8 @@ func (c *checker) unique(items []gjson.Result, path string, limit int) {
 
 func (c *checker) interactive(r gjson.Result) {
 	c.text(r, "body.text", 1024)
-	kind, header := r.Get("type").Str, r.Get("header")
+	kind := r.Get("type").Str
+	header := r.Get("header")
 	if header.Exists() {
 		c.require(kind == "button" || kind == "cta_url", "a %s has no media header", kind)
 		c.image(header)

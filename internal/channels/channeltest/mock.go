@@ -62,7 +62,8 @@ type Mock struct {
 }
 
 func (m *Mock) start(t testing.TB) {
-	m.t, m.mux = t, http.NewServeMux()
+	m.t = t
+	m.mux = http.NewServeMux()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		m.locked(func() { m.requests++ })
 		m.mux.ServeHTTP(w, r)
@@ -117,12 +118,15 @@ func (m *Mock) reject(w http.ResponseWriter, code int, err error) {
 func (m *Mock) accept(w http.ResponseWriter, s Sent, refusal int, answer string) {
 	var a Answer
 	m.locked(func() {
-		if m.attempts++; refusal != 0 {
+		m.attempts++
+		if refusal != 0 {
 			a = Answer{Status: http.StatusBadRequest, Code: refusal}
 		} else if len(m.script) > 0 {
-			a, m.script = m.script[0], m.script[1:]
+			a = m.script[0]
+			m.script = m.script[1:]
 		}
-		if s.ID = fmt.Sprintf("%s%d", m.idPrefix, m.attempts); a.Status == 0 {
+		s.ID = fmt.Sprintf("%s%d", m.idPrefix, m.attempts)
+		if a.Status == 0 {
 			m.sent = append(m.sent, s)
 		}
 	})
@@ -152,7 +156,8 @@ func Post(t testing.TB, url string, header http.Header, body string) Response {
 	request, err := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
 	var response *http.Response
 	if err == nil {
-		request.Header, request.Close = header, true
+		request.Header = header
+		request.Close = true
 		response, err = (&http.Client{Timeout: testenv.Patience}).Do(request)
 	}
 	if err != nil {

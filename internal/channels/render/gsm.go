@@ -23,9 +23,15 @@ func septets(r rune) int {
 
 // segments counts what an SMS is billed as. No character straddles two of them.
 func segments(text string) (encoding string, count int) {
-	encoding, size, alone, joined := "GSM-7", measure(septets), 160, 153
+	encoding = "GSM-7"
+	size := measure(septets)
+	alone := 160
+	joined := 153
 	if strings.ContainsFunc(text, func(r rune) bool { return septets(r) == 0 }) {
-		encoding, size, alone, joined = "UCS-2", utf16Units, 70, 67
+		encoding = "UCS-2"
+		size = utf16Units
+		alone = 70
+		joined = 67
 	}
 	if size.of(text) <= alone {
 		return encoding, 1

@@ -104,7 +104,8 @@ func (r Reply) Select(typed string) (message string, ok bool) {
 		if ok && message != option.Message {
 			return "", false // two options have this label
 		}
-		message, ok = option.Message, true
+		message = option.Message
+		ok = true
 	}
 	return message, ok
 }

@@ -78,7 +78,8 @@ func (w *smsWriter) flush() {
 	if w.image != "" {
 		m := Message{Kind: KindImage, Image: w.image}
 		if len(parts) > 0 {
-			m.Text, parts = parts[0], parts[1:]
+			m.Text = parts[0]
+			parts = parts[1:]
 		}
 		w.Messages = append(w.Messages, m)
 	}
@@ -87,5 +88,6 @@ func (w *smsWriter) flush() {
 		m.Encoding, m.Segments = segments(part)
 		w.Messages = append(w.Messages, m)
 	}
-	w.texts, w.image = nil, ""
+	w.texts = nil
+	w.image = ""
 }

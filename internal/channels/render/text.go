@@ -24,7 +24,8 @@ func (m measure) of(text string) (size int) {
 // prefix returns how many of text's bytes fit the limit.
 func (m measure) prefix(text string, limit int) int {
 	for i, r := range text {
-		if limit -= m(r); limit < 0 {
+		limit -= m(r)
+		if limit < 0 {
 			return i
 		}
 	}
@@ -39,7 +40,8 @@ func (m measure) split(text string, limit int) (parts []string) {
 		if end < len(text) {
 			end = lastBreak(text, end)
 		}
-		parts, text = append(parts, strings.TrimSpace(text[:end])), strings.TrimSpace(text[end:])
+		parts = append(parts, strings.TrimSpace(text[:end]))
+		text = strings.TrimSpace(text[end:])
 	}
 	return parts
 }
@@ -62,7 +64,8 @@ func characterEnd(text string, end int) int {
 	at := 0
 	for rest, state := text[:min(len(text), end+4)], -1; rest != ""; {
 		var cluster string
-		if cluster, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state); at+len(cluster) > end {
+		cluster, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state)
+		if at+len(cluster) > end {
 			break
 		}
 		at += len(cluster)

@@ -76,12 +76,14 @@ func (w *whatsAppWriter) addText(text string) {
 // WhatsApp has one for them.
 func (w *whatsAppWriter) add(text, image string, buttons []uiengine.Button) {
 	if !showsImage(image) {
-		text, image = paragraphs(text, image), ""
+		text = paragraphs(text, image)
+		image = ""
 	}
 	options, links := sortButtons(buttons)
 	if link := soleLink(options, links); link != nil {
 		label := link.Label
-		if link.Label = Shorten(label, maxButtonTitle); link.Label != label {
+		link.Label = Shorten(label, maxButtonTitle)
+		if link.Label != label {
 			text = paragraphs(text, inBody(WhatsApp, label))
 		}
 		w.addWithBody(Message{Kind: KindLink, Image: image, Link: link}, text, "", Shorten(label, maxBody))
@@ -128,7 +130,8 @@ func (w *whatsAppWriter) addPlain(text, image string) {
 
 // addWithBody sends what does not fit m's body ahead of it.
 func (w *whatsAppWriter) addWithBody(m Message, text, legend, otherwise string) {
-	switch m.Text = paragraphs(text, legend); {
+	m.Text = paragraphs(text, legend)
+	switch {
 	case fits(m.Text, maxBody):
 	case fits(legend, maxBody):
 		w.addText(text)
@@ -154,7 +157,8 @@ func (w *whatsAppWriter) fit(options []Option, titleLimit, detailLimit int) (leg
 	}
 	for i := range options {
 		o := &options[i]
-		if o.ID = optionID(i+1, o.Message); !numbered {
+		o.ID = optionID(i+1, o.Message)
+		if !numbered {
 			continue
 		}
 		if legend == "" && !fits(o.line(), titleLimit) {
@@ -203,7 +207,8 @@ func asCarousel(cards []uiengine.Card) (carousel []Message) {
 		m := Message{Kind: KindButtons, Text: cardText(card), Image: card.ImageURL, Options: options, Link: soleLink(options, links)}
 		buttonsFit := len(links) == 0 && len(options) > 0 && len(options) <= maxCardButtons && titlesFit(options, maxButtonTitle)
 		if m.Link != nil {
-			m.Kind, buttonsFit = KindLink, fits(m.Link.Label, maxButtonTitle)
+			m.Kind = KindLink
+			buttonsFit = fits(m.Link.Label, maxButtonTitle)
 		}
 		if !buttonsFit || !showsImage(m.Image) || !fits(m.Text, maxCardText) || strings.Count(m.Text, "\n") > maxCardBreaks ||
 			i > 0 && len(options) != len(carousel[0].Options) {

@@ -19,9 +19,11 @@ const database = "database"
 
 // checkDatabase also returns the database's id, if it has one.
 func checkDatabase(ctx context.Context, settings *config.Config) (_ Finding, id string) {
-	name, check := "PostgreSQL", checkPostgres
+	name := "PostgreSQL"
+	check := checkPostgres
 	if !db.IsPostgres(settings.Database) {
-		name, check = "SQLite at "+settings.Database, checkSQLite
+		name = "SQLite at " + settings.Database
+		check = checkSQLite
 		if finding, final := checkFile(settings.Database); final {
 			return finding, ""
 		}

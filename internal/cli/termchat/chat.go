@@ -195,7 +195,9 @@ func (c *chat) settle(turnID string, messages []uiengine.Message) {
 		c.shown[turnID] = true
 	}
 	l := c.console.layOutReply(messages, asMarkdown)
-	c.buttons, c.sent, c.form = l.buttons, l.sent, nil
+	c.buttons = l.buttons
+	c.sent = l.sent
+	c.form = nil
 	for i, message := range messages {
 		if c.form == nil && openFields(message) != nil {
 			c.form = &messages[i]

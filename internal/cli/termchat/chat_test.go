@@ -83,7 +83,10 @@ func serve(t *testing.T, scripts ...func(peer)) (url string, requests func() []r
 
 func run(t *testing.T, o Options, input string) (string, error) {
 	var out, notes bytes.Buffer
-	o.Agent, o.In, o.Out, o.Notes = "demo", strings.NewReader(input), &out, &notes
+	o.Agent = "demo"
+	o.In = strings.NewReader(input)
+	o.Out = &out
+	o.Notes = &notes
 	err := Run(t.Context(), o)
 	return out.String(), err
 }

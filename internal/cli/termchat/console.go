@@ -64,7 +64,8 @@ func openConsole(o Options) (*console, error) {
 		io.Reader
 		io.Writer
 	}{catchInterrupts(o.In, o.Interrupts), o.Out}, "")
-	c.out, c.notes = c.editor, c.editor
+	c.out = c.editor
+	c.notes = c.editor
 	return c, nil
 }
 
@@ -195,7 +196,8 @@ func (c *console) settle() {
 	} else if c.interactive() && len(c.drawn) > 0 {
 		fmt.Fprintln(c.out)
 	}
-	c.messages, c.drawn = nil, nil
+	c.messages = nil
+	c.drawn = nil
 }
 
 // echo shows an earlier message of the user's, which must be printable.

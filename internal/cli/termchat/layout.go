@@ -146,19 +146,25 @@ func (l *layout) lines(width int, styled bool) []string {
 // wrap breaks after a space where it can, and never inside a character.
 func wrap(text string, width int) []string {
 	var lines []string
-	start, used := 0, 0
-	space, usedToSpace := 0, 0 // just after the line's last space
+	start := 0
+	used := 0
+	space := 0
+	usedToSpace := 0 // just after the line's last space
 	for clusters := uniseg.NewGraphemes(text); clusters.Next(); {
 		from, to := clusters.Positions()
 		for used > 0 && used+clusters.Width() > width && clusters.Str() != " " {
 			if space <= start {
-				space, usedToSpace = from, used
+				space = from
+				usedToSpace = used
 			}
 			lines = append(lines, strings.TrimRight(text[start:space], " "))
-			start, used = space, used-usedToSpace
+			start = space
+			used = used - usedToSpace
 		}
-		if used += clusters.Width(); clusters.Str() == " " {
-			space, usedToSpace = to, used
+		used += clusters.Width()
+		if clusters.Str() == " " {
+			space = to
+			usedToSpace = used
 		}
 	}
 	return append(lines, strings.TrimRight(text[start:], " "))

@@ -40,7 +40,10 @@ type exchange struct {
 // turn sends a request and shows the reply. Every attempt has the same mid, so
 // the server never takes the message twice.
 func (c *chat) turn(ctx context.Context, r request) error {
-	r.AgentID, r.ConvoID, r.Convo.Origin, r.Action.MID = c.Agent, c.Session, c.Origin, strings.ToLower(rand.Text())
+	r.AgentID = c.Agent
+	r.ConvoID = c.Session
+	r.Convo.Origin = c.Origin
+	r.Action.MID = strings.ToLower(rand.Text())
 	x := &exchange{chat: c, request: r}
 	err := x.run(ctx)
 	c.settle(x.turnID, x.messages)
@@ -85,7 +88,8 @@ func (x *exchange) attempt(ctx context.Context) (connected bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	x.turnID, x.notes = "", nil // a new socket starts the reply again
+	x.turnID = ""
+	x.notes = nil // a new socket starts the reply again
 	outcome := errBroken
 	for {
 		select {
@@ -183,7 +187,8 @@ func (x *exchange) showHistory(turns []uiengine.TurnProps) {
 	for _, turn := range turns {
 		if turn.From == "human" {
 			x.console.echo(layOut(turn.Messages, asTyped).text())
-			x.buttons, x.form = nil, nil
+			x.buttons = nil
+			x.form = nil
 			continue
 		}
 		x.console.draw(turn.Messages)

@@ -103,7 +103,8 @@ func newServer(address, key string) (*server, error) {
 	}
 	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/interact")
 	s := &server{base: *u, header: http.Header{}}
-	if key = strings.TrimSpace(key); key != "" {
+	key = strings.TrimSpace(key)
+	if key != "" {
 		s.header.Set("Authorization", "Bearer "+key)
 	}
 	return s, nil
@@ -126,7 +127,8 @@ func (s *server) open(ctx context.Context, path string, first any) (*websocket.C
 		defer conn.CloseNow() //nolint:errcheck // nothing is left to send
 		for f := (frame{}); f.failure == nil; {
 			f = frame{}
-			if _, f.raw, f.failure = conn.Read(ctx); f.failure == nil && json.Unmarshal(f.raw, &f) != nil {
+			_, f.raw, f.failure = conn.Read(ctx)
+			if f.failure == nil && json.Unmarshal(f.raw, &f) != nil {
 				f.failure = errMalformed
 			}
 			select {
@@ -192,7 +194,8 @@ func (s *server) follow(ctx context.Context, sub *subscription, out chan<- frame
 		if f.failure != nil || f.Error != nil && retriable(f.Error) {
 			return false
 		}
-		if final = f.Error != nil; final || f.Type == "event" {
+		final = f.Error != nil
+		if final || f.Type == "event" {
 			sub.After = max(sub.After, f.Event.Seq)
 			select {
 			case out <- f:

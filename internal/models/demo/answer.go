@@ -58,7 +58,8 @@ func (c conversation) question() (asked, before string) {
 	found := false
 	for _, m := range slices.Backward(c.Messages) {
 		if m.Role == model.RoleUser && !found && !strings.HasPrefix(m.Text, handedBack) {
-			asked, found = strings.ToValidUTF8(m.Text[:min(len(m.Text), longestQuestion)], ""), true
+			asked = strings.ToValidUTF8(m.Text[:min(len(m.Text), longestQuestion)], "")
+			found = true
 		} else if m.Role == model.RoleAssistant && found {
 			return strings.TrimSpace(asked), m.Text
 		}
@@ -120,7 +121,8 @@ func (p *provider) search(ctx context.Context, c conversation, asked string) ans
 	for _, f := range found {
 		i := slices.IndexFunc(p.products, func(p product) bool { return p.URL == f.URL })
 		if i >= 0 && f.Score >= 0.6*best && (f.Score >= weakestAnswer || p.products[i].isNamedIn(asked)) {
-			matches, best = append(matches, p.products[i]), max(best, f.Score)
+			matches = append(matches, p.products[i])
+			best = max(best, f.Score)
 		}
 	}
 	// A near tie goes to the product: "boots" asks for boots, not for their sizes.
@@ -129,11 +131,13 @@ func (p *provider) search(ctx context.Context, c conversation, asked string) ans
 	}
 	intro := "Here is what I found in the catalogue."
 	if len(matches) == 0 && (limit != nil || wantsToShop.MatchString(asked)) {
-		matches, intro = slices.Clone(p.products), "Here is what we have."
+		matches = slices.Clone(p.products)
+		intro = "Here is what we have."
 	}
 	if limit != nil {
 		most, _ := strconv.Atoi(limit[1]) // at most six digits
-		if matches = slices.DeleteFunc(matches, func(p product) bool { return p.Cents > most*100 }); len(matches) == 0 {
+		matches = slices.DeleteFunc(matches, func(p product) bool { return p.Cents > most*100 })
+		if len(matches) == 0 {
 			return say(text("I found nothing like that for %s or less.", dollars(most*100)), choice(browseButton))
 		}
 	}

@@ -163,7 +163,8 @@ func TestSanitizersDropNothing(t *testing.T) {
 			c.UITypes = types
 			turn := sanitize.NewTurn(sanitize.Policy{AllowedURLs: Agent(base).AllowedURLs}, sanitize.TurnOptions{Plain: types == nil})
 			turn.Write(c.say(question))
-			if turn.Finish(); len(turn.Drops()) > 0 {
+			turn.Finish()
+			if len(turn.Drops()) > 0 {
 				t.Errorf("%q: dropped %v", question, turn.Drops())
 			}
 		}
@@ -231,7 +232,8 @@ func TestForcedCallsFitTheSchema(t *testing.T) {
 			"f":{"type":"object","required":["g"],"properties":{"g":{"type":"string","maxLength":2}}}}}`,
 	} {
 		c := newChat(t)
-		c.Tools, c.ForceTool = []model.Tool{{Name: "f", Parameters: json.RawMessage(schema)}}, "f"
+		c.Tools = []model.Tool{{Name: "f", Parameters: json.RawMessage(schema)}}
+		c.ForceTool = "f"
 		c.say("test")
 		validate(t, compile(t, []byte(schema)), c.Messages[1].Calls[0].Arguments)
 	}

@@ -58,7 +58,8 @@ type exampler struct {
 
 // value takes a variant, so that the items of a list differ.
 func (e *exampler) value(s *schema, variant int) any {
-	if e.budget--; e.budget < 0 {
+	e.budget--
+	if e.budget < 0 {
 		return nil
 	}
 	s = e.flatten(cmp.Or(s, &schema{}))
@@ -110,7 +111,8 @@ func (e *exampler) flatten(s *schema) *schema {
 		parts = append(parts, cmp.Or(e.root.Defs[name], e.root.Definitions[name]))
 	}
 	for _, part := range parts {
-		if e.budget--; part == nil || e.budget < 0 {
+		e.budget--
+		if part == nil || e.budget < 0 {
 			continue
 		}
 		merged := *e.flatten(part)
@@ -120,7 +122,8 @@ func (e *exampler) flatten(s *schema) *schema {
 		properties := map[string]*schema{}
 		maps.Copy(properties, merged.Properties)
 		maps.Copy(properties, s.Properties)
-		merged.Properties, merged.Required = properties, slices.Concat(merged.Required, s.Required)
+		merged.Properties = properties
+		merged.Required = slices.Concat(merged.Required, s.Required)
 		s = &merged
 	}
 	return s

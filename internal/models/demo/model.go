@@ -84,7 +84,9 @@ func tokens(items []uiengine.Item, types []string) (out []string) {
 		if !slices.Contains(types, item.Type) {
 			item = uiengine.TextItem(markdown(item))
 		}
-		size, before, after := markupToken, ",", ""
+		size := markupToken
+		before := ","
+		after := ""
 		if item.Type == uiengine.TypeText {
 			size = wordToken
 		}
@@ -107,7 +109,8 @@ func appendTokens(out []string, text string, size int) []string {
 		for n < len(text) && !utf8.RuneStart(text[n]) {
 			n++
 		}
-		out, text = append(out, text[:n]), text[n:]
+		out = append(out, text[:n])
+		text = text[n:]
 	}
 	return out
 }

@@ -55,7 +55,8 @@ func (c conversation) wantsRefund() bool {
 // answerAboutOrder looks up the order that the user means, or asks which.
 func answerAboutOrder(c conversation) (answer, bool) {
 	asked, _ := c.question()
-	id, refund := orderIn(asked), c.wantsRefund()
+	id := orderIn(asked)
+	refund := c.wantsRefund()
 	if id == "" && !refund && !asksWhere.MatchString(asked) {
 		return answer{}, false
 	}
@@ -170,7 +171,8 @@ func (p *provider) answerResult(c conversation, r result) answer {
 	}
 	o := r.orders()[0]
 	if slices.ContainsFunc(c.results(), func(r result) bool { return r.Status == tool.StatusOK && r.refund().Order == o.ID }) {
-		o.Status, o.Note = statusRefunded, "The refund was approved in this chat."
+		o.Status = statusRefunded
+		o.Note = "The refund was approved in this chat."
 	}
 	refundable := o.Status != statusRefunded && c.offers(refundOrder)
 	switch {

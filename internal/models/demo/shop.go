@@ -52,8 +52,10 @@ func newShop(baseURL string) *shop {
 	check(jsonx.Unmarshal(must(files.ReadFile("shop/catalogue.json")), &s.products))
 	for i := range s.products {
 		p := &s.products[i]
-		p.Price, p.URL = dollars(p.Cents), s.url+"/products/"+p.ID
-		p.Image, p.PNG = s.url+"/images/"+p.ID+".svg", s.url+"/images/"+p.ID+".png"
+		p.Price = dollars(p.Cents)
+		p.URL = s.url + "/products/" + p.ID
+		p.Image = s.url + "/images/" + p.ID + ".svg"
+		p.PNG = s.url + "/images/" + p.ID + ".png"
 	}
 	for _, name := range must(fs.Glob(files, "shop/help/*.md")) {
 		text := strings.ReplaceAll(string(must(files.ReadFile(name))), "{shop}", s.url)

@@ -106,7 +106,8 @@ func (d *anthropicDecoder) startBlock(index int, block anthropicBlock) error {
 		if err != nil {
 			return err
 		}
-		call.ID, call.Name = block.ID, block.Name
+		call.ID = block.ID
+		call.Name = block.Name
 		if present(block.Input) && string(block.Input) != "{}" {
 			return d.out.addArguments(call, string(block.Input))
 		}
@@ -127,7 +128,8 @@ func (d *anthropicDecoder) delta(e *anthropicEvent, data []byte) error {
 		d.out.keepAlive()
 		if n := len(d.thinking); n > 0 {
 			t := &d.thinking[n-1]
-			t.text, t.signature = append(t.text, e.Delta.Thinking...), append(t.signature, e.Delta.Signature...)
+			t.text = append(t.text, e.Delta.Thinking...)
+			t.signature = append(t.signature, e.Delta.Signature...)
 		}
 		return d.out.count(len(e.Delta.Thinking) + len(e.Delta.Signature))
 	}

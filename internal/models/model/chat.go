@@ -129,7 +129,8 @@ func readReply(ctx context.Context, events *eventReader, decoder decoder, out *o
 		case err == nil:
 			err = decoder.event(data)
 		case out.finished:
-			out.done, err = true, nil // only the usage is lost
+			out.done = true
+			err = nil // only the usage is lost
 		case events.ended && read > 0 && !out.understood && !out.shown:
 			err = errNotUnderstood
 		}

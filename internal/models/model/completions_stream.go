@@ -161,11 +161,13 @@ func (d *completionsDecoder) call(delta *completionsCallDelta) (err error) {
 		if delta.ID == "" && delta.Function.Name == "" && piece == "" {
 			return nil
 		}
-		if call, err = d.out.startCall(index); err != nil {
+		call, err = d.out.startCall(index)
+		if err != nil {
 			return err
 		}
 	}
-	call.ID, call.Name = cmp.Or(call.ID, delta.ID), cmp.Or(call.Name, delta.Function.Name)
+	call.ID = cmp.Or(call.ID, delta.ID)
+	call.Name = cmp.Or(call.Name, delta.Function.Name)
 	if present(delta.ExtraContent) {
 		call.Extra = providerState{Data: delta.ExtraContent}.encode(d.out.Model)
 	}

@@ -51,7 +51,8 @@ func (e *embedder) attempt(ctx context.Context, input []string) ([][]float32, er
 	var data []byte
 	if err == nil {
 		defer body.Close()
-		if data, err = io.ReadAll(io.LimitReader(body, maxEmbedResponse)); err != nil {
+		data, err = io.ReadAll(io.LimitReader(body, maxEmbedResponse))
+		if err != nil {
 			err = errCutOff
 		}
 	}
@@ -85,7 +86,8 @@ func decodeEmbeddings(data []byte, count int) ([][]float32, error) {
 	slices.SortStableFunc(response.Data, func(a, b entry) int { return cmp.Compare(a.Index, b.Index) })
 	vectors := make([][]float32, count)
 	for i, e := range response.Data {
-		if vectors[i] = e.Embedding; len(e.Embedding) == 0 || len(e.Embedding) != len(vectors[0]) {
+		vectors[i] = e.Embedding
+		if len(e.Embedding) == 0 || len(e.Embedding) != len(vectors[0]) {
 			return nil, &failure{text: "the provider sent embeddings that are empty or differ in length"}
 		}
 	}

@@ -53,7 +53,8 @@ type endpoint struct {
 // endpoint's, and authorize adds the provider's own headers.
 func newEndpoint(c Config, transport *http.Transport, defaultURL string, locate func(path string) string, authorize func(h http.Header, key string)) *endpoint {
 	u, _ := url.Parse(cmp.Or(strings.TrimSpace(c.BaseURL), defaultURL))
-	u.Path, u.RawPath = locate(strings.TrimRight(u.Path, "/")), ""
+	u.Path = locate(strings.TrimRight(u.Path, "/"))
+	u.RawPath = ""
 	key := strings.TrimSpace(c.APIKey)
 	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"turnway"}}
 	password, _ := u.User.Password()

@@ -47,12 +47,14 @@ func (r *eventReader) next() ([]byte, error) {
 		}
 		if !r.begun && len(line) > 0 {
 			line = bytes.TrimPrefix(line, []byte("\uFEFF"))
-			r.begun, r.plain = true, bytes.IndexAny(line, "{[<") == 0
+			r.begun = true
+			r.plain = bytes.IndexAny(line, "{[<") == 0
 		}
 		if r.plain {
 			r.data = append(r.data, line...)
 		} else if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
-			if value = bytes.TrimSpace(value); len(r.data) == 0 && looksWhole(value) {
+			value = bytes.TrimSpace(value)
+			if len(r.data) == 0 && looksWhole(value) {
 				return value, nil
 			}
 			r.data = append(r.data, value...)
@@ -93,7 +95,8 @@ func (r *eventReader) line() ([]byte, error) {
 		line, err = r.lines.ReadSlice('\n')
 		r.long = append(r.long, line...)
 	}
-	if r.ended = errors.Is(err, io.EOF); err != nil && !r.ended {
+	r.ended = errors.Is(err, io.EOF)
+	if err != nil && !r.ended {
 		return nil, errCutOff
 	}
 	return bytes.TrimSpace(r.long), nil

@@ -64,7 +64,8 @@ func passingStatus(status int) bool {
 }
 
 func httpFailure(res *http.Response, body []byte) *failure {
-	status, hint := res.StatusCode, statusHints[res.StatusCode]
+	status := res.StatusCode
+	hint := statusHints[res.StatusCode]
 	if status/100 == 3 {
 		hint = " (a redirect; set baseUrl to the final address)"
 	}

@@ -128,7 +128,8 @@ type callIDs struct {
 
 func (ids *callIDs) open(calls []Call) []Call {
 	if ids.used == nil {
-		ids.used, ids.pending = map[string]bool{}, map[string][]string{}
+		ids.used = map[string]bool{}
+		ids.pending = map[string][]string{}
 	}
 	clear(ids.pending)
 	calls = slices.Clone(calls)
@@ -144,7 +145,8 @@ func (ids *callIDs) open(calls []Call) []Call {
 
 		// The model may have made the name up.
 		call.Name = notInNames.ReplaceAllString(call.Name, "_")
-		if call.Name = call.Name[:min(len(call.Name), maxToolName)]; call.Name == "" {
+		call.Name = call.Name[:min(len(call.Name), maxToolName)]
+		if call.Name == "" {
 			call.Name = "unnamed"
 		}
 		if !strings.HasPrefix(strings.TrimSpace(call.Arguments), "{") || !json.Valid([]byte(call.Arguments)) {

@@ -15,14 +15,16 @@ func TestTokensThatGatherDuringALullArriveTogether(t *testing.T) {
 	const gathered = 5
 	for name, start := range map[string]func(http.Handler) *httptest.Server{"plain": httptest.NewServer, "TLS": httptest.NewTLSServer} {
 		t.Run(name, func(t *testing.T) {
-			resting, written := make(chan struct{}), make(chan struct{})
+			resting := make(chan struct{})
+			written := make(chan struct{})
 			server := start(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 				send := func(data string) {
 					fmt.Fprintf(w, "data: %s\n\n", data)
 					w.(http.Flusher).Flush()
 				}
 				for i := range 1 + gathered {
-					if send(`{"choices":[{"delta":{"content":"a"}}]}`); i == 0 {
+					send(`{"choices":[{"delta":{"content":"a"}}]}`)
+					if i == 0 {
 						<-resting
 					}
 				}

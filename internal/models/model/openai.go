@@ -21,7 +21,8 @@ func newOpenAI(c Config, transport *http.Transport) *chat {
 	responses := api{newOpenAIEndpoint(c, transport, responsesPath), newResponsesRequest, responsesSigns}
 	p := &chat{api: completions, other: &responses}
 	if c.API == APIResponses || c.API == "" && c.atOpenAI() {
-		p.api, p.other = responses, &completions
+		p.api = responses
+		p.other = &completions
 		jsonx.Warm(responsesRequest{}, responsesEvent{})
 	} else {
 		jsonx.Warm(completionsRequest{}, completionsChunk{})

@@ -64,7 +64,8 @@ func (o *output) count(size int) error {
 	if size > 0 {
 		o.watch.progress()
 	}
-	if o.size += size; o.size > maxOutput {
+	o.size += size
+	if o.size > maxOutput {
 		return oversized("a reply", maxOutput)
 	}
 	return nil
@@ -116,7 +117,8 @@ func (o *output) callAt(index int) *partialCall {
 }
 
 func (o *output) addArguments(call *partialCall, piece string) error {
-	if o.arguments += len(piece); o.arguments > maxArguments {
+	o.arguments += len(piece)
+	if o.arguments > maxArguments {
 		return oversized("tool arguments", maxArguments)
 	}
 	call.arguments = append(call.arguments, piece...)

@@ -62,13 +62,16 @@ func TestTemplateAgreesWithDecoder(t *testing.T) {
 	parts := rapid.SampledFrom([]string{"a", " ", "東", "}", `\"`, `\\`, `\/`, `\n`, `\f`, `\u00e9`, `\u0000`, `\ud83d\udce6`, `\"content\":\"`, `\"obfuscation\":\"`, `\"sequence_number\":1`})
 	rapid.Check(t, func(t *rapid.T) {
 		tokens := []string{`"a"`} // a reply with no text is an error
-		want, got := "a", ""
+		want := "a"
+		got := ""
 		for _, token := range rapid.SliceOf(rapid.SliceOfN(parts, 0, 4)).Draw(t, "tokens") {
-			quoted, text := `"`+strings.Join(token, "")+`"`, ""
+			quoted := `"` + strings.Join(token, "") + `"`
+			text := ""
 			if err := jsonx.Unmarshal([]byte(quoted), &text); err != nil {
 				t.Fatal(err)
 			}
-			tokens, want = append(tokens, quoted), want+text
+			tokens = append(tokens, quoted)
+			want = want + text
 		}
 		read := reader(rapid.IntRange(0, len(wireFormats)-1).Draw(t, "format"), tokens)
 		if err := read(func(piece string) { got += piece }); err != nil || got != want {

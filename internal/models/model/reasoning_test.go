@@ -48,11 +48,13 @@ func TestReasoningGoesBackWithItsCalls(t *testing.T) {
 		p := provider(t, c)
 		mock.Script(modeltest.Think("one").Text("Looking.").Call("find", `{"q":1}`), modeltest.Think("two").Call("find", `{"q":2}`))
 		req := step(t, p, step(t, p, withTool()))
-		if mustAsk(t, p, req); reasoningSent(mock) != 2 {
+		mustAsk(t, p, req)
+		if reasoningSent(mock) != 2 {
 			t.Errorf("sent %s", mock.Last().Body)
 		}
 		req.NoCalls = true
-		if mustAsk(t, p, req); reasoningSent(mock) != 2 || len(mock.Last().Tools) > 0 {
+		mustAsk(t, p, req)
+		if reasoningSent(mock) != 2 || len(mock.Last().Tools) > 0 {
 			t.Errorf("the last step sent %s", mock.Last().Body)
 		}
 	})
@@ -86,7 +88,8 @@ func TestThinkingIsLeftOutOnceItsPrefixChanges(t *testing.T) {
 		mock.Script(modeltest.Think("hm").Call("find", `{}`))
 		req := step(t, p, withTool())
 		change(req)
-		if mustAsk(t, p, req); reasoningSent(mock) != 0 {
+		mustAsk(t, p, req)
+		if reasoningSent(mock) != 0 {
 			t.Errorf("after a change of %s: %s", name, mock.Last().Body)
 		}
 	}
@@ -102,11 +105,13 @@ func TestReasoningThatIsNoLongerAcceptedIsLeftOut(t *testing.T) {
 		req.Messages[1].Extra = []byte(strings.NewReplacer("bound:", "bound:x", "encrypted:", "x").Replace(string(valid)))
 		req.Messages = append(req.Messages, assistant("Found."), user("thanks"))
 		refused := mock.Refused()
-		if mustAsk(t, p, req); reasoningSent(mock) != 0 || mock.Refused() != refused+1 {
+		mustAsk(t, p, req)
+		if reasoningSent(mock) != 0 || mock.Refused() != refused+1 {
 			t.Errorf("%d refusals, then %s", mock.Refused()-refused, mock.Last().Body)
 		}
 		req.Messages[1].Extra = valid
-		if mustAsk(t, p, req); reasoningSent(mock) != 1 {
+		mustAsk(t, p, req)
+		if reasoningSent(mock) != 1 {
 			t.Errorf("one refusal stopped all reasoning: %s", mock.Last().Body)
 		}
 	}
@@ -119,7 +124,8 @@ func TestStaleReasoningDoesNotCostTheRunningTurnsOwn(t *testing.T) {
 	req := step(t, p, withTool())
 	req.Messages[1].Extra = []byte(strings.Replace(string(req.Messages[1].Extra), "encrypted:", "x", 1))
 	req.Messages = append(req.Messages, user("again"))
-	if mustAsk(t, p, step(t, p, req)); reasoningSent(mock) != 1 || mock.Refused() != 2 {
+	mustAsk(t, p, step(t, p, req))
+	if reasoningSent(mock) != 1 || mock.Refused() != 2 {
 		t.Errorf("%d refusals, then %s", mock.Refused(), mock.Last().Body)
 	}
 }
@@ -150,7 +156,8 @@ func TestHiddenThinkingIsNotIdle(t *testing.T) {
 func TestReasoningEffort(t *testing.T) {
 	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c model.Config) {
 		c.ReasoningEffort = "high"
-		if mustAsk(t, provider(t, c), hello); mock.Last().Effort != "high" {
+		mustAsk(t, provider(t, c), hello)
+		if mock.Last().Effort != "high" {
 			t.Errorf("sent %s", mock.Last().Body)
 		}
 		mock.Enforce(modeltest.Rules{Efforts: []string{"low"}})
@@ -166,11 +173,13 @@ func TestReasoningEffort(t *testing.T) {
 func TestAnOldConfigWorksOnAModelThatReasons(t *testing.T) {
 	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c model.Config) {
 		mock.Enforce(modeltest.Rules{Efforts: []string{"none", "low"}})
-		c.Temperature, c.MaxTokens = new(0.2), 500
+		c.Temperature = new(0.2)
+		c.MaxTokens = 500
 		p := provider(t, c)
 		mustAsk(t, p, withTool())
 		refused := mock.Refused()
-		if mustAsk(t, p, withTool()); refused == 0 || mock.Refused() != refused {
+		mustAsk(t, p, withTool())
+		if refused == 0 || mock.Refused() != refused {
 			t.Errorf("%d refusals at first, and %d after a second request", refused, mock.Refused())
 		}
 	})
@@ -191,14 +200,16 @@ func TestToolsThatAreRefusedForReasoning(t *testing.T) {
 			mock := modeltest.Start(t)
 			mock.Enforce(modeltest.Rules{Efforts: c.efforts})
 			config := mock.Config()
-			config.API, config.ReasoningEffort = c.api, c.effort
+			config.API = c.api
+			config.ReasoningEffort = c.effort
 			p := provider(t, config)
 			mustAsk(t, p, withTool())
 			mustAsk(t, p, withTool())
 			if last := mock.Last(); last.API != c.wantAPI || last.Effort != c.wantEffort || mock.Refused() != c.refusals {
 				t.Errorf("%d refusals, then %s to %s", mock.Refused(), last.Body, last.API)
 			}
-			if mustAsk(t, p, hello); mock.Last().Effort != c.effort {
+			mustAsk(t, p, hello)
+			if mock.Last().Effort != c.effort {
 				t.Errorf("without tools: %s", mock.Last().Body)
 			}
 		})
@@ -208,12 +219,14 @@ func TestToolsThatAreRefusedForReasoning(t *testing.T) {
 func TestAnthropicLeavesRoomToThink(t *testing.T) {
 	mock := modeltest.Start(t)
 	p := provider(t, mock.AnthropicConfig())
-	if mustAsk(t, p, hello); mock.Last().MaxTokens != 32000 {
+	mustAsk(t, p, hello)
+	if mock.Last().MaxTokens != 32000 {
 		t.Errorf("sent %s", mock.Last().Body)
 	}
 	mock.Enforce(modeltest.Rules{MaxOutputTokens: 8192})
 	mustAsk(t, p, hello)
-	if mustAsk(t, p, hello); mock.Last().MaxTokens != 4096 || mock.Refused() != 1 {
+	mustAsk(t, p, hello)
+	if mock.Last().MaxTokens != 4096 || mock.Refused() != 1 {
 		t.Errorf("%d refusals, then %s", mock.Refused(), mock.Last().Body)
 	}
 	mock.Script(modeltest.Think("hm").Truncated())

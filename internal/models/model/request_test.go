@@ -149,7 +149,8 @@ func TestRefusedParametersAreLearnt(t *testing.T) {
 		return modeltest.Text("ok")
 	})
 	c := mock.Config()
-	c.MaxTokens, c.Temperature = 99, new(0.5)
+	c.MaxTokens = 99
+	c.Temperature = new(0.5)
 	p := provider(t, c)
 	req := &model.Request{Messages: []model.Message{assistant("", find("a")), result("a", "1"), user("and?")}, Tools: []model.Tool{{Name: "find"}}, ForceTool: "find"}
 	mustAsk(t, p, req)

@@ -154,7 +154,8 @@ func (d *responsesDecoder) startItem(index int, item *responsesOutput) error {
 	}
 	call, err := d.out.startCall(index)
 	if err == nil {
-		call.ID, call.Name = item.CallID, item.Name
+		call.ID = item.CallID
+		call.Name = item.Name
 	}
 	return err
 }
@@ -188,7 +189,8 @@ func (d *responsesDecoder) endCall(index int, item *responsesOutput) error {
 		}
 	}
 	call := d.out.callAt(index)
-	call.ID, call.Name = cmp.Or(call.ID, item.CallID), cmp.Or(call.Name, item.Name)
+	call.ID = cmp.Or(call.ID, item.CallID)
+	call.Name = cmp.Or(call.Name, item.Name)
 	if len(call.arguments) > 0 {
 		return nil
 	}

@@ -97,7 +97,8 @@ func TestMistralAndDeepSeekTakeAnotherModelsCalls(t *testing.T) {
 		p := provider(t, mock.Config())
 		req := &model.Request{Messages: []model.Message{user("hi"), assistant("", find("call_0123456789")), result("call_0123456789", "1"), user("well?")}}
 		mustAsk(t, p, req)
-		if mustAsk(t, p, req); mock.Refused() != 1 {
+		mustAsk(t, p, req)
+		if mock.Refused() != 1 {
 			t.Errorf("%+v: %d refusals", rules, mock.Refused())
 		}
 	}

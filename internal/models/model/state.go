@@ -61,7 +61,8 @@ type replyPart struct {
 // replyParts returns an assistant's message with its thoughts, in the order in which
 // the model wrote them. Providers refuse any other.
 func replyParts(m Message, thoughts []thought) (parts []replyPart) {
-	text, calls := 0, 0
+	text := 0
+	calls := 0
 	addUpTo := func(textEnd, callsEnd int) {
 		if textEnd >= len(m.Text) || !utf8.RuneStart(m.Text[textEnd]) {
 			textEnd = len(m.Text) // the log may hold a sanitized text

@@ -290,7 +290,8 @@ func TestServerThatNeverCloses(t *testing.T) {
 
 func TestCancel(t *testing.T) {
 	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c model.Config) {
-		gate, why := modeltest.NewGate(), errors.New("the user cancelled")
+		gate := modeltest.NewGate()
+		why := errors.New("the user cancelled")
 		mock.Script(modeltest.Tokens("a", "b").Wait(gate))
 		ctx, cancel := context.WithCancelCause(t.Context())
 		var got []string

@@ -38,10 +38,12 @@ func (t *template) learn(event []byte, text string, keys ...string) {
 		return
 	}
 	at := bytes.Index(rest, []byte(paddingKey))
-	if t.padded = at >= 0; t.padded {
+	t.padded = at >= 0
+	if t.padded {
 		at += len(paddingKey)
 		_, last, _ := bytes.Cut(rest[at:], []byte(`"`))
-		rest, t.last = rest[:at], append(t.last[:0], last...)
+		rest = rest[:at]
+		t.last = append(t.last[:0], last...)
 	}
 	t.before = append(t.before, event[:len(event)-len(value)]...)
 	t.after = append(t.after[:0], rest...)

@@ -45,13 +45,16 @@ func (*anthropic) parse(req *Request) error {
 	case n == 0 || body.Messages[0].Role != model.RoleUser || body.Messages[n-1].Role != model.RoleUser:
 		return errors.New("messages must start and end with the user")
 	}
-	req.API, req.Model = APIAnthropic, body.Model
-	req.Effort, req.MaxTokens = body.OutputConfig.Effort, body.MaxTokens
+	req.API = APIAnthropic
+	req.Model = body.Model
+	req.Effort = body.OutputConfig.Effort
+	req.MaxTokens = body.MaxTokens
 	req.addPrefixes("tools", "system", "messages")
 	if err := cmp.Or(checkAnthropicEffort(req.Effort), checkCacheMarks(req.prefixes), checkBindings(req.prefixes)); err != nil {
 		return err
 	}
-	req.System, req.ForceTool = body.System.text(), body.ToolChoice.Name
+	req.System = body.System.text()
+	req.ForceTool = body.ToolChoice.Name
 	for _, t := range body.Tools {
 		if body.ToolChoice.Type != "none" {
 			req.Tools = append(req.Tools, model.Tool{Name: t.Name, Description: t.Description, Parameters: t.InputSchema})
@@ -159,7 +162,8 @@ func (a *anthropic) begin(s *stream) {
 
 func (a *anthropic) startBlock(s *stream, kind string, block object) {
 	a.stopBlock(s)
-	a.open, block["type"] = kind, kind
+	a.open = kind
+	block["type"] = kind
 	a.send(s, "content_block_start", object{"index": a.blocks, "content_block": block})
 	a.blocks++
 }

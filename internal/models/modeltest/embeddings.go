@@ -50,7 +50,8 @@ func (s *Server) serveEmbeddings(w http.ResponseWriter, body []byte) {
 		return
 	}
 	s.mu.Lock()
-	embed, status := s.embed, s.embedStatus
+	embed := s.embed
+	status := s.embedStatus
 	if status == 0 {
 		s.embedded = append(s.embedded, req.Input...)
 	}

@@ -4,5 +4,6 @@ package modeltest
 func (s *Server) Forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.requests, s.embedded = nil, nil
+	s.requests = nil
+	s.embedded = nil
 }

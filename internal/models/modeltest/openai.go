@@ -44,8 +44,10 @@ func (o *openAI) parse(req *Request) error {
 		return errors.New("stream must be true, and tools must not be an empty array")
 	}
 	o.wantsUsage = body.StreamOptions.IncludeUsage
-	req.API, req.Model = APIChat, body.Model
-	req.ForceTool, req.Effort = body.ToolChoice.Function.Name, body.Effort
+	req.API = APIChat
+	req.Model = body.Model
+	req.ForceTool = body.ToolChoice.Function.Name
+	req.Effort = body.Effort
 	req.addPrefixes("tools", "messages")
 	for _, t := range body.Tools {
 		req.Tools = append(req.Tools, model.Tool{Name: t.Function.Name, Description: t.Function.Description, Parameters: t.Function.Parameters})

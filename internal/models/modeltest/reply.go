@@ -170,7 +170,10 @@ func (r Reply) Cached(tokens int) Reply { return r.then(func(s *stream) { s.cach
 
 // Usage sets the token counts.
 func (r Reply) Usage(input, output int) Reply {
-	return r.then(func(s *stream) { s.input, s.output = input, output })
+	return r.then(func(s *stream) {
+		s.input = input
+		s.output = output
+	})
 }
 
 func split(text string) (tokens []string) {
@@ -179,7 +182,8 @@ func split(text string) (tokens []string) {
 		for n < len(text) && !utf8.RuneStart(text[n]) {
 			n++
 		}
-		tokens, text = append(tokens, text[:n]), text[n:]
+		tokens = append(tokens, text[:n])
+		text = text[n:]
 	}
 	return tokens
 }

@@ -58,8 +58,11 @@ func (r *responses) parse(req *Request) error {
 		return errors.New("max_output_tokens must be at least 16")
 	}
 	r.encrypts = slices.Contains(body.Include, "reasoning.encrypted_content")
-	req.API, req.Model, req.System = APIResponses, body.Model, body.Instructions
-	req.ForceTool, req.Effort = body.ToolChoice.Name, body.Reasoning.Effort
+	req.API = APIResponses
+	req.Model = body.Model
+	req.System = body.Instructions
+	req.ForceTool = body.ToolChoice.Name
+	req.Effort = body.Reasoning.Effort
 	req.addPrefixes("tools", "instructions", "input")
 	for i, t := range body.Tools {
 		if t.Type != "function" || t.Strict == nil || *t.Strict {

@@ -8,7 +8,8 @@ import (
 )
 
 func (r *responses) send(s *stream, kind string, data object) {
-	data["type"], data["sequence_number"] = kind, r.sequence
+	data["type"] = kind
+	data["sequence_number"] = r.sequence
 	r.sequence++
 	s.event(kind, data)
 }

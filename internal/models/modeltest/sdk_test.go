@@ -61,7 +61,8 @@ func TestTheProvidersSDKsAgree(t *testing.T) {
 
 // secondRequest returns the body that brings a tool's result, with every option set.
 func secondRequest(t *testing.T, mock *Server, c model.Config) []byte {
-	c.ReasoningEffort, c.MaxTokens = "low", 500
+	c.ReasoningEffort = "low"
+	c.MaxTokens = 500
 	if c.Provider == model.ProviderOpenAI { // only Anthropic's older models take it, and its SDK does not
 		c.Temperature = new(1.0)
 	}

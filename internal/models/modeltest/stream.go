@@ -45,7 +45,8 @@ func (s *stream) play(r Reply) {
 		s.w.Header().Set(pair[0], pair[1])
 	}
 	for _, step := range r.steps {
-		if step(s); s.over {
+		step(s)
+		if s.over {
 			return
 		}
 	}

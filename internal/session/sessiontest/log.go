@@ -47,7 +47,8 @@ func (w *writer) time() time.Time {
 }
 
 func (w *writer) next() session.Payload {
-	turnID, callID := fmt.Sprint("t", w.turns), fmt.Sprint("call_", w.calls-w.IntN(3))
+	turnID := fmt.Sprint("t", w.turns)
+	callID := fmt.Sprint("call_", w.calls-w.IntN(3))
 	switch w.IntN(12) {
 	case 0, 1:
 		return &session.UserMessage{
@@ -60,7 +61,8 @@ func (w *writer) next() session.Payload {
 		if started.Attempt == 1 {
 			w.turns++
 		}
-		started.TurnID, w.step = fmt.Sprint("t", w.turns), ""
+		started.TurnID = fmt.Sprint("t", w.turns)
+		w.step = ""
 		return started
 	case 4:
 		return &session.AgentMessage{
@@ -70,7 +72,8 @@ func (w *writer) next() session.Payload {
 		}
 	case 5, 6:
 		w.calls++
-		if callID = fmt.Sprint("call_", w.calls); w.step == "" || w.coin() {
+		callID = fmt.Sprint("call_", w.calls)
+		if w.step == "" || w.coin() {
 			w.step = callID
 		}
 		return &session.ToolCall{

@@ -180,7 +180,8 @@ func TestSQLiteIsSyncedAndPrivateUnderAnyName(t *testing.T) {
 
 func TestBadTargetsAreNamed(t *testing.T) {
 	t.Parallel()
-	folder, notes := t.TempDir(), strings.Repeat("These are someone's notes.\n", 100)
+	folder := t.TempDir()
+	notes := strings.Repeat("These are someone's notes.\n", 100)
 	text := filepath.Join(folder, "notes.txt")
 	if err := os.WriteFile(text, []byte(notes), 0o600); err != nil {
 		t.Fatal(err)

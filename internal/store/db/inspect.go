@@ -96,7 +96,8 @@ func (i *Inspection) read(ctx context.Context) (err error) {
 	if i.postgres {
 		query = `SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY tablename`
 	}
-	if i.Tables, err = i.texts(ctx, query); err != nil {
+	i.Tables, err = i.texts(ctx, query)
+	if err != nil {
 		return err
 	}
 	versions := slices.Index(i.Tables, "schema_versions")
@@ -116,7 +117,8 @@ func (i *Inspection) read(ctx context.Context) (err error) {
 // texts reads a query of one column, and keeps the database's own error.
 func (i *Inspection) texts(ctx context.Context, query string, args ...any) (all []string, err error) {
 	var rows *sql.Rows
-	if rows, err = i.reader.QueryContext(ctx, query, args...); err != nil {
+	rows, err = i.reader.QueryContext(ctx, query, args...)
+	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()

@@ -51,10 +51,12 @@ func (d *DB) migrate(ctx context.Context) error {
 var errOvertaken = errors.New("another process has run this migration")
 
 func (d *DB) migrator() (*goose.Provider, error) {
-	dialect, words := goose.DialectSQLite3, sqliteWords
+	dialect := goose.DialectSQLite3
+	words := sqliteWords
 	options := []goose.ProviderOption{goose.WithTableName("schema_versions"), goose.WithDisableGlobalRegistry(true)}
 	if d.postgres {
-		dialect, words = goose.DialectPostgres, postgresWords
+		dialect = goose.DialectPostgres
+		words = postgresWords
 		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
 		if err != nil {
 			return nil, err

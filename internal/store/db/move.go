@@ -132,7 +132,8 @@ func (i *Inspection) copyTables(ctx context.Context, to pgx.Tx, tables []string)
 	defer func() { _ = from.Rollback() }() // it only read
 	copied := map[string]int64{}
 	for _, table := range tables {
-		if copied[table], err = copyTable(ctx, from, to, pgx.Identifier{table}); err != nil {
+		copied[table], err = copyTable(ctx, from, to, pgx.Identifier{table})
+		if err != nil {
 			if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Where != "" {
 				err = fmt.Errorf("%w, at %s", err, refusal.Where)
 			}
@@ -152,9 +153,12 @@ func copyTable(ctx context.Context, from *sql.Tx, to pgx.Tx, table pgx.Identifie
 	if err != nil {
 		return 0, err
 	}
-	names, values, pointers := make([]string, len(columns)), make([]any, len(columns)), make([]any, len(columns))
+	names := make([]string, len(columns))
+	values := make([]any, len(columns))
+	pointers := make([]any, len(columns))
 	for c, column := range columns {
-		names[c], pointers[c] = column.Name(), &values[c]
+		names[c] = column.Name()
+		pointers[c] = &values[c]
 	}
 	if _, err := to.Exec(ctx, `DELETE FROM `+table.Sanitize()); err != nil { // the rows that migrations seed
 		return 0, err

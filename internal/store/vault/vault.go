@@ -129,7 +129,8 @@ func unwrap(stored string, wrapper *Vault) ([]byte, error) {
 	case wrapper == nil:
 		return nil, errors.New("this database's secrets are locked with a secretKey, and none is set; set secretKey in the config file, or TURNWAY_SECRET_KEY")
 	}
-	if key, err = wrapper.Unseal(key, setting); err != nil {
+	key, err = wrapper.Unseal(key, setting)
+	if err != nil {
 		return nil, errors.New("secretKey is not the one that this database's secrets are locked with; give every node the one that was set first")
 	}
 	return key, nil

@@ -144,7 +144,8 @@ func (n *Node) Events(t testing.TB, key, agent, session string) (events []JSON) 
 	for token := ""; ; {
 		page := n.Must(t, key, "GET /"+agent+"/sessions/"+session+"/events?pageToken="+token, nil)
 		events = append(events, page.List("data")...)
-		if token = page.Text("nextPageToken"); token == "" {
+		token = page.Text("nextPageToken")
+		if token == "" {
 			return events
 		}
 	}

@@ -37,13 +37,15 @@ type Process struct {
 // StartProcess runs the binary, with only these environment variables, until the test ends.
 func StartProcess(t testing.TB, binary string, s Setup, env ...string) *Process {
 	t.Helper()
-	c, address := s.gatewayConfig(t), "127.0.0.1:"+strconv.Itoa(testenv.FreePort(t))
+	c := s.gatewayConfig(t)
+	address := "127.0.0.1:" + strconv.Itoa(testenv.FreePort(t))
 	p := &Process{
 		Node: Node{URL: "http://" + address}, t: t, env: append([]string{}, env...), logPath: filepath.Join(t.TempDir(), "log"),
 		args: []string{binary, "serve", "--listen", address, "--database", c.Database, "--config", c.File, "--redis", c.Redis},
 	}
 	t.Cleanup(func() {
-		if p.Stop(os.Kill); t.Failed() {
+		p.Stop(os.Kill)
+		if t.Failed() {
 			t.Logf("output of %s:\n%s", address, p.Output())
 		}
 	})
@@ -59,12 +61,16 @@ func (p *Process) Start() {
 		p.t.Fatal(err)
 	}
 	defer log.Close()
-	cmd, exited := exec.Command(p.args[0], p.args[1:]...), make(chan struct{})
-	cmd.Env, cmd.Stdout, cmd.Stderr = p.env, log, log
+	cmd := exec.Command(p.args[0], p.args[1:]...)
+	exited := make(chan struct{})
+	cmd.Env = p.env
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		p.t.Fatal(err)
 	}
-	p.cmd, p.exited = cmd, exited
+	p.cmd = cmd
+	p.exited = exited
 	go func() {
 		_ = cmd.Wait() // Stop reports how it ended
 		close(exited)

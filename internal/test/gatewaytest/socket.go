@@ -94,7 +94,8 @@ func (s *Socket) Next() (JSON, bool) {
 		s.t.Errorf("gave up waiting for a frame, after %v", Types(s.Frames))
 	}
 	closing, _ := errors.AsType[websocket.CloseError](err)
-	s.Code, s.Reason = int(websocket.CloseStatus(err)), closing.Reason
+	s.Code = int(websocket.CloseStatus(err))
+	s.Reason = closing.Reason
 	return "", false
 }
 

@@ -33,10 +33,12 @@ func StartPostgres(t testing.TB) *Postgres {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	attributes, data := unprivileged(t, dir), filepath.Join(dir, "data")
+	attributes := unprivileged(t, dir)
+	data := filepath.Join(dir, "data")
 	command := func(path string, args ...string) *exec.Cmd {
 		cmd := exec.Command(path, args...)
-		cmd.Dir, cmd.SysProcAttr = dir, attributes
+		cmd.Dir = dir
+		cmd.SysProcAttr = attributes
 		return cmd
 	}
 	if output, err := command(initdb, "-D", data, "-U", "turnway", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync").CombinedOutput(); err != nil {

@@ -97,12 +97,15 @@ func (p *process) Start() {
 		p.t.Fatal(err)
 	}
 	defer log.Close()
-	cmd, exited := p.command(), make(chan struct{})
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd := p.command()
+	exited := make(chan struct{})
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		p.t.Fatal(err)
 	}
-	p.running, p.exited = cmd, exited
+	p.running = cmd
+	p.exited = exited
 	go func() {
 		_ = cmd.Wait() // it ends by our signal
 		close(exited)

@@ -70,7 +70,8 @@ func (l *Link) Cut() {
 		_ = w.client.Close()
 		_ = w.server.Close()
 	}
-	l.cut, l.wires = true, nil
+	l.cut = true
+	l.wires = nil
 }
 
 // Mute drops all that the server sends and closes nothing. It lasts for good on
@@ -88,7 +89,8 @@ func (l *Link) Mute() {
 func (l *Link) Restore() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.cut, l.muted = false, false
+	l.cut = false
+	l.muted = false
 }
 
 func (l *Link) forward(client net.Conn, target string) {

@@ -32,7 +32,8 @@ func StartSentinel(t testing.TB, primary *Redis, config ...string) *Redis {
 
 func startRedis(t testing.TB, config []string, args ...string) *Redis {
 	t.Helper()
-	program, dir := Program(t, "redis-server"), t.TempDir()
+	program := Program(t, "redis-server")
+	dir := t.TempDir()
 	r := &Redis{Port: FreePort(t)}
 	path := filepath.Join(dir, "redis.conf")
 	config = append([]string{"bind 127.0.0.1", "port " + strconv.Itoa(r.Port), "dir " + strconv.Quote(dir)}, config...)
@@ -76,7 +77,8 @@ func (r *Redis) Do(t testing.TB, args ...any) string {
 func StartRedisCluster(t testing.TB) string {
 	t.Helper()
 	slots := [][2]int{{0, 5460}, {5461, 10922}, {10923, 16383}}
-	nodes, firstBus := make([]*Redis, len(slots)), 0
+	nodes := make([]*Redis, len(slots))
+	firstBus := 0
 	for i, owned := range slots {
 		bus := FreePort(t)
 		nodes[i] = StartRedis(t, "cluster-enabled yes", "cluster-port "+strconv.Itoa(bus))

@@ -55,7 +55,8 @@ func buildActions(stages []string) []Action {
 			a.NativeSchema = schemaOf(a.params)
 		}
 		if a.Scope == "" {
-			a.Scope, a.Admin = keys.ScopeTools, true
+			a.Scope = keys.ScopeTools
+			a.Admin = true
 		}
 	}
 	return all

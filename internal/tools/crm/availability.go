@@ -45,12 +45,14 @@ func (s *Service) newSearch(r *request) (q search, err error) {
 		q.holder = key("request", q.agent, cmp.Or(r.IdempotencyKey, s.newID("key")))
 	}
 	if r.Timezone != "" {
-		if q.zone, err = agent.LoadZone("timezone", r.Timezone); err != nil {
+		q.zone, err = agent.LoadZone("timezone", r.Timezone)
+		if err != nil {
 			return q, err
 		}
 	}
 	if r.From != "" {
-		if q.from, err = time.Parse(time.DateOnly, r.From); err != nil {
+		q.from, err = time.Parse(time.DateOnly, r.From)
+		if err != nil {
 			return q, fault.At("from", "%q is not a date such as 2027-03-01", r.From)
 		}
 	}
@@ -141,13 +143,15 @@ func (s *Service) choose(ctx context.Context, from source, q search) (chosen *se
 	}
 	var candidates []*seller
 	if i := index(`SELECT seller FROM assignments WHERE account = $1 AND holder = $2`, q.holder); i >= 0 {
-		candidates, locked = q.sellers[i:i+1], true
+		candidates = q.sellers[i : i+1]
+		locked = true
 	} else {
 		next := index(`SELECT seller FROM rotations WHERE account = $1 AND pool = $2`, q.pool) + 1
 		candidates = slices.Concat(q.sellers[next:], q.sellers[:next])
 	}
 	for i := 0; i < len(candidates) && err == nil; i++ {
-		if slots, err = s.free(ctx, from, q, candidates[i]); len(slots) > 0 {
+		slots, err = s.free(ctx, from, q, candidates[i])
+		if len(slots) > 0 {
 			return candidates[i], slots, locked, err
 		}
 	}
@@ -231,7 +235,8 @@ func slotsWhere(ctx context.Context, from source, account, condition string, arg
 		var one slot
 		var start, end, held int64
 		err := rows.Scan(&one.id, &one.agent, &one.holder, &one.seller, &start, &end, &held)
-		one.period, one.heldUntil = period{time.UnixMilli(start), time.UnixMilli(end)}, time.UnixMilli(held)
+		one.period = period{time.UnixMilli(start), time.UnixMilli(end)}
+		one.heldUntil = time.UnixMilli(held)
 		slots = append(slots, one)
 		return err
 	})
@@ -239,7 +244,8 @@ func slotsWhere(ctx context.Context, from source, account, condition string, arg
 }
 
 func (q search) describe(who *seller, slots []slot) object {
-	zone, listed := cmp.Or(q.zone, who.zone), []object{}
+	zone := cmp.Or(q.zone, who.zone)
+	listed := []object{}
 	output := object{"seller": who.summary(), "timezone": zone.String()}
 	for _, one := range slots {
 		start := one.start.In(zone)

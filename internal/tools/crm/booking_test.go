@@ -30,13 +30,15 @@ func testRacingBookings(t *testing.T, f *fixture) {
 	for round, ownOffers := range []bool{false, true} {
 		var racers sync.WaitGroup
 		var won atomic.Int32
-		start, slot := make(chan struct{}), ""
+		start := make(chan struct{})
+		slot := ""
 		for range 20 {
 			if slot == "" || ownOffers { // the same time under many ids, each hold having run out
 				slot = f.call(check, `{"agent_id":"solo","from":"2027-03-03"}`).Slots[0].ID
 				f.clock = f.clock.Add(holdTime)
 			}
-			contact, slot := f.newContact(), slot
+			contact := f.newContact()
+			slot := slot
 			racers.Go(func() {
 				<-start
 				if _, err := f.try(book, solo, contact, slot); err == nil {

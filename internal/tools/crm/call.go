@@ -112,7 +112,8 @@ func (s *Service) loadSettings(ctx context.Context, r *request) error {
 	if accountOf(a.Account) != r.scope.Account {
 		return agent.ErrNotFound(r.scope.AgentID)
 	}
-	r.settings, r.agentStored = a.CRM, true
+	r.settings = a.CRM
+	r.agentStored = true
 	return nil
 }
 
@@ -126,7 +127,8 @@ func (s *Service) perform(ctx context.Context, a Action, r *request) (tool.Resul
 		result.Output = append([]byte(`{"simulated":true,`), result.Output[1:]...)
 	}
 	if !r.DryRun {
-		result.Say, result.Handoff = r.say, r.handoff
+		result.Say = r.say
+		result.Handoff = r.handoff
 	}
 	return result, nil
 }
@@ -156,7 +158,8 @@ func (s *Service) Run(ctx context.Context, name string, args json.RawMessage, sc
 	if err != nil {
 		return failure(name, err, false)
 	}
-	r.native, r.scope = true, scope
+	r.native = true
+	r.scope = scope
 	if slices.Contains(a.ids, agentID) {
 		// An agent that exists for one turn only has no settings.
 		if err := s.loadSettings(ctx, r); err != nil && !fault.Is(err, fault.NotFound) {
@@ -171,13 +174,15 @@ func (s *Service) Run(ctx context.Context, name string, args json.RawMessage, sc
 }
 
 func failure(name string, err error, writing bool) tool.Result {
-	f, status := fault.From(err), tool.StatusError
+	f := fault.From(err)
+	status := tool.StatusError
 	if f.Code == fault.Internal || f.Code == fault.Unavailable {
 		slog.Error("a native action failed", "action", name, "error", err)
 	}
 	message := f.Message
 	if writing && f.Code == fault.Unavailable {
-		status, message = tool.StatusUnknown, "the database did not answer; it may or may not have been done, so do not try it again"
+		status = tool.StatusUnknown
+		message = "the database did not answer; it may or may not have been done, so do not try it again"
 	} else if f.Code == OutcomeUnknown {
 		status = tool.StatusUnknown
 	}

@@ -122,7 +122,8 @@ func checkBuiltIn(name, value string) error {
 
 func (c *Contact) addTags(tags []string) error {
 	for _, tag := range tags {
-		if tag = oneLine(tag); tag == "" || utf8.RuneCountInString(tag) > maxLabel {
+		tag = oneLine(tag)
+		if tag == "" || utf8.RuneCountInString(tag) > maxLabel {
 			return fault.At("tags", "a tag has 1 to %d characters", maxLabel)
 		}
 		if !slices.Contains(c.Tags, tag) {

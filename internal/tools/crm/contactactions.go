@@ -35,7 +35,8 @@ func (s *Service) listContacts(ctx context.Context, r *request) (any, error) {
 	// list and search text holds a line feed, so that one matches them all.
 	const page = `SELECT data FROM contacts WHERE account = $1 AND sandbox = 0 AND id > $2
 		AND replace(tags, $3, '') <> tags AND replace(search, $4, '') <> search ORDER BY id LIMIT $5`
-	tag, size := "\n", cmp.Or(int(r.Limit), defaultPageSize)
+	tag := "\n"
+	size := cmp.Or(int(r.Limit), defaultPageSize)
 	if r.Tag != "" {
 		tag = tagList(oneLine(r.Tag))
 	}
@@ -67,7 +68,8 @@ func (s *Service) getContact(ctx context.Context, r *request) (any, error) {
 		Meetings      []meeting     `json:"meetings"`
 	}{Contact: c}
 	const shown = 10 // keeps the output within a tool's limit
-	if whole.Opportunities, err = opportunitiesOf(ctx, s.DB, c.ID); err != nil {
+	whole.Opportunities, err = opportunitiesOf(ctx, s.DB, c.ID)
+	if err != nil {
 		return nil, err
 	}
 	if r.native {

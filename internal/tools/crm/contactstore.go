@@ -51,7 +51,8 @@ func (s *Service) ContactForSender(ctx context.Context, account, channel, sender
 	}
 	ref := contactRef{account: account, origin: key("sender", channel, senderID)}
 	learn := func(c *Contact) bool {
-		named, numbered := fill(&c.Name, name), fill(&c.Phone, phone)
+		named := fill(&c.Name, name)
+		numbered := fill(&c.Phone, phone)
 		return named || numbered
 	}
 	if c, found, err := s.find(ctx, ref); err != nil || found && !learn(&c) {
@@ -125,9 +126,11 @@ func (s *Service) find(ctx context.Context, ref contactRef) (Contact, bool, erro
 }
 
 func lookUp(ctx context.Context, from source, ref contactRef, suffix string) (Contact, bool, error) {
-	query, value := contactByID, ref.id
+	query := contactByID
+	value := ref.id
 	if ref.id == "" {
-		query, value = contactByOrigin, ref.origin
+		query = contactByOrigin
+		value = ref.origin
 	}
 	found, err := records[Contact](ctx, from, query+suffix, ref.account, value)
 	switch {
@@ -164,7 +167,8 @@ func (s *Service) claim(ctx context.Context, tx transaction, ref contactRef) (Co
 
 func (s *Service) change(ctx context.Context, ref contactRef, simulated bool, edit func(*Contact) error) (c Contact, err error) {
 	err = s.write(ctx, simulated, func(ctx context.Context, tx transaction) error {
-		if c, err = s.claim(ctx, tx, ref); err != nil {
+		c, err = s.claim(ctx, tx, ref)
+		if err != nil {
 			return err
 		}
 		if err := edit(&c); err != nil {

@@ -112,7 +112,8 @@ func testRaces(t *testing.T, f *fixture) {
 }
 
 func testSessionContact(t *testing.T, f *fixture) {
-	known, s := f.newContact(), session("s")
+	known := f.newContact()
+	s := session("s")
 	f.act(tool.StatusOK, s, "lookup_contact_field", `{}`).has(`"found":false`)
 	f.act(tool.StatusError, s, "move_stage", `{"stage":"won"}`)
 	f.act(tool.StatusError, s, "add_tag", `{"contact_id":%q,"tags":["a"]}`, known).has("contact_id")
@@ -166,14 +167,16 @@ func testDryRun(t *testing.T, f *fixture) {
 }
 
 func testSandbox(t *testing.T, f *fixture) {
-	inbox, live := f.startMail(nil), f.newContact()
+	inbox := f.startMail(nil)
+	live := f.newContact()
 	before := f.dump()
 	for _, config := range []Config{f.Config, {}} {
 		f.Config = config
 		c, err := f.NewSandboxContact(t.Context(), session("s"), Lead{Name: "Test", Company: "Acme", Tags: []string{"old"}})
 		f.must(err)
 		s := session("s")
-		s.Sandbox, s.ContactID = true, c.ID
+		s.Sandbox = true
+		s.ContactID = c.ID
 		offer := f.act(tool.StatusOK, s, "check_availability", `{}`).has(`"simulated":true`)
 		f.act(tool.StatusOK, s, "book_meeting", `{"slot_id":%q}`, offer.Slots[1].ID).has(`"simulated":true`, offer.Slots[1].Start)
 		f.act(tool.StatusOK, s, "book_meeting", `{"slot_id":"made up"}`).has(`"simulated":true`, "not offered")
@@ -226,7 +229,8 @@ func TestWhatActionsAskOfTheConversation(t *testing.T) {
 }
 
 func TestKnowledgeSearch(t *testing.T) {
-	f, base := newFixture(t, testenv.SQLitePath(t)), knowledge.New(nil, nil, nil)
+	f := newFixture(t, testenv.SQLitePath(t))
+	base := knowledge.New(nil, nil, nil)
 	f.Knowledge = base
 	for _, id := range []string{"team", "foreign"} {
 		f.must(base.MountFS(t.Context(), id, fstest.MapFS{"faqs/returns.md": {Data: []byte("Returns are free for 30 days.")}}))
@@ -234,8 +238,10 @@ func TestKnowledgeSearch(t *testing.T) {
 	f.call("knowledge_search", `{"agent_id":"team","query":"returns","library":"FAQ"}`).has("30 days")
 	f.call("knowledge_search", `{"agent_id":"team","query":"returns","library":"cases"}`).has(`"passages":[]`)
 	f.refuses(fault.NotFound, "knowledge_search", `{"agent_id":"foreign","query":"returns"}`)
-	narrowed, borrowed := session("s"), session("s")
-	narrowed.Documents, borrowed.AgentID = []string{}, "foreign"
+	narrowed := session("s")
+	borrowed := session("s")
+	narrowed.Documents = []string{}
+	borrowed.AgentID = "foreign"
 	for _, s := range []tool.Scope{narrowed, borrowed} {
 		f.act(tool.StatusOK, s, "knowledge_search", `{"query":"returns"}`).has(`"passages":[]`)
 	}

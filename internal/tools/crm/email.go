@@ -24,7 +24,8 @@ func (s *Service) sendEmail(ctx context.Context, r *request) (any, error) {
 	output := object{"sent": true, "to": c.Email, "subject": subject}
 	switch {
 	case r.scope.Sandbox:
-		if r.simulated = true; c.Email == "" {
+		r.simulated = true
+		if c.Email == "" {
 			output["warning"] = "the contact has no email address, so this would fail in a live chat"
 		}
 		return output, nil

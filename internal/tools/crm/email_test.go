@@ -43,7 +43,8 @@ func (m *mailSession) Logout() error            { return nil }
 
 func (m *mailSession) Auth(string) (sasl.Server, error) {
 	return sasl.NewPlainServer(func(_, _, password string) error {
-		if m.loggedIn = password == "hunter2"; !m.loggedIn {
+		m.loggedIn = password == "hunter2"
+		if !m.loggedIn {
 			return errors.New(password + " is wrong")
 		}
 		return nil
@@ -64,7 +65,8 @@ func (m *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
 
 func (m *mailSession) Data(r io.Reader) (err error) {
 	m.data, err = io.ReadAll(r)
-	if m.inbox <- m.letter; m.answer != nil {
+	m.inbox <- m.letter
+	if m.answer != nil {
 		return m.answer(m.conn)
 	}
 	return err
@@ -81,7 +83,8 @@ func (f *fixture) startMailWith(security string, identity *tls.Config, answer fu
 	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
 		return &mailSession{conn: conn, inbox: inbox, answer: answer}, nil
 	}))
-	server.AllowInsecureAuth, server.TLSConfig = security == securityNone, identity
+	server.AllowInsecureAuth = security == securityNone
+	server.TLSConfig = identity
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	f.must(err)
 	if security == securityTLS {
@@ -114,7 +117,8 @@ func TestEmailOverTLSGoesOnlyToATrustedServer(t *testing.T) {
 	lender.Close()
 	roots := x509.NewCertPool()
 	roots.AddCert(lender.Certificate())
-	f, s := newFixture(t, testenv.SQLitePath(t)), session("s")
+	f := newFixture(t, testenv.SQLitePath(t))
+	s := session("s")
 	s.ContactID = f.newContact()
 	for _, security := range []string{securityStartTLS, securityTLS} {
 		inbox := f.startMailWith(security, &tls.Config{Certificates: lender.TLS.Certificates}, nil)
@@ -131,7 +135,8 @@ func TestEmailOverTLSGoesOnlyToATrustedServer(t *testing.T) {
 
 func TestEmailThatFails(t *testing.T) {
 	const args = `{"subject":"a","body":"b"}`
-	f, s := newFixture(t, testenv.SQLitePath(t)), session("s")
+	f := newFixture(t, testenv.SQLitePath(t))
+	s := session("s")
 	f.act(tool.StatusError, s, "send_email", args).has("no email address")
 	s.ContactID = f.newContact()
 	f.act(tool.StatusError, s, "send_email", args).has(string(NotConfigured))
@@ -145,7 +150,8 @@ func TestEmailThatFails(t *testing.T) {
 		f.Config.SMTP.Security = security
 		f.act(tool.StatusError, s, "send_email", args).has(string(EmailFailed))
 	}
-	f.Config.SMTP.Security, f.Config.SMTP.Password = "", "guess123"
+	f.Config.SMTP.Security = ""
+	f.Config.SMTP.Password = "guess123"
 	_, err := f.try("agent_send_email", `{"contact_id":%q,"subject":"a","body":"b"}`, s.ContactID)
 	if !fault.Is(err, EmailFailed) || strings.Contains(err.Error(), "guess123") || len(inbox) != 1 {
 		t.Errorf("a wrong password gave %v; %d emails arrived in all", err, len(inbox))

@@ -99,7 +99,8 @@ func parseWindow(text string) (w window, ok bool) {
 func parseDays(list string) (days []time.Weekday, err error) {
 	for text := range strings.SplitSeq(rangeText.Replace(list), ",") {
 		from, to, _ := strings.Cut(text, "-")
-		first, last := weekday(from), weekday(cmp.Or(to, from))
+		first := weekday(from)
+		last := weekday(cmp.Or(to, from))
 		if first < 0 || last < 0 {
 			return nil, fmt.Errorf("%.40q is not a day or a range of days, such as sat or mon-fri", text)
 		}

@@ -64,7 +64,8 @@ func (s *Service) createOpportunity(ctx context.Context, r *request) (any, error
 		if len(earlier) >= maxOpportunities {
 			return fault.New(fault.TooLarge, "a contact has at most %d opportunities", maxOpportunities)
 		}
-		o.ContactID, o.Title = c.ID, cmp.Or(oneLine(r.Title), c.Company, c.Name, "Opportunity")
+		o.ContactID = c.ID
+		o.Title = cmp.Or(oneLine(r.Title), c.Company, c.Name, "Opportunity")
 		return tx.exec(ctx, `INSERT INTO opportunities (id, contact, ordinal, data) VALUES ($1, $2, $3, $4)`, o.ID, c.ID, len(earlier), encode(o))
 	})
 	return struct {
@@ -102,9 +103,11 @@ func (s *Service) moveStage(ctx context.Context, r *request) (any, error) {
 		} else if i < 0 {
 			return fault.New(fault.NotFound, "the contact has no opportunity %q", r.OpportunityID)
 		}
-		moved.opportunity, moved.PreviousStage = all[i], all[i].Stage
+		moved.opportunity = all[i]
+		moved.PreviousStage = all[i].Stage
 		moved.Moved = stage != moved.PreviousStage
-		moved.Stage, moved.UpdatedAt = stage, s.stamp()
+		moved.Stage = stage
+		moved.UpdatedAt = s.stamp()
 		return tx.exec(ctx, `UPDATE opportunities SET data = $2 WHERE id = $1`, moved.ID, encode(moved.opportunity))
 	})
 	return moved, err
@@ -112,7 +115,8 @@ func (s *Service) moveStage(ctx context.Context, r *request) (any, error) {
 
 // opportunityOwner lets an MCP caller name an opportunity without its contact.
 func (s *Service) opportunityOwner(ctx context.Context, r *request) (ref contactRef, err error) {
-	if ref = refOf(r.scope); r.native || ref.id != "" {
+	ref = refOf(r.scope)
+	if r.native || ref.id != "" {
 		return ref, nil
 	}
 	if r.OpportunityID == "" {

@@ -45,7 +45,8 @@ func need(p param) param {
 	schema := *p.schema
 	switch schema.Type {
 	case "string":
-		schema.MinLength, schema.Pattern = 1, `\S`
+		schema.MinLength = 1
+		schema.Pattern = `\S`
 	case "array":
 		schema.MinItems = 1
 	}
@@ -54,12 +55,14 @@ func need(p param) param {
 
 // schemaOf joins lists of params. Of two with one name, the first counts.
 func schemaOf(lists ...[]param) json.RawMessage {
-	properties, required := map[string]*property{}, []string{}
+	properties := map[string]*property{}
+	required := []string{}
 	for _, p := range slices.Concat(lists...) {
 		if properties[p.name] != nil {
 			continue
 		}
-		if properties[p.name] = p.schema; p.required {
+		properties[p.name] = p.schema
+		if p.required {
 			required = append(required, p.name)
 		}
 	}

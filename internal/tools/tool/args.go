@@ -111,7 +111,8 @@ func (r argsReader) array(depth int) (any, error) {
 }
 
 func (r argsReader) object(depth int) (any, error) {
-	members, seen := map[string]any{}, map[string]bool{}
+	members := map[string]any{}
+	seen := map[string]bool{}
 	for r.More() {
 		token, err := r.value(depth)
 		if err != nil {
@@ -123,7 +124,8 @@ func (r argsReader) object(depth int) (any, error) {
 			return nil, fmt.Errorf("the key %q is given twice (case aside); give it once", clip(key, 100))
 		}
 		seen[folded] = true
-		if members[key], err = r.value(depth); err != nil {
+		members[key], err = r.value(depth)
+		if err != nil {
 			return nil, err
 		}
 	}

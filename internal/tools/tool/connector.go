@@ -28,13 +28,17 @@ type connection struct {
 }
 
 func (r *Runner) connect(ctx context.Context, def Definition, trusted bool, token string) (*connection, error) {
-	conn, route := &connection{}, r.route(trusted)
+	conn := &connection{}
+	route := r.route(trusted)
 	send := func(req *http.Request) (*http.Response, error) {
 		var sent *atomic.Bool
-		transport, ctx := route.pooled, req.Context()
+		transport := route.pooled
+		ctx := req.Context()
 		if req.Method == http.MethodPost {
-			if sent = conn.write.Swap(nil); sent != nil {
-				transport, ctx = route.once, markSent(ctx, sent)
+			sent = conn.write.Swap(nil)
+			if sent != nil {
+				transport = route.once
+				ctx = markSent(ctx, sent)
 			}
 		}
 		req = req.Clone(ctx)

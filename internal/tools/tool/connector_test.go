@@ -84,7 +84,8 @@ func newTracker(t *testing.T, options *mcp.StreamableHTTPOptions) *tracker {
 func TestConnector(t *testing.T) {
 	for name, options := range map[string]*mcp.StreamableHTTPOptions{"sessions": nil, "stateless": {Stateless: true, JSONResponse: true}} {
 		t.Run(name, func(t *testing.T) {
-			tr, credentials := newTracker(t, options), newCredentials(t, testenv.SQLitePath(t))
+			tr := newTracker(t, options)
+			credentials := newCredentials(t, testenv.SQLitePath(t))
 			r := newRunner(t, Options{Credentials: credentials})
 			put(t, credentials, "ana", tr.def, " Bearer ana-token\n")
 			put(t, credentials, "bo", tr.def, "bo-token")
@@ -93,13 +94,16 @@ func TestConnector(t *testing.T) {
 			if len(tools) != 3 || problems != nil || tr.lists.Load() != 1 {
 				t.Fatalf("%d tools, %v, after %d listings", len(tools), problems, tr.lists.Load())
 			}
-			list, create := tools[0], tools[1]
+			list := tools[0]
+			create := tools[1]
 			if list.Name != "tracker_issues_list" || create.Name == list.Name || !validName.MatchString(tools[2].Name) ||
 				list.Confirm || !create.Write || !create.Confirm || !create.OwnerMayConfirm {
 				t.Errorf("tools = %+v", tools)
 			}
-			bo, sandbox := ana, ana
-			bo.Owner, sandbox.Sandbox = "bo", true
+			bo := ana
+			sandbox := ana
+			bo.Owner = "bo"
+			sandbox.Sandbox = true
 			expect(t, r.Run(t.Context(), list, "c", nil, ana), StatusOK, "issues.list for Bearer ana Bearer "+mask)
 			expect(t, r.Run(t.Context(), list, "c", nil, bo), StatusOK, "for Bearer bo ")
 			tr.calls.Store(0)
@@ -119,9 +123,12 @@ func TestConnector(t *testing.T) {
 }
 
 func TestAConnectorThatCannotBeListedIsAProblem(t *testing.T) {
-	tr, credentials := newTracker(t, nil), newCredentials(t, testenv.SQLitePath(t))
+	tr := newTracker(t, nil)
+	credentials := newCredentials(t, testenv.SQLitePath(t))
 	r := newRunner(t, Options{Credentials: credentials})
-	moved, guarded, down := tr.def, tr.def, tr.def
+	moved := tr.def
+	guarded := tr.def
+	down := tr.def
 	moved.URL = serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the token went to a new origin") })
 	guarded.Trusted = false
 	down.Name, down.URL = "down", serve(t, func(w http.ResponseWriter, _ *http.Request) { hangUp(w) })
@@ -153,7 +160,8 @@ func TestConnectorContent(t *testing.T) {
 
 func TestCredentials(t *testing.T) {
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
-		c, ctx := newCredentials(t, fresh(t)), t.Context()
+		c := newCredentials(t, fresh(t))
+		ctx := t.Context()
 		def := Definition{Name: "tracker", Type: TypeConnectors, URL: "https://Tracker.example/mcp"}
 		has := func(account, user, url string, want bool) {
 			t.Helper()

@@ -74,7 +74,8 @@ func (r *Runner) client(t Tool, origin string, hidden secrets) *http.Client {
 				return fmt.Errorf("the server redirected more than %d times", maxRedirects)
 			}
 			req.Header.Del("Referer")
-			if left = left || originOf(req.URL) != origin; !left {
+			left = left || originOf(req.URL) != origin
+			if !left {
 				return nil
 			}
 			for name := range t.Definition.Headers {
@@ -108,12 +109,14 @@ func readBody(resp *http.Response) ([]byte, error) {
 }
 
 func (c *call) refused(code int, body json.RawMessage) Result {
-	status, message := StatusError, fmt.Sprintf("the server answered %d %s", code, http.StatusText(code))
+	status := StatusError
+	message := fmt.Sprintf("the server answered %d %s", code, http.StatusText(code))
 	if c.Write && code < http.StatusBadRequest {
 		message += ", and a write never follows a redirect"
 	}
 	if c.Write && inconclusive(code) {
-		status, message = StatusUnknown, message+unknownAdvice
+		status = StatusUnknown
+		message = message + unknownAdvice
 	}
 	if len(body) > maxErrorBodyBytes {
 		body = jsonx.Must(clip(string(body), maxErrorBodyBytes))

@@ -26,7 +26,8 @@ func echo(w http.ResponseWriter, r *http.Request) {
 
 func TestRequests(t *testing.T) {
 	base := serve(t, echo)
-	get, post := read(base+"/orders/{id}?shop=1"), write(base+"/orders/{id}/refund")
+	get := read(base + "/orders/{id}?shop=1")
+	post := write(base + "/orders/{id}/refund")
 	get.Parameters = []byte(`{"properties":{"id":{}}}`)
 	post.Parameters = get.Parameters
 	expect(t, run(t.Context(), t, get, `{"id":"A7","q":"a&b=c","n":[1,2.5],"none":null}`), StatusOK, `"GET /orders/A7?shop=1&n=1&n=2.5&q=a%26b%3Dc [] "`)
@@ -99,7 +100,8 @@ func TestAWriteIsNotResentAfterAReusedConnectionDies(t *testing.T) {
 		}
 	})
 	for _, method := range []string{"POST", "GET", "DELETE"} {
-		r, dropped := newRunner(t, Options{}), write(base+"/drop")
+		r := newRunner(t, Options{})
+		dropped := write(base + "/drop")
 		dropped.Method = method
 		for _, warm := range []Definition{read(base), write(base)} {
 			expect(t, r.Run(t.Context(), offer(t, r, warm, Scope{}), "c", nil, Scope{}), StatusOK, "")
@@ -118,7 +120,8 @@ func TestAWriteFollowsNoRedirect(t *testing.T) {
 			hits.Add(1)
 			http.Redirect(w, r, "/again", code)
 		})
-		if expect(t, run(t.Context(), t, write(base), ""), want, "redirect"); hits.Load() != 1 {
+		expect(t, run(t.Context(), t, write(base), ""), want, "redirect")
+		if hits.Load() != 1 {
 			t.Errorf("%d: %d requests", code, hits.Load())
 		}
 	}
@@ -144,7 +147,8 @@ func TestCallsThatEndEarly(t *testing.T) {
 	slow := read(hanging)
 	slow.Timeout = jsonx.Duration(20 * time.Millisecond)
 	expect(t, run(t.Context(), t, slow, ""), StatusError, "no answer within 20ms")
-	slow.Type, slow.Timeout = TypeAction, jsonx.Duration(2*time.Second)
+	slow.Type = TypeAction
+	slow.Timeout = jsonx.Duration(2 * time.Second)
 	expect(t, run(t.Context(), t, slow, ""), StatusUnknown, "no answer within 2s")
 
 	untrusted := httptest.NewUnstartedServer(http.HandlerFunc(echo))
@@ -220,9 +224,11 @@ func TestRedirectsLeaveSecretsAndTrustBehind(t *testing.T) {
 		{nil, "/loop", StatusError, "more than 5 times", "nothing"},
 	} {
 		seen.Store("nothing")
-		r, def := newRunner(t, Options{Egress: c.guard}), read(base+c.path+"?token=qk99")
+		r := newRunner(t, Options{Egress: c.guard})
+		def := read(base + c.path + "?token=qk99")
 		def.Headers = map[string]string{"x-key": "hunter2"}
-		if expect(t, r.Run(t.Context(), offer(t, r, def, Scope{}), "c", nil, Scope{}), c.status, c.part); seen.Load() != c.seen {
+		expect(t, r.Run(t.Context(), offer(t, r, def, Scope{}), "c", nil, Scope{}), c.status, c.part)
+		if seen.Load() != c.seen {
 			t.Errorf("%s: the server saw %q, want %q", c.path, seen.Load(), c.seen)
 		}
 	}
@@ -233,7 +239,8 @@ func TestNothingIsSentWhenGuardedSimulatedOrDescribed(t *testing.T) {
 	r, def := newRunner(t, Options{}), write(strings.Replace(base, "//", "//ada:pa55word@", 1)+"/r?key=qk99")
 	def.Headers = map[string]string{"x-key": "k"}
 	simulated := r.Run(t.Context(), offer(t, r, def, Scope{}), "c", nil, Scope{Sandbox: true})
-	if expect(t, simulated, StatusOK, `"simulated":true`); !simulated.Simulated {
+	expect(t, simulated, StatusOK, `"simulated":true`)
+	if !simulated.Simulated {
 		t.Error("not reported as simulated")
 	}
 	got, err := r.Describe(offer(t, r, def, Scope{}), []byte(`{"cents": 1}`))

@@ -43,7 +43,8 @@ type action struct {
 // tool names the action after its connector, and adds that name to taken.
 func (a action) tool(def Definition, taken map[string]bool) Tool {
 	t := newTool(def, !slices.Contains(def.Read, a.name))
-	t.Action, t.Parameters = a.name, a.parameters
+	t.Action = a.name
+	t.Parameters = a.parameters
 	t.Description = strings.TrimSpace(def.Description + " " + a.description)
 	t.Name = def.Name + "_" + notInName.ReplaceAllString(a.name, "_")
 	if len(t.Name) > maxName || taken[t.Name] {
@@ -81,7 +82,8 @@ func (r *Runner) fetchListing(def Definition, token string) (l listing) {
 	l.expires = time.Now().Add(listTimeout + failureLife)
 	defer func() { // a panic here would be out of any caller's reach
 		if recover() != nil {
-			l.actions, l.problems = nil, []error{errors.New("its list of actions is malformed")}
+			l.actions = nil
+			l.problems = []error{errors.New("its list of actions is malformed")}
 		}
 	}()
 	ctx, cancel := context.WithTimeout(r.closed, min(def.Timeout.Or(listTimeout), listTimeout))
@@ -97,17 +99,20 @@ func (r *Runner) fetchListing(def Definition, token string) (l listing) {
 		return listing{problems: []error{fmt.Errorf("its actions could not be listed: %s", hidden.explain(err))}, expires: time.Now().Add(failureLife)}
 	}
 	l.expires = time.Now().Add(listingLife)
-	seen, size := map[string]bool{}, 0
+	seen := map[string]bool{}
+	size := 0
 	for _, t := range offered {
 		a := action{hidden.text(t.Name), clip(hidden.text(t.Description), maxDescription), objectSchema(hidden.output(jsonx.Must(t.InputSchema)))}
-		if size += len(a.name) + len(a.description) + len(a.parameters); size > maxListedBytes {
+		size += len(a.name) + len(a.description) + len(a.parameters)
+		if size > maxListedBytes {
 			l.problems = append(l.problems, fmt.Errorf("its actions after the first %d KiB are left out", maxListedBytes>>10))
 			break
 		}
 		if _, err := compile(a.parameters); err != nil {
 			l.problems = append(l.problems, fmt.Errorf("action %s is left out: %w", clip(a.name, maxName), err))
 		} else if !seen[a.name] {
-			l.actions, seen[a.name] = append(l.actions, a), true
+			l.actions = append(l.actions, a)
+			seen[a.name] = true
 		}
 	}
 	return l
@@ -120,7 +125,9 @@ func (conn *connection) tools(ctx context.Context) (all []*mcp.Tool, err error) 
 		if err != nil {
 			return nil, err
 		}
-		if all, cursor = append(all, page.Tools...), page.NextCursor; cursor == "" || len(all) > maxTools {
+		all = append(all, page.Tools...)
+		cursor = page.NextCursor
+		if cursor == "" || len(all) > maxTools {
 			break
 		}
 	}

@@ -24,7 +24,8 @@ func (r *Runner) runQuery(ctx context.Context, c *call) Result {
 	case ofSession && r.natives == nil:
 		return Failure(StatusError, "%v", errNoNatives)
 	case ofSession:
-		if rows, err = r.natives.Rows(ctx, name, c.scope); err != nil {
+		rows, err = r.natives.Rows(ctx, name, c.scope)
+		if err != nil {
 			return c.unanswered(ctx, fault.From(err).Message)
 		}
 	case err != nil || rows == nil:
@@ -126,7 +127,8 @@ func compare(a, b any) (order int, ok bool) {
 func sortRows(rows []map[string]any, order string) {
 	field, descending := strings.CutPrefix(order, "-")
 	slices.SortStableFunc(rows, func(a, b map[string]any) int {
-		x, y := a[field], b[field]
+		x := a[field]
+		y := b[field]
 		order, ok := compare(x, y)
 		switch {
 		case !ok:

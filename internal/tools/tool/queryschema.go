@@ -51,8 +51,10 @@ func (r *Runner) queryTool(t Tool, s Scope) (Tool, error) {
 	case len(rows) == 0:
 		t.Parameters = querySchema(nil)
 	default:
-		key, cached := rowsKey{&rows[0], len(rows)}, false
-		if t.Parameters, cached = r.querySchemas.get(key); !cached {
+		key := rowsKey{&rows[0], len(rows)}
+		cached := false
+		t.Parameters, cached = r.querySchemas.get(key)
+		if !cached {
 			t.Parameters = querySchema(rows)
 			r.querySchemas.put(key, t.Parameters)
 		}
@@ -79,7 +81,8 @@ func querySchema(rows []map[string]any) json.RawMessage {
 			types[field][typeOf(value)] = true
 		}
 	}
-	fields, orders := object{}, []string{}
+	fields := object{}
+	orders := []string{}
 	for _, field := range slices.Sorted(maps.Keys(types)) {
 		if condition := conditionSchema(types[field]); condition != nil {
 			fields[field] = condition

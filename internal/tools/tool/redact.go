@@ -168,7 +168,8 @@ func (s secrets) output(body []byte) json.RawMessage {
 // tooDeep reports whether valid JSON nests further than the parsers that read
 // the log can be trusted to follow.
 func tooDeep(doc []byte) bool {
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(doc) && depth <= 4*maxDepth; i++ {
 		switch c := doc[i]; {
 		case c == '\\':

@@ -41,13 +41,15 @@ func (r *Runner) Describe(t Tool, args json.RawMessage) (Request, error) {
 		return Request{}, fault.New(fault.InvalidRequest, "invalid arguments: %v", err)
 	}
 	for name := range t.Definition.Headers {
-		if name = http.CanonicalHeaderKey(name); secretHeader(name) {
+		name = http.CanonicalHeaderKey(name)
+		if secretHeader(name) {
 			request.Headers[name] = mask
 		}
 	}
 	if u, err := url.Parse(request.URL); err == nil && u.User != nil {
 		u.User = nil
-		request.URL, request.Headers["Authorization"] = u.String(), mask
+		request.URL = u.String()
+		request.Headers["Authorization"] = mask
 	}
 	request.URL = secretsOf(t.Definition).withPath(t.Definition).text(request.URL)
 	return request, nil
@@ -86,7 +88,8 @@ func (t Tool) request(callID string, args json.RawMessage, values map[string]any
 		if err := json.Compact(&body, orEmptyObject(args)); err != nil {
 			return Request{}, err
 		}
-		request.Body, request.Headers["Content-Type"] = body.Bytes(), "application/json"
+		request.Body = body.Bytes()
+		request.Headers["Content-Type"] = "application/json"
 	}
 	for name, value := range def.Headers {
 		request.Headers[http.CanonicalHeaderKey(name)] = strings.TrimSpace(value)
@@ -117,10 +120,12 @@ func (d Definition) target(values map[string]any) (string, error) {
 		})
 	}
 	path, fixed, _ := strings.Cut(d.URL, "?")
-	path, query := fill(path, true), fill(withoutUnfilled(fixed, values), false)
+	path = fill(path, true)
+	query := fill(withoutUnfilled(fixed, values), false)
 	if d.method() == http.MethodGet {
 		rest, err := queryOf(values, used, fixed+"&"+query)
-		query, problem = strings.Trim(query+"&"+rest, "&"), cmp.Or(problem, err)
+		query = strings.Trim(query+"&"+rest, "&")
+		problem = cmp.Or(problem, err)
 	}
 	if query != "" {
 		path += "?" + query

@@ -128,7 +128,8 @@ func (r *Runner) Run(ctx context.Context, t Tool, callID string, args json.RawMe
 
 func (r *Runner) dispatch(ctx context.Context, c *call) Result {
 	var err error
-	if c.values, err = c.parse(c.args); err != nil {
+	c.values, err = c.parse(c.args)
+	if err != nil {
 		return Failure(StatusError, "invalid arguments: %v", err)
 	}
 	switch def := c.Definition; {

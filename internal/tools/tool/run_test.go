@@ -58,7 +58,8 @@ func TestObjectQuery(t *testing.T) {
 		{"id": "C", "item": "mug rack", "paid": true, "address": map[string]any{}},
 		{"id": "D", "cents": json.Number("90"), "item": "Spoon"},
 	}}}
-	r, def := newRunner(t, Options{}), Definition{Name: "find", Type: TypeObjectQuery}
+	r := newRunner(t, Options{})
+	def := Definition{Name: "find", Type: TypeObjectQuery}
 	find := offer(t, r, def, s)
 	for args, want := range map[string]string{
 		`{}`:                    "ABCD 4",
@@ -78,12 +79,14 @@ func TestObjectQuery(t *testing.T) {
 			Rows  []struct{ ID string }
 			Total int
 		}
-		result, got := r.Run(t.Context(), find, "c", []byte(args), s), ""
+		result := r.Run(t.Context(), find, "c", []byte(args), s)
+		got := ""
 		_ = json.Unmarshal(result.Output, &out)
 		for _, row := range out.Rows {
 			got += row.ID
 		}
-		if got = fmt.Sprintf("%s %d", got, out.Total); got != want || result.Status != StatusOK {
+		got = fmt.Sprintf("%s %d", got, out.Total)
+		if got != want || result.Status != StatusOK {
 			t.Errorf("%s = %q (%s), want %q", args, got, result.Output, want)
 		}
 	}
@@ -107,7 +110,8 @@ func BenchmarkResolve(b *testing.B) {
 	for i := range rows {
 		rows[i] = map[string]any{"id": i}
 	}
-	r, s := newRunner(b, Options{}), Scope{Objects: map[string][]map[string]any{"orders": rows}}
+	r := newRunner(b, Options{})
+	s := Scope{Objects: map[string][]map[string]any{"orders": rows}}
 	defs := []Definition{{Name: "orders", Type: TypeObjectQuery}, read("https://shop.example/"), write("https://shop.example/")}
 	defs[2].Parameters = []byte(`{"type":"object","properties":{"cents":{"type":"integer"}}}`)
 	for b.Loop() {

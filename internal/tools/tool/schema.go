@@ -140,7 +140,8 @@ func complaints(err error) error {
 	}
 	walk(root)
 	slices.Sort(lines)
-	if lines = slices.Compact(lines); len(lines) > maxComplaints {
+	lines = slices.Compact(lines)
+	if len(lines) > maxComplaints {
 		lines = append(lines[:maxComplaints], fmt.Sprintf("and %d more", len(lines)-maxComplaints))
 	}
 	return errors.New(strings.Join(lines, "; "))

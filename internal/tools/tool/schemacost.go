@@ -56,7 +56,8 @@ func (c costs) total(s *jsonschema.Schema, depth int) int {
 	if s.DynamicRef != nil || s.RecursiveRef != nil {
 		return maxCost + 1 // their targets are known only while checking
 	}
-	cost, dearest := 1, 0
+	cost := 1
+	dearest := 0
 	for _, keyword := range here {
 		cost += c.of(keyword, depth)
 	}

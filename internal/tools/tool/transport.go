@@ -32,7 +32,8 @@ func newRoute(pooled *http.Transport) route {
 
 func newRoutes(guard *egress.Guard) (direct, guarded route) {
 	open := guard.Transport()
-	open.DialContext, open.Proxy = (&net.Dialer{Timeout: defaultTimeout}).DialContext, http.ProxyFromEnvironment
+	open.DialContext = (&net.Dialer{Timeout: defaultTimeout}).DialContext
+	open.Proxy = http.ProxyFromEnvironment
 	return newRoute(open), newRoute(guard.Transport())
 }
 

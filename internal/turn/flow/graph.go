@@ -101,7 +101,8 @@ func (n *Node) Refusal(event string, contactTags []string) string {
 func (n *Node) Branch(variables, contact map[string]any) (child string, problems []error) {
 	env := map[string]any{}
 	maps.Copy(env, variables)
-	env["variables"], env["contact"] = variables, contact
+	env["variables"] = variables
+	env["contact"] = contact
 	for _, edge := range n.Children {
 		if edge.Condition == "" {
 			continue

@@ -77,7 +77,8 @@ func checkOne(f uiengine.Field, value any) (text string, err error) {
 	switch v := value.(type) {
 	case nil:
 	case string:
-		if text = v; f.Type != "password" {
+		text = v
+		if f.Type != "password" {
 			text = strings.TrimSpace(v)
 		}
 	case float64:
@@ -110,7 +111,8 @@ func checkOne(f uiengine.Field, value any) (text string, err error) {
 }
 
 func checkLimits(f uiengine.Field, text string) error {
-	v, length := f.Validation, utf8.RuneCountInString(text)
+	v := f.Validation
+	length := utf8.RuneCountInString(text)
 	number, _ := strconv.ParseFloat(text, 64)
 	switch {
 	case v.MinLength != nil && length < *v.MinLength:

@@ -59,9 +59,11 @@ func (a *Answers) Fill(m *session.UserMessage, window []session.Entry) error {
 			continue
 		}
 		if field.Type == "password" {
-			m.Text, m.ReplyTo = "", nil
+			m.Text = ""
+			m.ReplyTo = nil
 			maps.DeleteFunc(m.Inputs, func(_ string, input any) bool { return strings.Contains(fmt.Sprint(input), text) })
-			value, text = hidden, hidden
+			value = hidden
+			text = hidden
 		}
 		m.Submission.Values = append(m.Submission.Values, uiengine.FieldValue{FieldID: field.ID, Value: value})
 		lines = append(lines, field.Label+": "+text)

@@ -70,7 +70,8 @@ func omission(what string, blocks []block) session.Omission {
 // ImageGuesses returns the ways to leave out images, the likeliest cause first.
 func (p Prompt) ImageGuesses() []Guess {
 	d := p.History.dialogue()
-	earlier, running := only(d.earlier, block.hasImages), only(d.running, block.hasImages)
+	earlier := only(d.earlier, block.hasImages)
+	running := only(d.running, block.hasImages)
 	var all guesses
 	all.addTentative(d, session.OmitImages, session.OmitImageLinks)
 	if hasImage(running, isLink) && hasImage(running, isInline) {
@@ -98,7 +99,8 @@ func (p Prompt) TextGuesses(refusal *model.Refusal) []Guess {
 	lastExchange := d.earlier[turnStart(d.earlier, failedFrom-1):]
 	// The request may be too long, in words that we do not know.
 	olderHalf := d.earlier[:turnStart(d.earlier, len(d.earlier)/2)]
-	passages, inputs := len(p.Context.Passages) > 0, p.hasInputs()
+	passages := len(p.Context.Passages) > 0
+	inputs := p.hasInputs()
 
 	var all guesses
 	all.addTentative(d, session.OmitCalls, session.OmitMessages)

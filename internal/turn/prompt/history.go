@@ -218,9 +218,11 @@ func (b *builder) addCall(call *session.ToolCall) {
 	if len(call.Args) > 0 && call.Args[0] == '{' {
 		args = string(call.Args)
 	}
-	status, output := tool.StatusUnknown, "null"
+	status := tool.StatusUnknown
+	output := "null"
 	if result := b.results[call.CallID]; result != nil {
-		status, output = result.Status, strings.ReplaceAll(string(result.Output), "<", `\u003c`)
+		status = result.Status
+		output = strings.ReplaceAll(string(result.Output), "<", `\u003c`)
 	}
 	calls := &b.blocks[i]
 	calls.messages[0].Calls = append(calls.messages[0].Calls, model.Call{ID: call.CallID, Name: call.Tool, Arguments: args, Extra: call.Extra})
@@ -235,7 +237,8 @@ func (b *builder) addCall(call *session.ToolCall) {
 func (h History) FromTurns(turns []uiengine.TurnProps) []model.Message {
 	messages := make([]model.Message, len(turns))
 	for i, turn := range turns {
-		if messages[i] = h.botSays(ItemsOf(turn)); turn.From != "bot" {
+		messages[i] = h.botSays(ItemsOf(turn))
+		if turn.From != "bot" {
 			messages[i] = userSays(Markdown(ItemsOf(turn)))
 		}
 	}

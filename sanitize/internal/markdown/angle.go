@@ -67,7 +67,8 @@ func (f *Filter) autolink(rest []byte, end int, url string) bool {
 			f.escape(1, "&lt;", LinkReduced)
 			return
 		}
-		f.state, f.spliced = f.checkpoint(), true
+		f.state = f.checkpoint()
+		f.spliced = true
 		f.escape(end+1, string(label), LinkReduced)
 	})
 }
@@ -82,7 +83,8 @@ func (f *Filter) mayOpenTag(rest []byte, wordEnd int) answer {
 		return no
 	}
 	// In "a<b, so" the comma shows that this is a comparison.
-	lineIsBlank, wrapped := false, false
+	lineIsBlank := false
+	wrapped := false
 	for i := 1; i < maxTag; i++ {
 		switch c := at(rest, i); {
 		case f.starved(rest, i):
@@ -90,7 +92,8 @@ func (f *Filter) mayOpenTag(rest []byte, wordEnd int) answer {
 		case c == '\n' && lineIsBlank:
 			return no
 		case c == '\n':
-			lineIsBlank, wrapped = true, true
+			lineIsBlank = true
+			wrapped = true
 		case isTagWord[c] || c == '\r':
 			lineIsBlank = lineIsBlank && c <= ' '
 		case oneOf(c, ">=/[!"), c == '<' && wrapped:

@@ -57,7 +57,10 @@ func (c *cursor) skip(n int) {
 	}
 }
 
-func (c *cursor) take(n int) { c.i, c.col = c.i+n, c.col+n }
+func (c *cursor) take(n int) {
+	c.i = c.i + n
+	c.col = c.col + n
+}
 
 // text returns what follows the white space ahead.
 func (c cursor) text() []byte { return c.line[c.i+runOf(c.line[c.i:], isBlank):] }
@@ -81,12 +84,15 @@ func (b *blocks) advance(line []byte) (lineKind, int) {
 	c := cursor{line: line}
 	kind := b.classify(&c)
 	if kind != continuedLine {
-		b.paragraph, b.table, b.defines = kind == firstLine, false, false
+		b.paragraph = kind == firstLine
+		b.table = false
+		b.defines = false
 	}
 	if b.lost {
 		b.lostInFence = b.lostInFence || b.fence != 0 ||
 			bytes.Contains(line, []byte("```")) || bytes.Contains(line, []byte("~~~"))
-		if kind = continuedLine; b.afterBlank {
+		kind = continuedLine
+		if b.afterBlank {
 			kind = blankLine
 		}
 	}
@@ -104,7 +110,8 @@ func (b *blocks) classify(c *cursor) lineKind {
 	b.fence = 0
 	inParagraph := b.paragraph
 	for {
-		text, interrupts := c.text(), inParagraph && matched == b.depth
+		text := c.text()
+		interrupts := inParagraph && matched == b.depth
 		kind := firstLine
 		switch {
 		case len(text) == 0:
@@ -114,7 +121,8 @@ func (b *blocks) classify(c *cursor) lineKind {
 		case c.indent() > 3:
 			kind = codeLine
 		case interrupts && isUnderline(text):
-			kind, b.lost = blankLine, b.lost || b.table || b.defines
+			kind = blankLine
+			b.lost = b.lost || b.table || b.defines
 		case isRule(text):
 			kind = blankLine
 		case isHeading(text):
@@ -129,7 +137,8 @@ func (b *blocks) classify(c *cursor) lineKind {
 				}
 				b.containers[matched] = width
 				matched++
-				b.depth, inParagraph = matched, false
+				b.depth = matched
+				inParagraph = false
 				continue
 			}
 		}
@@ -197,7 +206,8 @@ func (b *blocks) opensFence(text []byte) bool {
 	if n < 3 || text[0] != '~' && (text[0] != '`' || bytes.IndexByte(text[n:], '`') >= 0) {
 		return false
 	}
-	b.fence, b.fenceLen = text[0], n
+	b.fence = text[0]
+	b.fenceLen = n
 	return true
 }
 

@@ -27,9 +27,12 @@ func (f *Filter) backticks(rest []byte) bool {
 func (f *Filter) pairBackticks(n int) {
 	switch f.span {
 	case 0:
-		f.span, f.beforeSpan, f.spanFailed = n, f.open, false
+		f.span = n
+		f.beforeSpan = f.open
+		f.spanFailed = false
 	case n:
-		f.span, f.open = 0, f.beforeSpan
+		f.span = 0
+		f.open = f.beforeSpan
 		f.forgetWord()
 		for len(f.held) > 0 && f.held[len(f.held)-1].depth > f.open.depth {
 			f.held = f.held[:len(f.held)-1]
@@ -98,7 +101,10 @@ func (f *Filter) endsInBareURL() bool {
 	return f.inBareURL
 }
 
-func (f *Filter) forgetWord() { f.wordScanned, f.inBareURL = len(f.out), false }
+func (f *Filter) forgetWord() {
+	f.wordScanned = len(f.out)
+	f.inBareURL = false
+}
 
 // unlessCode makes an edit, unless rest turns out to start inside a code span.
 func (f *Filter) unlessCode(rest []byte, edit func()) bool {
@@ -107,7 +113,8 @@ func (f *Filter) unlessCode(rest []byte, edit func()) bool {
 	case wait:
 		return false
 	case yes:
-		f.trusted, f.codeEnd = true, len(f.out)+n
+		f.trusted = true
+		f.codeEnd = len(f.out) + n
 	case no:
 		f.spanFailed = true
 		edit()

@@ -113,9 +113,11 @@ func (f *Filter) Flush() {
 // Take returns the output that has become final since the last call. It is
 // valid until the next Write or Flush.
 func (f *Filter) Take() []byte {
-	end, at := len(f.out), &f.state
+	end := len(f.out)
+	at := &f.state
 	if len(f.held) > 0 {
-		end, at = f.held[0].start, &f.held[0].before
+		end = f.held[0].start
+		at = &f.held[0].before
 	}
 	if at.guarded && (at.headEnd < 0 || at.headEnd == end) {
 		end = at.lineStart
@@ -153,7 +155,8 @@ func (f *Filter) Revised() (string, bool) {
 // it becomes LF.
 func (f *Filter) queue(text string) {
 	if f.pos == len(f.in) {
-		f.in, f.pos = f.in[:0], 0
+		f.in = f.in[:0]
+		f.pos = 0
 	}
 	if !f.afterCR && strings.IndexByte(text, '\r') < 0 {
 		f.in = append(f.in, text...)
@@ -166,7 +169,8 @@ func (f *Filter) queue(text string) {
 		} else if f.afterCR {
 			f.in = append(f.in, '\n')
 		}
-		if f.afterCR = c == '\r'; !f.afterCR {
+		f.afterCR = c == '\r'
+		if !f.afterCR {
 			f.in = append(f.in, c)
 		}
 	}

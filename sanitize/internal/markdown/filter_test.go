@@ -99,7 +99,8 @@ func TestTextIsNotHeldBackForLong(t *testing.T) {
 		"": 0, "a ` ": 0, "1 < 2 ": 0, "a ] ": 0, "```\n<b>[": 0, "a [b] ": 0, "<b ": 0,
 		"a [": maxLabel + 1, "a<b ": maxTag, "` <b> ": maxSpan + 1, "[a](b \"": maxLabel + 50,
 	} {
-		f, sent := New(testJudge{}), 0
+		f := New(testJudge{})
+		sent := 0
 		f.Write(start)
 		for i := range len(prose) {
 			f.Write(prose[i : i+1])
@@ -113,10 +114,12 @@ func TestTextIsNotHeldBackForLong(t *testing.T) {
 
 func TestHalfALinkIsNeverSent(t *testing.T) {
 	const source = `a [label](https://ok/page "title")`
-	f, sent := New(testJudge{}), ""
+	f := New(testJudge{})
+	sent := ""
 	for i := range len(source) {
 		f.Write(source[i : i+1])
-		if sent += string(f.Take()); len(sent) > len("a ") && sent != source {
+		sent += string(f.Take())
+		if len(sent) > len("a ") && sent != source {
 			t.Fatalf("sent %q", sent)
 		}
 	}

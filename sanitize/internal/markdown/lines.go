@@ -56,11 +56,14 @@ func (f *Filter) settle() {
 }
 
 func (f *Filter) enterLine(kind lineKind, content int) {
-	f.kind, f.content, f.headEnd = kind, f.lineStart+content, len(f.out)
+	f.kind = kind
+	f.content = f.lineStart + content
+	f.headEnd = len(f.out)
 	if kind == fenceLine && f.blocks.paragraph {
 		f.tainted = f.tainted || f.span > 0 // the line may yet continue the paragraph
 	} else if kind != continuedLine {
-		f.inline, f.held = inline{}, f.held[:0]
+		f.inline = inline{}
+		f.held = f.held[:0]
 	}
 	if kind == codeLine {
 		return
@@ -85,7 +88,8 @@ func (f *Filter) endLine(n int) {
 	line := f.out[f.lineStart:]
 	next := f.blocks
 	kind, content := next.advance(line)
-	if f.lost = next.lost; f.headEnd < 0 {
+	f.lost = next.lost
+	if f.headEnd < 0 {
 		f.enterLine(kind, content)
 	}
 	f.blocks = next
@@ -94,12 +98,14 @@ func (f *Filter) endLine(n int) {
 		f.blocks.table = f.blocks.table || mayBeDelimiterRow(line[content:])
 	case firstLine:
 	default:
-		f.inline, f.held = inline{}, f.held[:0]
+		f.inline = inline{}
+		f.held = f.held[:0]
 	}
 	f.blocks.defines = f.defines
 	f.crossed = f.crossed || f.span > 0
 	f.pass(n)
-	f.lineStart, f.headEnd = len(f.out), -1
+	f.lineStart = len(f.out)
+	f.headEnd = -1
 	f.guarded = f.trusted && f.crossed && !f.blocks.table
 }
 
@@ -109,10 +115,13 @@ func (f *Filter) breakDelimiterRow() {
 	if !f.guarded || f.headEnd >= 0 {
 		return
 	}
-	line, next := f.out[f.lineStart:], f.blocks
+	line := f.out[f.lineStart:]
+	next := f.blocks
 	if kind, content := next.advance(line); kind == continuedLine && mayBeDelimiterRow(line[content:]) {
 		f.out = slices.Insert(f.out, f.lineStart+content, '\\')
-		f.headEnd, f.content, f.kind = f.lineStart+content, f.lineStart+content, kind
+		f.headEnd = f.lineStart + content
+		f.content = f.lineStart + content
+		f.kind = kind
 		f.judge.Edited(SyntaxEscaped)
 	}
 }

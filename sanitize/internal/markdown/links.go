@@ -26,7 +26,8 @@ func (f *Filter) expireMarks() {
 
 // openBracket handles a "[" or a "!".
 func (f *Filter) openBracket(rest []byte) bool {
-	n, image := 1, f.last() == '!' && !f.endsInEscape()
+	n := 1
+	image := f.last() == '!' && !f.endsInEscape()
 	if rest[0] == '!' {
 		if f.starved(rest, 1) {
 			return false
@@ -35,7 +36,8 @@ func (f *Filter) openBracket(rest []byte) bool {
 			f.pass(1)
 			return true
 		}
-		n, image = 2, true
+		n = 2
+		image = true
 	}
 	if f.mayCut() && f.open.depth < maxBrackets {
 		f.held = append(f.held, mark{len(f.out), len(f.out) + n, f.open.depth + 1, f.checkpoint()})
@@ -46,7 +48,8 @@ func (f *Filter) openBracket(rest []byte) bool {
 	if image {
 		f.open.images |= 1
 	}
-	f.sawBracket, f.sawImage = true, f.sawImage || image
+	f.sawBracket = true
+	f.sawImage = f.sawImage || image
 	f.tainted = f.tainted || f.open.depth > maxBrackets
 	f.pass(n)
 	f.labelStart = len(f.out)
@@ -88,7 +91,8 @@ func (f *Filter) passClose(n int) bool {
 		f.held = f.held[:len(f.held)-1]
 	}
 	f.open = brackets{max(f.open.depth-1, 0), f.open.images >> 1}
-	f.labelStart, f.inDefLabel = 0, false
+	f.labelStart = 0
+	f.inDefLabel = false
 	f.passInert(n)
 	return true
 }
@@ -116,7 +120,8 @@ func (f *Filter) inlineLink(rest []byte) bool {
 }
 
 func (f *Filter) goodLink(rest []byte, t *target) bool {
-	dest, title := disarmed(t.dest), disarmed(t.title)
+	dest := disarmed(t.dest)
+	title := disarmed(t.title)
 	if t.wrapped || dest != string(t.dest) || title != string(t.title) {
 		if title != "" {
 			title = " " + title
@@ -152,7 +157,10 @@ func (f *Filter) reduce(n int) {
 
 // cutFrom puts text in place of everything from the last mark to n bytes into the input.
 func (f *Filter) cutFrom(m *mark, n int, text string, edit Edit) {
-	f.out, f.state, f.spliced, f.codeEnd = f.out[:m.start], m.before, true, 0
+	f.out = f.out[:m.start]
+	f.state = m.before
+	f.spliced = true
+	f.codeEnd = 0
 	f.held = f.held[:len(f.held)-1]
 	f.escape(n, text, edit)
 }

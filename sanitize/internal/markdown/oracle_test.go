@@ -49,7 +49,8 @@ func unsafeIn(source string) (found string) {
 	for name, dialect := range dialects {
 		root := dialect.Parser().Parse(text.NewReader([]byte(source)))
 		_ = ast.Walk(root, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
-			url, image := "https://ok/", false
+			url := "https://ok/"
+			image := false
 			switch n := node.(type) {
 			case *ast.RawHTML, *ast.HTMLBlock:
 				found = name + ": HTML"
@@ -58,9 +59,11 @@ func unsafeIn(source string) (found string) {
 			case *ast.LinkReferenceDefinition:
 				url = resolve(n.Destination)
 			case *ast.Image:
-				url, image = resolve(n.Destination), true
+				url = resolve(n.Destination)
+				image = true
 			case *ast.AutoLink:
-				if url = string(n.URL([]byte(source))); n.AutoLinkType == ast.AutoLinkEmail {
+				url = string(n.URL([]byte(source)))
+				if n.AutoLinkType == ast.AutoLinkEmail {
 					url = "mailto:" + url
 				}
 			}
@@ -100,7 +103,8 @@ func unsafeInline(inlines []richtext.Inline) string {
 
 // flaw streams source a character at a time, and returns the first promise that is broken, or "".
 func flaw(source string) string {
-	f, sent := New(testJudge{}), ""
+	f := New(testJudge{})
+	sent := ""
 	check := func(text string) string {
 		found := cmp.Or(unsafeIn(text), unsafeLink(richtext.Parse(text)))
 		if found != "" {
@@ -162,7 +166,8 @@ var (
 func shrink(parts []string) []string {
 	for i := 0; i < len(parts); i++ {
 		if fewer := append(parts[:i:i], parts[i+1:]...); flaw(strings.Join(fewer, "")) != "" {
-			parts, i = fewer, -1
+			parts = fewer
+			i = -1
 		}
 	}
 	return parts

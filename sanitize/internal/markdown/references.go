@@ -53,7 +53,8 @@ func (f *Filter) admitImageLabel() bool {
 // reference handles a "]" with no destination after it.
 func (f *Filter) reference(rest []byte) bool {
 	if m := f.opener(); m != nil && len(f.labels) > 0 {
-		label, n := f.out[m.label:], 1
+		label := f.out[m.label:]
+		n := 1
 		if at(rest, 1) == '[' {
 			window := upTo(rest[2:], maxLabel)
 			end := bytes.IndexAny(window, "[]\n")
@@ -61,7 +62,8 @@ func (f *Filter) reference(rest []byte) bool {
 				return false
 			}
 			if end >= 0 && window[end] == ']' {
-				if n = end + 3; end > 0 {
+				n = end + 3
+				if end > 0 {
 					label = window[:end]
 				}
 			}
@@ -101,7 +103,8 @@ func (f *Filter) definition(rest []byte) bool {
 		return false
 	}
 	label := f.out[f.labelStart:]
-	key, url := labelKey(label), t.url()
+	key := labelKey(label)
+	url := t.url()
 	// In the middle of a paragraph, "[INFO]: started" defines nothing.
 	certain := (f.mayDefine || f.lost) && !t.wrapped
 	hasScheme := bytes.IndexByte(t.dest, ':') > 0
@@ -133,10 +136,12 @@ func (f *Filter) definition(rest []byte) bool {
 }
 
 func (f *Filter) goodDefinition(key, url string, n int) bool {
-	if f.note(key, defined); !f.judge.Allows(url, true) {
+	f.note(key, defined)
+	if !f.judge.Allows(url, true) {
 		f.note(key, definedAsPage)
 	}
 	// A title on the next line may hide backticks and brackets.
-	f.tainted, f.defines = true, true
+	f.tainted = true
+	f.defines = true
 	return f.passClose(n)
 }

@@ -35,11 +35,13 @@ type target struct {
 func (f *Filter) readLink(rest []byte) target {
 	var t target
 	i := t.skipGap(rest, 2)
-	if i = t.readDest(rest, i, true); i >= 0 {
+	i = t.readDest(rest, i, true)
+	if i >= 0 {
 		i = t.skipGap(rest, i)
 	}
 	if i >= 0 && i > t.destEnd && oneOf(at(rest, i), `"'(`) {
-		if i = t.readTitle(rest, i); i >= 0 {
+		i = t.readTitle(rest, i)
+		if i >= 0 {
 			i = t.skipGap(rest, i)
 		}
 	}
@@ -48,9 +50,11 @@ func (f *Filter) readLink(rest []byte) target {
 		t.shape = doubtful
 	case f.starved(rest, i):
 	case i == len(rest):
-		t.shape, t.end = cutShort, i
+		t.shape = cutShort
+		t.end = i
 	case rest[i] == ')':
-		t.shape, t.end = whole, i+1
+		t.shape = whole
+		t.end = i + 1
 	default:
 		t.shape = f.proseOrDoubtful(&t, rest[i:])
 	}
@@ -66,7 +70,8 @@ func (f *Filter) readDefinition(rest []byte) target {
 		skipBlanks()
 	}
 	if i > t.destEnd && oneOf(at(rest, i), `"'(`) {
-		if i = t.readTitle(rest, i); t.title != nil {
+		i = t.readTitle(rest, i)
+		if t.title != nil {
 			skipBlanks()
 		} else if f.final {
 			i = -1
@@ -79,7 +84,8 @@ func (f *Filter) readDefinition(rest []byte) target {
 	case i < len(rest) && !isNewline(rest[i]):
 		t.shape = f.proseOrDoubtful(&t, rest[i:])
 	case len(t.dest) > 0:
-		t.shape, t.end = whole, i
+		t.shape = whole
+		t.end = i
 	case bytes.IndexByte(rest[:i], '>') < 0:
 		t.shape = prose
 	default:
@@ -121,7 +127,8 @@ func (t *target) readDest(b []byte, start int, inParens bool) int {
 		return -1 // the gap before it was too long to read
 	}
 	pointy := at(b, start) == '<'
-	i, depth := start, 0
+	i := start
+	depth := 0
 scan:
 	for ; i < len(b); i++ {
 		switch c := b[i]; {
@@ -142,7 +149,9 @@ scan:
 			t.unbalanced = t.unbalanced || depth < 0
 		}
 	}
-	t.dest, t.destEnd, t.unbalanced = b[start:i], i, t.unbalanced || depth != 0
+	t.dest = b[start:i]
+	t.destEnd = i
+	t.unbalanced = t.unbalanced || depth != 0
 	return i
 }
 
@@ -179,7 +188,8 @@ var (
 
 // url returns the URL that the destination stands for, or "" if renderers may read it differently.
 func (t *target) url() string {
-	url, pointy := string(t.dest), at(t.dest, 0) == '<'
+	url := string(t.dest)
+	pointy := at(t.dest, 0) == '<'
 	if t.unbalanced || pointy && !strings.HasSuffix(url, ">") {
 		return ""
 	}

@@ -47,7 +47,8 @@ func (p *parser) confirm(m *frame, hasPayload bool) {
 	if p.confirmed {
 		return
 	}
-	known, isReplyShaped := p.reader.sink.Knows(m.kind), m != &p.stack[0] || !p.reader.hasWords
+	known := p.reader.sink.Knows(m.kind)
+	isReplyShaped := m != &p.stack[0] || !p.reader.hasWords
 	if hasPayload && (known || isReplyShaped) || known && isReplyShaped {
 		p.confirmed = true
 		p.reader.foundMessage()
@@ -59,9 +60,11 @@ func (p *parser) confirm(m *frame, hasPayload bool) {
 
 func (p *parser) addToMessage(m *frame, v *Value) {
 	if v.key == "type" && !m.hasType {
-		m.kind, m.hasType = v.Str(), true
+		m.kind = v.Str()
+		m.hasType = true
 	}
-	if m.hasPayload = m.hasPayload || v.key == "payload"; m.hasType && m.hasPayload {
+	m.hasPayload = m.hasPayload || v.key == "payload"
+	if m.hasType && m.hasPayload {
 		p.confirm(m, true)
 		m.done = true
 		p.report(m.value)
@@ -69,7 +72,8 @@ func (p *parser) addToMessage(m *frame, v *Value) {
 }
 
 func (p *parser) report(v *Value) {
-	if p.index++; p.confirmed {
+	p.index++
+	if p.confirmed {
 		p.reported = p.index
 		p.reader.sink.Message(p.index-1, v)
 	}
@@ -77,7 +81,8 @@ func (p *parser) report(v *Value) {
 
 func (p *parser) endStream() {
 	m := p.owner()
-	m.streaming, m.done = false, true
+	m.streaming = false
+	m.done = true
 	p.reader.sink.End(p.index)
 	p.index++
 	p.reported = p.index

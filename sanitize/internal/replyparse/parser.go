@@ -55,7 +55,8 @@ func (p *parser) top() *frame { return &p.stack[len(p.stack)-1] }
 
 func (p *parser) start(c byte) {
 	if !p.reader.found || p.reader.redo {
-		p.index, p.reported = 0, 0
+		p.index = 0
+		p.reported = 0
 	}
 	p.open(c)
 }
@@ -110,14 +111,19 @@ func isLiteral(c byte) bool {
 	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '+' || c == '.'
 }
 
-func (p *parser) fail() { p.stack, p.tooDeep = p.stack[:0], 0 }
+func (p *parser) fail() {
+	p.stack = p.stack[:0]
+	p.tooDeep = 0
+}
 
 func (p *parser) newValue(kind Kind, text string) *Value {
 	if len(p.values) == 0 {
 		p.values = make([]Value, 8)
 	}
 	v := &p.values[0]
-	p.values, v.kind, v.text = p.values[1:], kind, text
+	p.values = p.values[1:]
+	v.kind = kind
+	v.text = text
 	return v
 }
 
@@ -126,12 +132,14 @@ var replyKeys = []string{"type", "payload", "messages"}
 
 // endLiteral ends a number, a constant or a key without quotes.
 func (p *parser) endLiteral(next byte) {
-	text, kind := string(p.literal), Null
+	text := string(p.literal)
+	kind := Null
 	valid := json.Valid(p.literal)
 	p.literal = p.literal[:0]
 	switch top := p.top(); {
 	case p.wantsKey() && (p.confirmed && next == ':' || slices.Contains(replyKeys, text)):
-		top.key, top.hasKey = text, true
+		top.key = text
+		top.hasKey = true
 		return
 	case !p.confirmed && (!valid || p.wantsKey()):
 		p.fail()
@@ -181,7 +189,8 @@ func (p *parser) pop() {
 		}
 		p.report(top.value)
 	}
-	if p.stack = p.stack[:len(p.stack)-1]; p.active() && top.role != message && top.role != messageList {
+	p.stack = p.stack[:len(p.stack)-1]
+	if p.active() && top.role != message && top.role != messageList {
 		p.add(top.value)
 	} else if p.active() {
 		p.top().hasKey = false
@@ -202,7 +211,8 @@ func (p *parser) add(v *Value) {
 	case top.value.kind == Array:
 		top.value.items = append(top.value.items, v)
 	case top.hasKey:
-		v.key, top.hasKey = top.key, false
+		v.key = top.key
+		top.hasKey = false
 		top.value.items = append(top.value.items, v)
 		if top.role == message && !top.done {
 			p.addToMessage(top, v)

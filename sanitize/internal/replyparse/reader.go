@@ -118,7 +118,8 @@ func (r *Reader) readJSON(s string) int {
 			r.hasWords = true
 		}
 		r.keep(r.candidate...)
-		r.candidate, r.json.confirmed = r.candidate[:0], false
+		r.candidate = r.candidate[:0]
+		r.json.confirmed = false
 	}
 	return n
 }
@@ -128,7 +129,10 @@ func (r *Reader) foundMessage() {
 	if !r.found || r.redo {
 		r.sink.Discard()
 	}
-	r.found, r.redo, r.hasProse, r.prose = true, false, false, nil
+	r.found = true
+	r.redo = false
+	r.hasProse = false
+	r.prose = nil
 }
 
 // readProse reads a byte outside JSON, or reports false if it is to be read again.
@@ -141,7 +145,9 @@ func (r *Reader) readProse(c byte) bool {
 	case r.thinking:
 	case (c == '[' || c == '{') && !r.trailing:
 		r.json.start(c)
-		r.candidate, r.previous, r.fence = append(r.candidate, c), c, 0
+		r.candidate = append(r.candidate, c)
+		r.previous = c
+		r.fence = 0
 	default:
 		r.addProse(c)
 	}
@@ -165,7 +171,9 @@ func (r *Reader) readTag(c byte) bool {
 	case closing && !r.thinking:
 		r.dropReasoning()
 	}
-	if r.tag, r.thinking = r.tag[:0], !closing; !r.hasWords {
+	r.tag = r.tag[:0]
+	r.thinking = !closing
+	if !r.hasWords {
 		r.read = -1
 	}
 	return true
@@ -174,11 +182,17 @@ func (r *Reader) readTag(c byte) bool {
 // dropReasoning handles a closing tag that had no opening one.
 func (r *Reader) dropReasoning() {
 	if r.found && !r.hasWords {
-		r.redo, r.trailing = true, false
+		r.redo = true
+		r.trailing = false
 		return
 	}
 	r.sink.Discard()
-	r.prose, r.hasWords, r.hasProse, r.found, r.trailing, r.redo = nil, false, false, false, false, false
+	r.prose = nil
+	r.hasWords = false
+	r.hasProse = false
+	r.found = false
+	r.trailing = false
+	r.redo = false
 }
 
 func (r *Reader) addProse(c byte) {
@@ -208,7 +222,8 @@ func (r *Reader) keep(prose ...byte) {
 func (r *Reader) sendProse() {
 	if r.hasWords && len(r.prose) > 0 {
 		r.sink.Text(-1, string(r.prose))
-		r.prose, r.hasProse = r.prose[:0], true
+		r.prose = r.prose[:0]
+		r.hasProse = true
 	}
 }
 

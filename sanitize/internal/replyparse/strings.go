@@ -28,7 +28,8 @@ func (p *parser) openString(top *frame, delimiter byte) {
 }
 
 func (p *parser) readString(s string) int {
-	str, n := &p.str, 1
+	str := &p.str
+	n := 1
 	switch c := s[0]; {
 	case len(str.quote) > 0:
 		return p.afterQuote(c)
@@ -81,9 +82,12 @@ func (p *parser) closeString() {
 	if p.str.streaming {
 		p.endStream()
 	}
-	p.str.open, p.str.streaming, p.str.text = false, false, p.str.text[:0]
+	p.str.open = false
+	p.str.streaming = false
+	p.str.text = p.str.text[:0]
 	if top := p.top(); p.wantsKey() {
-		top.key, top.hasKey = text, true
+		top.key = text
+		top.hasKey = true
 	} else {
 		p.add(p.newValue(String, text))
 	}
@@ -97,14 +101,16 @@ func (s *stringReader) readEscape(c byte) int {
 	case first && i >= 0:
 		s.put(rune(meanings[i]))
 	case first && c == 'u', !first && strings.IndexByte("0123456789abcdefABCDEF", c) >= 0:
-		if s.escape = append(s.escape, c); len(s.escape) < len(`\u0000`) {
+		s.escape = append(s.escape, c)
+		if len(s.escape) < len(`\u0000`) {
 			return 1
 		}
 		unit, _ := strconv.ParseUint(string(s.escape[2:]), 16, 16)
 		s.put(rune(unit))
 	default:
 		s.dropSurrogate()
-		s.text, s.escape = append(s.text, s.escape...), s.escape[:0]
+		s.text = append(s.text, s.escape...)
+		s.escape = s.escape[:0]
 		return 0
 	}
 	s.escape = s.escape[:0]
@@ -115,7 +121,8 @@ func (s *stringReader) readEscape(c byte) int {
 func (s *stringReader) put(unit rune) {
 	if s.high != 0 {
 		if pair := utf16.DecodeRune(s.high, unit); pair != utf8.RuneError {
-			s.high, unit = 0, pair
+			s.high = 0
+			unit = pair
 		}
 		s.dropSurrogate()
 	}
@@ -129,6 +136,7 @@ func (s *stringReader) put(unit rune) {
 // dropSurrogate replaces a surrogate whose pair did not come.
 func (s *stringReader) dropSurrogate() {
 	if s.high != 0 {
-		s.high, s.text = 0, utf8.AppendRune(s.text, utf8.RuneError)
+		s.high = 0
+		s.text = utf8.AppendRune(s.text, utf8.RuneError)
 	}
 }

@@ -46,9 +46,13 @@ func (p *Plain) Write(s string) string {
 		p.tag = append(p.tag, c)
 		switch m, closing := matchTag(p.tag); {
 		case m == complete:
-			p.thinking, p.thought, p.space, p.tag = !closing, true, nil, p.tag[:0]
+			p.thinking = !closing
+			p.thought = true
+			p.space = nil
+			p.tag = p.tag[:0]
 		case m == absent && p.thinking:
-			if p.tag = p.tag[:0]; c == '<' {
+			p.tag = p.tag[:0]
+			if c == '<' {
 				p.tag = append(p.tag, c)
 			}
 		case m == absent:

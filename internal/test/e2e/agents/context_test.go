@@ -15,7 +15,8 @@ func TestTheModelIsToldTheTime(t *testing.T) {
 			zone, _ := time.LoadLocation(name)
 			before := time.Now().Truncate(time.Minute)
 			w.say("Can I come tomorrow?")
-			told, found := w.model.Last().Context, false
+			told := w.model.Last().Context
+			found := false
 			for at := before; !at.After(time.Now()); at = at.Add(time.Minute) {
 				found = found || strings.Contains(told, at.In(zone).Format("Monday, 2 January 2006 (2006-01-02), 15:04"))
 			}

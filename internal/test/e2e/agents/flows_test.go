@@ -82,7 +82,8 @@ func TestDocumentedFlow(t *testing.T) {
 }
 
 func TestNodesHaveTheirOwnToolsAndModel(t *testing.T) {
-	w, careful := newWorld(t), mt.Start(t)
+	w := newWorld(t)
+	careful := mt.Start(t)
 	w.start(merged(nodes(t,
 		`id: start, type: start, childrenNodes: [{nodeId: billing, condition: About money.}, {nodeId: chat}]`,
 		`id: billing, model: careful, toolsIds: [t1], childrenNodes: [{nodeId: done, condition: It is settled.}]`,

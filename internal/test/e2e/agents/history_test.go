@@ -117,7 +117,8 @@ func TestUnansweredWriteIsUnknown(t *testing.T) {
 }
 
 func TestConfirmGoesToTheToolThatWasReviewed(t *testing.T) {
-	w, other := newWorld(t), startShop(t)
+	w := newWorld(t)
+	other := startShop(t)
 	w.start(object{"id": "unused"}, object{"egress": object{"allow": list{"127.0.0.1"}}})
 	w.Must(t, ana, "POST /agents", object{
 		"id": "support", "sharing": object{"editors": list{"ed"}, "viewers": list{"vi"}},

@@ -117,7 +117,8 @@ func TestTurnsHistoryReplacesTheStoredOne(t *testing.T) {
 }
 
 func TestDisableRecordHistoryStoresNothing(t *testing.T) {
-	w, unrecorded := newWorld(t), object{"disableRecordHistory": true}
+	w := newWorld(t)
+	unrecorded := object{"disableRecordHistory": true}
 	w.start(object{"tools": list{w.shop.read("lookup"), w.shop.refund()}})
 	wantReply(t, w.say("off the record", unrecorded), mt.DefaultText)
 	want(t, "the session", w.API(t, ana, "GET "+sessionRoute, nil).Status, http.StatusNotFound)

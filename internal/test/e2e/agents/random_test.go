@@ -64,7 +64,8 @@ func waywardModel(r mt.Request) mt.Reply {
 }
 
 func (w *world) actAtRandom(random *rand.Rand) {
-	path, body := "/events", object{"type": "user_message", "data": object{"text": fmt.Sprint(random.Int())}}
+	path := "/events"
+	body := object{"type": "user_message", "data": object{"text": fmt.Sprint(random.Int())}}
 	switch dice := random.IntN(20); {
 	case dice < 6:
 	case dice < 15:
@@ -72,11 +73,14 @@ func (w *world) actAtRandom(random *rand.Rand) {
 		if len(reviews) == 0 {
 			return
 		}
-		path, body = "/toolCalls/"+reviews[random.IntN(len(reviews))].Text("callId")+[]string{"/confirm", "/confirm", "/reject"}[dice%3], nil
+		path = "/toolCalls/" + reviews[random.IntN(len(reviews))].Text("callId") + []string{"/confirm", "/confirm", "/reject"}[dice%3]
+		body = nil
 	case dice == 15:
-		path, body = "/reply", object{"text": "A person here."}
+		path = "/reply"
+		body = object{"text": "A person here."}
 	default:
-		path, body = []string{"/cancel", "/takeover", "/handback", "/handback"}[dice%4], nil
+		path = []string{"/cancel", "/takeover", "/handback", "/handback"}[dice%4]
+		body = nil
 	}
 	if response := w.API(w.t, ana, "POST "+sessionRoute+path, body); response.Status >= 300 && response.Status != http.StatusConflict {
 		w.t.Errorf("%s: %d %s", path, response.Status, response.Body)
@@ -84,7 +88,9 @@ func (w *world) actAtRandom(random *rand.Rand) {
 }
 
 func (w *world) checkLog() {
-	log, steps, takenOver := w.log(), map[string]string{}, false
+	log := w.log()
+	steps := map[string]string{}
+	takenOver := false
 	for _, e := range log {
 		switch e.Type() {
 		case "tool_call", "review_request", "review_decision", "tool_started", "tool_result":

@@ -119,7 +119,8 @@ func TestPasswordGoesNowhere(t *testing.T) {
 		return w.say("PIN: "+pin, submission(object{"values": object{"email": "ana@shop.example", "pin": pin}}),
 			object{"lightConvoData": object{"capturedVariables": object{"pin": pin}}})
 	}
-	refused, taken := submit("hush"), submit("hush-1234")
+	refused := submit("hush")
+	taken := submit("hush-1234")
 	wantError(t, refused, "INVALID_REQUEST", 1008)
 	wantReply(t, taken, nextReply(watcher))
 	wantIn(t, "the other values", strings.Join(w.model.Last().Texts(model.RoleUser), " "), "ana@shop.example")

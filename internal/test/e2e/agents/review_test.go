@@ -58,7 +58,8 @@ func TestConfirmedWriteRunsOnceAndTheAgentGoesOn(t *testing.T) {
 	want(t, "the review's arguments", w.session().Get("pendingReviews.0.args"), `{"cents":1200}`)
 	want(t, "refunds before the decision", len(w.shop.callsTo("/refund")), 0)
 
-	watcher, events := w.watch(), w.serverSentEvents(x.Metadata().Text("seq"))
+	watcher := w.watch()
+	events := w.serverSentEvents(x.Metadata().Text("seq"))
 	want(t, "confirm", w.decide(ed, callID, "confirm"), http.StatusOK)
 	resumed := watcher.Until("agent_message").Get("event.data")
 	want(t, "the reply on /watch", gt.TextOf(resumed.Get("turn")), "Refunded.")
@@ -127,7 +128,8 @@ func TestWriteInFlight(t *testing.T) {
 	t.Parallel()
 	for name, status := range map[string]string{"timeout": "unknown", "cancel": "unknown", "takeover": "ok"} {
 		t.Run(name, func(t *testing.T) {
-			w, release := newWorld(t), make(chan struct{})
+			w := newWorld(t)
+			release := make(chan struct{})
 			w.shop.HandleFunc("/refund", func(_ http.ResponseWriter, r *http.Request) {
 				select {
 				case <-release:
@@ -138,7 +140,8 @@ func TestWriteInFlight(t *testing.T) {
 			callID := w.requestRefund(ana)
 			watcher := w.watch()
 			w.decide(ana, callID, "confirm")
-			if w.shop.await(t, "/refund"); name != "timeout" {
+			w.shop.await(t, "/refund")
+			if name != "timeout" {
 				w.Must(t, ana, "POST "+sessionRoute+"/"+name, nil)
 			}
 			if status == "ok" {
@@ -185,7 +188,8 @@ func TestPreviewSkipsWrites(t *testing.T) {
 	t.Parallel()
 	for _, field := range []string{"isTest", "isLLMStudio"} {
 		t.Run(field, func(t *testing.T) {
-			w, preview := newWorld(t), object{field: true}
+			w := newWorld(t)
+			preview := object{field: true}
 			w.start(object{"tools": list{w.shop.read("lookup"), w.shop.refund()}})
 			w.Interact(t, vi, request("hi", preview))
 			w.model.Script(mt.Call("refund", `{"cents":"many"}`), mt.Call("refund", `{"cents":1}`), mt.Call("lookup", `{}`))
@@ -205,7 +209,8 @@ func TestPreviewSkipsWrites(t *testing.T) {
 
 func TestDemoLooksUpAndRefundsWithoutAKey(t *testing.T) {
 	t.Parallel()
-	w, demo := &world{t: t, Node: gt.Start(t, gt.Setup{})}, object{"agentId": "demo"}
+	w := &world{t: t, Node: gt.Start(t, gt.Setup{})}
+	demo := object{"agentId": "demo"}
 	x := w.Interact(t, visitor, request("where is order A1002?", demo))
 	want(t, "tools called", joined(actions(x, "tool_call"), "toolMetadata.toolName"), "find_order")
 	wantIn(t, "the answer", x.Last("chunk"), "A1002")

@@ -175,9 +175,11 @@ func TestWorkGrowsInStepWithTheReply(t *testing.T) {
 }
 
 func TestFallbackAnswersOnlyBeforeOutput(t *testing.T) {
-	w, backup := newWorld(t), mt.Start(t)
+	w := newWorld(t)
+	backup := mt.Start(t)
 	second := backup.AnthropicConfig()
-	second.Model, w.role.Fallback = "backup-model", "backup"
+	second.Model = "backup-model"
+	w.role.Fallback = "backup"
 	w.start(object{"tools": list{w.shop.read("lookup")}}, object{"models": object{"default": w.role, "backup": second}})
 
 	w.model.Script(mt.Call("lookup", `{}`), mt.Status(401, "bad key"))

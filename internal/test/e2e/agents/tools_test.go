@@ -134,7 +134,8 @@ func TestNativeActionsWorkOnTheSessionsContact(t *testing.T) {
 }
 
 func TestConnectorUsesTheOwnersCredential(t *testing.T) {
-	w, tracker := newWorld(t), mcp.NewServer(&mcp.Implementation{Name: "tracker"}, nil)
+	w := newWorld(t)
+	tracker := mcp.NewServer(&mcp.Implementation{Name: "tracker"}, nil)
 	tokens := make(chan string, 10)
 	for _, name := range []string{"list", "close"} {
 		tracker.AddTool(&mcp.Tool{Name: name, InputSchema: object{"type": "object"}}, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -154,7 +155,8 @@ func TestConnectorUsesTheOwnersCredential(t *testing.T) {
 	callID := w.onlyReview(w.Interact(t, vi, request("close it")))
 	want(t, "calls before the decision", len(tokens), 1)
 	wantReply(t, w.Interact(t, vi, decision(callID, "confirm")), mt.DefaultText)
-	if want(t, "results", w.logged("tool_result", "status"), "ok ok"); len(tokens) == 2 {
+	want(t, "results", w.logged("tool_result", "status"), "ok ok")
+	if len(tokens) == 2 {
 		want(t, "calls", <-tokens+", "+<-tokens, "list Bearer token-of-vi, close Bearer token-of-vi")
 	}
 	wantNotIn(t, "what was stored or sent", list{w.log(), string(w.model.Last().Body), w.Must(t, vi, "GET"+credential, nil)}, "token-of-vi")

@@ -52,7 +52,8 @@ func TestAWrongKeyNeverFallsBackToAVisitor(t *testing.T) {
 func TestAPrivateAgentLooksLikeNone(t *testing.T) {
 	s := newSite(t)
 	for _, key := range []string{visitor, stan} {
-		hidden, absent := s.interact(key, ask("Hi", toAgent("private"))), s.interact(key, ask("Hi", toAgent("nobody")))
+		hidden := s.interact(key, ask("Hi", toAgent("private")))
+		absent := s.interact(key, ask("Hi", toAgent("nobody")))
 		wantFailure(t, hidden, 1008, "NOT_FOUND")
 		want(t, "the error", strings.ReplaceAll(joined(hidden.Frames), "private", "nobody"), joined(absent.Frames))
 	}
@@ -91,7 +92,8 @@ func TestSignedVisitors(t *testing.T) {
 	want(t, "without the token", historyOf(s.say(visitor, ask(""))), "")
 	wantFrames(t, s.say(visitor, ask("Hi", inChat("short"), token(renewed))), answered)
 
-	secret, hs256 := []byte(visitorSecret), jwt.SigningMethodHS256
+	secret := []byte(visitorSecret)
+	hs256 := jwt.SigningMethodHS256
 	for cause, refused := range map[string]string{
 		"expired":              sign(t, hs256, secret, claimsOf("ada", -time.Minute)),
 		"exp claim":            sign(t, hs256, secret, jwt.MapClaims{"sub": "ada"}),
@@ -120,7 +122,8 @@ func TestAllowedOriginsBindVisitorsOnly(t *testing.T) {
 	}
 	want(t, "model calls", len(s.model.Requests()), 0)
 
-	allowed, other := http.Header{"Origin": {"https://shop.example"}}, http.Header{"Origin": {"https://else.example"}}
+	allowed := http.Header{"Origin": {"https://shop.example"}}
+	other := http.Header{"Origin": {"https://else.example"}}
 	wantFrames(t, s.open("/interact", allowed, request).Drain(), answered)
 	s.open("/watch", allowed, subscription("embedded", chat)).Until("agent_message")
 	want(t, "CORS", s.fetch(allowed, "OPTIONS /uploads?agentId=embedded", nil).Header.Get("Access-Control-Allow-Origin"), "https://shop.example")

@@ -63,7 +63,8 @@ func TestATurnIsHistoryThenSnapshotsThenMetadata(t *testing.T) {
 
 func TestTheAcknowledgementAndTheFirstWordsDoNotWait(t *testing.T) {
 	s := newSite(t, func(setup *gt.Setup) { setup.Config["snapshotInterval"] = "10m" })
-	silent, talking := modeltest.NewGate(), modeltest.NewGate()
+	silent := modeltest.NewGate()
+	talking := modeltest.NewGate()
 	s.model.Script(modeltest.Wait(silent).Tokens(`[{"type":"text","payload":{"message":"One`).Wait(talking).Text(` two three four"}}]`))
 	socket := s.begin(ana, ask("Hi"))
 	socket.Until("sync_chat_history")

@@ -17,7 +17,8 @@ func TestPatchesRebuildWhatOtherClientsGetWhole(t *testing.T) {
 	s := newSite(t, trustingTheShop)
 	s.call(201, ana, "POST /shop/sessions", object{"sessionId": chat})
 	asking := object{"patches": true}
-	whole, patching := s.watch(ana, "shop", chat), s.watch(ana, "shop", chat, asking)
+	whole := s.watch(ana, "shop", chat)
+	patching := s.watch(ana, "shop", chat, asking)
 
 	for _, id := range []string{"m1", "m2"} { // each turn's patches start from nothing
 		// The model stops after each piece, until all four clients have the same snapshot.
@@ -29,14 +30,16 @@ func TestPatchesRebuildWhatOtherClientsGetWhole(t *testing.T) {
 			reply = reply.Tokens(piece).Wait(gates[i])
 		}
 		s.model.Script(reply.Tokens(`,{"type":"text","payload":{"message":"End"}}]`))
-		old, asked := s.begin(ana, ask("Hi", mid(id))), s.begin(ana, ask("Hi", mid(id), asking))
+		old := s.begin(ana, ask("Hi", mid(id)))
+		asked := s.begin(ana, ask("Hi", mid(id), asking))
 
 		var onInteract, onWatch gt.JSON
 		for i, gate := range gates {
 			snapshot := gt.JSON(old.Until("chunk").Text("chunk"))
 			patch := asked.Until("patch")
 			wantAt(t, patch, "chunkIndex", strconv.Itoa(i))
-			onInteract, onWatch = patched(onInteract, patch), patched(onWatch, patching.Until("patch"))
+			onInteract = patched(onInteract, patch)
+			onWatch = patched(onWatch, patching.Until("patch"))
 			want(t, "patched on /interact", onInteract, snapshot)
 			want(t, "patched on /watch", onWatch, snapshot)
 			want(t, "whole on /watch", whole.Until("live").Get("turn"), snapshot)

@@ -140,7 +140,8 @@ func (s *site) pages(key, route string, size int) (all []gt.JSON) {
 	for token := ""; ; {
 		page := s.call(200, key, fmt.Sprintf("GET%s&pageSize=%d&pageToken=%s", route, size, token), nil)
 		all = append(all, page.List("data")...)
-		if token = page.Text("nextPageToken"); token == "" {
+		token = page.Text("nextPageToken")
+		if token == "" {
 			return all
 		}
 		want(s.t, "a page's size", page.Int("data.#"), size)

@@ -25,7 +25,8 @@ import (
 func TestMain(m *testing.M) {
 	testenv.Parallelism(12)
 	var err error
-	if spec, err = loadSpecs(); err != nil {
+	spec, err = loadSpecs()
+	if err != nil {
 		panic(err)
 	}
 	status := m.Run()

@@ -55,7 +55,8 @@ func loadSpecs() (*specs, error) {
 		if err != nil {
 			return nil, err
 		}
-		if data, err = yaml.YAMLToJSON(data); err != nil {
+		data, err = yaml.YAMLToJSON(data)
+		if err != nil {
 			return nil, err
 		}
 		document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))

@@ -40,7 +40,8 @@ func (tr *trial) reset() {
 	}
 	tr.call(201, ana, "POST /agents", definition)
 	m := tr.say(visitor, ask(sessionsWords, toAgent(tr.agentID), object{"token": tr.owner})).Metadata()
-	tr.sessionID, tr.callID = m.Text("sessionId"), m.Text("pendingReviews.0.callId")
+	tr.sessionID = m.Text("sessionId")
+	tr.callID = m.Text("pendingReviews.0.callId")
 }
 
 // fingerprint changes with the agent or the session.

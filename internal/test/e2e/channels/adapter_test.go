@@ -65,7 +65,8 @@ func TestTheDocumentedAdapter(t *testing.T) {
 	page, _ := os.ReadFile("../../../../docs/channels.md")
 	source, _ := os.ReadFile("adapter_test.go")
 	_, example, _ := strings.Cut(string(page), "```go\n")
-	if example, _, _ = strings.Cut(example, "```"); example == "" || !strings.Contains(string(source), example) {
+	example, _, _ = strings.Cut(example, "```")
+	if example == "" || !strings.Contains(string(source), example) {
 		t.Error("the example in docs/channels.md is not the one that this test runs")
 	}
 }

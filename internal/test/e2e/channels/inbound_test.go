@@ -23,7 +23,8 @@ func TestWebhooksAreVerified(t *testing.T) {
 	post := func(path string, header http.Header, body string) int {
 		return channeltest.Post(t, s.node.URL+path, header, body).Status
 	}
-	form, large := channeltest.SMS("SM1", adaPhone, "hi"), `{"entry":[]}`+strings.Repeat(" ", 3<<20)
+	form := channeltest.SMS("SM1", adaPhone, "hi")
+	large := `{"entry":[]}` + strings.Repeat(" ", 3<<20)
 	s.equal(post("/channels/wa", channeltest.MetaSignature("other", "{}"), "{}"), 403)
 	s.equal(post("/channels/wa", channeltest.MetaSignature(channeltest.AppSecret, "{"), "{"), 400)
 	s.equal(post("/channels/wa", channeltest.MetaSignature(channeltest.AppSecret, large), large), 200)
@@ -171,7 +172,8 @@ func TestAnOptOutHoldsForAPersonAndOutlivesTheSession(t *testing.T) {
 
 func TestWhatsAppKeywords(t *testing.T) {
 	s := open(t, gt.Object{"texts": gt.Object{"stopped": "Bye", "started": "Hi"}})
-	stop, late := channeltest.Text("stop", ada, "stop"), channeltest.Text("late", ada, "STOP")
+	stop := channeltest.Text("stop", ada, "stop")
+	late := channeltest.Text("late", ada, "STOP")
 	late["timestamp"] = fmt.Sprint(time.Now().Unix() - 60)
 	s.deliver(stop)
 	s.reply("Wait")

@@ -17,7 +17,8 @@ func TestTwoNodesTakeAMessageOnceAndSendInOrder(t *testing.T) {
 	redis := testenv.StartRedis(t)
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
 		s := plan(t)
-		s.setup.Database, s.setup.Redis = fresh(t), redis.URL()
+		s.setup.Database = fresh(t)
+		s.setup.Redis = redis.URL()
 		nodes := []*gt.Node{s.start().node, s.start().node}
 		var items []gt.Object
 		for _, label := range sizes(12) {

@@ -130,9 +130,11 @@ func TestOnlySafeRefusalsAreRetried(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := open(t)
-			mock, write := &s.meta.Mock, s.whatsApp
+			mock := &s.meta.Mock
+			write := s.whatsApp
 			if c.sms {
-				mock, write = &s.twilio.Mock, s.sms
+				mock = &s.twilio.Mock
+				write = s.sms
 			}
 			mock.Script(c.answer)
 			write("help")

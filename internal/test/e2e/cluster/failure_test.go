@@ -21,7 +21,8 @@ import (
 const retriedTurn = "session_created user_message turn_started turn_started agent_message"
 
 func historySurvivesKill(t *testing.T, c *cluster) {
-	c.Database, c.Redis = testenv.SQLitePath(t), ""
+	c.Database = testenv.SQLitePath(t)
+	c.Redis = ""
 	a := c.process()
 	wantReply(t, a.Interact(t, ana, ask("one")), modeltest.DefaultText)
 	c.hold()
@@ -38,10 +39,12 @@ func historySurvivesKill(t *testing.T, c *cluster) {
 }
 
 func deadNodesTurnIsFinished(t *testing.T, c *cluster) {
-	a, b := c.process(), c.process()
+	a := c.process()
+	b := c.process()
 	c.hold()
 	begin(t, &a.Node, ask("hello"))
-	watcher, follower := b.Watch(t, ana, "support", "s"), begin(t, &b.Node, ask("hello"))
+	watcher := b.Watch(t, ana, "support", "s")
+	follower := begin(t, &b.Node, ask("hello"))
 	awaitLive(watcher, "First words")
 	a.Stop(os.Kill)
 	killed := time.Now()
@@ -72,10 +75,13 @@ func turnIsGivenUpAfterThreeAttempts(t *testing.T, c *cluster) {
 }
 
 func frozenNodeWritesNothing(t *testing.T, c *cluster) {
-	a, b, stale := c.process(), c.node(), modeltest.NewGate()
+	a := c.process()
+	b := c.node()
+	stale := modeltest.NewGate()
 	c.Model.Script(modeltest.Text(opening+"Stale words ").Wait(stale).Text("of a sleeper."+closing).Call("lookup", `{}`))
 	asker := begin(t, &a.Node, ask("hello"))
-	watcher, current := b.Watch(t, ana, "support", "s"), c.hold()
+	watcher := b.Watch(t, ana, "support", "s")
+	current := c.hold()
 	a.Signal(syscall.SIGSTOP)
 	awaitLive(watcher, "First words")
 
@@ -99,7 +105,8 @@ func frozenNodeWritesNothing(t *testing.T, c *cluster) {
 }
 
 func stoppingNodeHandsOver(t *testing.T, c *cluster) {
-	a, b := c.node(), c.node()
+	a := c.node()
+	b := c.node()
 	c.hold()
 	asker := begin(t, a, ask("hello"))
 	impatient, cancel := context.WithCancel(t.Context())
@@ -113,7 +120,8 @@ func stoppingNodeHandsOver(t *testing.T, c *cluster) {
 }
 
 func timerSurvivesItsNode(t *testing.T, c *cluster) {
-	a, b := c.process(), c.node()
+	a := c.process()
+	b := c.node()
 	c.node() // races b for the timer
 	wantReply(t, a.Interact(t, ana, askAgent("reminds", "s", "hello")), "Take your time.")
 	a.Stop(os.Kill)
@@ -129,7 +137,8 @@ func redisLinkIsCut(t *testing.T, c *cluster) {
 	a := c.node()
 	link, linked := testenv.LinkTo(t, c.Redis)
 	c.Redis = linked
-	b, gate := c.node(), c.hold()
+	b := c.node()
+	gate := c.hold()
 	asker := begin(t, b, ask("hello"))
 	watcher := b.Watch(t, ana, "support", "s")
 
@@ -146,7 +155,9 @@ func redisLinkIsCut(t *testing.T, c *cluster) {
 }
 
 func redisRestarts(t *testing.T, c *cluster) {
-	a, b, gate := c.process(), c.process(), c.hold()
+	a := c.process()
+	b := c.process()
+	gate := c.hold()
 	all := b.Watch(t, ana, "support", "")
 	asker := begin(t, &a.Node, ask("one"))
 	one := b.Watch(t, ana, "support", "s")
@@ -172,7 +183,9 @@ func redisRestarts(t *testing.T, c *cluster) {
 func databaseIsDown(t *testing.T, c *cluster) {
 	postgres := testenv.StartPostgres(t)
 	c.Database = postgres.NewDatabase(t)
-	a, b, gate := c.node(), c.node(), c.hold()
+	a := c.node()
+	b := c.node()
+	gate := c.hold()
 	asker := begin(t, a, ask("hello"))
 	watcher := b.Watch(t, ana, "support", "s")
 	awaitLive(watcher, "First words")

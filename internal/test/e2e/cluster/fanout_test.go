@@ -16,13 +16,16 @@ import (
 const oneTurn = "session_created user_message turn_started agent_message"
 
 func turnIsWatchedOnAnotherNode(t *testing.T, c *cluster) {
-	a, b := c.process(), c.process()
+	a := c.process()
+	b := c.process()
 	a.Must(t, ana, "POST /support/sessions", object{"sessionId": "s"})
-	early, gate := b.Watch(t, ana, "support", "s"), c.hold()
+	early := b.Watch(t, ana, "support", "s")
+	gate := c.hold()
 	asker := begin(t, &a.Node, ask("hello"))
 	live := awaitLive(early, "First words")
 	// The model is silent now, and a newcomer on either node still gets the turn so far.
-	late, local := b.Watch(t, ana, "support", "s"), a.Watch(t, ana, "support", "s")
+	late := b.Watch(t, ana, "support", "s")
+	local := a.Watch(t, ana, "support", "s")
 	want(t, "a newcomer's frame", awaitLive(late, "First words"), awaitLive(local, "First words"))
 	gate.Release()
 	wantReply(t, asker.Drain(), wholeReply)
@@ -40,7 +43,8 @@ func firstMid(x gt.Exchange) string {
 }
 
 func reconnectsGiveEachReplyOnce(t *testing.T, c *cluster) {
-	nodes, gate := []*gt.Node{c.node(), c.node()}, c.hold()
+	nodes := []*gt.Node{c.node(), c.node()}
+	gate := c.hold()
 	var mids []string
 	for _, n := range nodes {
 		dropped := begin(t, n, ask("one"))
@@ -96,14 +100,19 @@ func oneMidOnThreeNodes(t *testing.T, c *cluster) {
 func stalledViewerDelaysNobody(t *testing.T, c *cluster) {
 	const tokens = 5000
 	c.Config["snapshotInterval"] = "1us"
-	a, b := c.node(), c.node()
+	a := c.node()
+	b := c.node()
 	a.Must(t, ana, "POST /support/sessions", object{"sessionId": "s"})
-	stalled, reading := b.Watch(t, ana, "support", "s"), b.Watch(t, ana, "support", "s")
-	reply, gate := modeltest.Tokens(opening+strings.Repeat("A long start. ", 300)), modeltest.NewGate()
+	stalled := b.Watch(t, ana, "support", "s")
+	reading := b.Watch(t, ana, "support", "s")
+	reply := modeltest.Tokens(opening + strings.Repeat("A long start. ", 300))
+	gate := modeltest.NewGate()
 	var batch []string
 	for i := range tokens {
-		if batch = append(batch, fmt.Sprint(i, " ")); len(batch) == 20 {
-			reply, batch = reply.Tokens(batch...).Pause(time.Millisecond), nil
+		batch = append(batch, fmt.Sprint(i, " "))
+		if len(batch) == 20 {
+			reply = reply.Tokens(batch...).Pause(time.Millisecond)
+			batch = nil
 		}
 	}
 	c.Model.Script(reply.Wait(gate).Text(closing))
@@ -133,7 +142,9 @@ func stalledViewerDelaysNobody(t *testing.T, c *cluster) {
 }
 
 func cancelFromAnotherNode(t *testing.T, c *cluster) {
-	a, b, gate := c.node(), c.node(), c.hold()
+	a := c.node()
+	b := c.node()
+	gate := c.hold()
 	asker := begin(t, a, ask("hello"))
 	want(t, "the cancel's close code", b.Interact(t, ana, ask("@cancel")).Code, 1000)
 	gate.AwaitAbandoned(t)
@@ -146,7 +157,9 @@ func cancelFromAnotherNode(t *testing.T, c *cluster) {
 }
 
 func busyQueues(t *testing.T, c *cluster) {
-	a, b, gate := c.node(), c.node(), c.hold()
+	a := c.node()
+	b := c.node()
+	gate := c.hold()
 	first := begin(t, a, ask("one"))
 	watcher := b.Watch(t, ana, "support", "s")
 	b.Must(t, ana, "POST "+sessionRoute+"/events", message("two"))
@@ -161,7 +174,9 @@ func busyQueues(t *testing.T, c *cluster) {
 }
 
 func busyInterrupts(t *testing.T, c *cluster) {
-	a, b, gate := c.node(), c.node(), c.hold()
+	a := c.node()
+	b := c.node()
+	gate := c.hold()
 	first := begin(t, a, askAgent("interrupts", "s", "one"))
 	wantReply(t, b.Interact(t, ana, askAgent("interrupts", "s", "two")), modeltest.DefaultText)
 	gate.AwaitAbandoned(t)
@@ -170,7 +185,9 @@ func busyInterrupts(t *testing.T, c *cluster) {
 }
 
 func busyRejects(t *testing.T, c *cluster) {
-	a, b, gate := c.node(), c.node(), c.hold()
+	a := c.node()
+	b := c.node()
+	gate := c.hold()
 	first := begin(t, a, askAgent("rejects", "s", "one"))
 	want(t, "a second message", b.Interact(t, ana, askAgent("rejects", "s", "two")).ErrorCode(), "BUSY")
 	repeat := begin(t, b, askAgent("rejects", "s", "one"))
@@ -181,7 +198,9 @@ func busyRejects(t *testing.T, c *cluster) {
 }
 
 func takeoverFromAnotherNode(t *testing.T, c *cluster) {
-	a, b, gate := c.node(), c.node(), modeltest.NewGate()
+	a := c.node()
+	b := c.node()
+	gate := modeltest.NewGate()
 	c.Model.Script(modeltest.Call("request_handoff", `{"reason":"wants a person"}`), modeltest.Text(opening+"First words ").Wait(gate).Text("and the rest."+closing))
 	asker := begin(t, a, ask("a person, please"))
 	watchers := []*gt.Socket{a.Watch(t, ana, "support", "s"), b.Watch(t, ana, "support", "s")}

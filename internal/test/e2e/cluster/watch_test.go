@@ -21,7 +21,8 @@ func subscribe(session string, more ...any) object {
 
 func manySubscriptions(t *testing.T, c *cluster) {
 	const sessions = 30
-	a, b := c.node(), c.node()
+	a := c.node()
+	b := c.node()
 	watcher := b.Dial(t, "/watch", ana)
 	for i := range sessions {
 		a.Must(t, ana, "POST /support/sessions", object{"sessionId": strconv.Itoa(i)})
@@ -44,7 +45,8 @@ func manySubscriptions(t *testing.T, c *cluster) {
 }
 
 func watchResumes(t *testing.T, c *cluster) {
-	a, b := c.node(), c.node()
+	a := c.node()
+	b := c.node()
 	a.Interact(t, ana, ask("one"))
 	// Each asks for the events after one seq, and gets those after another.
 	watchers := map[*gt.Socket]int{}
@@ -64,11 +66,13 @@ func watchResumes(t *testing.T, c *cluster) {
 }
 
 func watchPatches(t *testing.T, c *cluster) {
-	a, b := c.node(), c.node()
+	a := c.node()
+	b := c.node()
 	gates := []*modeltest.Gate{modeltest.NewGate(), modeltest.NewGate()}
 	c.Model.Script(modeltest.Text(opening + "Grüße 📦 one ").Wait(gates[0]).Text("東京 two ").Wait(gates[1]).Text(closing))
 	begin(t, a, ask("hello"))
-	whole, patched := b.Watch(t, ana, "support", "s"), b.Dial(t, "/watch", ana, subscribe("s", "patches", true))
+	whole := b.Watch(t, ana, "support", "s")
+	patched := b.Dial(t, "/watch", ana, subscribe("s", "patches", true))
 	var turn string
 	for i, text := range []string{"one", "two"} {
 		shown := gt.TextOf(awaitLive(whole, text).Get("turn"))
@@ -81,13 +85,15 @@ func watchPatches(t *testing.T, c *cluster) {
 }
 
 func agentWideWatch(t *testing.T, c *cluster) {
-	a, b := c.node(), c.node()
+	a := c.node()
+	b := c.node()
 	a.Interact(t, ana, askAgent("support", "quiet", "hello"))
 	a.Interact(t, ana, askAgent("support", "old", "hello"))
 	gate := c.hold()
 	running := begin(t, a, askAgent("support", "running", "hello"))
 
-	editor, viewer := b.Watch(t, ana, "support", ""), b.Watch(t, bo, "support", "")
+	editor := b.Watch(t, ana, "support", "")
+	viewer := b.Watch(t, bo, "support", "")
 	summaries := b.Dial(t, "/watch", ana, subscribe("", "summariesOnly", true))
 	summaries.Until("subscribed")
 	want(t, "the running session", awaitLive(editor, "First words").Text("sessionId"), "running")
@@ -164,9 +170,12 @@ func watchRefusals(t *testing.T, c *cluster) {
 }
 
 func erasureEndsWatchers(t *testing.T, c *cluster) {
-	a, b, gate := c.node(), c.node(), c.hold()
+	a := c.node()
+	b := c.node()
+	gate := c.hold()
 	asker := begin(t, a, ask("hello"))
-	one, all := a.Watch(t, ana, "support", "s"), a.Watch(t, ana, "support", "")
+	one := a.Watch(t, ana, "support", "s")
+	all := a.Watch(t, ana, "support", "")
 	all.Until("session")
 	b.Must(t, ana, "DELETE "+sessionRoute, nil)
 	gate.AwaitAbandoned(t)

@@ -37,7 +37,8 @@ func atOnce(t *testing.T, nodes []*gt.Node, routes ...string) []gt.Response {
 	for i, route := range routes {
 		calling.Go(func() {
 			var err error
-			if responses[i], err = nodes[i%len(nodes)].TryAPI(t, ana, route, nil); err != nil {
+			responses[i], err = nodes[i%len(nodes)].TryAPI(t, ana, route, nil)
+			if err != nil {
 				t.Error(err)
 			}
 		})
@@ -48,7 +49,8 @@ func atOnce(t *testing.T, nodes []*gt.Node, routes ...string) []gt.Response {
 
 func twentyConfirms(t *testing.T, c *cluster) {
 	nodes := []*gt.Node{c.node(), c.node(), c.node()}
-	call, confirms := requestRefund(t, c, nodes[0], "refund me"), make([]string, 20)
+	call := requestRefund(t, c, nodes[0], "refund me")
+	confirms := make([]string, 20)
 	for i := range confirms {
 		confirms[i] = call + "/confirm"
 	}
@@ -61,9 +63,11 @@ func twentyConfirms(t *testing.T, c *cluster) {
 }
 
 func confirmRacesReject(t *testing.T, c *cluster) {
-	nodes, decisions := []*gt.Node{c.node(), c.node()}, []string{"confirm", "reject"}
+	nodes := []*gt.Node{c.node(), c.node()}
+	decisions := []string{"confirm", "reject"}
 	nodes[0].Must(t, ana, "POST /support/sessions", object{"sessionId": "s"})
-	watcher, confirmed := nodes[0].Watch(t, ana, "support", "s"), 0
+	watcher := nodes[0].Watch(t, ana, "support", "s")
+	confirmed := 0
 	for _, prompt := range []string{"1", "2", "3", "4", "5", "6"} {
 		call := requestRefund(t, c, nodes[0], prompt)
 		responses := atOnce(t, nodes, call+"/confirm", call+"/reject")
@@ -85,7 +89,9 @@ func confirmRacesReject(t *testing.T, c *cluster) {
 }
 
 func writeOutlastsLease(t *testing.T, c *cluster) {
-	a, b, release := c.node(), c.node(), c.shop.hold()
+	a := c.node()
+	b := c.node()
+	release := c.shop.hold()
 	a.Must(t, ana, requestRefund(t, c, a, "refund me")+"/confirm", nil)
 	c.shop.awaitCall(t)
 	time.Sleep(pastLease)
@@ -95,7 +101,8 @@ func writeOutlastsLease(t *testing.T, c *cluster) {
 }
 
 func killedWriteIsUnknown(t *testing.T, c *cluster) {
-	a, b := c.process(), c.node()
+	a := c.process()
+	b := c.node()
 	c.shop.hold()
 	confirm := requestRefund(t, c, b, "refund me") + "/confirm"
 	a.Must(t, ana, confirm, nil)

@@ -20,7 +20,8 @@ func endsTurn(event gt.JSON) bool {
 func (u *user) checkMessages(log []gt.JSON, total tally) {
 	stored := map[string]int{}
 	var running gt.JSON
-	lastMessage, answered := 0, 0
+	lastMessage := 0
+	answered := 0
 	for i, event := range log {
 		fail := func(why string) { u.t.Errorf("%s: %s: %s", u.session, why, event) }
 		if event.Int("seq") != i+1 {
@@ -29,14 +30,16 @@ func (u *user) checkMessages(log []gt.JSON, total tally) {
 		switch attempt := event.Int("data.attempt"); {
 		case event.Type() == "user_message":
 			lastMessage = i + 1
-			if stored[event.Text("data.mid")]++; stored[event.Text("data.mid")] > 1 {
+			stored[event.Text("data.mid")]++
+			if stored[event.Text("data.mid")] > 1 {
 				fail("stored twice")
 			}
 		case event.Type() == "turn_started":
 			if attempt > 3 || attempt != running.Int("data.attempt")+1 || attempt > 1 && event.Text("data.turnId") != running.Text("data.turnId") {
 				fail("started during " + string(running))
 			}
-			if running = event; attempt > 1 {
+			running = event
+			if attempt > 1 {
 				total["turns retaken"]++
 			}
 		case endsTurn(event):
@@ -44,19 +47,22 @@ func (u *user) checkMessages(log []gt.JSON, total tally) {
 				fail("no answer to " + string(running))
 			}
 			if event.Type() == "error" {
-				if total["turns given up"]++; running.Int("data.attempt") < 3 {
+				total["turns given up"]++
+				if running.Int("data.attempt") < 3 {
 					fail("failed before its third attempt")
 				}
 			}
 			total["turns"]++
-			answered, running = max(answered, running.Int("data.through")), ""
+			answered = max(answered, running.Int("data.through"))
+			running = ""
 		}
 	}
 	if answered < lastMessage || running != "" {
 		u.t.Errorf("%s: the last message is event %d, the answers reach %d, and %q is running", u.session, lastMessage, answered, running)
 	}
 	for _, mid := range u.sent {
-		if total["acknowledged"]++; stored[mid] == 0 {
+		total["acknowledged"]++
+		if stored[mid] == 0 {
 			u.t.Errorf("%s: %s was acknowledged and is lost", u.session, mid)
 		}
 	}
@@ -74,7 +80,8 @@ func (u *user) checkWrites(log []gt.JSON, total tally) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for id, events := range byCall {
-		sent, status := u.refunds[id], events[len(events)-1].Text("data.status")
+		sent := u.refunds[id]
+		status := events[len(events)-1].Text("data.status")
 		delete(u.refunds, id)
 		total["writes "+status]++
 		_, confirmed := u.confirmed.Load(id)
@@ -93,7 +100,8 @@ func (u *user) checkWrites(log []gt.JSON, total tally) {
 // checked as they came.
 func (w *watcher) check(logs map[string][]gt.JSON) {
 	for _, frame := range w.seen {
-		log, seq := logs[frame.Text("sessionId")], frame.Int("event.seq")
+		log := logs[frame.Text("sessionId")]
+		seq := frame.Int("event.seq")
 		if seq > len(log) || log[seq-1] != frame.Get("event") {
 			w.t.Errorf("the watcher of %q saw what the log lacks: %s", w.session, frame)
 		}

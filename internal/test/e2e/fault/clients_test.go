@@ -45,10 +45,12 @@ func (u *user) call(n *gt.Process, method, path string, body any) (gt.JSON, bool
 
 func (u *user) talk(ctx context.Context) {
 	for i := 0; ctx.Err() == nil; i++ {
-		mid, text := "m"+strconv.Itoa(i), []string{"hello", "hello", "a refund, please"}[u.random.IntN(3)]
+		mid := "m" + strconv.Itoa(i)
+		text := []string{"hello", "hello", "a refund, please"}[u.random.IntN(3)]
 		send := []func(mid, text string) bool{u.post, u.interact, u.interact}[u.random.IntN(3)]
 		for acknowledged := false; !acknowledged && ctx.Err() == nil; time.Sleep(pace) {
-			if acknowledged = send(mid, text); acknowledged {
+			acknowledged = send(mid, text)
+			if acknowledged {
 				u.sent = append(u.sent, mid)
 			}
 		}
@@ -126,7 +128,8 @@ func (w *watcher) watch(ctx context.Context) {
 
 func (w *watcher) read(ctx context.Context, s *gt.Socket) {
 	s.Send(object{"type": "subscribe", "token": key, "agentId": "support", "sessionId": w.session, "after": w.seq.Load()})
-	last, ended := map[string]int{}, map[string]bool{}
+	last := map[string]int{}
+	ended := map[string]bool{}
 	if w.session != "" {
 		last[w.session] = int(w.seq.Load())
 	}
@@ -146,11 +149,13 @@ func (w *watcher) read(ctx context.Context, s *gt.Socket) {
 				w.t.Errorf("a live frame followed its turn's end: %s", frame)
 			}
 		case "event":
-			session, seq := frame.Text("sessionId"), frame.Int("event.seq")
+			session := frame.Text("sessionId")
+			seq := frame.Int("event.seq")
 			if before, known := last[session]; known && seq != before+1 {
 				w.t.Errorf("the watcher of %q got event %d of %s after %d", w.session, seq, session, before)
 			}
-			last[session], w.seen = seq, append(w.seen, frame)
+			last[session] = seq
+			w.seen = append(w.seen, frame)
 			w.seq.Store(int64(seq))
 			if endsTurn(frame.Get("event")) {
 				ended[frame.Text("event.data.turnId")] = true

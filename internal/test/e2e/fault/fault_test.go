@@ -71,7 +71,8 @@ func TestFaults(t *testing.T) {
 	talk, stopTalking := context.WithCancel(watch)
 	defer stopTalking()
 
-	users, everything := make([]*user, sessions), &watcher{world: w, random: newRandom()}
+	users := make([]*user, sessions)
+	everything := &watcher{world: w, random: newRandom()}
 	for i := range users {
 		u := newUser(w, "s"+strconv.Itoa(i), newRandom(), newRandom())
 		talking.Go(func() { u.talk(talk) })
@@ -87,7 +88,8 @@ func TestFaults(t *testing.T) {
 	stopTalking()
 	talking.Wait()
 
-	total, logs := tally{}, map[string][]gt.JSON{}
+	total := tally{}
+	logs := map[string][]gt.JSON{}
 	for _, u := range users {
 		logs[u.session] = u.settle()
 	}

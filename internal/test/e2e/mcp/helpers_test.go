@@ -73,7 +73,8 @@ func (mailSession) Rcpt(string, *smtp.RcptOptions) error { return nil }
 
 func (m mailSession) Data(r io.Reader) error {
 	data, err := io.ReadAll(r)
-	if m.inbox.add(string(data)); strings.Contains(string(data), hangUp) {
+	m.inbox.add(string(data))
+	if strings.Contains(string(data), hangUp) {
 		return m.conn.Conn().Close()
 	}
 	return err

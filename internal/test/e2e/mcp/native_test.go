@@ -63,7 +63,8 @@ func TestAWriteSaysWhatItChanged(t *testing.T) {
 func TestEachWriteDryAndForReal(t *testing.T) {
 	w := newWorld(t)
 	w.converse("c")
-	eve, contact := w.as("eve"), w.newContact()
+	eve := w.as("eve")
+	contact := w.newContact()
 	slot := w.call("agent_check_availability", object{"agent_id": "sales"}).Text("slots.0.slot_id")
 	for _, write := range []struct {
 		name string
@@ -80,7 +81,8 @@ func TestEachWriteDryAndForReal(t *testing.T) {
 		{"agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"}},
 		{"agent_transfer_to_human", object{"agent_id": "sales", "conversation_id": "c", "reason": "a large order"}},
 	} {
-		before, letters := w.dump(), len(w.mail.all())
+		before := w.dump()
+		letters := len(w.mail.all())
 		eve.refuses("NOT_FOUND", write.name, write.args)
 		write.args["dry_run"] = true
 		has(t, w.call(write.name, write.args), "simulated", "true")
@@ -209,7 +211,8 @@ func TestTwentyRacingBookingsGiveOneMeeting(t *testing.T) {
 		racers.Wait()
 		var meetings int
 		_, err := w.database().Row(t.Context(), `SELECT count(*) FROM meetings`, nil, &meetings)
-		if must(t, err); meetings != 1 || booked.Load() != 1 {
+		must(t, err)
+		if meetings != 1 || booked.Load() != 1 {
 			t.Errorf("%d bookings succeeded, and there are %d meetings", booked.Load(), meetings)
 		}
 	})

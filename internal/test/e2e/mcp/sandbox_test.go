@@ -108,7 +108,8 @@ func TestATimerThatFiresBetweenInputsIsReported(t *testing.T) {
 }
 
 func TestWhatASlowTurnSaysComesWithTheNextReport(t *testing.T) {
-	w, gate := newWorld(t), modeltest.NewGate()
+	w := newWorld(t)
+	gate := modeltest.NewGate()
 	w.model.Script(modeltest.Wait(gate).Text("Late."), modeltest.Text("Next."))
 	chat := w.startChat("sales")
 	has(t, w.call(chatSend, object{"session_id": chat, "message": "hi", "timeout_ms": 50}), "status", `"running"`, "replies", "[]")
@@ -132,7 +133,8 @@ func TestALimitBlocksAChat(t *testing.T) {
 }
 
 func TestEndingAChatStopsItsTurn(t *testing.T) {
-	w, gate := newWorld(t), modeltest.NewGate()
+	w := newWorld(t)
+	gate := modeltest.NewGate()
 	w.model.Script(modeltest.Wait(gate))
 	chat := w.startChat("sales")
 	var sending sync.WaitGroup
@@ -165,7 +167,8 @@ func (w *world) everyWrite() (names []string) {
 }
 
 func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
-	meta, twilio := channeltest.StartMeta(t), channeltest.StartTwilio(t)
+	meta := channeltest.StartMeta(t)
+	twilio := channeltest.StartTwilio(t)
 	w := newWorld(t, func(s *gt.Setup) {
 		s.Config["agents"].(list)[0].(object)["channel"] = "whatsapp"
 		s.Config["channels"] = list{meta.Config("wa", "sales"), twilio.Config("sms", "texter")}
@@ -180,7 +183,8 @@ func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
 	w.call(chatEnd, object{"session_id": bySMS})
 
 	started := w.call(chatStart, object{"agent_id": "sales", "lead_simulation": object{"name": "Lia", "phone": "+15550123", "tag_ids": list{"old"}}})
-	chat, called := started.Text("session_id"), w.everyWrite()
+	chat := started.Text("session_id")
+	called := w.everyWrite()
 	got := w.say(chat, "Do it all")
 	for _, name := range nativeWrites {
 		if !slices.Contains(called, name) {

@@ -117,7 +117,8 @@ func TestTheCommands(t *testing.T) {
 
 		c := connectOver(t, &sdk.CommandTransport{Command: command("mcp")}, nil)
 		listed, err := c.ListTools(t.Context(), nil)
-		if must(t, err); len(listed.Tools) != len(c.catalog()) {
+		must(t, err)
+		if len(listed.Tools) != len(c.catalog()) {
 			t.Errorf("the bridge lists %d tools", len(listed.Tools))
 		}
 		chat := c.startChat("demo")

@@ -62,7 +62,8 @@ func TestTheCatalogListsEveryToolAndTheManualsNameThem(t *testing.T) {
 
 func TestEachToolChecksItsKeyAndItsArguments(t *testing.T) {
 	w := newWorld(t)
-	unscoped, vic := w.as("unscoped"), w.as("vic")
+	unscoped := w.as("unscoped")
+	vic := w.as("vic")
 	open := []string{"interact_with_agent", "get_ui_engine_spec", "test_agent_tool", "test_agent_tool_request"}
 	forAnyUser := map[string]string{"knowledge_search": "knowledge:read", "agent_transfer_to_human": "conversations:write"}
 	for _, tool := range w.catalog() {

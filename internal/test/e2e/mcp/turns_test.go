@@ -43,7 +43,8 @@ func TestInteractSummarizesUIMessages(t *testing.T) {
 }
 
 func TestATurnOutlivesTheWaitForIt(t *testing.T) {
-	w, gate := newWorld(t), modeltest.NewGate()
+	w := newWorld(t)
+	gate := modeltest.NewGate()
 	w.model.Script(modeltest.Text("One ").Wait(gate).Text("two."))
 	request := object{"agentId": "sales", "convoId": "c", "prompt": "Count", "actionMetadata": object{"mid": "m1"}, "timeoutMs": 100}
 	has(t, w.call(interact, request), "timedOut", "true", "closeCode", "null", "metadata", "null", "turns.#", "1")
@@ -64,7 +65,8 @@ func TestInteractFailsAsTheSocketDoes(t *testing.T) {
 }
 
 func TestRevokingAKeyEndsItsWait(t *testing.T) {
-	w, gate := newWorld(t), modeltest.NewGate()
+	w := newWorld(t)
+	gate := modeltest.NewGate()
 	w.model.Script(modeltest.Wait(gate))
 	made := w.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "vic"})
 	go func() {

@@ -10,7 +10,8 @@ import (
 )
 
 func TestARevokedKeyStopsItsScript(t *testing.T) {
-	w, gate := newWorld(t), modeltest.NewGate()
+	w := newWorld(t)
+	gate := modeltest.NewGate()
 	made := w.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "ci", "admin": true, "scopes": keys.AllScopes()})
 	ci := connectOver(t, overHTTP(w.node, made.Text("key")), nil)
 	w.model.Script(modeltest.Wait(gate).Text("One."))

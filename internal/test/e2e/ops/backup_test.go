@@ -36,7 +36,8 @@ func backupIsRestored(t *testing.T, turnway binary) {
 		}
 	})
 	testenv.Eventually(t, "the load to begin", func() bool { return answered.Load() >= 3 })
-	before, backup := int(answered.Load()), filepath.Join(t.TempDir(), "100% of it?.db")
+	before := int(answered.Load())
+	backup := filepath.Join(t.TempDir(), "100% of it?.db")
 	turnway.succeeds(t, "backup", "--database", setup.Database, backup)
 	stop()
 	files, _ := os.ReadDir(filepath.Dir(backup))
@@ -66,9 +67,11 @@ func backupIsRestored(t *testing.T, turnway binary) {
 }
 
 func backupRefusals(t *testing.T, turnway binary) {
-	path, folder := testenv.SQLitePath(t), t.TempDir()
+	path := testenv.SQLitePath(t)
+	folder := t.TempDir()
 	must(t, testenv.OpenDB(t, path).Close())
-	before, backup := read(t, path), filepath.Join(folder, "backup.db")
+	before := read(t, path)
+	backup := filepath.Join(folder, "backup.db")
 	turnway.refuses(t, "exists already", "backup", "--database", path, path)
 	turnway.refuses(t, "there is no turnway.db", "backup", backup)
 	turnway.refuses(t, "missing: no such file", "backup", "--database", path, filepath.Join(folder, "missing", "backup.db"))

@@ -103,7 +103,8 @@ func shopAssistant(r modeltest.Request) modeltest.Reply {
 	for i := len(r.Messages) - 1; r.Messages[i].Role != model.RoleUser; i -= 2 {
 		steps++
 	}
-	reply, arguments := modeltest.Think("Let me see."), fmt.Sprintf(`{"about":%q}`, question)
+	reply := modeltest.Think("Let me see.")
+	arguments := fmt.Sprintf(`{"about":%q}`, question)
 	switch {
 	case steps == 0 && strings.Contains(question, "order"):
 		return reply.Call("find_order", arguments)
@@ -130,7 +131,9 @@ func checkConversation(t *testing.T, api string, mock *modeltest.Server, refunds
 	if refunds != conversationTurns/10 {
 		t.Errorf("%d refunds were sent, want %d", refunds, conversationTurns/10)
 	}
-	input, cached, prompts := 0, 0, map[string]bool{}
+	input := 0
+	cached := 0
+	prompts := map[string]bool{}
 	for _, r := range mock.Requests() {
 		input += r.InputTokens
 		cached += r.CachedTokens

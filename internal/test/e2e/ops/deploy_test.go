@@ -30,7 +30,8 @@ func examplesAreValid(t *testing.T, turnway binary) {
 }
 
 func monitoringNamesRealMetrics(t *testing.T, turnway binary) {
-	mock, address := modeltest.Start(t), freeAddress(t)
+	mock := modeltest.Start(t)
+	address := freeAddress(t)
 	n := gt.StartProcess(t, string(turnway), gt.Setup{Model: mock, Config: object{
 		"metricsListen": address, "limits": object{"keyTurnsPerMinute": 1}, "keys": []object{gt.User("ana")},
 		"agents": []object{{
@@ -47,7 +48,8 @@ func monitoringNamesRealMetrics(t *testing.T, turnway binary) {
 	n.Interact(t, ana, ask("shop", "s", "one too many"))
 	testenv.Eventually(t, "the turn to be counted", func() bool { return scrape(t, address)["turnway_turn_duration_seconds_count"] > 0 })
 
-	metrics, dashboard := scrape(t, address), read(t, deploy+"monitoring/dashboard.json")
+	metrics := scrape(t, address)
+	dashboard := read(t, deploy+"monitoring/dashboard.json")
 	if !json.Valid(dashboard) {
 		t.Error("the dashboard is not JSON")
 	}

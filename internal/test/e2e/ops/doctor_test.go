@@ -46,7 +46,8 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 	})
 
 	t.Run("PostgreSQL and Redis", func(t *testing.T) {
-		url, redis := testenv.StartPostgres(t).NewDatabase(t), testenv.StartRedis(t)
+		url := testenv.StartPostgres(t).NewDatabase(t)
+		redis := testenv.StartRedis(t)
 		doctor(t, object{"database": url, "redis": redis.URL()}, 0, "not used yet", "ok    redis: it answers")
 		if made := column(t, connect(t, url), `SELECT tablename FROM pg_tables WHERE schemaname = 'public'`); len(made) > 0 {
 			t.Errorf("doctor made %v", made)
@@ -69,7 +70,8 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 	})
 
 	t.Run("models", func(t *testing.T) {
-		good, bad := modeltest.Start(t), modeltest.Start(t)
+		good := modeltest.Start(t)
+		bad := modeltest.Start(t)
 		good.Handle(callsOnce(modeltest.Text("OK")))
 		roles := object{"default": good.Config(), "new": good.ResponsesConfig(), "other": good.AnthropicConfig(), "embeddings": good.Config()}
 		doctor(t, object{"models": roles}, 0, "ok    model default: mock-model answers, calls a tool", "ok    model new", "ok    model other", "ok    model embeddings")

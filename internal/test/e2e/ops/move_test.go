@@ -18,7 +18,8 @@ func moves(t *testing.T, turnway binary) {
 	postgres := testenv.StartPostgres(t)
 
 	t.Run("a store in use", func(t *testing.T) {
-		setup, url := sampleSetup(t, testenv.SQLitePath(t)), postgres.NewDatabase(t)
+		setup := sampleSetup(t, testenv.SQLitePath(t))
+		url := postgres.NewDatabase(t)
 		n := gt.Start(t, setup)
 		s := fill(t, n, setup.Model)
 		turnway.refuses(t, "stop it first", "move", "--database", setup.Database, url)
@@ -34,7 +35,8 @@ func moves(t *testing.T, turnway binary) {
 	})
 
 	t.Run("every table, after a failure", func(t *testing.T) {
-		path, url := testenv.SQLitePath(t), postgres.NewDatabase(t)
+		path := testenv.SQLitePath(t)
+		url := postgres.NewDatabase(t)
 		must(t, testenv.OpenDB(t, path).Close())
 		source := connect(t, path)
 		for _, table := range tablesOf(t, source) {
@@ -52,7 +54,8 @@ func moves(t *testing.T, turnway binary) {
 	})
 
 	t.Run("refusals", func(t *testing.T) {
-		path, url := testenv.SQLitePath(t), postgres.NewDatabase(t)
+		path := testenv.SQLitePath(t)
+		url := postgres.NewDatabase(t)
 		must(t, testenv.OpenDB(t, path).Close())
 		execute(t, url, `CREATE ROLE mover LOGIN`)
 		turnway.refuses(t, "GRANT CREATE", "move", "--database", path, strings.Replace(url, "turnway@", "mover@", 1))
@@ -80,7 +83,8 @@ func addRow(t *testing.T, sqlite *sql.DB, table string) {
 	}
 	var values []string
 	for _, declared := range column(t, sqlite, `SELECT type FROM pragma_table_info($1)`, table) {
-		if values = append(values, literals[declared]); literals[declared] == "" {
+		values = append(values, literals[declared])
+		if literals[declared] == "" {
 			t.Fatalf("%s has a column of type %s; add a value of that type here", table, declared)
 		}
 	}
@@ -90,7 +94,8 @@ func addRow(t *testing.T, sqlite *sql.DB, table string) {
 
 func wantSameRows(t *testing.T, path, url string) {
 	t.Helper()
-	from, to := connect(t, path), connect(t, url)
+	from := connect(t, path)
+	to := connect(t, url)
 	for _, table := range tablesOf(t, from) {
 		if want, got := rowsOf(t, from, table), rowsOf(t, to, table); !slices.Equal(got, want) {
 			t.Errorf("%s holds\n%v, want\n%v", table, got, want)
@@ -105,7 +110,8 @@ func rowsOf(t *testing.T, d *sql.DB, table string) (all []string) {
 	names, err := rows.Columns()
 	must(t, err)
 	for rows.Next() {
-		values, pointers := make([]sql.NullString, len(names)), make([]any, len(names))
+		values := make([]sql.NullString, len(names))
+		pointers := make([]any, len(names))
 		for i := range values {
 			pointers[i] = &values[i]
 		}

@@ -24,7 +24,8 @@ import (
 
 // startNginx runs the shipped files, with only their addresses and paths replaced.
 func startNginx(t *testing.T, nodes [2]*gt.Process) *gt.Node {
-	folder, address := t.TempDir(), freeAddress(t)
+	folder := t.TempDir()
+	address := freeAddress(t)
 	temporary := ""
 	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
 		temporary += fmt.Sprintf("%s_temp_path %q;\n", kind, filepath.Join(folder, kind))
@@ -131,7 +132,8 @@ func converse(t *testing.T, n *gt.Node, request object) (x gt.Exchange, tries in
 			continue
 		}
 		s.Send(request)
-		if x = s.Drain(); x.Code != 1012 && x.Code != -1 {
+		x = s.Drain()
+		if x.Code != 1012 && x.Code != -1 {
 			break
 		}
 	}

@@ -58,7 +58,8 @@ func (b binary) expect(t *testing.T, args, env []string, status int, texts ...st
 	ctx, cancel := context.WithTimeout(t.Context(), 2*testenv.Patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, string(b), args...)
-	cmd.Dir, cmd.Env = t.TempDir(), append([]string{}, env...)
+	cmd.Dir = t.TempDir()
+	cmd.Env = append([]string{}, env...)
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != status {
 		t.Fatalf("turnway %v: %v, want the status %d\n%s", args, err, status, output)

@@ -14,7 +14,8 @@ import (
 func TestRetention(t *testing.T) {
 	t.Parallel()
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
-		mock, gate := modeltest.Start(t), modeltest.NewGate()
+		mock := modeltest.Start(t)
+		gate := modeltest.NewGate()
 		setup := gt.Setup{Database: fresh(t), Model: mock, Config: object{"keys": []object{gt.User("ana")}, "agents": []object{
 			{"id": "shop", "owner": "ana", "tools": []object{{"name": "add_tag", "type": "action", "native": "add_tag"}}},
 			{"id": "reminds", "owner": "ana", "nodes": []object{
@@ -23,7 +24,8 @@ func TestRetention(t *testing.T) {
 				{"id": "end", "type": "end"},
 			}},
 		}}}
-		n, d := gt.Start(t, setup), testenv.OpenDB(t, setup.Database)
+		n := gt.Start(t, setup)
+		d := testenv.OpenDB(t, setup.Database)
 		tag := modeltest.Call("add_tag", `{"tags":["a"]}`)
 		mock.Script(tag, modeltest.Text("Tagged."), tag, modeltest.Text("Still ").Wait(gate).Text("here."))
 		n.Interact(t, ana, ask("shop", "idle", "Tag me"))
@@ -75,7 +77,8 @@ func TestRetention(t *testing.T) {
 				t.Errorf("%d of %s, want %d", got, query, want)
 			}
 		}
-		if gate.Release(); running.Drain().Reply() != "Still here." {
+		gate.Release()
+		if running.Drain().Reply() != "Still here." {
 			t.Errorf("the running turn ended with %v", running.Frames)
 		}
 	})

@@ -68,7 +68,8 @@ func fill(t *testing.T, n *gt.Node, mock *modeltest.Server) sample {
 func (s sample) verify(t *testing.T, database string) *gt.Node {
 	t.Helper()
 	setup := sampleSetup(t, database)
-	n, mock := gt.Start(t, setup), setup.Model
+	n := gt.Start(t, setup)
+	mock := setup.Model
 	for path, then := range s.Answers {
 		wantWithin(t, path, then, n.Must(t, s.Key, "GET "+path, nil))
 	}

@@ -108,7 +108,8 @@ func (c *crowd) send(bytes string) *client {
 
 func (c *crowd) dial(ctx context.Context, path, key string, request object) *client {
 	s := c.send("")
-	if s.ctx = ctx; s.err != nil {
+	s.ctx = ctx
+	if s.err != nil {
 		return s
 	}
 	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return s.tcp, nil }}
@@ -116,7 +117,8 @@ func (c *crowd) dial(ctx context.Context, path, key string, request object) *cli
 	if key != "" {
 		options.HTTPHeader = http.Header{"Authorization": {"Bearer " + key}}
 	}
-	if s.ws, _, s.err = websocket.Dial(ctx, c.node.URL+path, options); s.err == nil { //nolint:bodyclose // Dial owns the body
+	s.ws, _, s.err = websocket.Dial(ctx, c.node.URL+path, options)
+	if s.err == nil { //nolint:bodyclose // Dial owns the body
 		s.ws.SetReadLimit(-1)
 		s.err = s.ws.Write(ctx, websocket.MessageText, jsonx.Must(request))
 	}
@@ -144,7 +146,8 @@ func (s *client) until(name string) *client {
 func (s *client) call(route string) *client {
 	if s.err == nil {
 		var response gt.Response
-		if response, s.err = s.node.TryAPI(s.t, ana, route, nil); response.Status >= 300 {
+		response, s.err = s.node.TryAPI(s.t, ana, route, nil)
+		if response.Status >= 300 {
 			s.err = fmt.Errorf("%s: %s", route, response.Body)
 		}
 	}
@@ -175,7 +178,8 @@ func (s *client) fallSilent() error {
 	if s.err != nil {
 		return s.vanish()
 	}
-	if s.silent = append(s.silent, s); len(s.silent) > mostSilent {
+	s.silent = append(s.silent, s)
+	if len(s.silent) > mostSilent {
 		_ = s.silent[0].vanish()
 		s.silent = s.silent[1:]
 	}

@@ -58,7 +58,8 @@ func soak(t *testing.T, turnway binary) {
 	must(t, err)
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"done":true}`) }))
 	defer shop.Close()
-	mock, address := modeltest.Start(t), freeAddress(t)
+	mock := modeltest.Start(t)
+	address := freeAddress(t)
 	mock.Handle(func(r modeltest.Request) modeltest.Reply {
 		mock.Forget()
 		return soakReply(r.LastMessage())
@@ -95,7 +96,8 @@ func soak(t *testing.T, turnway binary) {
 	// Memory is compared with a warm node's, as much is set up at first use.
 	c := &crowd{t: t, node: &node.Node}
 	c.run(2, 0)
-	if c.dropSilent(); t.Failed() {
+	c.dropSilent()
+	if t.Failed() {
 		return
 	}
 	warm := settle(usage{heap: 1 << 40, resident: 1 << 40})
@@ -116,7 +118,8 @@ func soak(t *testing.T, turnway binary) {
 
 // soakReply acts out the first word of the prompt.
 func soakReply(last model.Message) modeltest.Reply {
-	begun, end := modeltest.Text(`[{"type":"text","payload":{"message":"One moment. `), `"}}]`
+	begun := modeltest.Text(`[{"type":"text","payload":{"message":"One moment. `)
+	end := `"}}]`
 	word, _, _ := strings.Cut(last.Text, " ")
 	switch word {
 	case "lookup", "refund":
@@ -135,7 +138,8 @@ func soakReply(last model.Message) modeltest.Reply {
 func (c *crowd) run(least int, duration time.Duration) map[string]int {
 	var playing sync.WaitGroup
 	var mu sync.Mutex
-	rounds, began := map[string]int{}, time.Now()
+	rounds := map[string]int{}
+	began := time.Now()
 	for kind, play := range clients {
 		playing.Go(func() {
 			pace := time.NewTicker(100 * time.Millisecond)
@@ -143,7 +147,8 @@ func (c *crowd) run(least int, duration time.Duration) map[string]int {
 			for round := 0; (round < least || time.Since(began) < duration) && !c.t.Failed(); round++ {
 				ctx, cancel := context.WithTimeout(c.t.Context(), testenv.Patience)
 				err := play(ctx, c, fmt.Sprintf("%s-%d-%d", kind, began.UnixMilli(), round))
-				if cancel(); err != nil {
+				cancel()
+				if err != nil {
 					c.t.Errorf("%s, round %d: %v", kind, round, err)
 				}
 				mu.Lock()
