@@ -39,6 +39,8 @@ type Config struct {
 	ModelURL, Model string
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
+	// Extensions adds models, tools and channels. It is a pointer so that Config stays comparable.
+	Extensions *Extensions
 }
 
 // A Gateway is one node.
@@ -58,11 +60,23 @@ type Gateway struct {
 // New reads the settings, binds the port and opens the database. The Gateway
 // takes up unfinished turns at once, and requests from Serve on.
 func New(c Config) (*Gateway, error) {
-	settings, err := config.Load(config.Options{File: c.File, Listen: c.Listen, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model})
+	backends, err := c.Extensions.backends()
 	if err != nil {
 		return nil, err
 	}
-	p := &parts{settings: settings, logger: telemetry.WithTraceIDs(cmp.Or(c.Logger, slog.Default()))}
+	settings, err := config.Load(config.Options{
+		File:     c.File,
+		Listen:   c.Listen,
+		Database: c.Database,
+		Redis:    c.Redis,
+		ModelURL: c.ModelURL,
+		Model:    c.Model,
+		Backends: backends,
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := &parts{settings: settings, backends: backends, logger: telemetry.WithTraceIDs(cmp.Or(c.Logger, slog.Default()))}
 	listener, err := p.listen()
 	if err != nil {
 		return nil, err

@@ -19,7 +19,6 @@ import (
 	"github.com/turnway/turnway/internal/api/upload"
 	"github.com/turnway/turnway/internal/api/watch"
 	"github.com/turnway/turnway/internal/api/web"
-	"github.com/turnway/turnway/internal/base/egress"
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/knowledge"
@@ -36,6 +35,7 @@ import (
 // parts are the services behind the routes.
 type parts struct {
 	settings *config.Config
+	backends *config.Backends
 	logger   *slog.Logger
 	url      string
 	adminKey string
@@ -72,7 +72,18 @@ func (p *parts) background(work func(context.Context)) {
 }
 
 func (p *parts) open(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{p.openTelemetry, p.openStore, p.openAgents, p.openTools, p.openSessions, p.openRoutes, p.openChannels, p.openMCP} {
+	steps := []func(context.Context) error{
+		p.openTelemetry,
+		p.openStore,
+		p.openModels,
+		p.openAgents,
+		p.openTools,
+		p.openSessions,
+		p.openRoutes,
+		p.openChannels,
+		p.openMCP,
+	}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -109,12 +120,8 @@ func (p *parts) openStore(ctx context.Context) (err error) {
 }
 
 func (p *parts) openAgents(ctx context.Context) (err error) {
-	p.models, err = model.NewRoles(p.settings.Models, demo.Model(p.url))
-	if err != nil {
-		return err
-	}
 	p.knowledge = knowledge.New(p.log.DB(), p.models.Embedder(), p.logger)
-	p.closers = append(p.closers, p.models.Close, p.knowledge.Close)
+	p.closers = append(p.closers, p.knowledge.Close)
 	configured := p.settings.Agents
 	for i, a := range configured {
 		if len(a.Knowledge) > 0 {
@@ -134,21 +141,6 @@ func (p *parts) openAgents(ctx context.Context) (err error) {
 	p.agents = agent.NewRegistry(p.log.DB(), p.vault, configured, p.models.Names())
 	p.guard = &access.Guard{Keys: p.keys, Agents: p.agents}
 	return err
-}
-
-func (p *parts) openTools(context.Context) error {
-	guard, err := egress.New(p.settings.Egress.Allow)
-	if err != nil {
-		return err
-	}
-	p.crm, err = crm.New(crm.Options{DB: p.log.DB(), Config: p.settings.CRM, Agents: p.agents, Knowledge: p.knowledge})
-	if err != nil {
-		return err
-	}
-	p.credentials = tool.NewCredentials(p.log.DB(), p.vault)
-	p.tools = tool.NewRunner(tool.Options{Egress: guard, Credentials: p.credentials, Natives: p.crm})
-	p.closers = append(p.closers, p.tools.Close)
-	return nil
 }
 
 func (p *parts) openSessions(ctx context.Context) (err error) {

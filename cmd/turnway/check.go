@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/turnway/turnway/internal/builtin"
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/models/model"
@@ -21,7 +22,7 @@ func (c *checkCommand) Run() error {
 	if c.Config == "" {
 		return errors.New("give the file to check with --config")
 	}
-	settings, err := config.Load(config.Options{File: c.Config})
+	settings, err := config.Load(config.Options{File: c.Config, Backends: builtin.Backends()})
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/turnway/turnway/internal/builtin"
 	"github.com/turnway/turnway/internal/cli/doctor"
 	"github.com/turnway/turnway/internal/config"
 )
@@ -16,7 +17,7 @@ type doctorCommand struct {
 }
 
 func (c *doctorCommand) Run() error {
-	settings, err := config.Load(config.Options{File: c.Config, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model})
+	settings, err := config.Load(config.Options{File: c.Config, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model, Backends: builtin.Backends()})
 	if err != nil {
 		return err
 	}

@@ -7,10 +7,8 @@ package config
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/turnway/turnway/internal/access/keys"
@@ -25,6 +23,10 @@ import (
 // Options are the command line's flags. An empty one is not set.
 type Options struct {
 	File, Listen, Database, Redis, ModelURL, Model string
+
+	// Backends check their own sections. With nil those sections go unchecked, which
+	// lets a command that needs only the database read the config of an extended server.
+	Backends *Backends
 }
 
 // A Config from Load is valid and has its defaults filled in.
@@ -58,7 +60,8 @@ type Config struct {
 	// Demo asks for the demo agent: there is no file, or it has no `agents`.
 	Demo bool `json:"-"`
 
-	from *sources
+	from     *sources
+	backends *Backends
 }
 
 // TLS names the PEM files of the public port's certificate. Without them it is plain HTTP.
@@ -79,6 +82,7 @@ func Load(o Options) (*Config, error) {
 		SnapshotInterval: jsonx.Duration(50 * time.Millisecond),
 		ShutdownGrace:    jsonx.Duration(25 * time.Second),
 		Limits:           limit.Defaults(),
+		backends:         o.Backends,
 	}
 	from := &sources{file: c.File, lines: map[string]int{}, overrides: map[string]string{}}
 	c.from = from
@@ -98,11 +102,6 @@ func Load(o Options) (*Config, error) {
 		return nil, from.locate(err)
 	}
 	return c, nil
-}
-
-// ChatRoles lists the model roles that an agent may name.
-func (c *Config) ChatRoles() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Models)), func(role string) bool { return role == model.EmbeddingsRole })
 }
 
 func (c *Config) resolvePaths() {

@@ -3,12 +3,9 @@ package config
 import (
 	"cmp"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 
@@ -16,14 +13,25 @@ import (
 	"github.com/turnway/turnway/internal/base/egress"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
-	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/store/db"
 )
 
 const minSecretKey = 16
 
 func (c *Config) validate() error {
-	return cmp.Or(c.checkServer(), c.TLS.check(), c.readProxies(), c.Limits.Validate(), c.Egress.check(), c.MCP.check(), c.checkModels(), c.checkKeys(), c.CRM.Validate(), c.checkAgents(), c.checkChannels())
+	return cmp.Or(
+		c.checkServer(),
+		c.TLS.check(),
+		c.readProxies(),
+		c.Limits.Validate(),
+		c.Egress.check(),
+		c.MCP.check(),
+		c.checkModels(),
+		c.checkKeys(),
+		c.CRM.Validate(),
+		c.checkAgents(),
+		c.checkChannels(),
+	)
 }
 
 // checkServer never quotes a URL, which may hold a password.
@@ -73,14 +81,6 @@ func (c *Config) readProxies() (err error) {
 	return err
 }
 
-func (c *Config) checkModels() error {
-	roles, err := model.NewRoles(c.Models, struct{ model.Provider }{}) // never called
-	if err == nil {
-		roles.Close()
-	}
-	return err
-}
-
 func (e Egress) check() error {
 	for i, entry := range e.Allow {
 		if _, err := egress.New([]string{entry}); err != nil {
@@ -102,32 +102,6 @@ func (c *Config) checkKeys() error {
 			return fault.At(path+".key", "is the same as that of keys[%d]; each entry needs its own", first)
 		}
 		seen[entry.Key] = i
-	}
-	return nil
-}
-
-func (c *Config) checkAgents() error {
-	seen := map[string]int{}
-	roles := c.ChatRoles()
-	for i, a := range c.Agents {
-		path := fmt.Sprintf("agents[%d]", i)
-		if err := cmp.Or(a.Validate(roles), c.CRM.CheckAgent(a), checkKnowledge(a.Knowledge)); err != nil {
-			return strictjson.Under(path, err)
-		}
-		if first, repeated := seen[a.ID]; repeated {
-			return fault.At(path+".id", "%s is also the id of agents[%d]", a.ID, first)
-		}
-		seen[a.ID] = i
-	}
-	return nil
-}
-
-func checkKnowledge(paths []string) error {
-	for i, path := range paths {
-		_, err := os.Stat(path)
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			return fault.At(fmt.Sprintf("knowledge[%d]", i), "cannot read %q: %v (paths are relative to the config file)", path, pathErr.Err)
-		}
 	}
 	return nil
 }

@@ -1,0 +1,24 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/turnway/turnway/internal/base/egress"
+	"github.com/turnway/turnway/internal/tools/crm"
+	"github.com/turnway/turnway/internal/tools/tool"
+)
+
+func (p *parts) openTools(context.Context) error {
+	guard, err := egress.New(p.settings.Egress.Allow)
+	if err != nil {
+		return err
+	}
+	p.crm, err = crm.New(crm.Options{DB: p.log.DB(), Config: p.settings.CRM, Agents: p.agents, Knowledge: p.knowledge})
+	if err != nil {
+		return err
+	}
+	p.credentials = tool.NewCredentials(p.log.DB(), p.vault)
+	p.tools = tool.NewRunner(tool.Options{Egress: guard, Credentials: p.credentials, Natives: p.crm})
+	p.closers = append(p.closers, p.tools.Close)
+	return nil
+}
