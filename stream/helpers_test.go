@@ -122,7 +122,7 @@ func (b bell) wait(t *testing.T, what string) {
 	t.Helper()
 	select {
 	case <-b:
-	case <-time.After(testenv.Patience):
+	case <-time.After(testenv.Timeout):
 		t.Fatalf("nothing woke the follower, which waits for %s", what)
 	}
 }

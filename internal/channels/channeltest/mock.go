@@ -158,7 +158,7 @@ func Post(t testing.TB, url string, header http.Header, body string) Response {
 	if err == nil {
 		request.Header = header
 		request.Close = true
-		response, err = (&http.Client{Timeout: testenv.Patience}).Do(request)
+		response, err = (&http.Client{Timeout: testenv.Timeout}).Do(request)
 	}
 	if err != nil {
 		t.Errorf("webhook: %v", err)

@@ -159,7 +159,7 @@ func Fetch(method, url string, header http.Header, body string) (Response, error
 	}
 	maps.Copy(request.Header, header)
 	request.Close = true
-	response, err := (&http.Client{Timeout: testenv.Patience}).Do(request)
+	response, err := (&http.Client{Timeout: testenv.Timeout}).Do(request)
 	if err != nil {
 		return Response{}, err
 	}

@@ -29,7 +29,7 @@ type Exchange struct {
 
 // TryDial opens a socket, and returns the HTTP status of a refusal.
 func (n *Node) TryDial(t testing.TB, path string, header http.Header) (s *Socket, status int, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), testenv.Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), testenv.Timeout)
 	defer cancel()
 	conn, response, err := websocket.Dial(ctx, n.URL+path, &websocket.DialOptions{HTTPHeader: header}) //nolint:bodyclose // Dial owns the body
 	if response != nil {
@@ -83,7 +83,7 @@ func (s *Socket) Next() (JSON, bool) {
 	if s.Code != 0 {
 		return "", false
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), testenv.Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), testenv.Timeout)
 	defer cancel()
 	_, frame, err := s.Read(ctx)
 	if err == nil {

@@ -19,13 +19,13 @@ import (
 	"time"
 )
 
-// Patience is how long a test waits for something that should happen.
-const Patience = 60 * time.Second
+// Timeout is how long a test waits for something that should happen.
+const Timeout = 60 * time.Second
 
 // Eventually waits until done returns true, and fails the test if it never does.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !done(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !done(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}

@@ -79,7 +79,7 @@ func TestConfirmedWriteRunsOnceAndTheAgentGoesOn(t *testing.T) {
 func (w *world) serverSentEvents(after string) *bufio.Scanner {
 	r, _ := http.NewRequestWithContext(w.t.Context(), http.MethodGet, w.URL+rest.Prefix+sessionRoute+"/events?after="+after, nil)
 	r.Header = http.Header{"Authorization": {"Bearer " + ana}, "Accept": {"text/event-stream"}}
-	response, err := (&http.Client{Timeout: testenv.Patience}).Do(r)
+	response, err := (&http.Client{Timeout: testenv.Timeout}).Do(r)
 	if err != nil {
 		w.t.Fatal(err)
 	}

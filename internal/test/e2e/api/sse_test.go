@@ -32,7 +32,7 @@ func (s *site) listen(header http.Header, path string) eventStream {
 	}
 	request.Header = header
 	request.Header.Set("Accept", "text/event-stream")
-	response, err := (&http.Client{Timeout: testenv.Patience}).Do(request) //nolint:bodyclose // it ends with the test's context
+	response, err := (&http.Client{Timeout: testenv.Timeout}).Do(request) //nolint:bodyclose // it ends with the test's context
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -218,7 +218,7 @@ func databaseIsDown(t *testing.T, c *cluster) {
 
 func foreignNodeIsRefused(t *testing.T, c *cluster) {
 	c.node()
-	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Timeout)
 	defer cancel()
 	serve := exec.CommandContext(ctx, c.binary, "serve", "--listen", "127.0.0.1:0", "--database", testenv.SQLitePath(t), "--redis", c.Redis)
 	serve.Env = []string{}

@@ -125,7 +125,7 @@ func rollingRestartLosesNothing(t *testing.T, turnway binary) {
 
 // converse sends a message as docs/cluster.md tells a client to.
 func converse(t *testing.T, n *gt.Node, request object) (x gt.Exchange, tries int) {
-	for began := time.Now(); time.Since(began) < testenv.Patience; time.Sleep(20 * time.Millisecond) {
+	for began := time.Now(); time.Since(began) < testenv.Timeout; time.Sleep(20 * time.Millisecond) {
 		tries++
 		s, _, err := n.TryDial(t, "/interact", http.Header{"Authorization": {"Bearer " + ana}})
 		if err != nil {
@@ -146,7 +146,7 @@ func wantEventStream(t *testing.T, n *gt.Node) {
 	request, err := http.NewRequest(http.MethodGet, n.URL+rest.Prefix+"/shop/sessions/quiet/events", nil)
 	must(t, err)
 	request.Header = http.Header{"Authorization": {"Bearer " + ana}, "Accept": {"text/event-stream"}}
-	response, err := (&http.Client{Timeout: testenv.Patience}).Do(request)
+	response, err := (&http.Client{Timeout: testenv.Timeout}).Do(request)
 	must(t, err)
 	defer response.Body.Close()
 	for lines := bufio.NewScanner(response.Body); !strings.Contains(lines.Text(), "session_created"); {

@@ -55,7 +55,7 @@ func TestBinary(t *testing.T) {
 // it printed each of the texts.
 func (b binary) expect(t *testing.T, args, env []string, status int, texts ...string) string {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*testenv.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*testenv.Timeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, string(b), args...)
 	cmd.Dir = t.TempDir()

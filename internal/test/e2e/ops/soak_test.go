@@ -145,7 +145,7 @@ func (c *crowd) run(least int, duration time.Duration) map[string]int {
 			pace := time.NewTicker(100 * time.Millisecond)
 			defer pace.Stop()
 			for round := 0; (round < least || time.Since(began) < duration) && !c.t.Failed(); round++ {
-				ctx, cancel := context.WithTimeout(c.t.Context(), testenv.Patience)
+				ctx, cancel := context.WithTimeout(c.t.Context(), testenv.Timeout)
 				err := play(ctx, c, fmt.Sprintf("%s-%d-%d", kind, began.UnixMilli(), round))
 				cancel()
 				if err != nil {
