@@ -5,15 +5,15 @@ import (
 
 	"github.com/turnway/turnway/internal/api/upload"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/channels/channel"
+	"github.com/turnway/turnway/internal/channels"
 )
 
 func (p *parts) openChannels(ctx context.Context) error {
-	channels := channel.New(channel.Options{
+	service := channels.New(channels.Options{
 		Channels: p.settings.Channels, PublicURL: p.settings.PublicURL, Engine: p.engine, Logger: p.logger,
 		Uploads: upload.New(p.log.DB(), p.guard, p.engine.Sessions, p.url, p.logger),
 	})
-	p.mux.Handle(channel.Path, channels)
+	p.mux.Handle(channels.Path, service)
 	if len(p.settings.Channels) == 0 {
 		return nil
 	}
@@ -25,7 +25,7 @@ func (p *parts) openChannels(ctx context.Context) error {
 			p.logger.Warn("a channel's agent does not exist, so its messages are refused; create it, or correct the config file", "channel", c.ID, "agent", c.Agent)
 		}
 	}
-	p.telemetry.Gauge("turnway.outbox.depth", "Replies that channels have yet to send, on all nodes.", channels.Depth)
-	p.background(channels.KeepSending)
+	p.telemetry.Gauge("turnway.outbox.depth", "Replies that channels have yet to send, on all nodes.", service.Depth)
+	p.background(service.KeepSending)
 	return nil
 }

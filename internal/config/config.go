@@ -15,7 +15,7 @@ import (
 	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/channels/channel"
+	"github.com/turnway/turnway/internal/channels"
 	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/tools/crm"
 )
@@ -51,7 +51,7 @@ type Config struct {
 	Keys     []keys.Configured       `json:"keys"`
 	Agents   []*agent.Agent          `json:"agents"`
 	CRM      crm.Config              `json:"crm"`
-	Channels []channel.Config        `json:"channels"`
+	Channels []channels.Config       `json:"channels"`
 
 	// File is the config file's path, or "" if there is none.
 	File string `json:"-"`

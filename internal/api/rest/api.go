@@ -14,7 +14,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/api/watch"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/channels/channel"
+	"github.com/turnway/turnway/internal/channels"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/internal/turn"
@@ -34,7 +34,7 @@ type API struct {
 	Engine      *turn.Engine
 	Logger      *slog.Logger
 	// Channels tell the render route how an agent's turns are sent.
-	Channels []channel.Config
+	Channels []channels.Config
 	// RequestBytes bounds a JSON body; 0 lifts the bound.
 	RequestBytes int
 	// OnAgentDeleted erases an agent's sessions and knowledge. It is called both

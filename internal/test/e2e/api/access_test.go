@@ -34,7 +34,7 @@ func TestEveryRouteIsDocumentedAndHasARow(t *testing.T) {
 
 	// A ServeMux does not list its patterns, so the gateway's own are read from its source.
 	known := []string{
-		`"/interact"`, `"/watch"`, `"/healthz"`, `"/readyz"`, `rest.Prefix+"/"`, `upload.Path`, `upload.Path+"/"`, `channel.Path`, `mcp.Path`,
+		`"/interact"`, `"/watch"`, `"/healthz"`, `"/readyz"`, `rest.Prefix+"/"`, `upload.Path`, `upload.Path+"/"`, `channels.Path`, `mcp.Path`,
 		`"/"`, `"/demo/"`, // static pages
 	}
 	files, _ := filepath.Glob("../../../../gateway/*.go")

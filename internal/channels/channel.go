@@ -1,9 +1,9 @@
-// Package channel answers WhatsApp and SMS.
+// Package channels answers WhatsApp and SMS.
 //
 // A webhook's message is in the log before the service is answered. What goes
 // out is put in an outbox by the commit that logs it, and any node sends it, in
 // order for each recipient. A message that may have left is never sent again.
-package channel
+package channels
 
 import (
 	"context"
