@@ -20,13 +20,13 @@ func (e *Engine) registerMetrics() {
 	e.Telemetry.Gauge("turnway.turns.running", "Turns running on this node.", func(context.Context) (float64, error) {
 		return float64(e.Limits.Turns.Used()), nil
 	})
-	e.Telemetry.Gauge("turnway.reviews.open", "Sessions that wait for a review, in the whole cluster.", func(ctx context.Context) (float64, error) {
-		open, _, err := e.Sessions.Reviews(ctx)
-		return float64(open), err
-	})
-	e.Telemetry.Gauge("turnway.reviews.oldest_age_seconds", "The longest that one of them has waited.", func(ctx context.Context) (float64, error) {
-		_, longest, err := e.Sessions.Reviews(ctx)
-		return longest.Seconds(), err
+	reviews := []telemetry.Description{
+		{Name: "turnway.reviews.open", Help: "Sessions that wait for a review, in the whole cluster."},
+		{Name: "turnway.reviews.oldest_age_seconds", Help: "The longest that one of them has waited."},
+	}
+	e.Telemetry.Gauges(reviews, func(ctx context.Context) ([]float64, error) {
+		open, longest, err := e.Sessions.Reviews(ctx)
+		return []float64{float64(open), longest.Seconds()}, err
 	})
 }
 

@@ -71,13 +71,33 @@ func (i *instruments) labelled(pairs ...string) metric.AddOption {
 
 // Gauge reports read's value at each collection, and nothing while read fails.
 func (i *instruments) Gauge(name, description string, read func(context.Context) (float64, error)) {
-	_, _ = i.meter.Float64ObservableGauge(name, metric.WithDescription(description), metric.WithFloat64Callback(
-		func(ctx context.Context, o metric.Float64Observer) error {
-			if value, err := read(ctx); err == nil {
-				o.Observe(value)
+	i.Gauges([]Description{{Name: name, Help: description}}, func(ctx context.Context) ([]float64, error) {
+		value, err := read(ctx)
+		return []float64{value}, err
+	})
+}
+
+// A Description is a metric's name and the sentence that explains it.
+type Description struct{ Name, Help string }
+
+// Gauges is Gauge for several values that come from one reading. It calls read
+// once at each collection, and read returns one value for each gauge, in order.
+func (i *instruments) Gauges(descriptions []Description, read func(context.Context) ([]float64, error)) {
+	gauges := make([]metric.Float64ObservableGauge, len(descriptions))
+	observed := make([]metric.Observable, len(descriptions))
+	for n, d := range descriptions {
+		gauges[n], _ = i.meter.Float64ObservableGauge(d.Name, metric.WithDescription(d.Help))
+		observed[n] = gauges[n]
+	}
+	collect := func(ctx context.Context, o metric.Observer) error {
+		if values, err := read(ctx); err == nil {
+			for n, gauge := range gauges {
+				o.ObserveFloat64(gauge, values[n])
 			}
-			return nil
-		}))
+		}
+		return nil
+	}
+	_, _ = i.meter.RegisterCallback(collect, observed...)
 }
 
 // ExpectOutcomes starts their series at 0, so that a rate shows the first of each.
