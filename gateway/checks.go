@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/api/socket"
+	"github.com/turnway/turnway/internal/base/periodic"
 )
 
 // checkInterval bounds how long a subscription outlives its right.
@@ -13,17 +14,10 @@ const checkInterval = 2 * time.Second
 // keepChecking probes the database for /readyz, and checks again the rights of
 // every open connection.
 func (g *Gateway) keepChecking(ctx context.Context) {
-	ticker := time.NewTicker(checkInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	periodic.Run(ctx, checkInterval, func() {
 		_, outage := g.log.DB().Row(ctx, `SELECT 1 FROM settings LIMIT 1`, nil, new(int))
 		g.databaseDown.Store(outage != nil)
 		round := g.guard.Round()
 		g.sockets.Each(func(h socket.Handler) { h.Recheck(ctx, round) })
-	}
+	})
 }

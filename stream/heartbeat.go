@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/turnway/turnway/internal/base/periodic"
 )
 
 // maxDue bounds what one call of Due reports of each kind.
@@ -22,14 +24,8 @@ type pulse struct {
 func (l *Log) beatInterval() time.Duration { return l.leaseTimeout / 4 }
 
 func (l *Log) keepBeating(ctx context.Context) {
-	ticker := time.NewTicker(l.beatInterval())
-	defer ticker.Stop()
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	failing := false
+	periodic.Run(ctx, l.beatInterval(), func() {
 		err := l.beat(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			l.logger.Error("the database is unreachable", "error", err)
@@ -37,7 +33,7 @@ func (l *Log) keepBeating(ctx context.Context) {
 			l.logger.Info("the database is back")
 		}
 		failing = err != nil
-	}
+	})
 }
 
 func (l *Log) beat(ctx context.Context) error {

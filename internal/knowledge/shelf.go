@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/turnway/turnway/internal/base/periodic"
 )
 
 const pollInterval = 500 * time.Millisecond
@@ -134,16 +136,7 @@ func (b *Base) loadUpload(ctx context.Context, agentID, id string) (*document, e
 
 // follow watches for changes made on any node.
 func (b *Base) follow(tick int64) {
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-b.life.Done():
-			return
-		case <-ticker.C:
-			tick = b.poll(tick)
-		}
-	}
+	periodic.Run(b.life, pollInterval, func() { tick = b.poll(tick) })
 }
 
 // poll marks the shelves that changed after a tick, and returns the newest tick.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/periodic"
 	"github.com/turnway/turnway/internal/store/db"
 )
 
@@ -78,19 +79,12 @@ func (b *Budget) Spend(account, agent string, tokens int) {
 
 // KeepSyncing shares spending with the other nodes until ctx ends, and once more then.
 func (b *Budget) KeepSyncing(ctx context.Context) {
-	ticker := time.NewTicker(budgetSync)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			_ = b.save(context.WithoutCancel(ctx)) // the log reports an outage
-			return
-		case <-ticker.C:
-			if b.save(ctx) == nil {
-				_ = b.load(ctx)
-			}
+	periodic.Run(ctx, budgetSync, func() {
+		if b.save(ctx) == nil {
+			_ = b.load(ctx)
 		}
-	}
+	})
+	_ = b.save(context.WithoutCancel(ctx)) // the log reports an outage
 }
 
 func (b *Budget) save(ctx context.Context) error {

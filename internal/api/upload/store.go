@@ -13,6 +13,7 @@ import (
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/periodic"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/db"
 )
@@ -102,18 +103,11 @@ func (s *Service) get(ctx context.Context, id string) (f file, found bool, err e
 // KeepSweeping deletes the uploads that no message used in time, until ctx ends.
 // Every node may run it.
 func (s *Service) KeepSweeping(ctx context.Context) {
-	ticker := time.NewTicker(sweepInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
-				s.logger.Warn("unused uploads were not deleted", "error", err)
-			}
+	periodic.Run(ctx, sweepInterval, func() {
+		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
+			s.logger.Warn("unused uploads were not deleted", "error", err)
 		}
-	}
+	})
 }
 
 // sweep asks the log which of the uploads that are due were used, so that a
