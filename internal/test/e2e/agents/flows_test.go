@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	mt "github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"

@@ -15,9 +15,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v3"
 
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
@@ -55,7 +55,11 @@ func loadSpecs() (*specs, error) {
 		if err != nil {
 			return nil, err
 		}
-		data, err = yaml.YAMLToJSON(data)
+		var parsed object
+		if err := yaml.Unmarshal(data, &parsed); err != nil {
+			return nil, err
+		}
+		data, err = json.Marshal(parsed)
 		if err != nil {
 			return nil, err
 		}

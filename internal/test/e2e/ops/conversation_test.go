@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/models/modeltest"
