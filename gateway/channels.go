@@ -11,7 +11,8 @@ import (
 func (p *parts) openChannels(ctx context.Context) error {
 	service := channels.New(channels.Options{
 		Channels: p.settings.Channels, PublicURL: p.settings.PublicURL, Engine: p.engine, Logger: p.logger,
-		Uploads: upload.New(p.log.DB(), p.guard, p.engine.Sessions, p.url, p.logger),
+		Sessions: p.sessions, Agents: p.agents, CRM: p.crm,
+		Uploads: upload.New(p.log.DB(), p.guard, p.sessions, p.url, p.logger),
 	})
 	p.mux.Handle(channels.Path, service)
 	if len(p.settings.Channels) == 0 {

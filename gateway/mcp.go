@@ -12,7 +12,15 @@ import (
 const reportGrace = requestGrace / 8
 
 func (p *parts) openMCP(context.Context) error {
-	sandboxes := &sandbox.Service{DB: p.log.DB(), Guard: p.guard, Engine: p.engine, Logger: p.logger, Channels: map[string][]string{}}
+	sandboxes := &sandbox.Service{
+		DB:       p.log.DB(),
+		Guard:    p.guard,
+		Engine:   p.engine,
+		Sessions: p.sessions,
+		CRM:      p.crm,
+		Logger:   p.logger,
+		Channels: map[string][]string{},
+	}
 	for _, c := range p.settings.Channels {
 		kind := c.Target().Channel
 		sandboxes.Channels[kind] = append(sandboxes.Channels[kind], c.Agent)
@@ -23,8 +31,16 @@ func (p *parts) openMCP(context.Context) error {
 	p.closers = append(p.closers, end)
 	p.dismissCalls = func() { time.AfterFunc(reportGrace, end) }
 	service := &mcp.Service{
-		Guard: p.guard, Engine: p.engine, Interact: p.interact, Sandboxes: sandboxes, Logger: p.logger,
-		PublicURL: p.settings.PublicURL, AllowedOrigins: p.settings.MCP.AllowedOrigins,
+		Guard:          p.guard,
+		Engine:         p.engine,
+		Sessions:       p.sessions,
+		CRM:            p.crm,
+		Tools:          p.tools,
+		Interact:       p.interact,
+		Sandboxes:      sandboxes,
+		Logger:         p.logger,
+		PublicURL:      p.settings.PublicURL,
+		AllowedOrigins: p.settings.MCP.AllowedOrigins,
 	}
 	p.mux.Handle(mcp.Path, service.Handler(lifetime))
 	return nil

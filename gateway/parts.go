@@ -51,6 +51,7 @@ type parts struct {
 	crm         *crm.Service
 	tools       *tool.Runner
 	guard       *access.Guard
+	sessions    *session.Store
 	engine      *turn.Engine
 	interact    *interact.Service
 	watch       *watch.Service
@@ -158,9 +159,9 @@ func (p *parts) openSessions(ctx context.Context) (err error) {
 	p.background(budget.KeepSyncing)
 	session.Warm()
 	interact.Warm()
-	sessions := session.NewStore(p.log)
+	p.sessions = session.NewStore(p.log)
 	p.engine = turn.NewEngine(turn.Options{
-		Sessions: sessions, Agents: p.agents, Models: p.models, Tools: p.tools, Knowledge: p.knowledge, CRM: p.crm, Vault: p.vault, Logger: p.logger,
+		Sessions: p.sessions, Agents: p.agents, Models: p.models, Tools: p.tools, Knowledge: p.knowledge, CRM: p.crm, Vault: p.vault, Logger: p.logger,
 		Telemetry: p.telemetry, SnapshotInterval: time.Duration(p.settings.SnapshotInterval),
 		Limits: turn.Limits{Rates: limit.NewRates(limits), Turns: limit.TurnSlots(limits), Budget: budget, ModelOutputBytes: limits.ModelOutputBytes},
 	})
@@ -172,17 +173,18 @@ func (p *parts) openSessions(ctx context.Context) (err error) {
 	if retention := time.Duration(p.settings.Retention); retention > 0 {
 		p.background(func(ctx context.Context) { p.engine.KeepExpiring(ctx, retention) })
 	}
-	p.interact = &interact.Service{Guard: p.guard, Engine: p.engine, Bucket: p.settings.Bucket}
-	p.watch = &watch.Service{Guard: p.guard, Sessions: sessions, Telemetry: p.telemetry, Subscriptions: limits.SubscriptionsPerSocket}
+	p.interact = &interact.Service{Guard: p.guard, Engine: p.engine, Sessions: p.sessions, Agents: p.agents, Bucket: p.settings.Bucket}
+	p.watch = &watch.Service{Guard: p.guard, Sessions: p.sessions, Telemetry: p.telemetry, Subscriptions: limits.SubscriptionsPerSocket}
 	return nil
 }
 
 func (p *parts) openRoutes(context.Context) error {
 	api := &rest.API{
-		Guard: p.guard, Agents: p.agents, Keys: p.keys, Credentials: p.credentials, Knowledge: p.knowledge, Engine: p.engine, Watch: p.watch,
+		Guard: p.guard, Agents: p.agents, Keys: p.keys, Credentials: p.credentials, Knowledge: p.knowledge,
+		Engine: p.engine, Sessions: p.sessions, Watch: p.watch,
 		Logger: p.logger, RequestBytes: p.settings.Limits.RequestBytes, OnAgentDeleted: p.forgetAgent, Channels: p.settings.Channels,
 	}
-	uploads := upload.New(p.log.DB(), p.guard, p.engine.Sessions, p.url, p.logger)
+	uploads := upload.New(p.log.DB(), p.guard, p.sessions, p.url, p.logger)
 	p.background(uploads.KeepSweeping)
 	p.mux = http.NewServeMux()
 	p.mux.Handle(rest.Prefix+"/", api.Handler())

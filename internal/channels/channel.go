@@ -12,10 +12,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/api/upload"
 	"github.com/turnway/turnway/internal/channels/render"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/tools/crm"
 	"github.com/turnway/turnway/internal/turn"
 )
 
@@ -29,6 +31,9 @@ type Options struct {
 	// PublicURL is the server as the services see it, or "" if it was not set.
 	PublicURL string
 	Engine    *turn.Engine
+	Sessions  *session.Store
+	Agents    *agent.Registry
+	CRM       *crm.Service
 	Uploads   *upload.Service
 	Logger    *slog.Logger
 }
@@ -90,7 +95,7 @@ type inbound struct {
 // New returns a Service that sends nothing until KeepSending.
 func New(o Options) *Service {
 	s := &Service{
-		Options: o, db: o.Engine.Sessions.Log.DB(), channels: map[string]*channel{},
+		Options: o, db: o.Sessions.Log.DB(), channels: map[string]*channel{},
 		ready: make(chan struct{}, 1), receipts: make(chan struct{}, maxSenders),
 	}
 	for _, config := range o.Channels {

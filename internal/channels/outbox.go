@@ -59,7 +59,7 @@ func (s *Service) KeepSending(ctx context.Context) {
 			}
 		case <-ticker.C:
 		case <-s.ready:
-		case <-s.Engine.Sessions.Outgoing():
+		case <-s.Sessions.Outgoing():
 		}
 		rows, _ := s.due(ctx) // the log reports an outage
 		for _, r := range rows {

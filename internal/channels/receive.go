@@ -46,7 +46,7 @@ func (s *Service) receive(ctx context.Context, c *channel, from address, in *inb
 
 // open finds the sender and their session, and begins it if need be.
 func (a *arrival) open(ctx context.Context, from address) (err error) {
-	a.agent, err = a.Engine.Agents.Get(ctx, a.channel.Agent)
+	a.agent, err = a.Agents.Get(ctx, a.channel.Agent)
 	if fault.Is(err, fault.NotFound) {
 		return fault.New(fault.Unavailable, "the channel's agent, %s, does not exist; create it, or correct the config file", a.channel.Agent)
 	} else if err != nil {
@@ -60,7 +60,7 @@ func (a *arrival) open(ctx context.Context, from address) (err error) {
 		a.sender, err = a.Service.sender(ctx, id)
 	}
 	if err == nil {
-		a.session, err = a.Engine.Sessions.Load(ctx, stream.Key{Account: a.agent.Account, Agent: a.agent.ID, Session: a.channel.sessionOf(id)})
+		a.session, err = a.Sessions.Load(ctx, stream.Key{Account: a.agent.Account, Agent: a.agent.ID, Session: a.channel.sessionOf(id)})
 	}
 	name := render.Shorten(strings.Join(strings.FieldsFunc(a.name, unicode.IsControl), " "), 100)
 	a.inputs = map[string]any{"userName": name, phoneInput: from.phone, userIDInput: from.userID}
@@ -68,7 +68,7 @@ func (a *arrival) open(ctx context.Context, from address) (err error) {
 	if err != nil || a.session.Exists() {
 		return err
 	}
-	contact, err := a.Engine.CRM.ContactForSender(ctx, a.agent.Account, a.channel.ID, id, name, from.phone)
+	contact, err := a.CRM.ContactForSender(ctx, a.agent.Account, a.channel.ID, id, name, from.phone)
 	if err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func (s *Service) step(ctx context.Context, r row) (err error) {
 
 // load reads the session of a place, unless it has been erased since.
 func (s *Service) load(ctx context.Context, p place) (*session.Session, error) {
-	loaded, err := s.Engine.Sessions.Load(ctx, p.key)
+	loaded, err := s.Sessions.Load(ctx, p.key)
 	if err == nil && loaded.Head.ID != p.session {
 		return nil, session.ErrNotFound()
 	}
@@ -86,7 +86,7 @@ func (s *Service) load(ctx context.Context, p place) (*session.Session, error) {
 func (d *dispatch) prepare(ctx context.Context, senderID string) (err error) {
 	messages := messagesOf(d.event)
 	if _, failed := d.event.Payload.(*session.Failure); failed {
-		a, err := d.Engine.Agents.Get(ctx, d.row.key.Agent)
+		a, err := d.Agents.Get(ctx, d.row.key.Agent)
 		if err != nil {
 			return fmt.Errorf("read the agent's fallback message: %v", err) //nolint:errorlint // its NOT_FOUND is not the session's
 		}

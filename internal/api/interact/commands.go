@@ -76,7 +76,7 @@ func (x *exchange) cancel(ctx context.Context, reason string) error {
 	if !x.session.Exists() {
 		return nil
 	}
-	current, err := x.Engine.Sessions.Load(ctx, x.session.Head.Key)
+	current, err := x.Sessions.Load(ctx, x.session.Head.Key)
 	if err != nil || current.Head.ID != x.session.Head.ID {
 		return err
 	}

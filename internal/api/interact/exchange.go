@@ -26,8 +26,10 @@ const RequestPatience = 10 * time.Second
 
 // A Service opens exchanges.
 type Service struct {
-	Guard  *access.Guard
-	Engine *turn.Engine
+	Guard    *access.Guard
+	Engine   *turn.Engine
+	Sessions *session.Store
+	Agents   *agent.Registry
 	// Bucket is this server's region, if it has one.
 	Bucket string
 }
@@ -158,8 +160,8 @@ func (x *exchange) admit(ctx context.Context, r *request) (err error) {
 		return err
 	}
 	// Following comes first, so that no event can fall between it and the read.
-	x.source = x.Engine.Sessions.Log.Follow(key, x.peer.Wake)
-	s, err := x.Engine.Sessions.Load(ctx, key)
+	x.source = x.Sessions.Log.Follow(key, x.peer.Wake)
+	s, err := x.Sessions.Load(ctx, key)
 	if err != nil {
 		return err
 	}
@@ -174,7 +176,7 @@ func (x *exchange) admit(ctx context.Context, r *request) (err error) {
 		return fault.New(fault.Forbidden, "%s is only for the agent's editors, in a session of their own; leave it out", x.editor.first)
 	}
 	if stored != nil && x.editor.first != "" {
-		x.agent, err = x.editor.overrides.Apply(x.Engine.Agents, stored, stored.Account, x.caller.User)
+		x.agent, err = x.editor.overrides.Apply(x.Agents, stored, stored.Account, x.caller.User)
 		if err != nil {
 			return err
 		}
@@ -193,7 +195,7 @@ func (x *exchange) findAgent(ctx context.Context, id string) (stored *agent.Agen
 	if o.AgentData != nil {
 		if _, err := x.Guard.Agents.Get(ctx, id); fault.Is(err, fault.NotFound) {
 			o.Whole = true
-			x.agent, err = o.Apply(x.Engine.Agents, nil, x.caller.Account, x.caller.User)
+			x.agent, err = o.Apply(x.Agents, nil, x.caller.Account, x.caller.User)
 			if err == nil && x.agent.ID != id {
 				err = fault.At("agentData.ID", "must equal agentId, as no agent is stored under that id")
 			}

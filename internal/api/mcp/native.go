@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Service) nativeTools() (tools []toolDef) {
-	for _, action := range s.Engine.CRM.Actions() {
+	for _, action := range s.CRM.Actions() {
 		tools = append(tools, toolDef{
 			Name: action.Name, Description: action.Description, Schema: action.Schema, Scope: action.Scope, Admin: action.Admin,
 			ReadOnly: !action.Write && action.Native != "check_availability", // which holds times
@@ -39,7 +39,7 @@ func (s *Service) runNative(ctx context.Context, caller *access.Caller, name str
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.Engine.CRM.Call(ctx, name, caller.Account, args)
+	result, err := s.CRM.Call(ctx, name, caller.Account, args)
 	switch {
 	case err != nil:
 	case result.Say != "":
@@ -73,7 +73,7 @@ func (s *Service) reach(ctx context.Context, caller *access.Caller, in nativeArg
 	if err != nil {
 		return nil, err
 	}
-	conversation, err := s.Engine.Sessions.Load(ctx, key)
+	conversation, err := s.Sessions.Load(ctx, key)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,9 @@ import (
 	"github.com/turnway/turnway/internal/api/interact"
 	"github.com/turnway/turnway/internal/api/sandbox"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/tools/crm"
+	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/internal/turn"
 )
 
@@ -33,6 +36,9 @@ const instructions = "Turnway runs AI agents. To try an agent safely, use agents
 type Service struct {
 	Guard     *access.Guard
 	Engine    *turn.Engine
+	Sessions  *session.Store
+	CRM       *crm.Service
+	Tools     *tool.Runner
 	Interact  *interact.Service
 	Sandboxes *sandbox.Service
 	Logger    *slog.Logger

@@ -98,10 +98,10 @@ func (s *Service) describeRequest(ctx context.Context, caller *access.Caller, r 
 	}
 	described := tool.Tool{Name: def.Name, Definition: def} // Describe refuses any other type
 	if slices.Contains([]string{tool.TypeFunction, tool.TypeAction}, def.Type) {
-		if resolved, _ := s.Engine.Tools.Resolve(ctx, []tool.Definition{def}, tool.Scope{}); len(resolved) > 0 {
+		if resolved, _ := s.Tools.Resolve(ctx, []tool.Definition{def}, tool.Scope{}); len(resolved) > 0 {
 			described = resolved[0]
 		}
 	}
-	request, err := s.Engine.Tools.Describe(described, r.Args)
+	request, err := s.Tools.Describe(described, r.Args)
 	return &unsentRequest{Request: request, Write: described.Write}, err
 }

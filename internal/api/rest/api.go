@@ -16,6 +16,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/channels"
 	"github.com/turnway/turnway/internal/knowledge"
+	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/internal/turn"
 )
@@ -32,6 +33,7 @@ type API struct {
 	Knowledge   *knowledge.Base
 	Watch       *watch.Service
 	Engine      *turn.Engine
+	Sessions    *session.Store
 	Logger      *slog.Logger
 	// Channels tell the render route how an agent's turns are sent.
 	Channels []channels.Config

@@ -61,7 +61,7 @@ func (a *API) sessionRoute(method, path string, serve sessionHandler) {
 		if err != nil {
 			return session.ErrNotFound()
 		}
-		s.Session, err = a.Engine.Sessions.Load(r.Context(), key)
+		s.Session, err = a.Sessions.Load(r.Context(), key)
 		if err != nil {
 			return err
 		}
@@ -124,7 +124,7 @@ func (a *API) createSession(w http.ResponseWriter, r *http.Request, caller *acce
 	created.Retrieval = body.Retrieval
 	created.Markings = slices.Compact(slices.Sorted(slices.Values(slices.Concat(created.Markings, body.Markings))))
 	s := &seen{Rights: caller.RightsInNew(ag)}
-	s.Session, err = a.Engine.Sessions.Load(r.Context(), key)
+	s.Session, err = a.Sessions.Load(r.Context(), key)
 	if err != nil {
 		return err
 	}
@@ -160,12 +160,12 @@ func (a *API) listSessions(w http.ResponseWriter, r *http.Request, caller *acces
 	filters := r.URL.Query()
 	var summaries []session.Summary
 	for scanned := 0; scanned < maxScanned; scanned += query.Limit {
-		heads, err := a.Engine.Sessions.Log.List(r.Context(), query)
+		heads, err := a.Sessions.Log.List(r.Context(), query)
 		if err != nil {
 			return err
 		}
 		for _, head := range heads {
-			s, err := a.Engine.Sessions.At(r.Context(), head)
+			s, err := a.Sessions.At(r.Context(), head)
 			if err != nil {
 				return err
 			}

@@ -32,10 +32,12 @@ const webChannel = "web"
 
 // A Service keeps sandbox chats. Its callers check the key's scope.
 type Service struct {
-	DB     *db.DB
-	Guard  *access.Guard
-	Engine *turn.Engine
-	Logger *slog.Logger
+	DB       *db.DB
+	Guard    *access.Guard
+	Engine   *turn.Engine
+	Sessions *session.Store
+	CRM      *crm.Service
+	Logger   *slog.Logger
 	// Channels lists, by an agent's `channel`, the agents that answer a configured one.
 	Channels map[string][]string
 }
@@ -109,7 +111,7 @@ func (s *Service) checkChannel(ctx context.Context, account, channel string) err
 
 // furnish makes a chat's contact and session.
 func (s *Service) furnish(ctx context.Context, caller *access.Caller, a *agent.Agent, c chat, lead Lead) (contactID string, err error) {
-	contact, err := s.Engine.CRM.NewSandboxContact(ctx, tool.Scope{Account: c.Account, AgentID: c.Agent, SessionID: c.Session},
+	contact, err := s.CRM.NewSandboxContact(ctx, tool.Scope{Account: c.Account, AgentID: c.Agent, SessionID: c.Session},
 		crm.Lead{Name: lead.Name, Company: lead.Company, Phone: lead.Phone, Email: lead.Email, Tags: lead.TagIDs})
 	if err != nil {
 		return "", err
@@ -123,7 +125,7 @@ func (s *Service) furnish(ctx context.Context, caller *access.Caller, a *agent.A
 			created.Inputs[name] = value
 		}
 	}
-	base, err := s.Engine.Sessions.Load(ctx, c.Key)
+	base, err := s.Sessions.Load(ctx, c.Key)
 	if err == nil {
 		_, err = s.Engine.Create(ctx, base, turn.Start{Created: created})
 	}

@@ -131,13 +131,13 @@ func (s *Service) discard(ctx context.Context, key stream.Key) error {
 	if closed == 0 {
 		return err
 	}
-	head, err := s.Engine.Sessions.Log.Load(ctx, key)
+	head, err := s.Sessions.Log.Load(ctx, key)
 	switch {
 	case err != nil:
 	case head.Seq > 0:
 		err = s.Engine.Erase(ctx, head)
 	default:
-		err = s.Engine.CRM.ForgetSession(ctx, key.Account, key.Agent, key.Session)
+		err = s.CRM.ForgetSession(ctx, key.Account, key.Agent, key.Session)
 	}
 	if err == nil {
 		_, err = s.DB.Exec(ctx, `UPDATE sandboxes SET seat = NULL WHERE session = $1`, key.Session)

@@ -103,14 +103,14 @@ func (s *Service) send(ctx context.Context, caller *access.Caller, c chat, in In
 		return nil, err
 	}
 	woken := make(chan struct{}, 1)
-	follower := s.Engine.Sessions.Log.Follow(c.Key, func() {
+	follower := s.Sessions.Log.Follow(c.Key, func() {
 		select {
 		case woken <- struct{}{}:
 		default:
 		}
 	})
 	defer follower.Close()
-	current, err := s.Engine.Sessions.Load(ctx, c.Key)
+	current, err := s.Sessions.Load(ctx, c.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (s *Service) send(ctx context.Context, caller *access.Caller, c chat, in In
 			return nil, err
 		}
 	}
-	current, err = s.Engine.Sessions.Load(ctx, c.Key)
+	current, err = s.Sessions.Load(ctx, c.Key)
 	if err != nil {
 		return nil, err
 	}
