@@ -26,8 +26,8 @@ import (
 	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/crm"
-	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/internal/turn"
 	"github.com/turnway/turnway/stream"
 )
@@ -47,9 +47,9 @@ type parts struct {
 	agents      *agent.Registry
 	models      *model.Roles
 	knowledge   *knowledge.Base
-	credentials *tool.Credentials
+	credentials *tools.Credentials
 	crm         *crm.Service
-	tools       *tool.Runner
+	tools       *tools.Runner
 	guard       *access.Guard
 	sessions    *session.Store
 	engine      *turn.Engine

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/turnway/turnway/internal/base/egress"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/crm"
-	"github.com/turnway/turnway/internal/tools/tool"
 )
 
 func (p *parts) openTools(context.Context) error {
@@ -17,8 +17,8 @@ func (p *parts) openTools(context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.credentials = tool.NewCredentials(p.log.DB(), p.vault)
-	p.tools = tool.NewRunner(tool.Options{Egress: guard, Credentials: p.credentials, Natives: p.crm})
+	p.credentials = tools.NewCredentials(p.log.DB(), p.vault)
+	p.tools = tools.NewRunner(tools.Options{Egress: guard, Credentials: p.credentials, Natives: p.crm})
 	p.closers = append(p.closers, p.tools.Close)
 	return nil
 }

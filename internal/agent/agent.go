@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 )
 
@@ -56,7 +56,7 @@ type Agent struct {
 
 	// Knowledge lists files and folders; only the config file may set it.
 	Knowledge []string                    `json:"knowledge,omitempty"`
-	Tools     []tool.Definition           `json:"tools,omitempty"`
+	Tools     []tools.Definition          `json:"tools,omitempty"`
 	Objects   map[string][]map[string]any `json:"objects,omitempty"` // collections for object_query
 	Nodes     []flow.Node                 `json:"nodes,omitempty"`
 	Variables map[string]any              `json:"variables,omitempty"` // defaults

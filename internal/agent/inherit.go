@@ -8,7 +8,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // An inheritance gives a definition from the network the secrets and trust of
@@ -45,16 +45,16 @@ func (h *inheritance) agent(next *Agent, p patch) error {
 }
 
 // tools changes next in place. A tool succeeds the one with its id, or else its name.
-func (h *inheritance) tools(path string, next, stored []tool.Definition) error {
-	byID := map[string]tool.Definition{}
-	byName := map[string]tool.Definition{}
+func (h *inheritance) tools(path string, next, stored []tools.Definition) error {
+	byID := map[string]tools.Definition{}
+	byName := map[string]tools.Definition{}
 	writeOrigins := map[string]bool{}
 	for _, t := range stored {
 		byName[t.Name] = t
 		if t.ID != "" {
 			byID[t.ID] = t
 		}
-		if t.Type != tool.TypeFunction {
+		if t.Type != tools.TypeFunction {
 			writeOrigins[Origin(t.URL)] = true
 		}
 	}
@@ -79,13 +79,13 @@ func (h *inheritance) tools(path string, next, stored []tool.Definition) error {
 }
 
 // tool leaves the masks of the headers that t may not have.
-func (h *inheritance) tool(t *tool.Definition, old tool.Definition, writeOrigins map[string]bool) error {
+func (h *inheritance) tool(t *tools.Definition, old tools.Definition, writeOrigins map[string]bool) error {
 	address := unmaskQuery(t.URL, old.URL)
 	if t.URL == h.from.maskURL(old.URL) {
 		address = old.URL
 	}
 	heir := Origin(address) != "" && Origin(address) == Origin(old.URL) && !skipsReview(*t, old)
-	if h.forOneTurn && t.Type == tool.TypeFunction {
+	if h.forOneTurn && t.Type == tools.TypeFunction {
 		// Else a read could be pointed at the endpoint of a write.
 		heir = heir && strings.EqualFold(t.Method, old.Method) && (address == old.URL || !writeOrigins[Origin(address)])
 	}
@@ -113,16 +113,16 @@ func (h *inheritance) tool(t *tool.Definition, old tool.Definition, writeOrigins
 }
 
 // skipsReview reports whether t could do unreviewed what old does only after review.
-func skipsReview(t, old tool.Definition) bool {
+func skipsReview(t, old tools.Definition) bool {
 	switch t.Type {
-	case tool.TypeFunction:
-		return old.Type != tool.TypeFunction
-	case tool.TypeConnectors:
+	case tools.TypeFunction:
+		return old.Type != tools.TypeFunction
+	case tools.TypeConnectors:
 		reads := map[string]bool{}
 		for _, action := range old.Read {
 			reads[action] = true
 		}
-		return old.Type != tool.TypeConnectors || slices.ContainsFunc(t.Read, func(action string) bool { return !reads[action] })
+		return old.Type != tools.TypeConnectors || slices.ContainsFunc(t.Read, func(action string) bool { return !reads[action] })
 	}
 	return false
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/strictjson"
 	"github.com/turnway/turnway/internal/models/model"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 )
 
@@ -16,7 +16,7 @@ import (
 type Offer struct {
 	// Path is where the tool is defined, such as "tools[0]".
 	Path string
-	Tool tool.Definition
+	Tool tools.Definition
 	Role string
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // pinnedKeys say whose an agent is, who reaches it, which files it reads, what it
@@ -114,7 +114,7 @@ func (a *Agent) withProfile(name string) (*Agent, error) {
 	return next, nil
 }
 
-func trusted(tools []tool.Definition) []tool.Definition {
+func trusted(tools []tools.Definition) []tools.Definition {
 	tools = slices.Clone(tools)
 	for i := range tools {
 		tools[i].Trusted = true

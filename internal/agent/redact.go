@@ -9,7 +9,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/base/strictjson"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // Mask stands for a secret in a reply. Sent back, it means "keep the stored one".
@@ -40,7 +40,7 @@ func (a *Agent) Redacted() *Agent {
 	return &shown
 }
 
-func (a *Agent) maskTools(tools []tool.Definition) []tool.Definition {
+func (a *Agent) maskTools(tools []tools.Definition) []tools.Definition {
 	tools = slices.Clone(tools)
 	for i := range tools {
 		t := &tools[i]
@@ -76,7 +76,7 @@ func unmaskQuery(address, stored string) string {
 }
 
 // profileTools gives nil for a profile with no tools, or one that Validate refuses.
-func profileTools(profile json.RawMessage) []tool.Definition {
+func profileTools(profile json.RawMessage) []tools.Definition {
 	var part Agent
 	if strictjson.Decode(profile, &part) != nil {
 		return nil
@@ -84,7 +84,7 @@ func profileTools(profile json.RawMessage) []tool.Definition {
 	return part.Tools
 }
 
-func setProfileTools(profile json.RawMessage, tools []tool.Definition) json.RawMessage {
+func setProfileTools(profile json.RawMessage, tools []tools.Definition) json.RawMessage {
 	p := patch{}
 	_ = json.Unmarshal(profile, &p) // profileTools has read it
 	p["tools"] = jsonx.Must(tools)

@@ -13,7 +13,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
 	"github.com/turnway/turnway/internal/models/model"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 )
 
@@ -103,7 +103,7 @@ func (a *Agent) checkBehaviour(roles []string) error {
 		oneOf("whenBusy", a.WhenBusy, BusyQueue, BusyInterrupt, BusyReject),
 		oneOf("channel", a.Channel, "web", "whatsapp", "sms"),
 		each("allowedUrls", a.AllowedURLs, checkAllowedURL),
-		tool.Validate(a.Tools, a.Objects),
+		tools.Validate(a.Tools, a.Objects),
 		flow.Validate(a.Nodes, a.Tools),
 	)
 }

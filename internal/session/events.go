@@ -275,6 +275,9 @@ type ToolResult struct {
 	Grounds bool `json:"grounds,omitempty"`
 }
 
+// ToolStatusUnknown is the ToolResult.Status of a write that may or may not have been done.
+const ToolStatusUnknown = "unknown"
+
 // The kinds of Output.
 const (
 	OutputCommand  = "command"

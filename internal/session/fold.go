@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/turnway/turnway/internal/tools/tool"
 )
 
 const excerptRunes = 120
@@ -72,7 +70,7 @@ func (s *State) Apply(e Entry) {
 	case *ToolResult:
 		s.Calls = slices.DeleteFunc(slices.Clone(s.Calls), func(c Call) bool { return c.ID == p.CallID })
 		s.Grounds = s.Grounds || p.Grounds
-		if p.Status == tool.StatusUnknown {
+		if p.Status == ToolStatusUnknown {
 			s.UnknownWrites++
 		}
 

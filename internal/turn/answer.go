@@ -10,7 +10,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 	"github.com/turnway/turnway/internal/turn/prompt"
 	"github.com/turnway/turnway/sanitize"
@@ -22,8 +22,8 @@ func (r *run) answer(node *flow.Node) error {
 	if err != nil {
 		return err
 	}
-	tools := r.offeredTools(node)
-	p := r.promptAt(node, tools)
+	offered := r.offeredTools(node)
+	p := r.promptAt(node, offered)
 	r.answered = true
 	for step := 1; ; step++ {
 		last := step >= r.agent.MaxSteps
@@ -38,7 +38,7 @@ func (r *run) answer(node *flow.Node) error {
 			return nil
 		}
 		r.out.settle()
-		if err := r.callTools(reply, tools); err != nil || len(r.reviews) > 0 || last {
+		if err := r.callTools(reply, offered); err != nil || len(r.reviews) > 0 || last {
 			return err
 		}
 	}
@@ -95,10 +95,10 @@ func (r *run) testTool() error {
 	if err != nil {
 		return err
 	}
-	tools, problems := r.Tools.Resolve(r.ctx, []tool.Definition{def}, r.scope())
+	offered, problems := r.Tools.Resolve(r.ctx, []tools.Definition{def}, r.scope())
 	report := func(text string) { r.say("The tool `" + def.Name + "` " + text) }
 	switch {
-	case len(tools) == 0:
+	case len(offered) == 0:
 		report("cannot be used: " + cmp.Or(errors.Join(problems...), errors.New("it offers no action")).Error())
 		return nil
 	case test.Mode == TestValidate:
@@ -109,9 +109,9 @@ func (r *run) testTool() error {
 	if err != nil {
 		return err
 	}
-	p := r.promptAt(nil, tools)
+	p := r.promptAt(nil, offered)
 	p.History = r.history()
-	p.ForceTool = tools[0].Name
+	p.ForceTool = offered[0].Name
 	reply, err := r.ask(models, p, nil, func(string) {})
 	if err != nil {
 		return err
@@ -121,7 +121,7 @@ func (r *run) testTool() error {
 		return nil
 	}
 	reply.Calls = reply.Calls[:1]
-	if err := r.callTools(reply, tools); err != nil {
+	if err := r.callTools(reply, offered); err != nil {
 		return err
 	}
 	for _, e := range slices.Backward(r.window) {

@@ -11,7 +11,7 @@ import (
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 )
 
@@ -24,20 +24,20 @@ var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 // A pendingCall is a call with the tool that it runs.
 type pendingCall struct {
 	session.ToolCall
-	tool tool.Tool
+	tool tools.Tool
 	// refusal, if it has a status, is the call's result: it does not run.
-	refusal tool.Result
+	refusal tools.Result
 }
 
 // callTools records the calls of one reply, runs those that may run, and leaves
 // the rest in r.reviews.
-func (r *run) callTools(reply model.Reply, tools []tool.Tool) error {
+func (r *run) callTools(reply model.Reply, offered []tools.Tool) error {
 	calls := make([]pendingCall, len(reply.Calls))
 	var now, later []pendingCall
 	for i, asked := range reply.Calls {
-		call := r.newCall(asked, tools)
+		call := r.newCall(asked, offered)
 		if i >= maxCallsPerStep {
-			call.refusal = tool.Failure(tool.StatusError, "at most %d calls run in one step", maxCallsPerStep)
+			call.refusal = tools.Failure(tools.StatusError, "at most %d calls run in one step", maxCallsPerStep)
 		}
 		call.Step = cmp.Or(calls[0].CallID, call.CallID)
 		if i == 0 {
@@ -60,7 +60,7 @@ func (r *run) callTools(reply model.Reply, tools []tool.Tool) error {
 // act runs a flow's action node. The author chose it, so it needs no review.
 func (r *run) act(node *flow.Node) error {
 	native, _ := r.Tools.Native(node.Native) // newCall refuses one that is missing
-	call := r.newCall(model.Call{Name: node.Native, Arguments: string(r.variables.FillArgs(node.Args))}, []tool.Tool{native})
+	call := r.newCall(model.Call{Name: node.Native, Arguments: string(r.variables.FillArgs(node.Args))}, []tools.Tool{native})
 	call.NodeID = node.ID
 	calls := []pendingCall{call}
 	if err := r.record(calls); err != nil {
@@ -75,7 +75,7 @@ func (r *run) skipsWrites() bool {
 	return r.session.Kind == session.KindPreview || r.unrecorded || r.overrides.ToolTest != nil
 }
 
-func (r *run) newCall(asked model.Call, tools []tool.Tool) pendingCall {
+func (r *run) newCall(asked model.Call, offered []tools.Tool) pendingCall {
 	call := pendingCall{ToolCall: session.ToolCall{CallID: session.NewID("call_"), Tool: asked.Name, TurnID: r.turn.ID, Extra: asked.Extra}}
 	written := []byte(cmp.Or(strings.TrimSpace(strings.ToValidUTF8(asked.Arguments, "\uFFFD")), "{}"))
 	var compact bytes.Buffer
@@ -84,20 +84,20 @@ func (r *run) newCall(asked model.Call, tools []tool.Tool) pendingCall {
 	} else {
 		call.Args = jsonx.Must(string(written)) // kept as it came, never repaired
 	}
-	i := slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == asked.Name && t.Name != "" })
+	i := slices.IndexFunc(offered, func(t tools.Tool) bool { return t.Name == asked.Name && t.Name != "" })
 	if i < 0 {
-		call.refusal = tool.Failure(tool.StatusError, "there is no tool %.100q", asked.Name)
+		call.refusal = tools.Failure(tools.StatusError, "there is no tool %.100q", asked.Name)
 		if !toolName.MatchString(call.Tool) {
 			call.Tool = "unknown_tool"
 		}
 		return call
 	}
-	call.tool = tools[i]
-	call.Write = tools[i].Write
+	call.tool = offered[i]
+	call.Write = offered[i].Write
 	if err := call.tool.Check(written); err != nil {
-		call.refusal = tool.Failure(tool.StatusError, "%v", err)
+		call.refusal = tools.Failure(tools.StatusError, "%v", err)
 	} else if call.Write && r.skipsWrites() {
-		call.refusal = tool.Result{Status: tool.StatusSkipped, Output: json.RawMessage(`{"note":"The arguments are valid. This is a test, so the call did not run."}`)}
+		call.refusal = tools.Result{Status: tools.StatusSkipped, Output: json.RawMessage(`{"note":"The arguments are valid. This is a test, so the call did not run."}`)}
 	}
 	return call
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 	"github.com/turnway/turnway/sanitize"
 )
@@ -27,7 +27,7 @@ func (e *Engine) Cancel(ctx context.Context, base *session.Session, reason, by s
 		r.Input = tx.Last()
 		for _, call := range tx.Calls {
 			if !call.Started { // the turn itself learns what became of one that was sent
-				addResult(tx, call, tool.Failure(tool.StatusCancelled, "the user cancelled before this call finished"))
+				addResult(tx, call, tools.Failure(tools.StatusCancelled, "the user cancelled before this call finished"))
 			}
 		}
 		return nil

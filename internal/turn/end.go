@@ -7,7 +7,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/sanitize"
 	"github.com/turnway/turnway/stream"
 )
@@ -111,7 +111,7 @@ func (r *run) addEnding(tx *session.Tx, m session.AgentMessage, failure *fault.E
 	if m.Outcome == session.OutcomeFailed {
 		for _, call := range tx.Calls {
 			if call.Runnable() { // or each turn would fail on it in the same way
-				addResult(tx, call, tool.Failure(tool.StatusError, "the call was not sent, as its turn failed"))
+				addResult(tx, call, tools.Failure(tools.StatusError, "the call was not sent, as its turn failed"))
 			}
 		}
 	}

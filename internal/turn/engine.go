@@ -20,8 +20,8 @@ import (
 	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/crm"
-	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/stream"
 )
 
@@ -30,7 +30,7 @@ type Options struct {
 	Sessions  *session.Store
 	Agents    *agent.Registry
 	Models    *model.Roles
-	Tools     *tool.Runner
+	Tools     *tools.Runner
 	Knowledge *knowledge.Base
 	CRM       *crm.Service
 	Vault     *vault.Vault

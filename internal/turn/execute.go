@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/stream"
 )
 
 type finishedCall struct {
 	pendingCall
-	result tool.Result
+	result tools.Result
 	took   time.Duration
 }
 
@@ -51,7 +51,7 @@ func (r *run) execute(calls []pendingCall) error {
 
 // write commits that the call has started, and only then sends it. From that
 // commit on, the worst that can happen is a result of `unknown`.
-func (r *run) write(call pendingCall, scope tool.Scope) error {
+func (r *run) write(call pendingCall, scope tools.Scope) error {
 	if err := context.Cause(r.ctx); err != nil {
 		return err
 	}
@@ -87,19 +87,19 @@ func (e *Engine) mayFinishWrite(head stream.Head) bool {
 }
 
 // call may run beside others, so it reads nothing of the run that changes.
-func (r *run) call(ctx context.Context, call pendingCall, scope tool.Scope) finishedCall {
+func (r *run) call(ctx context.Context, call pendingCall, scope tools.Scope) finishedCall {
 	_, span := r.Telemetry.Tool(r.ctx, cmp.Or(call.tool.Name, "unknown"))
 	began := time.Now()
 	result := call.refusal
 	switch {
 	case result.Status != "":
-	case call.Tool == tool.RequestHandoff:
-		result = tool.Result{Status: tool.StatusOK, Output: json.RawMessage(`{"note":"A person has been asked for, and will join when they can."}`)}
+	case call.Tool == tools.RequestHandoff:
+		result = tools.Result{Status: tools.StatusOK, Output: json.RawMessage(`{"note":"A person has been asked for, and will join when they can."}`)}
 	default:
 		result = r.Tools.Run(ctx, call.tool, call.CallID, call.Args, scope)
 	}
 	r.Telemetry.ToolCalled(ctx, result.Status)
-	if result.Status == tool.StatusOK {
+	if result.Status == tools.StatusOK {
 		span.End("")
 	} else {
 		span.End(result.Status)
@@ -109,7 +109,7 @@ func (r *run) call(ctx context.Context, call pendingCall, scope tool.Scope) fini
 
 func (r *run) commitResult(call finishedCall) error {
 	var urls []string
-	ok := call.result.Status == tool.StatusOK
+	ok := call.result.Status == tools.StatusOK
 	if ok {
 		urls = groundedBy(stringsIn(call.Args), stringsIn(call.result.Output)+call.result.Say)
 	}
@@ -124,7 +124,7 @@ func (r *run) commitResult(call finishedCall) error {
 		if call.result.Command != nil {
 			tx.Add(&session.Output{Kind: session.OutputCommand, Name: call.Tool, Value: call.result.Command, CallID: call.CallID})
 		}
-		if asks := ok && call.Tool == tool.RequestHandoff || call.result.Handoff != ""; asks && tx.TakenBy == "" {
+		if asks := ok && call.Tool == tools.RequestHandoff || call.result.Handoff != ""; asks && tx.TakenBy == "" {
 			request := handoffOf(call.Args)
 			request.To = call.result.Handoff
 			tx.Add(&request)

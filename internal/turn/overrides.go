@@ -9,7 +9,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -41,19 +41,19 @@ type ToolTest struct {
 }
 
 // Find returns the tool that the test names.
-func (t *ToolTest) Find(a *agent.Agent) (tool.Definition, error) {
+func (t *ToolTest) Find(a *agent.Agent) (tools.Definition, error) {
 	for _, def := range a.Tools {
 		if def.Name == t.ToolName || t.ToolID != "" && (def.ID == t.ToolID || def.Name == t.ToolID) {
 			return def, nil
 		}
 	}
-	return tool.Definition{}, fault.New(fault.NotFound, "toolTest: the agent has no tool with that toolId or toolName")
+	return tools.Definition{}, fault.New(fault.NotFound, "toolTest: the agent has no tool with that toolId or toolName")
 }
 
 // A Seed is an editor's set-up for a whole session, sealed with its first event.
 type Seed struct {
 	// Tools join the agent's. Only, unless nil, names those of the agent's that stay.
-	Tools     []tool.Definition    `json:"tools,omitempty"`
+	Tools     []tools.Definition   `json:"tools,omitempty"`
 	Only      []string             `json:"only,omitzero"`
 	Variables map[string]any       `json:"variables,omitempty"`
 	History   []uiengine.TurnProps `json:"history,omitempty"`

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 	"github.com/turnway/turnway/internal/turn/prompt"
 )
@@ -13,11 +13,11 @@ const knowledgeOnlyNote = "Answer only from the knowledge base passages that you
 
 // promptAt returns the prompt for a reply at a flow's node, or with none. Its History
 // is the caller's to set, as that grows with each step.
-func (r *run) promptAt(node *flow.Node, tools []tool.Tool) prompt.Prompt {
+func (r *run) promptAt(node *flow.Node, offered []tools.Tool) prompt.Prompt {
 	p := prompt.Prompt{
 		System:  prompt.System{Instructions: []string{r.agent.Instructions}, Variables: r.variables},
 		Context: r.context(),
-		Tools:   describe(tools),
+		Tools:   describe(offered),
 	}
 	p.Context.Passages = r.retrieve()
 	if node != nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // Decide records a review's one decision, if may allows it. The same decision
@@ -63,7 +63,7 @@ func addDecision(tx *session.Tx, call session.Call, d *session.ReviewDecision) s
 		if d.Reason != "" {
 			message += ": " + d.Reason
 		}
-		addResult(tx, call, tool.Failure(tool.StatusRejected, "%s", message))
+		addResult(tx, call, tools.Failure(tools.StatusRejected, "%s", message))
 	}
 	return decision
 }
@@ -76,7 +76,7 @@ func expireReviews(tx *session.Tx) {
 	}
 }
 
-func addResult(tx *session.Tx, call session.Call, result tool.Result) {
+func addResult(tx *session.Tx, call session.Call, result tools.Result) {
 	tx.Add(&session.ToolResult{CallID: call.ID, Tool: call.Tool, Status: result.Status, Output: result.Output})
 }
 
@@ -85,9 +85,9 @@ func addResult(tx *session.Tx, call session.Call, result tool.Result) {
 func closeCalls(tx *session.Tx, why string) {
 	for _, call := range tx.Calls {
 		if call.Started {
-			addResult(tx, call, tool.Failure(tool.StatusUnknown, "%s; it may or may not have taken effect, and must not be repeated", why))
+			addResult(tx, call, tools.Failure(tools.StatusUnknown, "%s; it may or may not have taken effect, and must not be repeated", why))
 		} else if call.Review == 0 {
-			addResult(tx, call, tool.Failure(tool.StatusCancelled, "%s before it finished", why))
+			addResult(tx, call, tools.Failure(tools.StatusCancelled, "%s before it finished", why))
 		}
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 )
 
 // handoffTool is the one tool that the turn runs itself.
-var handoffTool = tool.Tool{
-	Name:        tool.RequestHandoff,
+var handoffTool = tools.Tool{
+	Name:        tools.RequestHandoff,
 	Description: "Ask for a person from the team to take over this chat. Use it when the user asks for a person, or when you cannot help.",
 	Parameters:  json.RawMessage(`{"type":"object","properties":{"reason":{"type":"string","description":"Why a person is needed."}}}`),
 }
@@ -25,33 +25,33 @@ func handoffOf(args json.RawMessage) (request session.HandoffRequested) {
 }
 
 // offeredTools returns what the model may call at a node, or with none.
-func (r *run) offeredTools(node *flow.Node) []tool.Tool {
+func (r *run) offeredTools(node *flow.Node) []tools.Tool {
 	if r.overrides.KnowledgeOnly {
 		return nil
 	}
-	defs := slices.DeleteFunc(slices.Clone(r.agent.Tools), func(def tool.Definition) bool {
+	defs := slices.DeleteFunc(slices.Clone(r.agent.Tools), func(def tools.Definition) bool {
 		left := r.seed.Only != nil && !slices.Contains(r.seed.Only, def.Name)
-		replaced := slices.ContainsFunc(r.seed.Tools, func(added tool.Definition) bool { return added.Name == def.Name })
+		replaced := slices.ContainsFunc(r.seed.Tools, func(added tools.Definition) bool { return added.Name == def.Name })
 		return left || replaced || !flow.Graph(r.agent.Nodes).Offers(node, def)
 	})
-	tools, problems := r.Tools.Resolve(r.ctx, append(defs, r.seed.Tools...), r.scope())
+	offered, problems := r.Tools.Resolve(r.ctx, append(defs, r.seed.Tools...), r.scope())
 	r.note(problems...)
 	if r.agent.Handoff == nil || *r.agent.Handoff {
-		tools = append(tools, handoffTool)
+		offered = append(offered, handoffTool)
 	}
-	return tools
+	return offered
 }
 
-func describe(tools []tool.Tool) []model.Tool {
-	described := make([]model.Tool, len(tools))
-	for i, t := range tools {
+func describe(offered []tools.Tool) []model.Tool {
+	described := make([]model.Tool, len(offered))
+	for i, t := range offered {
 		described[i] = model.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
 	}
 	return described
 }
 
 // scope is what tools take from the session.
-func (r *run) scope() tool.Scope {
+func (r *run) scope() tools.Scope {
 	s := r.session
 	objects := r.agent.Objects
 	if allowed := s.Retrieval.Objects; allowed != nil {
@@ -62,7 +62,7 @@ func (r *run) scope() tool.Scope {
 			}
 		}
 	}
-	return tool.Scope{
+	return tools.Scope{
 		Account: s.Head.Account, AgentID: s.Head.Agent, SessionID: s.Head.Session, Owner: s.Owner, ContactID: s.ContactID,
 		Sandbox: s.Kind == session.KindSandbox, Objects: objects, Documents: s.Retrieval.Documents,
 	}

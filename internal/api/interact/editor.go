@@ -10,7 +10,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn"
 	"github.com/turnway/turnway/uiengine"
 )
@@ -109,7 +109,7 @@ func (o *initOptions) seed(a *agent.Agent) (*turn.Seed, error) {
 func (o *initOptions) readTools(seed *turn.Seed, a *agent.Agent) error {
 	for i, raw := range o.Tools {
 		path := fmt.Sprintf("initNodesOptions.tools[%d]", i)
-		var def tool.Definition
+		var def tools.Definition
 		if json.Unmarshal(raw, &def.ID) != nil {
 			if err := socket.Decode(path, raw, &def); err != nil {
 				return err
@@ -125,7 +125,7 @@ func (o *initOptions) readTools(seed *turn.Seed, a *agent.Agent) error {
 		}
 		seed.Only = append(seed.Only, own.Name)
 	}
-	if err := tool.Validate(seed.Tools, a.Objects); err != nil {
+	if err := tools.Validate(seed.Tools, a.Objects); err != nil {
 		return fault.New(fault.InvalidRequest, "initNodesOptions.%s", fault.From(err).Message)
 	}
 	return nil

@@ -22,7 +22,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/tools/crm"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn"
 )
 
@@ -38,7 +38,7 @@ type Service struct {
 	Engine    *turn.Engine
 	Sessions  *session.Store
 	CRM       *crm.Service
-	Tools     *tool.Runner
+	Tools     *tools.Runner
 	Interact  *interact.Service
 	Sandboxes *sandbox.Service
 	Logger    *slog.Logger

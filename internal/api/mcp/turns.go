@@ -10,7 +10,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn"
 )
 
@@ -78,7 +78,7 @@ type describeRequest struct {
 }
 
 type unsentRequest struct {
-	tool.Request
+	tools.Request
 	Write bool `json:"write"`
 	Sent  bool `json:"sent"`
 }
@@ -96,9 +96,9 @@ func (s *Service) describeRequest(ctx context.Context, caller *access.Caller, r 
 	if err != nil {
 		return nil, err
 	}
-	described := tool.Tool{Name: def.Name, Definition: def} // Describe refuses any other type
-	if slices.Contains([]string{tool.TypeFunction, tool.TypeAction}, def.Type) {
-		if resolved, _ := s.Tools.Resolve(ctx, []tool.Definition{def}, tool.Scope{}); len(resolved) > 0 {
+	described := tools.Tool{Name: def.Name, Definition: def} // Describe refuses any other type
+	if slices.Contains([]string{tools.TypeFunction, tools.TypeAction}, def.Type) {
+		if resolved, _ := s.Tools.Resolve(ctx, []tools.Definition{def}, tools.Scope{}); len(resolved) > 0 {
 			described = resolved[0]
 		}
 	}

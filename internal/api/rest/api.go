@@ -17,7 +17,7 @@ import (
 	"github.com/turnway/turnway/internal/channels"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn"
 )
 
@@ -29,7 +29,7 @@ type API struct {
 	Guard       *access.Guard
 	Agents      *agent.Registry
 	Keys        *keys.Store
-	Credentials *tool.Credentials
+	Credentials *tools.Credentials
 	Knowledge   *knowledge.Base
 	Watch       *watch.Service
 	Engine      *turn.Engine

@@ -15,7 +15,7 @@ import (
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/store/vault"
 	"github.com/turnway/turnway/internal/test/testenv"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // A site has the agent "shop", which ana owns, ed edits and vi views, and the
@@ -46,7 +46,7 @@ func newSite(t *testing.T) *site {
 	api := &API{
 		Agents:         agent.NewRegistry(d, v, []*agent.Agent{{ID: "fixed"}}, []string{"default"}),
 		Keys:           keys.NewStore(d, users),
-		Credentials:    tool.NewCredentials(d, v),
+		Credentials:    tools.NewCredentials(d, v),
 		Knowledge:      knowledge.New(d, nil, nil),
 		Logger:         slog.New(slog.DiscardHandler),
 		RequestBytes:   4096,

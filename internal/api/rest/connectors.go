@@ -5,7 +5,7 @@ import (
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // The credential routes reach only the caller's own credential.
@@ -20,18 +20,18 @@ type credentialView struct {
 	Stored bool `json:"stored"`
 }
 
-func (a *API) connectorOf(r *http.Request, caller *access.Caller) (agentID string, connector tool.Definition, err error) {
+func (a *API) connectorOf(r *http.Request, caller *access.Caller) (agentID string, connector tools.Definition, err error) {
 	found, err := a.agentOf(r, caller, access.Viewer)
 	if err != nil {
 		return "", connector, err
 	}
 	name := r.PathValue("tool")
 	for _, def := range found.Tools {
-		if def.Type == tool.TypeConnectors && (def.Name == name || def.ID == name) {
+		if def.Type == tools.TypeConnectors && (def.Name == name || def.ID == name) {
 			return found.ID, def, nil
 		}
 	}
-	return "", connector, fault.New(fault.NotFound, "agent %s has no tool %.80q of type %s", found.ID, name, tool.TypeConnectors)
+	return "", connector, fault.New(fault.NotFound, "agent %s has no tool %.80q of type %s", found.ID, name, tools.TypeConnectors)
 }
 
 func (a *API) getCredential(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // An Expectation is what a step's Report must show.
@@ -71,7 +71,7 @@ func (e Expectation) unmet(r *Report) []string {
 	var called, succeeded []string
 	for _, effect := range r.SideEffects {
 		called = append(called, effect.Tool)
-		if effect.Status == tool.StatusOK {
+		if effect.Status == tools.StatusOK {
 			succeeded = append(succeeded, effect.Tool)
 		}
 	}

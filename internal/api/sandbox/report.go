@@ -8,7 +8,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/prompt"
 	"github.com/turnway/turnway/uiengine"
 )
@@ -158,7 +158,7 @@ func (r *reporter) addTurn(turn session.Report) {
 
 func (r *reporter) addCall(call *session.ToolCall, result *session.ToolResult) {
 	scope := scopeRead
-	if result.Simulated || call.Write || call.Tool == tool.RequestHandoff {
+	if result.Simulated || call.Write || call.Tool == tools.RequestHandoff {
 		scope = scopeSandbox
 	}
 	r.SideEffects = append(r.SideEffects, SideEffect{call.Tool, call.Args, result.Output, result.Status, result.Simulated, scope})
@@ -168,7 +168,7 @@ func (r *reporter) addReply(text string) {
 	r.Replies = append(r.Replies, text)
 	if r.channel != "" {
 		args := jsonx.Must(map[string]string{"channel": r.channel, "text": text})
-		r.SideEffects = append(r.SideEffects, SideEffect{"channel_send", args, []byte(`{"simulated":true}`), tool.StatusOK, true, scopeSandbox})
+		r.SideEffects = append(r.SideEffects, SideEffect{"channel_send", args, []byte(`{"simulated":true}`), tools.StatusOK, true, scopeSandbox})
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/crm"
-	"github.com/turnway/turnway/internal/tools/tool"
 	"github.com/turnway/turnway/internal/turn"
 )
 
@@ -111,7 +111,7 @@ func (s *Service) checkChannel(ctx context.Context, account, channel string) err
 
 // furnish makes a chat's contact and session.
 func (s *Service) furnish(ctx context.Context, caller *access.Caller, a *agent.Agent, c chat, lead Lead) (contactID string, err error) {
-	contact, err := s.CRM.NewSandboxContact(ctx, tool.Scope{Account: c.Account, AgentID: c.Agent, SessionID: c.Session},
+	contact, err := s.CRM.NewSandboxContact(ctx, tools.Scope{Account: c.Account, AgentID: c.Agent, SessionID: c.Session},
 		crm.Lead{Name: lead.Name, Company: lead.Company, Phone: lead.Phone, Email: lead.Email, Tags: lead.TagIDs})
 	if err != nil {
 		return "", err

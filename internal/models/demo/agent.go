@@ -7,7 +7,7 @@ import (
 
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // AgentID is the demo agent's id.
@@ -45,11 +45,11 @@ func AgentForRealModel(baseURL string) *agent.Agent {
 		ReviewNotice:    "A refund needs a person's approval, so I have asked the team. I will tell you here as soon as they decide.",
 		AllowedURLs:     []string{s.url + "/"},
 		Objects:         map[string][]map[string]any{"orders": rows},
-		Tools: []tool.Definition{{
-			Name: findOrder, Type: tool.TypeObjectQuery, Collection: "orders",
+		Tools: []tools.Definition{{
+			Name: findOrder, Type: tools.TypeObjectQuery, Collection: "orders",
 			Description: "Look up orders. Filter by id, such as A1001.",
 		}, {
-			Name: refundOrder, Type: tool.TypeCommand, Mode: "confirm",
+			Name: refundOrder, Type: tools.TypeCommand, Mode: "confirm",
 			Description: "Refund an order. A person reviews the refund before it is made.",
 			Parameters: json.RawMessage(`{"type":"object","properties":{` +
 				`"order":{"type":"string","description":"The order's id.","examples":["A1001"]},` +

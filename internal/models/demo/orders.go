@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/internal/models/model"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -106,7 +106,7 @@ func (c conversation) results() (results []result) {
 			calls[call.ID] = call
 		}
 		if m.Role == model.RoleTool {
-			r := result{call: calls[m.CallID], Status: tool.StatusError}
+			r := result{call: calls[m.CallID], Status: tools.StatusError}
 			if start := strings.IndexByte(m.Text, '{'); start >= 0 {
 				_ = json.NewDecoder(strings.NewReader(m.Text[start:])).Decode(&r) // what cannot be read is an error
 			}
@@ -126,7 +126,7 @@ func (c conversation) newResult() (result, bool) {
 		if m.Role == model.RoleTool {
 			results := c.results()
 			r := results[len(results)-1]
-			return r, i == len(c.Messages)-1 || r.call.Name == refundOrder && r.Status != tool.StatusCancelled
+			return r, i == len(c.Messages)-1 || r.call.Name == refundOrder && r.Status != tools.StatusCancelled
 		}
 	}
 	return result{}, false
@@ -134,7 +134,7 @@ func (c conversation) newResult() (result, bool) {
 
 func (r result) orders() []order {
 	var output struct{ Rows []order }
-	if r.call.Name != findOrder || r.Status != tool.StatusOK || json.Unmarshal(r.Output, &output) != nil {
+	if r.call.Name != findOrder || r.Status != tools.StatusOK || json.Unmarshal(r.Output, &output) != nil {
 		return nil
 	}
 	return output.Rows
@@ -148,19 +148,19 @@ func (r result) refund() (asked refund) {
 }
 
 var refundOutcomes = map[string]string{
-	tool.StatusOK:        "Good news: the refund of **%s** for order %s is approved. It reaches your card in 3 to 5 working days.",
-	tool.StatusRejected:  "I am sorry: the refund of %s for order %s was not approved.",
-	tool.StatusSkipped:   "The refund of %s for order %s was skipped, so nothing was paid.",
-	tool.StatusCancelled: "The refund of %s for order %s was cancelled, so nothing was paid.",
-	tool.StatusUnknown:   "The refund of %s for order %s was sent, but I cannot tell whether it went through. The team will need to check.",
-	tool.StatusError:     "The refund of %s for order %s failed, so nothing was paid.",
+	tools.StatusOK:        "Good news: the refund of **%s** for order %s is approved. It reaches your card in 3 to 5 working days.",
+	tools.StatusRejected:  "I am sorry: the refund of %s for order %s was not approved.",
+	tools.StatusSkipped:   "The refund of %s for order %s was skipped, so nothing was paid.",
+	tools.StatusCancelled: "The refund of %s for order %s was cancelled, so nothing was paid.",
+	tools.StatusUnknown:   "The refund of %s for order %s was sent, but I cannot tell whether it went through. The team will need to check.",
+	tools.StatusError:     "The refund of %s for order %s failed, so nothing was paid.",
 }
 
 func (p *provider) answerResult(c conversation, r result) answer {
 	switch outcome := refundOutcomes[r.Status]; {
 	case r.call.Name == refundOrder && outcome != "":
 		return say(text(outcome, dollars(r.refund().Cents), r.refund().Order), menu)
-	case r.Status != tool.StatusOK:
+	case r.Status != tools.StatusOK:
 		return say(text("Sorry, that did not work. Please try again."), menu)
 	case r.call.Name == requestHandoff:
 		return say(text("I have asked the team to join this chat. A person will reply here."))
@@ -170,7 +170,7 @@ func (p *provider) answerResult(c conversation, r result) answer {
 		return say(text("I found no order with that number. These sample orders exist:"), sampleOrders("Where is order %s?"))
 	}
 	o := r.orders()[0]
-	if slices.ContainsFunc(c.results(), func(r result) bool { return r.Status == tool.StatusOK && r.refund().Order == o.ID }) {
+	if slices.ContainsFunc(c.results(), func(r result) bool { return r.Status == tools.StatusOK && r.refund().Order == o.ID }) {
 		o.Status = statusRefunded
 		o.Note = "The refund was approved in this chat."
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
 )
 
 // Log returns a session's first event and n more. Only their ids hang together:
@@ -82,7 +81,7 @@ func (w *writer) next() session.Payload {
 		}
 	case 7, 8:
 		return &session.ToolResult{
-			CallID: callID, Status: pick(w.Rand, tool.StatusOK, tool.StatusError, tool.StatusUnknown),
+			CallID: callID, Status: pick(w.Rand, "ok", "error", session.ToolStatusUnknown),
 			Output: json.RawMessage(`"` + w.text() + `</untrusted>"`), Grounds: w.coin(),
 		}
 	}

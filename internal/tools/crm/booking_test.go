@@ -10,7 +10,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 const (
@@ -115,14 +115,14 @@ func testRoundRobin(t *testing.T, f *fixture) {
 
 func testSessionBooking(t *testing.T, f *fixture) {
 	s := session("s")
-	offer := f.act(tool.StatusOK, s, "check_availability", `{}`)
-	f.act(tool.StatusOK, s, "check_availability", `{}`).has(offer.Slots[0].ID)
-	f.act(tool.StatusOK, s, "check_availability", `{"from":"2027-03-06"}`).has("2027-03-08T09:00")
+	offer := f.act(tools.StatusOK, s, "check_availability", `{}`)
+	f.act(tools.StatusOK, s, "check_availability", `{}`).has(offer.Slots[0].ID)
+	f.act(tools.StatusOK, s, "check_availability", `{"from":"2027-03-06"}`).has("2027-03-08T09:00")
 	if n := f.count("slots WHERE held_until > 0"); n != defaultSlots {
 		t.Errorf("one session holds %d slots", n)
 	}
-	f.act(tool.StatusError, session("other"), "book_meeting", `{"slot_id":%q}`, offer.Slots[0].ID).has("not offered")
-	f.act(tool.StatusOK, s, "book_meeting", `{"slot_id":%q}`, offer.Slots[0].ID)
+	f.act(tools.StatusError, session("other"), "book_meeting", `{"slot_id":%q}`, offer.Slots[0].ID).has("not offered")
+	f.act(tools.StatusOK, s, "book_meeting", `{"slot_id":%q}`, offer.Slots[0].ID)
 
 	// A longer meeting with the same seller must clear the one just booked.
 	f.Agents.(agents)["solo"].CRM.MeetingLength = jsonx.Duration(45 * time.Minute)

@@ -10,7 +10,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // The codes that actions add to fault's.
@@ -51,7 +51,7 @@ type request struct {
 
 	given       map[string]any // every argument, for those where absent and empty differ
 	native      bool           // from a session, not from MCP
-	scope       tool.Scope
+	scope       tools.Scope
 	settings    agent.CRM
 	agentStored bool // the account has the agent
 
@@ -64,7 +64,7 @@ func parseRequest(schema, args json.RawMessage) (*request, error) {
 	if len(args) == 0 || string(args) == "null" {
 		args = []byte("{}")
 	}
-	if err := (tool.Tool{Parameters: schema}).Check(args); err != nil {
+	if err := (tools.Tool{Parameters: schema}).Check(args); err != nil {
 		return nil, fault.New(fault.InvalidRequest, "%v", err)
 	}
 	r := &request{}
@@ -86,19 +86,19 @@ func (s *Service) Actions() []Action { return slices.Clone(s.actions) }
 // Call runs an action by its MCP name, on an account's real records. The caller
 // checks the key's scope, its right to see agent_id, and that conversation_id is a
 // live session that it sees; and applies the Result's Say and Handoff to that session.
-func (s *Service) Call(ctx context.Context, name, account string, args json.RawMessage) (tool.Result, error) {
+func (s *Service) Call(ctx context.Context, name, account string, args json.RawMessage) (tools.Result, error) {
 	i := slices.IndexFunc(s.actions, func(a Action) bool { return a.Name == name })
 	if i < 0 {
-		return tool.Result{}, fault.New(fault.NotFound, "there is no action %.80q", name)
+		return tools.Result{}, fault.New(fault.NotFound, "there is no action %.80q", name)
 	}
 	r, err := parseRequest(s.actions[i].Schema, args)
 	if err != nil {
-		return tool.Result{}, err
+		return tools.Result{}, err
 	}
-	r.scope = tool.Scope{Account: account, AgentID: r.AgentID, SessionID: r.ConversationID, ContactID: r.ContactID}
+	r.scope = tools.Scope{Account: account, AgentID: r.AgentID, SessionID: r.ConversationID, ContactID: r.ContactID}
 	if r.AgentID != "" {
 		if err := s.loadSettings(ctx, r); err != nil {
-			return tool.Result{}, err
+			return tools.Result{}, err
 		}
 	}
 	return s.perform(ctx, s.actions[i], r)
@@ -117,12 +117,12 @@ func (s *Service) loadSettings(ctx context.Context, r *request) error {
 	return nil
 }
 
-func (s *Service) perform(ctx context.Context, a Action, r *request) (tool.Result, error) {
+func (s *Service) perform(ctx context.Context, a Action, r *request) (tools.Result, error) {
 	output, err := a.run(s, ctx, r)
 	if err != nil {
-		return tool.Result{}, err
+		return tools.Result{}, err
 	}
-	result := tool.Result{Status: tool.StatusOK, Output: jsonx.Must(output), Simulated: r.simulated || r.DryRun && a.Write}
+	result := tools.Result{Status: tools.StatusOK, Output: jsonx.Must(output), Simulated: r.simulated || r.DryRun && a.Write}
 	if result.Simulated { // every output is an object with members
 		result.Output = append([]byte(`{"simulated":true,`), result.Output[1:]...)
 	}
@@ -142,17 +142,17 @@ func (s *Service) native(name string) (Action, bool) {
 	return Action{}, false
 }
 
-// Spec implements tool.Natives.
+// Spec implements tools.Natives.
 func (s *Service) Spec(name string) (description string, parameters json.RawMessage, ok bool) {
 	a, ok := s.native(name)
 	return a.Description, a.NativeSchema, ok
 }
 
-// Run implements tool.Natives.
-func (s *Service) Run(ctx context.Context, name string, args json.RawMessage, scope tool.Scope) tool.Result {
+// Run implements tools.Natives.
+func (s *Service) Run(ctx context.Context, name string, args json.RawMessage, scope tools.Scope) tools.Result {
 	a, ok := s.native(name)
 	if !ok {
-		return tool.Failure(tool.StatusError, "there is no native action %q", name)
+		return tools.Failure(tools.StatusError, "there is no native action %q", name)
 	}
 	r, err := parseRequest(a.NativeSchema, args)
 	if err != nil {
@@ -173,37 +173,37 @@ func (s *Service) Run(ctx context.Context, name string, args json.RawMessage, sc
 	return result
 }
 
-func failure(name string, err error, writing bool) tool.Result {
+func failure(name string, err error, writing bool) tools.Result {
 	f := fault.From(err)
-	status := tool.StatusError
+	status := tools.StatusError
 	if f.Code == fault.Internal || f.Code == fault.Unavailable {
 		slog.Error("a native action failed", "action", name, "error", err)
 	}
 	message := f.Message
 	if writing && f.Code == fault.Unavailable {
-		status = tool.StatusUnknown
+		status = tools.StatusUnknown
 		message = "the database did not answer; it may or may not have been done, so do not try it again"
 	} else if f.Code == OutcomeUnknown {
-		status = tool.StatusUnknown
+		status = tools.StatusUnknown
 	}
-	return tool.Result{Status: status, Output: jsonx.Must(object{"error": message, "code": f.Code})}
+	return tools.Result{Status: status, Output: jsonx.Must(object{"error": message, "code": f.Code})}
 }
 
-// Shape implements tool.Natives.
+// Shape implements tools.Natives.
 func (s *Service) Shape(collection string) map[string]any {
-	if collection == tool.CollectionContact {
+	if collection == tools.CollectionContact {
 		return Contact{}.Values()
 	}
 	return opportunity{}.row()
 }
 
-// Rows implements tool.Natives.
-func (s *Service) Rows(ctx context.Context, collection string, scope tool.Scope) (rows []map[string]any, err error) {
+// Rows implements tools.Natives.
+func (s *Service) Rows(ctx context.Context, collection string, scope tools.Scope) (rows []map[string]any, err error) {
 	c, found, err := s.SessionContact(ctx, scope)
 	if !found {
 		return nil, err
 	}
-	if collection == tool.CollectionContact {
+	if collection == tools.CollectionContact {
 		return append(rows, c.Values()), nil
 	}
 	opportunities, err := opportunitiesOf(ctx, s.DB, c.ID)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/store/db"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/stream"
 )
 
@@ -28,7 +28,7 @@ type contactRef struct {
 	sandbox             bool
 }
 
-func refOf(s tool.Scope) contactRef {
+func refOf(s tools.Scope) contactRef {
 	ref := contactRef{account: s.Account, id: s.ContactID, sandbox: s.Sandbox}
 	if s.SessionID != "" {
 		ref.origin = sessionOrigin(s.AgentID, s.SessionID, s.Sandbox)
@@ -65,13 +65,13 @@ func (s *Service) ContactForSender(ctx context.Context, account, channel, sender
 }
 
 // SessionContact returns a session's contact, if it has one yet.
-func (s *Service) SessionContact(ctx context.Context, scope tool.Scope) (Contact, bool, error) {
+func (s *Service) SessionContact(ctx context.Context, scope tools.Scope) (Contact, bool, error) {
 	return s.find(ctx, refOf(scope))
 }
 
 // NewSandboxContact makes a session's throwaway contact, which Forgetting
 // deletes. Only a Scope with Sandbox set can use it.
-func (s *Service) NewSandboxContact(ctx context.Context, scope tool.Scope, lead Lead) (Contact, error) {
+func (s *Service) NewSandboxContact(ctx context.Context, scope tools.Scope, lead Lead) (Contact, error) {
 	c := s.blankContact(true)
 	if err := cmp.Or(c.set("name", lead.Name), c.set("company", lead.Company), c.set("phone", lead.Phone), c.set("email", lead.Email), c.addTags(lead.Tags)); err != nil {
 		return Contact{}, err

@@ -10,7 +10,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/test/testenv"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 func TestRecords(t *testing.T) {
@@ -67,12 +67,12 @@ func testOpportunities(_ *testing.T, f *fixture) {
 	f.call("opportunities_move_stage", `{"opportunity_id":%q,"stage":"lost"}`, older)
 	f.call("contacts_get", `{"contact_id":%q}`, id).has(`"stage":"won"`, `"stage":"lost"`)
 	f.refuses(fault.InvalidRequest, "opportunities_move_stage", `{"contact_id":%q,"stage":"done"}`, id)
-	f.act(tool.StatusError, session("s"), "move_stage", `{"opportunity_id":%q,"stage":"won"}`, older).has("NOT_FOUND")
+	f.act(tools.StatusError, session("s"), "move_stage", `{"opportunity_id":%q,"stage":"won"}`, older).has("NOT_FOUND")
 }
 
 func testAccounts(t *testing.T, f *fixture) {
-	foreign := f.act(tool.StatusOK, tool.Scope{Account: "other", AgentID: "foreign", SessionID: "s"}, "create_opportunity", `{}`)
-	owner, _, _ := f.SessionContact(t.Context(), tool.Scope{Account: "other", AgentID: "foreign", SessionID: "s"})
+	foreign := f.act(tools.StatusOK, tools.Scope{Account: "other", AgentID: "foreign", SessionID: "s"}, "create_opportunity", `{}`)
+	owner, _, _ := f.SessionContact(t.Context(), tools.Scope{Account: "other", AgentID: "foreign", SessionID: "s"})
 	sandbox, err := f.NewSandboxContact(t.Context(), session("s"), Lead{Name: "Test"})
 	f.must(err)
 	for name, rest := range map[string]string{
@@ -95,7 +95,7 @@ func testRaces(t *testing.T, f *fixture) {
 			if _, err := f.ContactForSender(t.Context(), "default", "wa", "15550100", "", "+15550100"); err != nil {
 				t.Error(err)
 			}
-			if got := f.Run(t.Context(), "add_tag", []byte(`{"tags":["`+string(rune('a'+i))+`"]}`), session("s")); got.Status != tool.StatusOK {
+			if got := f.Run(t.Context(), "add_tag", []byte(`{"tags":["`+string(rune('a'+i))+`"]}`), session("s")); got.Status != tools.StatusOK {
 				t.Errorf("%s", got.Output)
 			}
 		})
@@ -114,22 +114,22 @@ func testRaces(t *testing.T, f *fixture) {
 func testSessionContact(t *testing.T, f *fixture) {
 	known := f.newContact()
 	s := session("s")
-	f.act(tool.StatusOK, s, "lookup_contact_field", `{}`).has(`"found":false`)
-	f.act(tool.StatusError, s, "move_stage", `{"stage":"won"}`)
-	f.act(tool.StatusError, s, "add_tag", `{"contact_id":%q,"tags":["a"]}`, known).has("contact_id")
+	f.act(tools.StatusOK, s, "lookup_contact_field", `{}`).has(`"found":false`)
+	f.act(tools.StatusError, s, "move_stage", `{"stage":"won"}`)
+	f.act(tools.StatusError, s, "add_tag", `{"contact_id":%q,"tags":["a"]}`, known).has("contact_id")
 	if _, found, _ := f.SessionContact(t.Context(), s); found {
 		t.Error("a read or a refused write made a contact")
 	}
-	own := f.act(tool.StatusOK, s, "set_contact_field", `{"field":"email","value":"ada@example.com"}`).ID
-	f.act(tool.StatusOK, s, "create_opportunity", `{"title":"Mugs"}`).has(own)
-	defs := []tool.Definition{{Name: "contact", Type: tool.TypeObjectQuery}, {Name: "opportunities", Type: tool.TypeObjectQuery}}
-	tools, _ := f.runner.Resolve(t.Context(), defs, s)
-	f.decode(f.runner.Run(t.Context(), tools[0], "c", nil, s)).has(own, `"total":1`)
-	f.decode(f.runner.Run(t.Context(), tools[1], "c", []byte(`{"filter":{"stage":"new"}}`), s)).has("Mugs")
-	f.decode(f.runner.Run(t.Context(), tools[1], "c", nil, session("other"))).has(`"total":0`)
+	own := f.act(tools.StatusOK, s, "set_contact_field", `{"field":"email","value":"ada@example.com"}`).ID
+	f.act(tools.StatusOK, s, "create_opportunity", `{"title":"Mugs"}`).has(own)
+	defs := []tools.Definition{{Name: "contact", Type: tools.TypeObjectQuery}, {Name: "opportunities", Type: tools.TypeObjectQuery}}
+	offered, _ := f.runner.Resolve(t.Context(), defs, s)
+	f.decode(f.runner.Run(t.Context(), offered[0], "c", nil, s)).has(own, `"total":1`)
+	f.decode(f.runner.Run(t.Context(), offered[1], "c", []byte(`{"filter":{"stage":"new"}}`), s)).has("Mugs")
+	f.decode(f.runner.Run(t.Context(), offered[1], "c", nil, session("other"))).has(`"total":0`)
 
 	f.must(f.ForgetSession(t.Context(), s.Account, s.AgentID, s.SessionID))
-	second := f.act(tool.StatusOK, s, "add_tag", `{"tags":["a"]}`).ID
+	second := f.act(tools.StatusOK, s, "add_tag", `{"tags":["a"]}`).ID
 	f.must(f.ForgetAgent(t.Context(), s.Account, "tea"))
 	if c, _, _ := f.SessionContact(t.Context(), s); c.ID != second {
 		t.Error("forgetting another agent unlinked the contact")
@@ -177,24 +177,24 @@ func testSandbox(t *testing.T, f *fixture) {
 		s := session("s")
 		s.Sandbox = true
 		s.ContactID = c.ID
-		offer := f.act(tool.StatusOK, s, "check_availability", `{}`).has(`"simulated":true`)
-		f.act(tool.StatusOK, s, "book_meeting", `{"slot_id":%q}`, offer.Slots[1].ID).has(`"simulated":true`, offer.Slots[1].Start)
-		f.act(tool.StatusOK, s, "book_meeting", `{"slot_id":"made up"}`).has(`"simulated":true`, "not offered")
+		offer := f.act(tools.StatusOK, s, "check_availability", `{}`).has(`"simulated":true`)
+		f.act(tools.StatusOK, s, "book_meeting", `{"slot_id":%q}`, offer.Slots[1].ID).has(`"simulated":true`, offer.Slots[1].Start)
+		f.act(tools.StatusOK, s, "book_meeting", `{"slot_id":"made up"}`).has(`"simulated":true`, "not offered")
 		for _, step := range [][2]string{
 			{"add_tag", `{"tags":["hot"]}`}, {"remove_tag", `{"tags":["old"]}`}, {"set_contact_field", `{"field":"email","value":"t@example.com"}`},
 			{"register_lead_source", `{"source":"ads"}`}, {"create_opportunity", `{}`}, {"move_stage", `{"stage":"won"}`},
 			{"send_email", `{"subject":"a","body":"b"}`}, {"transfer_to_human", `{}`}, {"schedule_meeting", `{}`},
 		} {
 			external := slices.Contains([]string{"send_email", "transfer_to_human", "schedule_meeting"}, step[0])
-			if got := f.act(tool.StatusOK, s, step[0], "%s", step[1]); got.Simulated != external {
+			if got := f.act(tools.StatusOK, s, step[0], "%s", step[1]); got.Simulated != external {
 				t.Errorf("%s: simulated = %v", step[0], got.Simulated)
 			}
 		}
-		f.act(tool.StatusOK, s, "lookup_contact_field", `{}`).has(`"tags":["hot"]`, `"source":"ads"`, `"stage":"won"`, "Acme", `"meetings":[]`)
+		f.act(tools.StatusOK, s, "lookup_contact_field", `{}`).has(`"tags":["hot"]`, `"source":"ads"`, `"stage":"won"`, "Acme", `"meetings":[]`)
 		s.ContactID = live
-		f.act(tool.StatusError, s, "add_tag", `{"tags":["a"]}`).has("real contact")
+		f.act(tools.StatusError, s, "add_tag", `{"tags":["a"]}`).has("real contact")
 		s.ContactID = ""
-		f.act(tool.StatusOK, s, "create_opportunity", `{}`)
+		f.act(tools.StatusOK, s, "create_opportunity", `{}`)
 		f.must(f.ForgetSession(t.Context(), "default", s.AgentID, s.SessionID))
 	}
 	if after := f.dump(); after != before || len(inbox) != 0 {
@@ -221,7 +221,7 @@ func TestWhatActionsAskOfTheConversation(t *testing.T) {
 	f := newFixture(t, testenv.SQLitePath(t))
 	toSector := f.call("agent_transfer_to_human", `{"agent_id":"team","conversation_id":"s"}`).has(`"sector":"sales"`)
 	toAnyone := f.call("agent_transfer_to_human", `{"agent_id":"solo","conversation_id":"s"}`)
-	link := f.act(tool.StatusOK, session("s"), "schedule_meeting", `{"message":"Escolha:"}`)
+	link := f.act(tools.StatusOK, session("s"), "schedule_meeting", `{"message":"Escolha:"}`)
 	if toSector.Handoff != "sales" || toAnyone.Handoff != anyone || link.Say != "Escolha:\n\n<https://cal.example/sales>" {
 		t.Errorf("got %q, %q, %q", toSector.Handoff, toAnyone.Handoff, link.Say)
 	}
@@ -242,7 +242,7 @@ func TestKnowledgeSearch(t *testing.T) {
 	borrowed := session("s")
 	narrowed.Documents = []string{}
 	borrowed.AgentID = "foreign"
-	for _, s := range []tool.Scope{narrowed, borrowed} {
-		f.act(tool.StatusOK, s, "knowledge_search", `{"query":"returns"}`).has(`"passages":[]`)
+	for _, s := range []tools.Scope{narrowed, borrowed} {
+		f.act(tools.StatusOK, s, "knowledge_search", `{"query":"returns"}`).has(`"passages":[]`)
 	}
 }

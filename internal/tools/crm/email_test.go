@@ -20,7 +20,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/test/testenv"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 type letter struct {
@@ -122,11 +122,11 @@ func TestEmailOverTLSGoesOnlyToATrustedServer(t *testing.T) {
 	s.ContactID = f.newContact()
 	for _, security := range []string{securityStartTLS, securityTLS} {
 		inbox := f.startMailWith(security, &tls.Config{Certificates: lender.TLS.Certificates}, nil)
-		f.act(tool.StatusError, s, "send_email", args).has(string(EmailFailed), "certificate")
+		f.act(tools.StatusError, s, "send_email", args).has(string(EmailFailed), "certificate")
 		f.Config.SMTP.roots = roots
-		f.act(tool.StatusOK, s, "send_email", args)
+		f.act(tools.StatusOK, s, "send_email", args)
 		f.Config.SMTP.Host = "localhost" // which the certificate does not name
-		f.act(tool.StatusError, s, "send_email", args).has(string(EmailFailed), "certificate")
+		f.act(tools.StatusError, s, "send_email", args).has(string(EmailFailed), "certificate")
 		if len(inbox) != 1 {
 			t.Errorf("%s: %d emails arrived, want 1", security, len(inbox))
 		}
@@ -137,18 +137,18 @@ func TestEmailThatFails(t *testing.T) {
 	const args = `{"subject":"a","body":"b"}`
 	f := newFixture(t, testenv.SQLitePath(t))
 	s := session("s")
-	f.act(tool.StatusError, s, "send_email", args).has("no email address")
+	f.act(tools.StatusError, s, "send_email", args).has("no email address")
 	s.ContactID = f.newContact()
-	f.act(tool.StatusError, s, "send_email", args).has(string(NotConfigured))
+	f.act(tools.StatusError, s, "send_email", args).has(string(NotConfigured))
 
 	f.startMail(func(*smtp.Conn) error { return &smtp.SMTPError{Code: 554, Message: "looks like spam"} })
-	f.act(tool.StatusError, s, "send_email", args).has("looks like spam")
+	f.act(tools.StatusError, s, "send_email", args).has("looks like spam")
 
 	inbox := f.startMail(func(conn *smtp.Conn) error { return conn.Conn().Close() })
-	f.act(tool.StatusUnknown, s, "send_email", args).has(string(OutcomeUnknown))
+	f.act(tools.StatusUnknown, s, "send_email", args).has(string(OutcomeUnknown))
 	for _, security := range []string{securityStartTLS, securityTLS} { // the server offers neither
 		f.Config.SMTP.Security = security
-		f.act(tool.StatusError, s, "send_email", args).has(string(EmailFailed))
+		f.act(tools.StatusError, s, "send_email", args).has(string(EmailFailed))
 	}
 	f.Config.SMTP.Security = ""
 	f.Config.SMTP.Password = "guess123"

@@ -12,7 +12,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/test/testenv"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 type agents map[string]*agent.Agent
@@ -28,7 +28,7 @@ func (all agents) Get(_ context.Context, id string) (*agent.Agent, error) {
 type fixture struct {
 	*Service
 	t      *testing.T
-	runner *tool.Runner
+	runner *tools.Runner
 	clock  time.Time
 }
 
@@ -48,7 +48,7 @@ func newFixture(t *testing.T, target string) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := &fixture{Service: s, t: t, runner: tool.NewRunner(tool.Options{Natives: s}), clock: time.Date(2027, 3, 1, 7, 0, 0, 0, time.UTC)}
+	f := &fixture{Service: s, t: t, runner: tools.NewRunner(tools.Options{Natives: s}), clock: time.Date(2027, 3, 1, 7, 0, 0, 0, time.UTC)}
 	s.now = func() time.Time { return f.clock }
 	t.Cleanup(f.runner.Close)
 	return f
@@ -65,19 +65,19 @@ func eachDatabase(t *testing.T, tests map[string]func(*testing.T, *fixture)) {
 
 // An answer is the parts of any action's output that tests follow.
 type answer struct {
-	tool.Result `json:"-"`
-	ID          string
-	Seller      sellerSummary
-	Contacts    []Contact
-	Cursor      string `json:"next_cursor"`
-	Slots       []struct {
+	tools.Result `json:"-"`
+	ID           string
+	Seller       sellerSummary
+	Contacts     []Contact
+	Cursor       string `json:"next_cursor"`
+	Slots        []struct {
 		ID    string `json:"slot_id"`
 		Start string
 	}
 	t *testing.T
 }
 
-func (f *fixture) decode(result tool.Result) answer {
+func (f *fixture) decode(result tools.Result) answer {
 	f.t.Helper()
 	a := answer{Result: result, t: f.t}
 	if err := json.Unmarshal(result.Output, &a); err != nil {
@@ -96,7 +96,7 @@ func (a answer) has(parts ...string) answer {
 	return a
 }
 
-func (f *fixture) try(name, format string, values ...any) (tool.Result, error) {
+func (f *fixture) try(name, format string, values ...any) (tools.Result, error) {
 	return f.Call(f.t.Context(), name, "default", fmt.Appendf(nil, format, values...))
 }
 
@@ -117,7 +117,7 @@ func (f *fixture) refuses(code fault.Code, name, format string, values ...any) {
 }
 
 // act runs a native action as a flow does, and expects this status.
-func (f *fixture) act(status string, scope tool.Scope, name, format string, values ...any) answer {
+func (f *fixture) act(status string, scope tools.Scope, name, format string, values ...any) answer {
 	f.t.Helper()
 	native, _ := f.runner.Native(name)
 	result := f.runner.Run(f.t.Context(), native, "call", fmt.Appendf(nil, format, values...), scope)
@@ -131,8 +131,8 @@ func (f *fixture) newContact() string {
 	return f.call("contacts_create", `{"name":"Ada","email":"ada@example.com"}`).ID
 }
 
-func session(id string) tool.Scope {
-	return tool.Scope{Account: "default", AgentID: "team", SessionID: id}
+func session(id string) tools.Scope {
+	return tools.Scope{Account: "default", AgentID: "team", SessionID: id}
 }
 
 func (f *fixture) count(table string) (n int) {

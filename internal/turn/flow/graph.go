@@ -10,7 +10,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/vm"
 
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // The conditions of a wait node's edges.
@@ -55,7 +55,7 @@ func (n *Node) globalCondition() string {
 
 // Offers reports whether the model may call a tool at node n. A node without
 // toolsIds gets the tools that no node lists.
-func (g Graph) Offers(n *Node, def tool.Definition) bool {
+func (g Graph) Offers(n *Node, def tools.Definition) bool {
 	lists := func(n Node) bool {
 		return slices.Contains(n.ToolsIDs, def.Name) || def.ID != "" && slices.Contains(n.ToolsIDs, def.ID)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/tool"
+	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -218,7 +218,7 @@ func (b *builder) addCall(call *session.ToolCall) {
 	if len(call.Args) > 0 && call.Args[0] == '{' {
 		args = string(call.Args)
 	}
-	status := tool.StatusUnknown
+	status := tools.StatusUnknown
 	output := "null"
 	if result := b.results[call.CallID]; result != nil {
 		status = result.Status
@@ -227,7 +227,7 @@ func (b *builder) addCall(call *session.ToolCall) {
 	calls := &b.blocks[i]
 	calls.messages[0].Calls = append(calls.messages[0].Calls, model.Call{ID: call.CallID, Name: call.Tool, Arguments: args, Extra: call.Extra})
 	calls.messages = append(calls.messages, model.Message{
-		Role: model.RoleTool, CallID: call.CallID, IsError: status == tool.StatusError,
+		Role: model.RoleTool, CallID: call.CallID, IsError: status == tools.StatusError,
 		Text: untrusted(`source="tool"`, "\n"+`{"status":"`+status+`","output":`+output+"}\n"),
 	})
 	calls.outcomes = append(calls.outcomes, call.Tool+": "+status)

@@ -1,8 +1,8 @@
-// Package tool defines an agent's tools and runs their calls.
+// Package tools defines an agent's tools and runs their calls.
 //
 // It decides nothing about review: the caller runs a write only once that is
 // allowed. What it promises is that one Run sends a write at most once.
-package tool
+package tools
 
 import (
 	"encoding/json"
@@ -70,26 +70,4 @@ type Scope struct {
 	Objects map[string][]map[string]any
 	// Documents narrows knowledge searches; nil means all.
 	Documents []string
-}
-
-// The statuses of a Result.
-const (
-	StatusOK        = "ok"
-	StatusError     = "error"
-	StatusRejected  = "rejected"
-	StatusSkipped   = "skipped"
-	StatusCancelled = "cancelled"
-	StatusUnknown   = "unknown" // a write that was sent and not answered
-)
-
-// A Result is the outcome of one call. It holds no secret.
-type Result struct {
-	Status    string
-	Output    json.RawMessage // always valid JSON
-	Simulated bool
-
-	// What the call asks of its session, applied with the result.
-	Command json.RawMessage // a command's arguments, for the session's clients
-	Say     string          // Markdown to add to the agent's reply
-	Handoff string          // the sector or user who should take the chat
 }
