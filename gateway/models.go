@@ -3,12 +3,12 @@ package gateway
 import (
 	"context"
 
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/models/demo"
-	"github.com/turnway/turnway/internal/models/model"
 )
 
 func (p *parts) openModels(context.Context) (err error) {
-	p.models, err = model.NewRoles(p.settings.Models, demo.Model(p.url))
+	p.models, err = models.NewRoles(p.settings.Models, demo.Model(p.url))
 	if err != nil {
 		return err
 	}

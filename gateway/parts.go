@@ -22,8 +22,8 @@ import (
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/knowledge"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/models/demo"
-	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/vault"
 	"github.com/turnway/turnway/internal/tools"
@@ -45,7 +45,7 @@ type parts struct {
 	vault       *vault.Vault
 	keys        *keys.Store
 	agents      *agent.Registry
-	models      *model.Roles
+	models      *models.Roles
 	knowledge   *knowledge.Base
 	credentials *tools.Credentials
 	crm         *crm.Service
@@ -133,7 +133,7 @@ func (p *parts) openAgents(ctx context.Context) (err error) {
 	}
 	if p.settings.Demo {
 		sample := demo.AgentForRealModel
-		if p.settings.Models[model.DefaultRole].Provider == model.ProviderDemo {
+		if p.settings.Models[models.DefaultRole].Provider == models.ProviderDemo {
 			sample = demo.Agent
 		}
 		configured = append(configured, sample(p.url))

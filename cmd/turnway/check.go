@@ -11,7 +11,7 @@ import (
 	"github.com/turnway/turnway/internal/builtin"
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 type checkCommand struct {
@@ -40,7 +40,7 @@ func (c *checkCommand) Run() error {
 	}
 	fmt.Printf("%s is valid.\n  listen: %s\n  keys: %d\n", c.Config, settings.Listen, len(settings.Keys))
 	for _, role := range slices.Sorted(maps.Keys(settings.Models)) {
-		if m := settings.Models[role]; m.Provider == model.ProviderDemo {
+		if m := settings.Models[role]; m.Provider == models.ProviderDemo {
 			fmt.Printf("  model %s: the built-in demo, which is not a language model\n", role)
 		} else {
 			fmt.Printf("  model %s: %s (%s)\n", role, m.Model, m.Kind())
@@ -62,10 +62,10 @@ func (c *checkCommand) Run() error {
 var bareVariable = regexp.MustCompile(`^\$[A-Za-z_]\w*$`)
 
 // modelWarnings lists what is valid but will probably fail. It never quotes a key.
-func modelWarnings(roles map[string]model.Config) (warnings []string) {
+func modelWarnings(roles map[string]models.Config) (warnings []string) {
 	for _, role := range slices.Sorted(maps.Keys(roles)) {
 		switch m := roles[role]; {
-		case m.Provider == model.ProviderDemo:
+		case m.Provider == models.ProviderDemo:
 		case bareVariable.MatchString(m.APIKey):
 			warnings = append(warnings, "models."+role+".apiKey: $NAME is sent as it stands; write ${NAME} to read a variable")
 		case m.APIKey == "" && m.BaseURL == "":

@@ -8,7 +8,7 @@ import (
 
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 // Which URLs of a reply are let through.
@@ -21,7 +21,7 @@ const (
 func (a Agent) withDefaults() *Agent {
 	a.Name = cmp.Or(a.Name, a.ID)
 	a.Account = cmp.Or(a.Account, keys.DefaultAccount)
-	a.Model = cmp.Or(a.Model, model.DefaultRole)
+	a.Model = cmp.Or(a.Model, models.DefaultRole)
 	a.WhenBusy = cmp.Or(a.WhenBusy, BusyQueue)
 	a.URLPolicy = cmp.Or(a.URLPolicy, URLsGrounded)
 	a.FallbackMessage = cmp.Or(a.FallbackMessage, "Sorry, I could not answer that.")

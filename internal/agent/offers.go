@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/turnway/turnway/internal/base/strictjson"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 )
@@ -36,7 +36,7 @@ func (a *Agent) Offers() []Offer {
 
 func (a *Agent) ownOffers(path string) (offers []Offer) {
 	graph := flow.Graph(a.Nodes)
-	role := cmp.Or(a.Model, model.DefaultRole)
+	role := cmp.Or(a.Model, models.DefaultRole)
 	for i, def := range a.Tools {
 		at := fmt.Sprintf("%s[%d]", path, i)
 		if graph.Offers(nil, def) {

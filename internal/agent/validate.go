@@ -12,7 +12,7 @@ import (
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 )
@@ -98,7 +98,7 @@ func (a *Agent) checkBehaviour(roles []string) error {
 		}
 	}
 	return cmp.Or(
-		checkRole("model", cmp.Or(a.Model, model.DefaultRole), roles),
+		checkRole("model", cmp.Or(a.Model, models.DefaultRole), roles),
 		oneOf("urlPolicy", a.URLPolicy, URLsGrounded, URLsAny),
 		oneOf("whenBusy", a.WhenBusy, BusyQueue, BusyInterrupt, BusyReject),
 		oneOf("channel", a.Channel, "web", "whatsapp", "sms"),

@@ -16,7 +16,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/channels"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/tools/crm"
 )
 
@@ -47,11 +47,11 @@ type Config struct {
 	Egress           Egress         `json:"egress"`
 	MCP              MCP            `json:"mcp"`
 
-	Models   map[string]model.Config `json:"models"`
-	Keys     []keys.Configured       `json:"keys"`
-	Agents   []*agent.Agent          `json:"agents"`
-	CRM      crm.Config              `json:"crm"`
-	Channels []channels.Config       `json:"channels"`
+	Models   map[string]models.Config `json:"models"`
+	Keys     []keys.Configured        `json:"keys"`
+	Agents   []*agent.Agent           `json:"agents"`
+	CRM      crm.Config               `json:"crm"`
+	Channels []channels.Config        `json:"channels"`
 
 	// File is the config file's path, or "" if there is none.
 	File string `json:"-"`

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 func TestMain(m *testing.M) {
@@ -153,18 +153,18 @@ func TestDefaultModel(t *testing.T) {
 	for name, test := range map[string]struct {
 		key     string
 		options config.Options
-		want    model.Config
+		want    models.Config
 	}{
-		"nothing": {want: model.Config{Provider: "demo"}},
-		"a key":   {key: "sk-1", want: model.Config{Provider: "openai", APIKey: "sk-1", Model: model.DefaultOpenAIModel}},
+		"nothing": {want: models.Config{Provider: "demo"}},
+		"a key":   {key: "sk-1", want: models.Config{Provider: "openai", APIKey: "sk-1", Model: models.DefaultOpenAIModel}},
 		"flags": {
 			options: config.Options{ModelURL: "http://127.0.0.1:1/v1", Model: "m"},
-			want:    model.Config{Provider: "openai", BaseURL: "http://127.0.0.1:1/v1", Model: "m"},
+			want:    models.Config{Provider: "openai", BaseURL: "http://127.0.0.1:1/v1", Model: "m"},
 		},
-		"a file spends no key that it does not name": {key: "sk-1", options: config.Options{File: write(t, "")}, want: model.Config{Provider: "demo"}},
+		"a file spends no key that it does not name": {key: "sk-1", options: config.Options{File: write(t, "")}, want: models.Config{Provider: "demo"}},
 		"a flag over a file": {
 			options: config.Options{File: write(t, "models: {default: {provider: anthropic, model: a}}"), Model: "b"},
-			want:    model.Config{Provider: "anthropic", Model: "b"},
+			want:    models.Config{Provider: "anthropic", Model: "b"},
 		},
 	} {
 		t.Setenv("OPENAI_API_KEY", test.key)

@@ -4,11 +4,11 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 func (c *Config) checkModels() error {
-	roles, err := model.NewRoles(c.Models, struct{ model.Provider }{}) // never called
+	roles, err := models.NewRoles(c.Models, struct{ models.Provider }{}) // never called
 	if err == nil {
 		roles.Close()
 	}
@@ -17,5 +17,5 @@ func (c *Config) checkModels() error {
 
 // ChatRoles lists the model roles that an agent may name.
 func (c *Config) ChatRoles() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Models)), func(role string) bool { return role == model.EmbeddingsRole })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Models)), func(role string) bool { return role == models.EmbeddingsRole })
 }

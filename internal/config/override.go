@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/internal/base/strictjson"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 // sources remembers where each setting came from, for error messages.
@@ -81,18 +81,18 @@ func (c *Config) override(o Options, from *sources) error {
 // chooseDefaultModel applies --model-url and --model to the default role, and
 // makes that role where the file has left the server without one that it needs.
 func (c *Config) chooseDefaultModel(url, name string, from *sources) error {
-	role, written := c.Models[model.DefaultRole]
+	role, written := c.Models[models.DefaultRole]
 	chosen := url != "" || name != ""
 	if !chosen && (written || !c.Demo && len(c.ChatRoles()) > 0) {
 		return nil
 	}
 	key := strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	switch {
-	case written && role.Provider != model.ProviderDemo:
+	case written && role.Provider != models.ProviderDemo:
 		role.BaseURL = cmp.Or(url, role.BaseURL)
 		role.Model = cmp.Or(name, role.Model)
 	case !chosen && (key == "" || c.File != ""):
-		role = model.Config{Provider: model.ProviderDemo}
+		role = models.Config{Provider: models.ProviderDemo}
 	case url != "" && name == "":
 		return errors.New("--model-url needs --model too: the name that this server knows the model by")
 	default:
@@ -100,14 +100,14 @@ func (c *Config) chooseDefaultModel(url, name string, from *sources) error {
 		if url == "" && key == "" {
 			return errors.New("--model needs a server: give --model-url, or set OPENAI_API_KEY to use OpenAI")
 		}
-		role = model.Config{Provider: model.ProviderOpenAI, BaseURL: url, APIKey: key, Model: cmp.Or(name, model.DefaultOpenAIModel)}
+		role = models.Config{Provider: models.ProviderOpenAI, BaseURL: url, APIKey: key, Model: cmp.Or(name, models.DefaultOpenAIModel)}
 	}
 	if url != "" {
 		from.overrides["models.default.baseUrl"] = "--model-url"
 	}
 	if c.Models == nil {
-		c.Models = map[string]model.Config{}
+		c.Models = map[string]models.Config{}
 	}
-	c.Models[model.DefaultRole] = role
+	c.Models[models.DefaultRole] = role
 	return nil
 }

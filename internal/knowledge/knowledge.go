@@ -17,8 +17,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/store/db"
 )
 

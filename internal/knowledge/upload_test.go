@@ -9,8 +9,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	"github.com/turnway/turnway/internal/test/testenv"
 )
@@ -54,7 +55,7 @@ func synonyms(t *testing.T) (*modeltest.Server, model.Embedder) {
 		}
 		return []float32{0, 0, 3}
 	})
-	roles, err := model.NewRoles(map[string]model.Config{model.EmbeddingsRole: mock.Config()}, nil)
+	roles, err := models.NewRoles(map[string]models.Config{models.EmbeddingsRole: mock.Config()}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,8 +3,9 @@ package turn
 import (
 	"cmp"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/access/limit"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/session"
 )
 
@@ -70,9 +71,9 @@ func (r *run) checkBudget() error {
 func (r *run) spend(request *model.Request, reply model.Reply, written int) {
 	input := reply.InputTokens
 	if input == 0 && (written > 0 || len(reply.Calls) > 0 || r.ctx.Err() != nil) {
-		input = request.Tokens()
+		input = models.RequestTokens(request)
 	}
-	output := cmp.Or(reply.OutputTokens, (written+model.BytesPerToken-1)/model.BytesPerToken)
+	output := cmp.Or(reply.OutputTokens, (written+models.BytesPerToken-1)/models.BytesPerToken)
 	r.report.InputTokens += reply.InputTokens
 	r.report.OutputTokens += reply.OutputTokens
 	r.report.CachedTokens += reply.CachedTokens

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
@@ -45,7 +46,7 @@ func (r *run) answer(node *flow.Node) error {
 }
 
 // models returns the role that answers at a node, or with none, and then its fallbacks.
-func (r *run) models(node *flow.Node) ([]*model.Role, error) {
+func (r *run) models(node *flow.Node) ([]*models.Role, error) {
 	role := r.agent.Model
 	if node != nil {
 		role = cmp.Or(node.Model, role)
@@ -58,7 +59,7 @@ func (r *run) models(node *flow.Node) ([]*model.Role, error) {
 }
 
 // stream sends one reply of the model to the output.
-func (r *run) stream(models []*model.Role, p prompt.Prompt) (model.Reply, error) {
+func (r *run) stream(models []*models.Role, p prompt.Prompt) (model.Reply, error) {
 	var text strings.Builder
 	tooLong := func() bool { return r.Limits.ModelOutputBytes > 0 && r.written > r.Limits.ModelOutputBytes }
 	lull, stop := r.out.listen()

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn/prompt"
 )
@@ -28,15 +29,15 @@ type inquiry struct {
 
 // A candidate is a role that may give the reply.
 type candidate struct {
-	*model.Role
+	*models.Role
 	// fit holds the limit on its requests, or 0. learnt means that it is new, and worth remembering.
-	fit    model.Fit
+	fit    models.Fit
 	learnt bool
 	err    error
 }
 
 // ask makes every request to a model. models is a role and its fallbacks.
-func (r *run) ask(models []*model.Role, p prompt.Prompt, lull func() time.Duration, onText func(string)) (model.Reply, error) {
+func (r *run) ask(models []*models.Role, p prompt.Prompt, lull func() time.Duration, onText func(string)) (model.Reply, error) {
 	if err := r.checkBudget(); err != nil {
 		return model.Reply{}, err
 	}
@@ -48,7 +49,7 @@ func (r *run) ask(models []*model.Role, p prompt.Prompt, lull func() time.Durati
 	return q.reply, err
 }
 
-func (q *inquiry) tryAll(models []*model.Role) error {
+func (q *inquiry) tryAll(models []*models.Role) error {
 	candidates := make([]candidate, len(models))
 	for i, role := range models {
 		c := &candidates[i]
@@ -121,8 +122,7 @@ func (q *inquiry) record(omission session.Omission) {
 func (q *inquiry) send(c *candidate, p prompt.Prompt, retries bool) error {
 	request := p.Request(c.fit.Limit)
 	for {
-		request.NoRetries = !retries
-		err := q.stream(c.Role, request)
+		err := q.stream(c.Role, request, retries)
 		if err == nil && c.learnt {
 			q.remember(c, request)
 		}
@@ -135,14 +135,14 @@ func (q *inquiry) send(c *candidate, p prompt.Prompt, retries bool) error {
 			c.learnt = false
 			return err
 		}
-		c.fit = model.Fit{Limit: limit, ContextSize: refusal.ContextSize}
-		c.learnt = !request.HasImages() // their size is only a guess
+		c.fit = models.Fit{Limit: limit, ContextSize: refusal.ContextSize}
+		c.learnt = !models.HasImages(request) // their size is only a guess
 		request = next
 	}
 }
 
 func (q *inquiry) remember(c *candidate, answered *model.Request) {
-	c.fit.Estimated = answered.Tokens()
+	c.fit.Estimated = models.RequestTokens(answered)
 	c.fit.Counted = q.reply.InputTokens
 	c.Size.Remember(q.session.Head.ID, c.fit)
 	q.note(fmt.Errorf("the request was too long for %s, and was cut to about %d tokens; lower contextTokens", c.Name(), c.fit.Limit))
@@ -151,13 +151,13 @@ func (q *inquiry) remember(c *candidate, answered *model.Request) {
 // shorter returns a request that is smaller than the refused one, and its limit, or
 // nil if there is none. Each limit is a quarter lower, which also leaves room for the reply.
 func shorter(p prompt.Prompt, refused *model.Request, contextSize int) (*model.Request, int) {
-	size := refused.Tokens()
+	size := models.RequestTokens(refused)
 	limit := size
 	if contextSize > 0 {
 		limit = min(limit, contextSize)
 	}
 	for limit = limit * 3 / 4; limit >= smallestContext; limit = limit * 3 / 4 {
-		if request := p.Request(limit); request.Tokens() < size {
+		if request := p.Request(limit); models.RequestTokens(request) < size {
 			return request, limit
 		}
 	}
@@ -165,11 +165,15 @@ func shorter(p prompt.Prompt, refused *model.Request, contextSize int) (*model.R
 }
 
 // stream makes one request, and counts its tokens.
-func (q *inquiry) stream(role *model.Role, request *model.Request) (err error) {
+func (q *inquiry) stream(role *models.Role, request *model.Request, retries bool) (err error) {
 	ctx, span := q.Telemetry.Chat(q.ctx, role.Kind, role.Name())
 	written := 0
-	request.Lull = q.lull
-	q.reply, err = role.Stream(ctx, request, func(token string) {
+	request.ReadDelay = q.lull
+	stream := role.StreamOnce
+	if retries {
+		stream = role.Stream
+	}
+	q.reply, err = stream(ctx, request, func(token string) {
 		q.shown = true
 		written += len(token)
 		q.onText(token)

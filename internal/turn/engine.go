@@ -17,7 +17,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/vault"
 	"github.com/turnway/turnway/internal/tools"
@@ -29,7 +29,7 @@ import (
 type Options struct {
 	Sessions  *session.Store
 	Agents    *agent.Registry
-	Models    *model.Roles
+	Models    *models.Roles
 	Tools     *tools.Runner
 	Knowledge *knowledge.Base
 	CRM       *crm.Service

@@ -3,8 +3,8 @@ package turn
 import (
 	"slices"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn/prompt"
 	"github.com/turnway/turnway/sanitize"

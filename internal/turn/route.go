@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn/flow"
 	"github.com/turnway/turnway/internal/turn/prompt"

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 var trialTool = model.Tool{
@@ -27,7 +28,7 @@ var (
 func checkModel(ctx context.Context, settings *config.Config, name string) Finding {
 	part := "model " + name
 	c := settings.Models[name]
-	if c.Provider == model.ProviderDemo {
+	if c.Provider == models.ProviderDemo {
 		return Finding{Part: part, Found: "the built-in demo, which is not a language model"}
 	}
 	c.Fallback = ""
@@ -42,15 +43,15 @@ func checkModel(ctx context.Context, settings *config.Config, name string) Findi
 	return Finding{Part: part, Found: found}
 }
 
-func tryRole(ctx context.Context, name string, c model.Config) (found string, err error) {
-	roles, err := model.NewRoles(map[string]model.Config{name: c}, nil)
+func tryRole(ctx context.Context, name string, c models.Config) (found string, err error) {
+	roles, err := models.NewRoles(map[string]models.Config{name: c}, nil)
 	if err != nil {
 		return "", err
 	}
 	defer roles.Close()
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.New(fault.Timeout, "no whole answer came in %v", patience))
 	defer cancel()
-	if name == model.EmbeddingsRole {
+	if name == models.EmbeddingsRole {
 		_, err := roles.Embedder().Embed(ctx, []string{"OK"})
 		return c.Model + " answers", err
 	}
@@ -64,7 +65,7 @@ func tryRole(ctx context.Context, name string, c model.Config) (found string, er
 
 // tryToolCall makes the two requests of a turn that uses a tool. The call is asked
 // for in words, as in a turn, since a model that is forced to call does not reason.
-func tryToolCall(ctx context.Context, role *model.Role) error {
+func tryToolCall(ctx context.Context, role *models.Role) error {
 	request := &model.Request{
 		System:   "You are being tested. Use your tool once, and then answer in one word.",
 		Messages: []model.Message{{Role: model.RoleUser, Text: "Call the tool " + trialTool.Name + " for Monday, and tell me the code word."}},
@@ -93,7 +94,7 @@ func tryToolCall(ctx context.Context, role *model.Role) error {
 }
 
 // ask returns the model's reply, which holds text or calls.
-func ask(ctx context.Context, role *model.Role, request *model.Request) (model.Message, error) {
+func ask(ctx context.Context, role *models.Role, request *model.Request) (model.Message, error) {
 	var text strings.Builder
 	reply, err := role.Stream(ctx, request, func(piece string) { text.WriteString(piece) })
 	if err == nil && len(reply.Calls) == 0 && strings.TrimSpace(text.String()) == "" {

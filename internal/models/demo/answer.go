@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/models/model"
 	"github.com/turnway/turnway/uiengine"
 )
 

@@ -7,9 +7,10 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -27,7 +28,7 @@ type provider struct {
 }
 
 // Model returns the stand-in model, whose links start with baseURL.
-func Model(baseURL string) model.Provider {
+func Model(baseURL string) models.Provider {
 	p := &provider{newShop(baseURL), knowledge.New(nil, nil, nil)}
 	check(p.index.MountFS(context.Background(), AgentID, p.knowledge()))
 	return p

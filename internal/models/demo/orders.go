@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/uiengine"
 )

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
 )
 
 type anthropic struct {

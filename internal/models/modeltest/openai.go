@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
 )
 
 type openAI struct{ wantsUsage bool }

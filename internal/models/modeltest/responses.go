@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
 )
 
 type responses struct {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
 )
 
 // Rules are what one model or server refuses, beyond what its API does. The zero Rules add nothing.

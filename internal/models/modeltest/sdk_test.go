@@ -10,7 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
@@ -60,13 +61,13 @@ func TestTheProvidersSDKsAgree(t *testing.T) {
 }
 
 // secondRequest returns the body that brings a tool's result, with every option set.
-func secondRequest(t *testing.T, mock *Server, c model.Config) []byte {
+func secondRequest(t *testing.T, mock *Server, c models.Config) []byte {
 	c.ReasoningEffort = "low"
 	c.MaxTokens = 500
-	if c.Provider == model.ProviderOpenAI { // only Anthropic's older models take it, and its SDK does not
+	if c.Provider == models.ProviderOpenAI { // only Anthropic's older models take it, and its SDK does not
 		c.Temperature = new(1.0)
 	}
-	roles, err := model.NewRoles(map[string]model.Config{"default": c}, nil)
+	roles, err := models.NewRoles(map[string]models.Config{"default": c}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +81,7 @@ func secondRequest(t *testing.T, mock *Server, c model.Config) []byte {
 		},
 	}
 	first := Think("hm")
-	if c.Provider == model.ProviderOpenAI && c.API == "" {
+	if c.Provider == models.ProviderOpenAI && c.API == "" {
 		first = Reply{} // reasoning_content is DeepSeek's own
 	}
 	mock.Script(first.Text("Looking.").Call("find", `{}`))

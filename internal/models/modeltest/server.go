@@ -26,7 +26,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 // What the configs hold. Any key is accepted, and any model.
@@ -37,9 +37,9 @@ const (
 
 // The chat routes.
 const (
-	APIChat      = model.APIChat
-	APIResponses = model.APIResponses
-	APIAnthropic = model.ProviderAnthropic
+	APIChat      = models.APIChat
+	APIResponses = models.APIResponses
+	APIAnthropic = models.ProviderAnthropic
 )
 
 // DefaultText is the reply when there is neither a script nor a handler.
@@ -93,26 +93,26 @@ func Start(t testing.TB) *Server {
 }
 
 // Config is a role on the OpenAI routes, for chat or embeddings.
-func (s *Server) Config() model.Config {
-	return model.Config{Provider: model.ProviderOpenAI, BaseURL: s.URL, APIKey: APIKey, Model: ModelName}
+func (s *Server) Config() models.Config {
+	return models.Config{Provider: models.ProviderOpenAI, BaseURL: s.URL, APIKey: APIKey, Model: ModelName}
 }
 
 // ResponsesConfig is a role on OpenAI's Responses route.
-func (s *Server) ResponsesConfig() model.Config {
+func (s *Server) ResponsesConfig() models.Config {
 	c := s.Config()
-	c.API = model.APIResponses
+	c.API = models.APIResponses
 	return c
 }
 
 // APIs holds the method that gives a role on each chat route.
-var APIs = map[string]func(*Server) model.Config{
+var APIs = map[string]func(*Server) models.Config{
 	APIChat: (*Server).Config, APIResponses: (*Server).ResponsesConfig, APIAnthropic: (*Server).AnthropicConfig,
 }
 
 // AnthropicConfig is a role on the Anthropic route.
-func (s *Server) AnthropicConfig() model.Config {
+func (s *Server) AnthropicConfig() models.Config {
 	c := s.Config()
-	c.Provider = model.ProviderAnthropic
+	c.Provider = models.ProviderAnthropic
 	return c
 }
 

@@ -3,7 +3,8 @@ package prompt
 import (
 	"iter"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 // A block is kept or dropped whole: one message, or calls with their results.
@@ -26,7 +27,7 @@ func (b block) isUsers() bool { return b.messages[0].Role == model.RoleUser }
 
 func (b block) tokens() (total int) {
 	for _, m := range b.messages {
-		total += m.Tokens()
+		total += models.MessageTokens(m)
 	}
 	return total
 }
@@ -40,7 +41,7 @@ func tokensOf(blocks []block) (total int) {
 
 func tokensOfRole(blocks []block, role string) (total int) {
 	for m := range messagesOf(blocks, role) {
-		total += m.Tokens()
+		total += models.MessageTokens(*m)
 	}
 	return total
 }

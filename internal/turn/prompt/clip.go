@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 // The notes that stand for the middle of a text. Each takes the number of characters left out.
@@ -23,7 +23,7 @@ const noteBytes = 80
 // clip shortens text to about tokens. It keeps the start and the end, since a question
 // may come before or after what was pasted with it.
 func clip(text string, tokens int, note string) string {
-	size := max(tokens, shortestClip) * model.BytesPerToken
+	size := max(tokens, shortestClip) * models.BytesPerToken
 	if len(text) <= size {
 		return text
 	}

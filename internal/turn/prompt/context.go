@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/session"
 )
 
@@ -32,7 +32,7 @@ func (c Context) text(tokens int, omitted []session.Omission) string {
 	var out strings.Builder
 	out.WriteString(contextStart + "\nIt is now " + c.Now.Format("Monday, 2 January 2006 (2006-01-02), 15:04"))
 	out.WriteString(", in the time zone " + c.Now.Location().String() + " (UTC" + c.Now.Format("-07:00") + ").")
-	left := func() int { return tokens - out.Len()/model.BytesPerToken }
+	left := func() int { return tokens - out.Len()/models.BytesPerToken }
 
 	addSection(&out, "The user's device gave these details, which nobody has verified:", c.sharedInputs(), min(sharedTokens, left()/3))
 	if lines := actions(c.ActionsIn, omitted); len(lines) > 0 {
@@ -46,7 +46,7 @@ func (c Context) text(tokens int, omitted []session.Omission) string {
 
 // addSection writes the entries that fit in tokens, under their heading.
 func addSection(out *strings.Builder, heading string, entries []string, tokens int) {
-	room := tokens * model.BytesPerToken
+	room := tokens * models.BytesPerToken
 	for _, entry := range entries {
 		if len(entry) > room {
 			continue

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 // Sizes here are in estimated tokens.
@@ -55,7 +56,7 @@ func clipTogether(blocks []block, role string, tokens int, note string) {
 	firstTooLarge := sort.Search(max(tokens, 0), func(each int) bool {
 		total := 0
 		for m := range messagesOf(blocks, role) {
-			total += min(m.Tokens(), each)
+			total += min(models.MessageTokens(*m), each)
 		}
 		return total > tokens
 	})
@@ -109,12 +110,12 @@ func (l clipLimits) apply(m *model.Message) {
 // shortenCalls treats the model's reasoning as a result, and arguments as a message.
 // Neither is valid in part.
 func (l clipLimits) shortenCalls(m *model.Message) {
-	if len(m.Extra) > l.result*model.BytesPerToken {
+	if len(m.Extra) > l.result*models.BytesPerToken {
 		m.Extra = nil
 	}
 	m.Calls = slices.Clone(m.Calls)
 	for i, call := range m.Calls {
-		if len(call.Arguments) > l.message*model.BytesPerToken {
+		if len(call.Arguments) > l.message*models.BytesPerToken {
 			m.Calls[i].Arguments = argumentsClipped
 		}
 	}
@@ -125,9 +126,9 @@ func (l clipLimits) tokensAfter(blocks []block) (total int) {
 	for _, b := range blocks {
 		for _, m := range b.messages {
 			tokens, _ := l.of(&m)
-			m.Text = m.Text[:min(len(m.Text), tokens*model.BytesPerToken)]
+			m.Text = m.Text[:min(len(m.Text), tokens*models.BytesPerToken)]
 			l.shortenCalls(&m)
-			total += m.Tokens()
+			total += models.MessageTokens(m)
 		}
 	}
 	return total

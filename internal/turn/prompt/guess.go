@@ -3,7 +3,7 @@ package prompt
 import (
 	"slices"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/session"
 )
 

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/session/sessiontest"
@@ -40,7 +41,7 @@ func sameOrClipped(got, whole model.Message) bool {
 
 func TestAnyLogGivesAHistoryThatProvidersAccept(t *testing.T) {
 	mock := modeltest.Start(t)
-	roles, err := model.NewRoles(map[string]model.Config{"default": mock.Config(), "responses": mock.ResponsesConfig(), "anthropic": mock.AnthropicConfig()}, nil)
+	roles, err := models.NewRoles(map[string]models.Config{"default": mock.Config(), "responses": mock.ResponsesConfig(), "anthropic": mock.AnthropicConfig()}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

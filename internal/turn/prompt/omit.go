@@ -3,7 +3,8 @@ package prompt
 import (
 	"strings"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/session"
 )
 
@@ -45,9 +46,9 @@ func (b block) without(o session.Omission) []model.Message {
 	case o.What == session.OmitMessages:
 		return nil
 	case o.What == session.OmitImages && b.hasImages():
-		return []model.Message{b.messages[0].WithoutImages(func(string) bool { return true })}
+		return []model.Message{models.WithoutImages(b.messages[0], func(string) bool { return true })}
 	case o.What == session.OmitImageLinks && b.hasImages():
-		return []model.Message{b.messages[0].WithoutImages(isLink)}
+		return []model.Message{models.WithoutImages(b.messages[0], isLink)}
 	}
 	return b.messages
 }

@@ -8,7 +8,8 @@ package prompt
 import (
 	"math"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
+	"github.com/turnway/turnway/internal/models"
 )
 
 // unlimited is a number of tokens that no text reaches, and that can still be multiplied.
@@ -44,8 +45,8 @@ func (p Prompt) Request(limit int) *model.Request {
 		NoCalls:   p.NoCalls,
 		UITypes:   p.UITypes,
 	}
-	request.Context = p.Context.text((limit-request.Tokens())/2, d.omitted)
-	d.fit(p.History.Tokens, limit-request.Tokens(), p.History.Partial)
+	request.Context = p.Context.text((limit-models.RequestTokens(request))/2, d.omitted)
+	d.fit(p.History.Tokens, limit-models.RequestTokens(request), p.History.Partial)
 	request.Messages = append(d.messages(), p.Closing...)
 	return request
 }

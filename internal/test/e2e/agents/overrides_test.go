@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/gateway/model"
 	mt "github.com/turnway/turnway/internal/models/modeltest"
 )
 

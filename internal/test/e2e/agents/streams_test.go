@@ -8,8 +8,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/models/model"
+	"github.com/turnway/turnway/internal/models"
 	mt "github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -20,12 +21,12 @@ func sse(events ...string) string { return "data: " + strings.Join(events, "\n\n
 func delta(members string) string { return `{"choices":[{"delta":{` + members + `}}]}` }
 
 // textStream returns a provider's events for a text, and those that finish the reply.
-func textStream(role model.Config, text string) (body, ending string) {
+func textStream(role models.Config, text string) (body, ending string) {
 	quoted := string(jsonx.Must(text))
 	switch {
-	case role.API == model.APIResponses:
+	case role.API == models.APIResponses:
 		return sse(`{"type":"response.output_text.delta","delta":` + quoted + `}`), sse(`{"type":"response.completed","response":{}}`)
-	case role.Provider == model.ProviderOpenAI:
+	case role.Provider == models.ProviderOpenAI:
 		return sse(delta(`"content":` + quoted)), sse(`{"choices":[{"delta":{},"finish_reason":"stop"}]}`, "[DONE]")
 	}
 	return sse(`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`,
