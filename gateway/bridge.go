@@ -7,6 +7,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
 )
@@ -71,6 +72,6 @@ func (w *bridgedResponse) Write(p []byte) (int, error) {
 	return w.ctx.Write(p)
 }
 
-func (w *bridgedResponse) Stream(open func(socket.Peer) socket.Handler) {
-	w.sockets.Stream(w.ctx, open)
+func (w *bridgedResponse) Stream(open func(socket.Peer) api.Handler) {
+	w.sockets.Stream(w.ctx, func(peer socket.Peer) socket.Handler { return open(peer) })
 }

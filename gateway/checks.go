@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/periodic"
 )
 
@@ -17,7 +16,6 @@ func (g *Gateway) keepChecking(ctx context.Context) {
 	periodic.Run(ctx, checkInterval, func() {
 		_, outage := g.log.DB().Row(ctx, `SELECT 1 FROM settings LIMIT 1`, nil, new(int))
 		g.databaseDown.Store(outage != nil)
-		round := g.guard.Round()
-		g.sockets.Each(func(h socket.Handler) { h.Recheck(ctx, round) })
+		g.recheckSockets(ctx)
 	})
 }

@@ -46,11 +46,11 @@ type Config struct {
 // A Gateway is one node.
 type Gateway struct {
 	*parts
-	listener net.Listener
-	http     *fasthttp.Server
-	sockets  *socket.Server
-	bodies   bodies
-	seats    *limit.Seats
+	listener     net.Listener
+	http         *fasthttp.Server
+	sockets      *socket.Server
+	bodies       bodies
+	socketCounts *limit.SocketCounts
 
 	// databaseDown is the verdict of the last check.
 	databaseDown           atomic.Bool
@@ -84,7 +84,8 @@ func New(c Config) (*Gateway, error) {
 	if err := p.open(context.Background()); err != nil {
 		return nil, errors.Join(err, p.close(), listener.Close())
 	}
-	g := &Gateway{parts: p, listener: listener, sockets: socket.NewServer(settings.Limits, p.logger, p.telemetry), seats: limit.NewSeats(settings.Limits)}
+	g := &Gateway{parts: p, listener: listener}
+	g.openSockets()
 	g.http = g.newServer()
 	g.background(g.keepChecking)
 	return g, nil

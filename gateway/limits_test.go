@@ -99,6 +99,7 @@ func TestSocketsPastTheLimitAreToldWhy(t *testing.T) {
 	n, _ := startLimited(t, gt.Object{"sockets": 1})
 	first := n.Watch(t, ana, "support", "")
 	wantRefusal(t, n.Interact(t, ana, message("a")), "BUSY", "limits.sockets")
+	awaitMetric(t, n, `turnway_refusals_total{limit="limits.sockets"}`, 1, 1)
 	_ = first.CloseNow()
 	awaitMetric(t, n, "turnway_sockets_open", 0, 0)
 	for range 3 {
@@ -117,9 +118,13 @@ func TestAFullAddressStillTakesUsers(t *testing.T) {
 	wantRefusal(t, n.Dial(t, "/watch", "").Drain(), "RATE_LIMITED", "limits.socketsPerAddress")
 	wantAnswer(t, n.Interact(t, ana, message("b")))
 	wantAnswer(t, n.Interact(t, "", message("c", gt.Object{"token": ana})))
+	// The user whose key came in the first frame is not counted as refused.
+	awaitMetric(t, n, `turnway_refusals_total{limit="limits.socketsPerAddress"}`, 2, 2)
 
 	_ = visitor.CloseNow()
-	testenv.Eventually(t, "the seat to be free", func() bool { return n.Interact(t, "", message("a")).Code == 1000 })
+	testenv.Eventually(t, "the address to have room", func() bool {
+		return n.Interact(t, "", message("a")).Code == 1000
+	})
 }
 
 func TestABudgetOutlastsARestart(t *testing.T) {

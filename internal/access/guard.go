@@ -63,9 +63,10 @@ type Credentials struct {
 	Origin string
 	// TraceParent is the upgrade's traceparent header, unchecked.
 	TraceParent string
-	// Address is the client's, and Seat the socket's place among those from there.
+	// Address is the client's.
 	Address netip.Addr
-	Seat    *limit.Seat
+	// SocketClaim counts the socket against Address while it is a visitor's. It may be nil.
+	SocketClaim *limit.SocketClaim
 }
 
 // Identify returns the caller. A visitor's token and origin are checked by Agent.
@@ -75,9 +76,9 @@ func (g *Guard) Identify(ctx context.Context, c Credentials) (*Caller, error) {
 	case err != nil:
 		return nil, err
 	case caller.Visitor():
-		return caller, c.Seat.Sit()
+		return caller, c.SocketClaim.Acquire()
 	}
-	c.Seat.Leave()
+	c.SocketClaim.Release()
 	return caller, nil
 }
 

@@ -92,20 +92,43 @@ func TestRacingTakersGetExactlyTheLimit(t *testing.T) {
 	}
 }
 
-func TestASeatIsFreedOnce(t *testing.T) {
-	seats := NewSeats(Config{SocketsPerAddress: 1})
-	first := seats.For(here)
-	second := seats.For(here)
-	wantLimit(t, first.Sit(), "")
-	wantLimit(t, first.Sit(), "")
-	wantLimit(t, second.Sit(), "limits.socketsPerAddress")
-	first.Leave()
-	wantLimit(t, second.Sit(), "")
-	first.Leave()
-	wantLimit(t, seats.For(here).Sit(), "limits.socketsPerAddress")
-	second.Leave()
-	if len(seats.taken) != 0 {
-		t.Errorf("still counted: %v", seats.taken)
+func TestASocketClaimIsReleasedOnce(t *testing.T) {
+	counts := NewSocketCounts(Config{SocketsPerAddress: 1}, func(error) {})
+	first := counts.Claim(here)
+	second := counts.Claim(here)
+	wantLimit(t, first.Acquire(), "")
+	wantLimit(t, first.Acquire(), "")
+	wantLimit(t, second.Acquire(), "limits.socketsPerAddress")
+
+	first.Release()
+	wantLimit(t, second.Acquire(), "")
+	first.Release()
+	wantLimit(t, counts.Claim(here).Acquire(), "limits.socketsPerAddress")
+
+	second.Release()
+	if len(counts.byAddress) != 0 {
+		t.Errorf("still counted: %v", counts.byAddress)
+	}
+}
+
+func TestOnlyRefusedSocketsAreReportedAndEachOnce(t *testing.T) {
+	refusals := 0
+	counts := NewSocketCounts(Config{SocketsPerAddress: 1}, func(error) { refusals++ })
+	wantLimit(t, counts.Claim(here).Acquire(), "")
+
+	user := counts.Claim(here)
+	if user.TryAcquire() {
+		t.Fatal("a full address had room")
+	}
+	user.Release() // it has shown a key
+	wantLimit(t, user.Acquire(), "")
+
+	visitor := counts.Claim(here)
+	for range 2 {
+		wantLimit(t, visitor.Acquire(), "limits.socketsPerAddress")
+	}
+	if refusals != 1 {
+		t.Errorf("%d refusals were reported, want 1", refusals)
 	}
 }
 

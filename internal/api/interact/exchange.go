@@ -13,6 +13,7 @@ import (
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
@@ -35,7 +36,7 @@ type Service struct {
 }
 
 // Open returns the handler of one socket.
-func (s *Service) Open(peer socket.Peer, credentials access.Credentials) socket.Handler {
+func (s *Service) Open(peer socket.Peer, credentials access.Credentials) api.Handler {
 	return &exchange{Service: s, peer: peer, credentials: credentials}
 }
 

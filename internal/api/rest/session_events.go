@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/internal/access/limit"
+	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/telemetry"
@@ -32,8 +33,8 @@ func (a *API) listEvents(w http.ResponseWriter, r *http.Request, s *seen) error 
 		return fault.At("after", "must be a seq, 0 or more, as must Last-Event-ID")
 	}
 	after = min(after, s.Seq)
-	if streamer, ok := w.(socket.Streamer); ok && strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
-		streamer.Stream(func(peer socket.Peer) socket.Handler {
+	if streamer, ok := w.(api.Streamer); ok && strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+		streamer.Stream(func(peer socket.Peer) api.Handler {
 			return a.Watch.Events(peer, s.caller, s.Head.Agent, s.Head.Session, after)
 		})
 		return nil

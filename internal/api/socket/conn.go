@@ -3,61 +3,66 @@ package socket
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/turnway/turnway/internal/access"
-	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/base/fault"
 )
 
-// pingInterval is under the idle cut-offs of common proxies.
-const pingInterval = 25 * time.Second
-
-// A framing is the part of a connection that differs by protocol.
-type framing interface {
+// A transport is the part of a connection that differs between WebSockets and
+// server-sent events.
+type transport interface {
 	send(frame []byte)
 	// ping keeps the connection from looking idle, and fails if the client is gone.
 	ping() error
-	// close says goodbye, with the failure if there is one.
+	// close ends the connection, and first tells the client of the failure if there is one.
 	close(failure *fault.Error)
 }
 
-// The states of a conn's writer.
+// The values of conn.writeState. Wake adds one, up to writeAgain, and each
+// finished write takes one away.
 const (
-	idle int32 = iota
-	writing
-	wokenAgain
+	idle       int32 = iota
+	writeDue         // the connection is in its queue, or is being written to
+	writeAgain       // it was woken meanwhile, so one more write must follow
 )
 
+// A conn is one open connection. It implements Peer.
 type conn struct {
-	server  *Server
-	lane    *lane
-	link    *link
-	framing framing
-	handler Handler
-	writer  atomic.Int32
-	// ending, once set, closes the connection at the writer's next turn.
-	ending atomic.Pointer[ending]
+	server    *Server
+	queue     *writeQueue
+	wire      *bufferedConn
+	transport transport
+	handler   Handler
 
-	// mu is held while the handler runs.
-	mu     sync.Mutex
-	closed bool
-	slot   limit.Slot
+	writeState atomic.Int32
+	// finish, once set, makes the next call of process close the connection.
+	finish atomic.Pointer[finishRequest]
+
+	// mu is held while the handler runs, and guards the fields below.
+	mu sync.Mutex
+	// admitted means that the server's Limiter counts this connection.
+	admitted bool
+	closed   bool
 }
 
-type ending struct{ err error }
+// A finishRequest holds the argument of Finish, which may be nil.
+type finishRequest struct{ err error }
 
 func (c *conn) Send(frame []byte) {
-	if c.ending.Load() == nil {
-		c.framing.send(frame)
+	if !c.finishing() {
+		c.transport.send(frame)
 	}
 }
 
-func (c *conn) Finish(err error) { c.ending.CompareAndSwap(nil, &ending{err}) }
+func (c *conn) Finish(err error) {
+	c.finish.CompareAndSwap(nil, &finishRequest{err})
+}
+
+func (c *conn) finishing() bool {
+	return c.finish.Load() != nil
+}
 
 // stop is Finish for callers outside the handler.
 func (c *conn) stop(err error) {
@@ -67,143 +72,99 @@ func (c *conn) stop(err error) {
 
 func (c *conn) Wake() {
 	for {
-		switch state := c.writer.Load(); {
-		case state == wokenAgain:
+		state := c.writeState.Load()
+		if state == writeAgain {
 			return
-		case c.writer.CompareAndSwap(state, state+1):
+		}
+		if c.writeState.CompareAndSwap(state, state+1) {
 			if state == idle {
-				c.lane.add(c)
+				c.queue.add(c)
 			}
 			return
 		}
 	}
 }
 
+// write sends what is due until the connection is idle. It may block, so it needs
+// a goroutine of its own.
 func (c *conn) write() {
 	for {
-		c.step(nil)
-		if c.writer.Add(-1) == idle {
+		c.process(nil)
+		if c.writeState.Add(-1) == idle {
 			return
 		}
 	}
 }
 
-// tryWrite is one round of write, for a lane. It reports false, and write must
-// follow, if the handler is in use.
+// tryWrite is one round of write, for a writeQueue. If the handler is in use it
+// reports false, and the caller must call write.
 func (c *conn) tryWrite() bool {
 	if !c.mu.TryLock() {
 		return false
 	}
-	if goodbye := c.stepLocked(nil); goodbye != nil {
-		go goodbye()
+	if disconnect := c.processAndUnlock(nil); disconnect != nil {
+		go disconnect()
 	}
-	if c.writer.Add(-1) != idle {
-		c.lane.add(c)
+	if c.writeState.Add(-1) != idle {
+		c.queue.add(c)
 	}
 	return true
 }
 
-// step gives the handler a message, if there is one, and writes all that is due.
-func (c *conn) step(message []byte) {
+// process gives the handler a message, if there is one, and writes all that is due.
+func (c *conn) process(message []byte) {
 	c.mu.Lock()
-	if goodbye := c.stepLocked(message); goodbye != nil {
-		goodbye()
+	if disconnect := c.processAndUnlock(message); disconnect != nil {
+		disconnect()
 	}
 }
 
-// stepLocked releases mu. If the connection is to close, it returns the step that
-// tells the client and waits for it.
-func (c *conn) stepLocked(message []byte) (goodbye func()) {
+// processAndUnlock is process for a caller that holds mu. If the connection must
+// close, it returns a function that closes it, which may wait for the client.
+func (c *conn) processAndUnlock(message []byte) (disconnect func()) {
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil
 	}
-	c.link.cork()
-	c.handle(message)
-	end := c.ending.Load()
-	if err := c.link.uncork(); err != nil {
-		c.release()
-		return func() { _ = c.link.Close() }
+
+	c.wire.cork()
+	c.runHandler(message)
+	finish := c.finish.Load()
+	if err := c.wire.uncork(); err != nil {
+		c.closeHandler()
+		return func() { _ = c.wire.Close() }
 	}
-	if end == nil {
+
+	if finish == nil {
 		return nil
 	}
-	c.release()
-	return func() { c.framing.close(c.server.explain(end.err)) }
+	c.closeHandler()
+	return func() { c.transport.close(c.server.clientError(finish.err)) }
 }
 
-// explain returns what a client is told of err, or nil, and logs what that hides.
-func (s *Server) explain(err error) *fault.Error {
-	if err == nil {
-		return nil
-	}
-	failure := fault.From(err)
-	if failure.Code == fault.Internal && failure.Unwrap() != nil {
-		s.logger.Error("a connection failed", "error", err)
-	}
-	return failure
-}
-
-func (c *conn) handle(message []byte) {
+// runHandler calls the handler. A panic there closes only this connection.
+func (c *conn) runHandler(message []byte) {
 	defer func() {
 		if p := recover(); p != nil {
 			c.Finish(fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
 		}
 	}()
-	if message != nil && c.ending.Load() == nil {
+	if message != nil && !c.finishing() {
 		c.handler.Receive(context.Background(), message)
 	}
-	if c.ending.Load() == nil {
+	if !c.finishing() {
 		c.handler.Pull(context.Background())
 	}
 }
 
-// release needs mu held.
-func (c *conn) release() {
-	if !c.closed {
-		c.closed = true
-		c.slot.Release()
-		c.handler.Close()
+// closeHandler frees what the connection holds, once. The caller holds mu.
+func (c *conn) closeHandler() {
+	if c.closed {
+		return
 	}
-}
-
-// refused is the Handler of a connection that is only told why it must close.
-type refused struct{}
-
-func (refused) Receive(context.Context, []byte)        {}
-func (refused) Pull(context.Context)                   {}
-func (refused) Recheck(context.Context, *access.Guard) {}
-func (refused) Close()                                 {}
-
-// serve runs the connection until read returns.
-func (c *conn) serve(open func(Peer) Handler, read func()) {
-	c.lane = &c.server.lanes[rand.IntN(len(c.server.lanes))]
-	c.mu.Lock()
-	var refusal error
-	c.slot, refusal = c.server.slots.Take()
-	if refusal == nil {
-		c.handler = open(c)
-	} else {
-		c.handler = refused{}
-		c.server.telemetry.Refused(refusal)
-		c.stop(refusal)
+	c.closed = true
+	if c.admitted {
+		c.server.options.Limiter.Release()
 	}
-	c.mu.Unlock()
-	c.server.add(c)
-	defer c.server.remove(c)
-
-	var pinger atomic.Pointer[time.Timer]
-	pinger.Store(time.AfterFunc(pingInterval, func() {
-		if c.framing.ping() != nil {
-			_ = c.link.Close()
-		} else if timer := pinger.Load(); timer != nil {
-			timer.Reset(pingInterval)
-		}
-	}))
-	read()
-	pinger.Swap(nil).Stop()
-	_ = c.link.Close()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.release()
+	c.handler.Close()
 }

@@ -1,6 +1,7 @@
 package socket
 
 import (
+	"fmt"
 	"net"
 
 	"github.com/valyala/fasthttp"
@@ -8,42 +9,47 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 )
 
-// A Streamer is a ResponseWriter that can answer with server-sent events instead.
-// The Handler's frames are then whole events, blank line included.
-type Streamer interface {
-	Stream(open func(Peer) Handler)
-}
+const eventStreamHeader = "HTTP/1.1 200 OK\r\n" +
+	"Content-Type: text/event-stream\r\n" +
+	"Cache-Control: no-store\r\n" +
+	"X-Accel-Buffering: no\r\n" +
+	"Connection: close\r\n" +
+	"\r\n" +
+	": connected\n\n"
 
-const eventStreamHeader = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCache-Control: no-store\r\n" +
-	"X-Accel-Buffering: no\r\nConnection: close\r\n\r\n: connected\n\n"
-
-// Stream answers with server-sent events. It takes the connection over, since
-// fasthttp's own streaming is slow to notice that a client has left.
+// Stream answers with server-sent events. Each frame of the Handler is a whole
+// event, blank line included. Stream takes the connection over, since fasthttp's
+// own streaming is slow to notice that a client has left.
 func (s *Server) Stream(ctx *fasthttp.RequestCtx, open func(Peer) Handler) {
 	ctx.HijackSetNoResponse(true)
 	ctx.Hijack(func(hijacked net.Conn) {
-		events := eventStream{&link{Conn: hijacked}}
+		wire := &bufferedConn{Conn: hijacked}
+		events := eventStream{wire}
 		events.send([]byte(eventStreamHeader))
-		c := &conn{server: s, link: events.link, framing: events}
-		c.serve(open, func() {
+
+		c := &conn{server: s, wire: wire, transport: events}
+		s.serve(c, open, func() {
 			c.Wake()
 			_, _ = hijacked.Read(make([]byte, 1)) // returns when either side closes
 		})
 	})
 }
 
-type eventStream struct{ link *link }
+// eventStream is the transport of server-sent events.
+type eventStream struct{ wire *bufferedConn }
 
-func (e eventStream) send(frame []byte) { _, _ = e.link.Write(frame) }
+func (e eventStream) send(frame []byte) {
+	_, _ = e.wire.Write(frame) // uncork reports the error
+}
 
 func (e eventStream) ping() error {
-	_, err := e.link.Write([]byte(": ping\n\n"))
+	_, err := e.wire.Write([]byte(": ping\n\n"))
 	return err
 }
 
 func (e eventStream) close(failure *fault.Error) {
 	if failure != nil {
-		e.send(append(append([]byte("event: end\ndata: "), ErrorFrame(failure)...), "\n\n"...))
+		e.send(fmt.Appendf(nil, "event: end\ndata: %s\n\n", encodeError(failure)))
 	}
-	_ = e.link.Close()
+	_ = e.wire.Close()
 }

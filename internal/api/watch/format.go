@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/patch"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
@@ -93,7 +94,7 @@ func (t *tail) opening(kind string, more int) []byte {
 
 // Events returns a handler that sends a session's events after a seq as
 // server-sent events, for a user.
-func (s *Service) Events(peer socket.Peer, user *access.Caller, agentID, sessionID string, after int64) socket.Handler {
+func (s *Service) Events(peer socket.Peer, user *access.Caller, agentID, sessionID string, after int64) api.Handler {
 	w := &watcher{Service: s, peer: peer, credentials: access.Credentials{User: user}}
 	c := command{name: name{agentID, sessionID}, After: &after}
 	if err := w.subscribe(context.Background(), c, serverSentEvents{}); err != nil {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
@@ -27,7 +28,7 @@ type Service struct {
 }
 
 // Open returns the handler of one /watch socket.
-func (s *Service) Open(peer socket.Peer, credentials access.Credentials) socket.Handler {
+func (s *Service) Open(peer socket.Peer, credentials access.Credentials) api.Handler {
 	return &watcher{Service: s, peer: peer, credentials: credentials}
 }
 

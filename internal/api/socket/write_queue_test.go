@@ -8,45 +8,54 @@ import (
 	"time"
 )
 
-type puller struct {
-	refused
+type pullHandler struct {
+	nopHandler
 	pull func()
 }
 
-func (p puller) Pull(context.Context) { p.pull() }
+func (h pullHandler) Pull(context.Context) { h.pull() }
+
+// wakeNewConn puts a connection in the queue, whose handler calls pull.
+func wakeNewConn(queue *writeQueue, pull func()) {
+	c := &conn{queue: queue, wire: new(bufferedConn), handler: pullHandler{pull: pull}}
+	c.Wake()
+}
 
 func TestSlowConnectionsDoNotQueueBehindEachOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		shared := new(lane)
+		queue := new(writeQueue)
 		var served atomic.Int64
 		for range 1000 {
-			(&conn{lane: shared, link: new(link), handler: puller{pull: func() {
+			wakeNewConn(queue, func() {
 				time.Sleep(time.Millisecond) // a read from the database
 				served.Add(1)
-			}}}).Wake()
+			})
 		}
-		time.Sleep(2 * stallPatience)
+
+		time.Sleep(2 * stallTimeout)
 		if served.Load() != 1000 {
 			t.Errorf("%d of 1000 were served", served.Load())
 		}
 	})
 }
 
-func TestBlockedConnectionsHoldALaneOnlyBriefly(t *testing.T) {
+func TestBlockedConnectionsHoldAQueueOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		shared := new(lane)
+		queue := new(writeQueue)
 		unblock := make(chan struct{})
 		var served atomic.Int64
 		for round := range int64(2) {
 			for i := range 3000 {
-				c := &conn{lane: shared, link: new(link), handler: puller{pull: func() { served.Add(1) }}}
 				if i >= 2000 && i%2 == 0 {
-					c.handler = puller{pull: func() { <-unblock }}
+					wakeNewConn(queue, func() { <-unblock })
+				} else {
+					wakeNewConn(queue, func() { served.Add(1) })
 				}
-				c.Wake()
 			}
-			time.Sleep(2*stallPatience + time.Millisecond)
-			if got, want := served.Load(), 2500*(round+1); got != want {
+
+			time.Sleep(2*stallTimeout + time.Millisecond)
+			want := 2500 * (round + 1)
+			if got := served.Load(); got != want {
 				t.Errorf("%d connections were served beside the blocked ones, want %d", got, want)
 			}
 		}

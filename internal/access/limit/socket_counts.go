@@ -1,0 +1,110 @@
+package limit
+
+import (
+	"fmt"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/turnway/turnway/internal/base/fault"
+)
+
+// socketRetryAfter is how long a client from a full address is told to wait.
+const socketRetryAfter = 5 * time.Second
+
+// SocketCounts counts visitors' sockets by address. A browser shows its key only in
+// its first frame, so a socket counts as a visitor's until it has shown one.
+type SocketCounts struct {
+	limit     int
+	onRefusal func(error)
+
+	mu        sync.Mutex
+	byAddress map[netip.Addr]int
+}
+
+// NewSocketCounts returns SocketCounts that are safe for concurrent use. onRefusal
+// is called once for each socket that is refused.
+func NewSocketCounts(c Config, onRefusal func(error)) *SocketCounts {
+	return &SocketCounts{
+		limit:     c.SocketsPerAddress,
+		onRefusal: onRefusal,
+		byAddress: map[netip.Addr]int{},
+	}
+}
+
+// A SocketClaim is one socket's claim on its address's limit. A nil SocketClaim has no limit.
+type SocketClaim struct {
+	counts  *SocketCounts
+	address netip.Addr
+
+	// These are guarded by counts.mu.
+	counted  bool
+	released bool
+	refused  bool
+}
+
+// Claim returns a SocketClaim that is not counted yet.
+func (s *SocketCounts) Claim(address netip.Addr) *SocketClaim {
+	if s.limit == 0 {
+		return nil
+	}
+	return &SocketClaim{counts: s, address: address}
+}
+
+// TryAcquire counts the socket if its address has room, and reports whether the
+// socket may stay. A claim that is counted or released already may.
+func (c *SocketClaim) TryAcquire() bool {
+	if c == nil {
+		return true
+	}
+	c.counts.mu.Lock()
+	defer c.counts.mu.Unlock()
+	if c.counted || c.released {
+		return true
+	}
+	if c.counts.byAddress[c.address] >= c.counts.limit {
+		return false
+	}
+	c.counts.byAddress[c.address]++
+	c.counted = true
+	return true
+}
+
+// Acquire is TryAcquire for a caller that turns the client away if there is no room.
+// It fails with RATE_LIMITED.
+func (c *SocketClaim) Acquire() error {
+	if c.TryAcquire() {
+		return nil
+	}
+	why := fmt.Sprintf("this address has %d visitors' sockets open, which is the limit", c.counts.limit)
+	err := refusal(fault.RateLimited, "limits.socketsPerAddress", socketRetryAfter, why)
+	if first := c.markRefused(); first {
+		c.counts.onRefusal(err)
+	}
+	return err
+}
+
+func (c *SocketClaim) markRefused() (first bool) {
+	c.counts.mu.Lock()
+	defer c.counts.mu.Unlock()
+	first = !c.refused
+	c.refused = true
+	return first
+}
+
+// Release stops counting the socket for good: it has closed, or it is a user's.
+func (c *SocketClaim) Release() {
+	if c == nil {
+		return
+	}
+	c.counts.mu.Lock()
+	defer c.counts.mu.Unlock()
+	if c.counted {
+		c.counts.byAddress[c.address]--
+		if c.counts.byAddress[c.address] == 0 {
+			delete(c.counts.byAddress, c.address)
+		}
+	}
+	c.counted = false
+	c.released = true
+}
