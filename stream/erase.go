@@ -2,16 +2,20 @@ package stream
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/turnway/turnway/internal/store/db"
 )
 
 // A Cleanup gives statements for the transaction that erases a session. They run
-// last, and also if the session was kept, so each must check that it is gone.
+// last, and change nothing if a session with that Key still exists. For that, each
+// must end in a WHERE clause to which " AND condition" can be added.
 type Cleanup func(Key) []db.Statement
 
 // Erase deletes a session and its events, and ends its followers and its lease.
+// If h is of a session that does not exist, only the cleanups have an effect.
 func (l *Log) Erase(ctx context.Context, h Head, cleanups ...Cleanup) error {
 	_, err := l.erase(ctx, h, db.Statement{SQL: `DELETE FROM sessions WHERE id = $1`, Args: []any{h.ID}}, cleanups)
 	return err
@@ -44,7 +48,9 @@ func (l *Log) erase(ctx context.Context, h Head, deleteRow db.Statement, cleanup
 		{SQL: `DELETE FROM event_tags` + orphans, Args: []any{h.ID}},
 	}
 	for _, cleanup := range cleanups {
-		batch = append(batch, cleanup(h.Key)...)
+		for _, statement := range cleanup(h.Key) {
+			batch = append(batch, unlessExists(statement, h.Key))
+		}
 	}
 	changed, err := l.db.Batch(ctx, batch)
 	gone = err == nil && changed[0] > 0
@@ -53,4 +59,14 @@ func (l *Log) erase(ctx context.Context, h Head, deleteRow db.Statement, cleanup
 		l.hub.relay.sendErase(h)
 	}
 	return gone, err
+}
+
+// unlessExists makes a statement change nothing while a session has this key.
+func unlessExists(s db.Statement, key Key) db.Statement {
+	const guard = ` AND NOT EXISTS (SELECT 1 FROM sessions WHERE account = $%d AND agent = $%d AND name = $%d)`
+	taken := len(s.Args)
+	return db.Statement{
+		SQL:  s.SQL + fmt.Sprintf(guard, taken+1, taken+2, taken+3),
+		Args: append(slices.Clip(s.Args), key.Account, key.Agent, key.Session),
+	}
 }

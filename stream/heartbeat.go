@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/base/periodic"
+	"github.com/turnway/turnway/internal/store/db"
 )
 
 // maxDue bounds what one call of Due reports of each kind.
@@ -89,4 +90,20 @@ func (l *Log) Due(ctx context.Context) (abandoned, woken []Head, err error) {
 	}
 	woken, err = l.heads(ctx, `wake_at <= $1 ORDER BY wake_at LIMIT $2`, now.UnixMilli(), maxDue)
 	return abandoned, woken, err
+}
+
+// RunningNodes counts the nodes whose heartbeat is current in a database, which
+// is named as in Options. It joins no cluster, and neither creates nor changes
+// the database.
+func RunningNodes(ctx context.Context, database string) (int, error) {
+	inspection, err := db.Inspect(ctx, database)
+	if err != nil {
+		return 0, err
+	}
+	defer inspection.Close()
+
+	if inspection.Format == 0 {
+		return 0, nil // it has no tables yet
+	}
+	return inspection.Count(ctx, `SELECT count(*) FROM nodes WHERE expires_at > `+inspection.Now())
 }

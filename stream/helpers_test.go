@@ -93,6 +93,13 @@ func (n *node) load(key stream.Key) stream.Head {
 	return head
 }
 
+func (n *node) erase(head stream.Head, cleanups ...stream.Cleanup) {
+	n.t.Helper()
+	if err := n.Erase(n.t.Context(), head, cleanups...); err != nil {
+		n.t.Fatal(err)
+	}
+}
+
 // history returns the data of every stored event.
 func (n *node) history(key stream.Key) (texts []string) {
 	n.t.Helper()

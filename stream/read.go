@@ -25,6 +25,19 @@ func (l *Log) Load(ctx context.Context, key Key) (Head, error) {
 	return heads[0], err
 }
 
+// LoadByID reads the Head of the session with this ID. It fails with ErrErased if
+// there is none.
+func (l *Log) LoadByID(ctx context.Context, id int64) (Head, error) {
+	heads, err := l.heads(ctx, `id = $1`, id)
+	if err != nil {
+		return Head{}, err
+	}
+	if len(heads) == 0 {
+		return Head{}, ErrErased
+	}
+	return heads[0], nil
+}
+
 // A Query selects one agent's sessions.
 type Query struct {
 	Account, Agent string
@@ -45,6 +58,21 @@ func (l *Log) List(ctx context.Context, q Query) ([]Head, error) {
 		AND ($5 = '' OR owner = $5) AND ($6 = '' OR status = $6)
 		ORDER BY updated_at DESC, id DESC LIMIT $7`,
 		q.Account, q.Agent, before, q.After.ID, q.Owner, q.Status, q.Limit)
+}
+
+// CountWaiting counts the sessions, of any agent, that have this Status and a
+// WakeAt. Each has waited since its newest event of eventType, and since is the
+// earliest of those times, or zero if there is none.
+func (l *Log) CountWaiting(ctx context.Context, status, eventType string) (count int, since time.Time, err error) {
+	// The test of wake_at narrows the search to a small index.
+	const query = `
+		SELECT count(*), COALESCE(min(
+			(SELECT ts FROM events WHERE session = sessions.id AND type = $2 ORDER BY seq DESC LIMIT 1)
+		), 0)
+		FROM sessions WHERE wake_at IS NOT NULL AND status = $1`
+	var millis int64
+	_, err = l.db.Row(ctx, query, []any{status, eventType}, &count, &millis)
+	return count, timeOf(millis), err
 }
 
 func (l *Log) heads(ctx context.Context, where string, args ...any) (heads []Head, err error) {

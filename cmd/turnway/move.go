@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/stream"
 )
 
 type moveCommand struct {
@@ -16,7 +17,7 @@ type moveCommand struct {
 
 func (c *moveCommand) Run() error {
 	return c.withDatabase(func(ctx context.Context, path string) error {
-		rows, err := db.Move(ctx, path, c.URL)
+		rows, err := db.Move(ctx, path, c.URL, stream.RunningNodes)
 		if err != nil {
 			return err
 		}

@@ -80,7 +80,7 @@ func (a *arrival) quote(ctx context.Context) (_ *session.ReplyTo, e session.Entr
 	sent, found, err := a.findSent(ctx, a.channel, a.quoted)
 	switch {
 	case err != nil:
-	case found && sent.key == a.session.Head.Key && sent.seq <= a.session.Seq:
+	case found && sent.session == a.session.Head.ID && sent.seq <= a.session.Seq:
 		e, err = a.session.Entry(ctx, sent.seq)
 		if messages := a.channel.Target().Render(messagesOf(e)).Messages; sent.part <= len(messages) {
 			quote.MessageFrom = "bot"

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/stream"
 )
 
 const (
@@ -21,16 +20,15 @@ const (
 
 // A place is one of the messages that carry an event.
 type place struct {
-	key          stream.Key
 	session, seq int64
 	part, parts  int
 }
 
-// placeColumns are read from sessions s and a table o, into place.fields.
-const placeColumns = `s.account, s.agent, s.name, o.session, o.seq, o.part, o.parts`
+// placeColumns are read from a table o, into place.fields.
+const placeColumns = `o.session, o.seq, o.part, o.parts`
 
 func (p *place) fields() []any {
-	return []any{&p.key.Account, &p.key.Agent, &p.key.Session, &p.session, &p.seq, &p.part, &p.parts}
+	return []any{&p.session, &p.seq, &p.part, &p.parts}
 }
 
 // A row is the first of a session's rows in the outbox.
@@ -68,9 +66,10 @@ func (s *Service) KeepSending(ctx context.Context) {
 			}
 			busy[r.session] = true
 			senders.Go(func() {
-				err := s.contain(func() error { return s.step(context.WithoutCancel(ctx), r) })
+				d := &dispatch{Service: s, row: r}
+				err := s.contain(func() error { return d.step(context.WithoutCancel(ctx)) })
 				if err != nil && !fault.Is(err, fault.NotFound) {
-					s.Logger.Warn("a step of the outbox failed, and will be taken up again", "agent", r.key.Agent, "error", err)
+					s.Logger.Warn("a step of the outbox failed, and will be taken up again", "agent", d.key.Agent, "error", err)
 					time.Sleep(pollInterval)
 				}
 				finished <- r.session
@@ -80,8 +79,8 @@ func (s *Service) KeepSending(ctx context.Context) {
 }
 
 func (s *Service) due(ctx context.Context) (rows []row, err error) {
-	query := `SELECT ` + placeColumns + `, o.attempts, o.sending FROM outbox o CROSS JOIN sessions s
-		WHERE s.id = o.session AND o.due_at <= ` + s.db.Now() + `
+	query := `SELECT ` + placeColumns + `, o.attempts, o.sending FROM outbox o
+		WHERE o.due_at <= ` + s.db.Now() + `
 		AND NOT EXISTS (SELECT 1 FROM outbox earlier WHERE earlier.session = o.session AND earlier.seq < o.seq)
 		ORDER BY o.due_at LIMIT $1`
 	err = s.db.Rows(ctx, query, []any{2 * maxSenders}, func(result *sql.Rows) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/turnway/turnway/internal/channels/render"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/stream"
 )
 
 const (
@@ -26,6 +27,7 @@ var retryWaits = []time.Duration{time.Second, 4 * time.Second, 16 * time.Second,
 type dispatch struct {
 	*Service
 	row     row
+	key     stream.Key
 	channel *channel
 	session *session.Session
 	event   session.Entry
@@ -35,16 +37,19 @@ type dispatch struct {
 
 // step moves a row on by one message. The row is marked before the request, so
 // whoever finds an old mark knows that the message may have left.
-func (s *Service) step(ctx context.Context, r row) (err error) {
+func (d *dispatch) step(ctx context.Context) (err error) {
+	s := d.Service
+	r := d.row
 	if r.part > r.parts {
 		return s.remove(ctx, r)
 	}
-	channelID, senderID := parseSession(r.key.Session)
-	d := &dispatch{Service: s, row: r, channel: s.channels[channelID]}
-	d.session, err = s.load(ctx, r.place)
+	d.session, err = s.Sessions.LoadByID(ctx, r.session)
 	if err != nil {
 		return err
 	}
+	d.key = d.session.Head.Key
+	channelID, senderID := parseSession(d.key.Session)
+	d.channel = s.channels[channelID]
 	d.event, err = d.session.Entry(ctx, r.seq)
 	if err != nil {
 		return err
@@ -74,19 +79,10 @@ func (s *Service) step(ctx context.Context, r row) (err error) {
 	return d.settle(ctx, d.attempt(ctx))
 }
 
-// load reads the session of a place, unless it has been erased since.
-func (s *Service) load(ctx context.Context, p place) (*session.Session, error) {
-	loaded, err := s.Sessions.Load(ctx, p.key)
-	if err == nil && loaded.Head.ID != p.session {
-		return nil, session.ErrNotFound()
-	}
-	return loaded, err
-}
-
 func (d *dispatch) prepare(ctx context.Context, senderID string) (err error) {
 	messages := messagesOf(d.event)
 	if _, failed := d.event.Payload.(*session.Failure); failed {
-		a, err := d.Agents.Get(ctx, d.row.key.Agent)
+		a, err := d.Agents.Get(ctx, d.key.Agent)
 		if err != nil {
 			return fmt.Errorf("read the agent's fallback message: %v", err) //nolint:errorlint // its NOT_FOUND is not the session's
 		}
@@ -161,7 +157,7 @@ func (d *dispatch) settle(ctx context.Context, result session.Delivery) error {
 		return err
 	}
 	// A status that came before that move found nothing to release.
-	current, err := d.load(ctx, d.row.place)
+	current, err := d.Sessions.LoadByID(ctx, d.row.session)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/channels/render"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/stream"
 )
 
 // progress orders the statuses, which come in any order. From failed on, the
@@ -46,14 +48,14 @@ func (s *Service) record(ctx context.Context, p place, d session.Delivery) error
 	d.Part = p.part
 	d.Parts = p.parts
 	d.Reason = render.Shorten(d.Reason, maxReason)
-	base, err := s.load(ctx, p)
+	base, err := s.Sessions.LoadByID(ctx, p.session)
 	if err != nil {
 		return err
 	}
 	var optedOut bool
 	if d.Code == twilioOptedOut { // as of the reply's time, so that a START since then stands
 		refused, err := base.Entry(ctx, p.seq)
-		if _, sender := parseSession(p.key.Session); err == nil {
+		if _, sender := parseSession(base.Head.Session); err == nil {
 			optedOut, err = s.setConsent(ctx, sender, true, refused.Time)
 		}
 		if err != nil {
@@ -76,16 +78,14 @@ func (s *Service) record(ctx context.Context, p place, d session.Delivery) error
 // takeStatus ignores a status whose id no send was answered with: something else
 // sent that message, or its outcome was unknown.
 func (s *Service) takeStatus(ctx context.Context, c *channel, to address, d session.Delivery) error {
-	// Read first: a send keeps its id before it stops being on its way.
-	onItsWay, sending, err := s.findSending(ctx, c, to)
-	if err != nil {
-		return err
-	}
 	p, found, err := s.findSent(ctx, c, d.MessageID)
-	if err == nil && !found && sending { // the status may have overtaken the answer that gives the id
-		if err = s.awaitSettled(ctx, c, to, onItsWay); err == nil {
-			p, found, err = s.findSent(ctx, c, d.MessageID)
+	if err == nil && !found {
+		// The status may have overtaken the answer that gives the id. A send stores
+		// its id before it stops being on its way, so a second look settles it.
+		if err := s.awaitSettled(ctx, c, to); err != nil {
+			return err
 		}
+		p, found, err = s.findSent(ctx, c, d.MessageID)
 	}
 	if err != nil || !found {
 		return err
@@ -100,11 +100,21 @@ func (s *Service) takeStatus(ctx context.Context, c *channel, to address, d sess
 	return err
 }
 
-// awaitSettled returns once p, which any node may be sending, is no longer on its way.
-func (s *Service) awaitSettled(ctx context.Context, c *channel, to address, p place) error {
+// awaitSettled waits for the outcome of the message, if there is one, that any
+// node is sending to this address.
+func (s *Service) awaitSettled(ctx context.Context, c *channel, to address) error {
+	sessionID, err := s.sessionID(ctx, c, to)
+	if err != nil {
+		return err
+	}
+	onItsWay, sending, err := s.findSending(ctx, sessionID)
+	if err != nil || !sending {
+		return err
+	}
+
 	for deadline := time.Now().Add(settlePatience); time.Now().Before(deadline); {
 		time.Sleep(settlePoll)
-		if current, sending, err := s.findSending(ctx, c, to); err != nil || !sending || current != p {
+		if current, sending, err := s.findSending(ctx, sessionID); err != nil || !sending || current != onItsWay {
 			return err
 		}
 	}
@@ -116,21 +126,38 @@ func storedID(id string) string { return strings.Trim(fmt.Sprintf("%+.256q", id)
 
 func (s *Service) keepSent(ctx context.Context, c *channel, id string, p place) error {
 	_, err := s.db.Exec(ctx, `INSERT INTO channel_messages (channel, id, session, seq, part, parts)
-		SELECT $1, $2, id, $4, $5, $6 FROM sessions WHERE id = $3 ON CONFLICT DO NOTHING`, c.ID, storedID(id), p.session, p.seq, p.part, p.parts)
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`, c.ID, storedID(id), p.session, p.seq, p.part, p.parts)
+	if db.IsMissingParent(err) {
+		return nil // the session has been erased
+	}
 	return err
 }
 
 func (s *Service) findSent(ctx context.Context, c *channel, id string) (p place, found bool, err error) {
-	found, err = s.db.Row(ctx, `SELECT `+placeColumns+` FROM channel_messages o JOIN sessions s ON s.id = o.session
-		WHERE o.channel = $1 AND o.id = $2`, []any{c.ID, storedID(id)}, p.fields()...)
+	const query = `SELECT ` + placeColumns + ` FROM channel_messages o WHERE o.channel = $1 AND o.id = $2`
+	found, err = s.db.Row(ctx, query, []any{c.ID, storedID(id)}, p.fields()...)
 	return p, found, err
 }
 
-func (s *Service) findSending(ctx context.Context, c *channel, to address) (p place, found bool, err error) {
-	sender, err := s.identify(ctx, c, to)
-	if err == nil {
-		found, err = s.db.Row(ctx, `SELECT `+placeColumns+` FROM outbox o CROSS JOIN sessions s
-			WHERE s.id = o.session AND o.sending = 1 AND s.agent = $1 AND s.name = $2`, []any{c.Agent, c.sessionOf(sender)}, p.fields()...)
-	}
+func (s *Service) findSending(ctx context.Context, sessionID int64) (p place, found bool, err error) {
+	const query = `SELECT ` + placeColumns + ` FROM outbox o WHERE o.session = $1 AND o.sending = 1`
+	found, err = s.db.Row(ctx, query, []any{sessionID}, p.fields()...)
 	return p, found, err
+}
+
+// sessionID returns the Head.ID of the session with this address, or 0 if there is none.
+func (s *Service) sessionID(ctx context.Context, c *channel, to address) (int64, error) {
+	sender, err := s.identify(ctx, c, to)
+	if err != nil {
+		return 0, err
+	}
+	a, err := s.Agents.Get(ctx, c.Agent)
+	if fault.Is(err, fault.NotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	head, err := s.Sessions.Log.Load(ctx, stream.Key{Account: a.Account, Agent: a.ID, Session: c.sessionOf(sender)})
+	return head.ID, err
 }

@@ -69,6 +69,19 @@ func (st *Store) Load(ctx context.Context, key stream.Key) (*Session, error) {
 	return st.At(ctx, head)
 }
 
+// LoadByID reads the session with this Head.ID. It fails with ErrNotFound if the
+// session has been erased.
+func (st *Store) LoadByID(ctx context.Context, id int64) (*Session, error) {
+	head, err := st.Log.LoadByID(ctx, id)
+	if errors.Is(err, stream.ErrErased) {
+		return nil, ErrNotFound()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return st.At(ctx, head)
+}
+
 // At returns the session as of head.
 func (st *Store) At(ctx context.Context, head stream.Head) (*Session, error) {
 	s := &Session{Head: head, store: st}

@@ -132,12 +132,9 @@ func (s *Service) discard(ctx context.Context, key stream.Key) error {
 		return err
 	}
 	head, err := s.Sessions.Log.Load(ctx, key)
-	switch {
-	case err != nil:
-	case head.Seq > 0:
+	if err == nil {
+		// A chat without events may still have a contact, which this deletes too.
 		err = s.Engine.Erase(ctx, head)
-	default:
-		err = s.CRM.ForgetSession(ctx, key.Account, key.Agent, key.Session)
 	}
 	if err == nil {
 		_, err = s.DB.Exec(ctx, `UPDATE sandboxes SET seat = NULL WHERE session = $1`, key.Session)

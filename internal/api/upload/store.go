@@ -13,7 +13,6 @@ import (
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/base/periodic"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/db"
 )
@@ -65,8 +64,8 @@ func (s *Service) put(ctx context.Context, sessionID int64, f file) (id string, 
 	}
 	batch = append(batch, db.Statement{
 		SQL: `INSERT INTO uploads (id, session, size, expires_at, name, content_type, content)
-			SELECT $1, id, $3, ` + s.db.Now() + ` + $4, $5, $6, $7 FROM sessions WHERE id = $2
-			AND (SELECT COUNT(*) < $8 AND COALESCE(SUM(size), 0) <= $9 FROM uploads WHERE session = $2)
+			SELECT $1, $2, $3, ` + s.db.Now() + ` + $4, $5, $6, $7
+			WHERE (SELECT COUNT(*) < $8 AND COALESCE(SUM(size), 0) <= $9 FROM uploads WHERE session = $2)
 			AND (SELECT COUNT(*) < $10 AND COALESCE(SUM(size), 0) <= $11 FROM uploads)`,
 		Args: []any{
 			id, sessionID, size, unusedLifetime.Milliseconds(), f.name, f.contentType, f.content,
@@ -74,6 +73,9 @@ func (s *Service) put(ctx context.Context, sessionID int64, f file) (id string, 
 		},
 	})
 	changed, err := s.db.Batch(ctx, batch)
+	if db.IsMissingParent(err) {
+		return id, session.ErrNotFound()
+	}
 	if err == nil && changed[len(changed)-1] == 0 {
 		err = s.whyRefused(ctx, sessionID, size)
 	}
@@ -81,15 +83,16 @@ func (s *Service) put(ctx context.Context, sessionID int64, f file) (id string, 
 }
 
 func (s *Service) whyRefused(ctx context.Context, sessionID, size int64) error {
-	var exists int
-	var held quota
-	const query = `SELECT (SELECT COUNT(*) FROM sessions WHERE id = $1), COUNT(*), COALESCE(SUM(size), 0) FROM uploads WHERE session = $1`
-	switch _, err := s.db.Row(ctx, query, []any{sessionID}, &exists, &held.files, &held.bytes); {
-	case err != nil:
+	if _, err := s.sessions.LoadByID(ctx, sessionID); err != nil {
 		return err
-	case exists == 0:
-		return session.ErrNotFound()
-	case held.files >= s.perSession.files || held.bytes+size > s.perSession.bytes:
+	}
+
+	var held quota
+	const query = `SELECT COUNT(*), COALESCE(SUM(size), 0) FROM uploads WHERE session = $1`
+	if _, err := s.db.Row(ctx, query, []any{sessionID}, &held.files, &held.bytes); err != nil {
+		return err
+	}
+	if held.files >= s.perSession.files || held.bytes+size > s.perSession.bytes {
 		return fault.New(fault.TooLarge, "a chat holds at most %d files and %d MB; start a new chat to send more", s.perSession.files, s.perSession.bytes>>20)
 	}
 	return fault.New(fault.Unavailable, "the server has no room for more files; its operator can make some by erasing old sessions")
@@ -98,32 +101,4 @@ func (s *Service) whyRefused(ctx context.Context, sessionID, size int64) error {
 func (s *Service) get(ctx context.Context, id string) (f file, found bool, err error) {
 	found, err = s.db.Row(ctx, `SELECT name, content_type, content FROM uploads WHERE id = $1`, []any{id}, &f.name, &f.contentType, &f.content)
 	return f, found, err
-}
-
-// KeepSweeping deletes the uploads that no message used in time, until ctx ends.
-// Every node may run it.
-func (s *Service) KeepSweeping(ctx context.Context) {
-	periodic.Run(ctx, sweepInterval, func() {
-		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
-			s.logger.Warn("unused uploads were not deleted", "error", err)
-		}
-	})
-}
-
-// sweep asks the log which of the uploads that are due were used, so that a
-// turn need not know of uploads at all.
-func (s *Service) sweep(ctx context.Context) error {
-	const used = `EXISTS (SELECT 1 FROM events WHERE events.session = uploads.session
-		AND events.type = 'user_message' AND events.data LIKE '%' || uploads.id || '%')`
-	due := `id IN (SELECT id FROM uploads WHERE expires_at < ` + s.db.Now() + ` ORDER BY expires_at LIMIT 10) AND `
-	for {
-		// A few at a time, so that turns never wait long for the writer.
-		changed, err := s.db.Batch(ctx, []db.Statement{
-			{SQL: `UPDATE uploads SET expires_at = NULL WHERE ` + due + used},
-			{SQL: `DELETE FROM uploads WHERE ` + due + `NOT ` + used},
-		})
-		if err != nil || changed[0]+changed[1] == 0 || ctx.Err() != nil {
-			return err
-		}
-	}
 }

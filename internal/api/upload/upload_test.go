@@ -15,6 +15,7 @@ import (
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/vault"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -197,6 +198,9 @@ func TestStorage(t *testing.T) {
 			f.check(f.sessions.Log.Erase(t.Context(), f.chats[first].Head))
 			f.fetch(kept, http.StatusNotFound)
 			f.fetch(other, http.StatusOK)
+			if _, err := f.KeepImage(t.Context(), f.chats[first].Head.ID, []byte(png)); !fault.Is(err, fault.NotFound) {
+				t.Errorf("an upload to an erased session: %v", err)
+			}
 			f.store(sending{convo: second})
 		})
 

@@ -13,6 +13,7 @@ import (
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/store/db"
 	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/stream"
 )
 
 const database = "database"
@@ -42,7 +43,7 @@ func checkDatabase(ctx context.Context, settings *config.Config) (_ Finding, id 
 	if err := vault.Check(ctx, d.DB, settings.SecretKey); err != nil {
 		return failed(database, err, "Set secretKey, or TURNWAY_SECRET_KEY, to the value that this database was locked with."), d.ID
 	}
-	nodes, err := d.Nodes(ctx)
+	nodes, err := stream.RunningNodes(ctx, settings.Database)
 	if err != nil {
 		return failed(database, err, "Give this user the rights to Turnway's tables."), d.ID
 	}

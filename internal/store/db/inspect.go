@@ -132,12 +132,11 @@ func (i *Inspection) texts(ctx context.Context, query string, args ...any) (all 
 	return all, rows.Err()
 }
 
-// Nodes counts the servers whose heartbeat is current.
-func (i *Inspection) Nodes(ctx context.Context) (running int, err error) {
-	if i.Format > 0 {
-		err = i.reader.QueryRowContext(ctx, `SELECT count(*) FROM nodes WHERE expires_at > `+i.Now()).Scan(&running)
-	}
-	return running, err
+// Count reads a query that gives one number. Unlike Row, it returns the
+// database's own error.
+func (i *Inspection) Count(ctx context.Context, query string) (count int, err error) {
+	err = i.reader.QueryRowContext(ctx, query).Scan(&count)
+	return count, err
 }
 
 // Verify reads the whole of a SQLite file, and reports the first damage in it.

@@ -14,11 +14,14 @@ import (
 
 var errTargetInUse = errors.New("the PostgreSQL database is not empty; make a new one with createdb, and start no server on it before the move")
 
+// A NodeCounter counts the servers that are using a database.
+type NodeCounter func(ctx context.Context, database string) (int, error)
+
 // Move copies a SQLite database that no server is using into an empty PostgreSQL
 // one, and returns the rows of each table. The tables come from the catalogue, so
 // a new migration needs nothing here. The file is only read, and the rows arrive in
 // one transaction: a move that failed can be run again.
-func Move(ctx context.Context, path, url string) (rows map[string]int64, err error) {
+func Move(ctx context.Context, path, url string, countNodes NodeCounter) (rows map[string]int64, err error) {
 	if IsPostgres(path) {
 		return nil, errors.New("the database is PostgreSQL already; give the SQLite file with --database")
 	}
@@ -33,7 +36,7 @@ func Move(ctx context.Context, path, url string) (rows map[string]int64, err err
 	if source.Format < Format() {
 		return nil, fmt.Errorf("%s is in format %d; run this turnway's serve on it once, which brings it to %d", path, source.Format, Format())
 	}
-	if err := source.checkStopped(ctx); err != nil {
+	if err := checkStopped(ctx, path, countNodes); err != nil {
 		return nil, err
 	}
 	target, err := Inspect(ctx, url)
@@ -66,7 +69,11 @@ func Move(ctx context.Context, path, url string) (rows map[string]int64, err err
 	err = conn.Raw(func(driver any) error {
 		return pgx.BeginFunc(ctx, driver.(*stdlib.Conn).Conn(), func(tx pgx.Tx) (err error) {
 			rows, err = source.copyTables(ctx, tx, tables)
-			return err
+			if err != nil {
+				return err
+			}
+			// A server may have started during the copy.
+			return checkStopped(ctx, path, countNodes)
 		})
 	})
 	return rows, err
@@ -81,8 +88,8 @@ func (i *Inspection) checkMayMigrate(ctx context.Context) error {
 	return err
 }
 
-func (i *Inspection) checkStopped(ctx context.Context) error {
-	running, err := i.Nodes(ctx)
+func checkStopped(ctx context.Context, path string, countNodes NodeCounter) error {
+	running, err := countNodes(ctx, path)
 	if running > 0 {
 		return errors.New("a server is using the SQLite database, and what it wrote next would be left behind; stop it first (one that was killed counts for 8 s more)")
 	}
@@ -140,7 +147,7 @@ func (i *Inspection) copyTables(ctx context.Context, to pgx.Tx, tables []string)
 			return nil, fmt.Errorf("table %s: %w; nothing was moved", table, err)
 		}
 	}
-	return copied, i.checkStopped(ctx)
+	return copied, nil
 }
 
 func copyTable(ctx context.Context, from *sql.Tx, to pgx.Tx, table pgx.Identifier) (int64, error) {

@@ -83,25 +83,17 @@ func (s *Service) NewSandboxContact(ctx context.Context, scope tools.Scope, lead
 // Forgetting is the stream.Cleanup by which a later session with the same id
 // inherits no contact, seller or slot. A real contact stays on record.
 func Forgetting(k stream.Key) []db.Statement {
-	const erased = ` AND NOT EXISTS (SELECT 1 FROM sessions WHERE account = $1 AND agent = $3 AND name = $4)`
-	args := func(sandbox bool) []any {
-		return []any{k.Account, sessionOrigin(k.Agent, k.Session, sandbox), k.Agent, k.Session}
-	}
+	live := []any{k.Account, sessionOrigin(k.Agent, k.Session, false)}
+	sandbox := []any{k.Account, sessionOrigin(k.Agent, k.Session, true)}
 	return []db.Statement{
-		{SQL: `DELETE FROM contacts WHERE account = $1 AND origin = $2` + erased, Args: args(true)},
-		{SQL: `UPDATE contacts SET origin = NULL WHERE account = $1 AND origin = $2` + erased, Args: args(false)},
-		{SQL: `DELETE FROM slots WHERE account = $1 AND holder = $2` + erased, Args: args(false)},
-		{SQL: `DELETE FROM assignments WHERE account = $1 AND holder = $2` + erased, Args: args(false)},
+		{SQL: `DELETE FROM contacts WHERE account = $1 AND origin = $2`, Args: sandbox},
+		{SQL: `UPDATE contacts SET origin = NULL WHERE account = $1 AND origin = $2`, Args: live},
+		{SQL: `DELETE FROM slots WHERE account = $1 AND holder = $2`, Args: live},
+		{SQL: `DELETE FROM assignments WHERE account = $1 AND holder = $2`, Args: live},
 	}
 }
 
-// ForgetSession runs Forgetting for a session that is not in the log.
-func (s *Service) ForgetSession(ctx context.Context, account, agentID, sessionID string) error {
-	_, err := s.DB.Batch(ctx, Forgetting(stream.Key{Account: account, Agent: agentID, Session: sessionID}))
-	return err
-}
-
-// ForgetAgent is ForgetSession for every session of an agent that was deleted.
+// ForgetAgent does what Forgetting does, for every session of an agent that was deleted.
 func (s *Service) ForgetAgent(ctx context.Context, account, agentID string) error {
 	sessions := func(sandbox bool) []any {
 		return []any{account, strings.TrimSuffix(sessionOrigin(agentID, "", sandbox), `""]`)}

@@ -11,6 +11,7 @@ import (
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/test/testenv"
 	"github.com/turnway/turnway/internal/tools"
+	"github.com/turnway/turnway/stream"
 )
 
 func TestRecords(t *testing.T) {
@@ -128,7 +129,7 @@ func testSessionContact(t *testing.T, f *fixture) {
 	f.decode(f.runner.Run(t.Context(), offered[1], "c", []byte(`{"filter":{"stage":"new"}}`), s)).has("Mugs")
 	f.decode(f.runner.Run(t.Context(), offered[1], "c", nil, session("other"))).has(`"total":0`)
 
-	f.must(f.ForgetSession(t.Context(), s.Account, s.AgentID, s.SessionID))
+	forgetSession(t, f, stream.Key{Account: s.Account, Agent: s.AgentID, Session: s.SessionID})
 	second := f.act(tools.StatusOK, s, "add_tag", `{"tags":["a"]}`).ID
 	f.must(f.ForgetAgent(t.Context(), s.Account, "tea"))
 	if c, _, _ := f.SessionContact(t.Context(), s); c.ID != second {
@@ -138,6 +139,12 @@ func testSessionContact(t *testing.T, f *fixture) {
 	if _, found, _ := f.SessionContact(t.Context(), s); found || own == known || second == own || f.count("contacts") != 3 {
 		t.Errorf("a session inherited a contact: %s, %s, %s, %v", known, own, second, found)
 	}
+}
+
+// forgetSession runs the statements that follow the erasure of a session.
+func forgetSession(t *testing.T, f *fixture, key stream.Key) {
+	_, err := f.DB.Batch(t.Context(), Forgetting(key))
+	f.must(err)
 }
 
 func testDryRun(t *testing.T, f *fixture) {
@@ -195,7 +202,7 @@ func testSandbox(t *testing.T, f *fixture) {
 		f.act(tools.StatusError, s, "add_tag", `{"tags":["a"]}`).has("real contact")
 		s.ContactID = ""
 		f.act(tools.StatusOK, s, "create_opportunity", `{}`)
-		f.must(f.ForgetSession(t.Context(), "default", s.AgentID, s.SessionID))
+		forgetSession(t, f, stream.Key{Account: "default", Agent: s.AgentID, Session: s.SessionID})
 	}
 	if after := f.dump(); after != before || len(inbox) != 0 {
 		t.Errorf("a sandbox left %d emails and\n%s", len(inbox), after)
