@@ -10,8 +10,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/channels/channeltest"
 	"github.com/turnway/turnway/internal/channels/render"
+	"github.com/turnway/turnway/internal/channels/twilio/twiliotest"
+	"github.com/turnway/turnway/internal/channels/whatsapp/whatsapptest"
 	"github.com/turnway/turnway/sanitize"
 	"github.com/turnway/turnway/uiengine"
 )
@@ -108,9 +109,9 @@ func buttonsOf(messages []uiengine.Message) (buttons []uiengine.Button) {
 func refusal(channel string, m render.Message) error {
 	if channel == render.WhatsApp {
 		kind, content := metaContent(m)
-		return channeltest.CheckMeta(jsonx.Must(object{"messaging_product": "whatsapp", "to": "+15550101", "type": kind, kind: content}))
+		return whatsapptest.Check(jsonx.Must(object{"messaging_product": "whatsapp", "to": "+15550101", "type": kind, kind: content}))
 	}
-	return channeltest.CheckTwilio(twilio{config: Config{From: "+15550100"}}.form(address{phone: "+15550101"}, m))
+	return twiliotest.Check(twilio{config: Config{From: "+15550100"}}.form(address{phone: "+15550101"}, m))
 }
 
 func TestAnySanitizedTurnIsWithinTheLimitsAndLosesNoOption(t *testing.T) {

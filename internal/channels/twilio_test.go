@@ -8,15 +8,15 @@ import (
 
 	"github.com/twilio/twilio-go/client"
 
-	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/channels/twilio/twiliotest"
 )
 
 func TestSignaturesAgreeWithTwiliosLibrary(t *testing.T) {
-	validator := client.NewRequestValidator(channeltest.AuthToken)
+	validator := client.NewRequestValidator(twiliotest.AuthToken)
 	verdicts := map[bool]int{}
 	bases := []string{"https://chat.example.com", "https://chat.example.com:443", "https://chat.example.com:8443", "http://chat.example.com", "https://chat.example.com/bot"}
 	for _, text := range []string{"hi", "", " a+b=c&d %20 ", "Привет 📦\r\n"} {
-		form := channeltest.SMS("SM1", "+15550101", text)
+		form := twiliotest.SMS("SM1", "+15550101", text)
 		form.Set("lower", "sorts last")
 		fields := map[string]string{}
 		for name := range form {
@@ -26,8 +26,8 @@ func TestSignaturesAgreeWithTwiliosLibrary(t *testing.T) {
 			for _, signedAt := range bases {
 				for _, publicURL := range bases {
 					r := httptest.NewRequest(http.MethodPost, path, nil)
-					r.Header = channeltest.TwilioSignature(signedAt+path, form)
-					_, err := twilio{Config{AuthToken: channeltest.AuthToken}, publicURL}.read(r, []byte(form.Encode()))
+					r.Header = twiliotest.Signature(signedAt+path, form)
+					_, err := twilio{Config{AuthToken: twiliotest.AuthToken}, publicURL}.read(r, []byte(form.Encode()))
 					want := validator.Validate(publicURL+path, fields, r.Header.Get("X-Twilio-Signature"))
 					verdicts[want]++
 					if (err == nil) != want {
@@ -45,10 +45,10 @@ func TestSignaturesAgreeWithTwiliosLibrary(t *testing.T) {
 func TestWithoutPublicURLAProxysHeadersGiveTheAddress(t *testing.T) {
 	form := url.Values{"MessageSid": {"SM1"}, "From": {"+15550101"}}
 	r := httptest.NewRequest(http.MethodPost, "/channels/sms", nil)
-	r.Header = channeltest.TwilioSignature("https://chat.example.com/channels/sms", form)
+	r.Header = twiliotest.Signature("https://chat.example.com/channels/sms", form)
 	r.Header.Set("X-Forwarded-Proto", "https")
 	r.Header.Set("X-Forwarded-Host", "chat.example.com, inner.example")
-	if _, err := (twilio{config: Config{AuthToken: channeltest.AuthToken}}).read(r, []byte(form.Encode())); err != nil {
+	if _, err := (twilio{config: Config{AuthToken: twiliotest.AuthToken}}).read(r, []byte(form.Encode())); err != nil {
 		t.Error(err)
 	}
 }

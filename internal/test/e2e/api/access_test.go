@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/turnway/turnway/internal/api/rest"
-	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/channels/whatsapp/whatsapptest"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
@@ -58,7 +58,7 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 	for line, name := range []string{"private", "public"} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, func(setup *gt.Setup) {
-				setup.Config["channels"] = []object{channeltest.StartMeta(t).Config("wa", "shop")}
+				setup.Config["channels"] = []object{whatsapptest.Start(t).Config("wa", "shop")}
 			})
 			s.model.Handle(func(r modeltest.Request) modeltest.Reply {
 				if r.LastMessage().Text == sessionsWords {

@@ -5,22 +5,23 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/channels/twilio/twiliotest"
+	"github.com/turnway/turnway/internal/channels/whatsapp/whatsapptest"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
 
 func TestChannelTrafficIsAsDocumented(t *testing.T) {
 	s := newSite(t, trustingTheShop, func(setup *gt.Setup) {
-		setup.Config["channels"] = []object{channeltest.StartMeta(t).Config("wa", "shop"), channeltest.StartTwilio(t).Config("sms", "shop")}
+		setup.Config["channels"] = []object{whatsapptest.Start(t).Config("wa", "shop"), twiliotest.Start(t).Config("sms", "shop")}
 	})
-	challenge := s.fetch(nil, "GET /channels/wa?hub.mode=subscribe&hub.challenge=42&hub.verify_token="+url.QueryEscape(channeltest.VerifyToken), nil)
+	challenge := s.fetch(nil, "GET /channels/wa?hub.mode=subscribe&hub.challenge=42&hub.verify_token="+url.QueryEscape(whatsapptest.VerifyToken), nil)
 	want(t, "the challenge", challenge.Body, "42")
 
 	watcher := s.watch(ana, "shop", "")
 	for _, test := range []struct{ text, event string }{{"Hi", "delivery"}, {"HELP", "channel_notice"}, {"STOP", "consent"}} {
-		form := channeltest.SMS("SM"+test.text, "+15550123", test.text)
-		header := channeltest.TwilioSignature(s.node.URL+"/channels/sms", form)
+		form := twiliotest.SMS("SM"+test.text, "+15550123", test.text)
+		header := twiliotest.Signature(s.node.URL+"/channels/sms", form)
 		header.Set("Content-Type", "application/x-www-form-urlencoded")
 		want(t, "status", s.fetch(header, "POST /channels/sms", gt.JSON(form.Encode())).Status, 200)
 		want(t, "a channel's session", strings.HasPrefix(watcher.Until(test.event).Text("sessionId"), "channel:"), true)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/channels/twilio/twiliotest"
+	"github.com/turnway/turnway/internal/channels/whatsapp/whatsapptest"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -26,14 +28,14 @@ type shop struct {
 	node   *gt.Node
 	setup  gt.Setup
 	model  *modeltest.Server
-	meta   *channeltest.Meta
-	twilio *channeltest.Twilio
+	meta   *whatsapptest.Server
+	twilio *twiliotest.Server
 	sends  int
 }
 
 // plan makes a shop without starting it. Its turns and sends do not wait.
 func plan(t *testing.T, whatsApp ...gt.Object) *shop {
-	s := &shop{T: t, model: modeltest.Start(t), meta: channeltest.StartMeta(t), twilio: channeltest.StartTwilio(t)}
+	s := &shop{T: t, model: modeltest.Start(t), meta: whatsapptest.Start(t), twilio: twiliotest.Start(t)}
 	prompt := []gt.Object{{"burstWindow": "0s", "orderWait": "0s"}}
 	s.setup = gt.Setup{Model: s.model, Database: testenv.SQLitePath(t), Config: gt.Object{
 		"keys":     []gt.Object{gt.User("ana")},
@@ -65,11 +67,11 @@ func (s *shop) deliver(updates ...gt.Object) {
 	}
 }
 
-func (s *shop) whatsApp(text string) { s.deliver(channeltest.Text(s.nextID(), ada, text)) }
+func (s *shop) whatsApp(text string) { s.deliver(whatsapptest.Text(s.nextID(), ada, text)) }
 
 func (s *shop) sms(text string) {
 	s.Helper()
-	if r := s.twilio.Deliver(s, s.node.URL+"/channels/sms", channeltest.SMS(s.nextID(), adaPhone, text)); r.Body != "<Response/>" {
+	if r := s.twilio.Deliver(s, s.node.URL+"/channels/sms", twiliotest.SMS(s.nextID(), adaPhone, text)); r.Body != "<Response/>" {
 		s.Fatalf("webhook: %+v", r)
 	}
 }

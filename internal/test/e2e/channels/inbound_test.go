@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/channels/twilio/twiliotest"
+	"github.com/turnway/turnway/internal/channels/whatsapp/whatsapptest"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -16,20 +18,20 @@ import (
 func TestWebhooksAreVerified(t *testing.T) {
 	s := open(t)
 	challenge := s.node.URL + "/channels/wa?hub.mode=subscribe&hub.challenge=42&hub.verify_token="
-	right, _ := gt.Fetch(http.MethodGet, challenge+channeltest.VerifyToken, nil, "")
+	right, _ := gt.Fetch(http.MethodGet, challenge+whatsapptest.VerifyToken, nil, "")
 	wrong, _ := gt.Fetch(http.MethodGet, challenge+"other", nil, "")
 	s.equal(fmt.Sprint(right.Status, right.Body, wrong.Status), "20042403")
 
 	post := func(path string, header http.Header, body string) int {
 		return channeltest.Post(t, s.node.URL+path, header, body).Status
 	}
-	form := channeltest.SMS("SM1", adaPhone, "hi")
+	form := twiliotest.SMS("SM1", adaPhone, "hi")
 	large := `{"entry":[]}` + strings.Repeat(" ", 3<<20)
-	s.equal(post("/channels/wa", channeltest.MetaSignature("other", "{}"), "{}"), 403)
-	s.equal(post("/channels/wa", channeltest.MetaSignature(channeltest.AppSecret, "{"), "{"), 400)
-	s.equal(post("/channels/wa", channeltest.MetaSignature(channeltest.AppSecret, large), large), 200)
+	s.equal(post("/channels/wa", whatsapptest.Signature("other", "{}"), "{}"), 403)
+	s.equal(post("/channels/wa", whatsapptest.Signature(whatsapptest.AppSecret, "{"), "{"), 400)
+	s.equal(post("/channels/wa", whatsapptest.Signature(whatsapptest.AppSecret, large), large), 200)
 	s.equal(post("/channels/sms", http.Header{}, form.Encode()), 403)
-	s.equal(post("/channels/sms", channeltest.TwilioSignature(s.node.URL+"/channels/sms", form), form.Encode()+"&More=1"), 403)
+	s.equal(post("/channels/sms", twiliotest.Signature(s.node.URL+"/channels/sms", form), form.Encode()+"&More=1"), 403)
 	s.equal(post("/channels/none", http.Header{}, ""), 404)
 	s.equal(len(s.sessions()), 0)
 }
@@ -40,8 +42,8 @@ func TestTwilioBehindAProxy(t *testing.T) {
 	const public = "https://chat.example.com/channels/sms"
 	s.setup.Config["publicUrl"] = "https://chat.example.com"
 	s.start()
-	form := channeltest.SMS("SM1", adaPhone, "hi")
-	s.equal(channeltest.Post(t, s.node.URL+"/channels/sms", channeltest.TwilioSignature(public, form), form.Encode()).Status, 200)
+	form := twiliotest.SMS("SM1", adaPhone, "hi")
+	s.equal(channeltest.Post(t, s.node.URL+"/channels/sms", twiliotest.Signature(public, form), form.Encode()).Status, 200)
 	s.equal(s.twilio.Await(t, 1).Request.Get("StatusCallback").Str, public)
 }
 
@@ -60,7 +62,7 @@ func TestABurstIsOneTurn(t *testing.T) {
 
 func TestABatchHasASessionForEachSender(t *testing.T) {
 	s := open(t)
-	s.deliver(channeltest.Text("a", ada, "@cancel"), channeltest.Text("b", "US.9a", "start"), channeltest.Text("a", ada, "@cancel"))
+	s.deliver(whatsapptest.Text("a", ada, "@cancel"), whatsapptest.Text("b", "US.9a", "start"), whatsapptest.Text("a", ada, "@cancel"))
 	s.meta.Await(t, 2)
 	for _, m := range s.meta.Sent() {
 		s.equal(m.Request.Get("recipient").Exists(), m.To == "US.9a")
@@ -77,13 +79,13 @@ func TestABatchHasASessionForEachSender(t *testing.T) {
 func TestASenderIsKnownByEitherAddress(t *testing.T) {
 	s := open(t)
 	both := func(userID string) gt.Object {
-		m := channeltest.Text(s.nextID(), ada, "hi")
+		m := whatsapptest.Text(s.nextID(), ada, "hi")
 		m["from_user_id"] = userID
 		return m
 	}
 	s.whatsApp("hi")
 	s.deliver(both("US.1"))
-	s.deliver(channeltest.Text(s.nextID(), "US.1", "hi"))
+	s.deliver(whatsapptest.Text(s.nextID(), "US.1", "hi"))
 	s.equal(len(s.sessions()), 1)
 	s.deliver(both("US.2")) // the number has a new owner
 	s.equal(len(s.sessions()), 2)
@@ -97,7 +99,7 @@ func TestATapGivesTheWholeMessage(t *testing.T) {
 	sent := s.meta.Await(t, 1)
 	s.equal(strings.Contains(sent.Text, "2. "+labels[1]), true)
 	for i, button := range sent.Request.Get("interactive.action.buttons.#.reply").Array() {
-		s.deliver(channeltest.Message(s.nextID(), ada, "interactive", gt.Object{"type": "button_reply", "button_reply": button.Value()}))
+		s.deliver(whatsapptest.Message(s.nextID(), ada, "interactive", gt.Object{"type": "button_reply", "button_reply": button.Value()}))
 		s.meta.Await(t, i+2)
 		s.equal(s.heard(), "I choose "+labels[i])
 	}
@@ -116,8 +118,8 @@ func TestSMSChoices(t *testing.T) {
 
 func TestQuotesLocationsAndImages(t *testing.T) {
 	s := open(t)
-	s.deliver(channeltest.Message("l", ada, "location", gt.Object{"latitude": 51.5, "longitude": -0.12, "name": "Home"}))
-	quoting := channeltest.Text("q", ada, "why?")
+	s.deliver(whatsapptest.Message("l", ada, "location", gt.Object{"latitude": 51.5, "longitude": -0.12, "name": "Home"}))
+	quoting := whatsapptest.Text("q", ada, "why?")
 	quoting["context"] = gt.Object{"id": s.meta.Await(t, 1).ID}
 	s.equal(s.heard(), "[Location: 51.5, -0.12] Home")
 	s.awaitDeliveries("accepted")
@@ -129,10 +131,10 @@ func TestQuotesLocationsAndImages(t *testing.T) {
 		photo, _ := gt.Fetch(http.MethodGet, s.model.Last().Images()[0], nil, "")
 		s.equal(string(photo.Body), string(channeltest.Photo))
 	}
-	s.deliver(channeltest.Message("i", ada, "image", gt.Object{"id": channeltest.PhotoID, "caption": "this one"}))
+	s.deliver(whatsapptest.Message("i", ada, "image", gt.Object{"id": channeltest.PhotoID, "caption": "this one"}))
 	s.meta.Await(t, 3)
 	seesPhoto()
-	mms := channeltest.SMS("m", adaPhone, "")
+	mms := twiliotest.SMS("m", adaPhone, "")
 	mms.Set("MediaUrl0", s.twilio.PhotoURL())
 	mms.Set("MediaContentType0", "image/png")
 	s.twilio.Deliver(t, s.node.URL+"/channels/sms", mms)
@@ -143,7 +145,7 @@ func TestQuotesLocationsAndImages(t *testing.T) {
 func TestWhatCannotBeReadGetsAPoliteAnswer(t *testing.T) {
 	s := open(t, gt.Object{"texts": gt.Object{"unsupported": "Text, please."}})
 	for _, kind := range []string{"audio", "unsupported", "image", "audio"} {
-		s.deliver(channeltest.Message(kind, ada, kind, gt.Object{"id": "gone"}))
+		s.deliver(whatsapptest.Message(kind, ada, kind, gt.Object{"id": "gone"}))
 	}
 	s.awaitDeliveries("accepted", "accepted", "accepted")
 	s.equal(texts(s.meta.Sent()), "Text, please.|Text, please.|Text, please.")
@@ -153,7 +155,7 @@ func TestWhatCannotBeReadGetsAPoliteAnswer(t *testing.T) {
 
 func TestAnOptOutHoldsForAPersonAndOutlivesTheSession(t *testing.T) {
 	s := open(t)
-	stop := channeltest.SMS("stop", adaPhone, " Cancel ")
+	stop := twiliotest.SMS("stop", adaPhone, " Cancel ")
 	s.twilio.Deliver(t, s.node.URL+"/channels/sms", stop)
 	s.reply("Are you sure?")
 	s.awaitDeliveries("suppressed")
@@ -172,8 +174,8 @@ func TestAnOptOutHoldsForAPersonAndOutlivesTheSession(t *testing.T) {
 
 func TestWhatsAppKeywords(t *testing.T) {
 	s := open(t, gt.Object{"texts": gt.Object{"stopped": "Bye", "started": "Hi"}})
-	stop := channeltest.Text("stop", ada, "stop")
-	late := channeltest.Text("late", ada, "STOP")
+	stop := whatsapptest.Text("stop", ada, "stop")
+	late := whatsapptest.Text("late", ada, "STOP")
 	late["timestamp"] = fmt.Sprint(time.Now().Unix() - 60)
 	s.deliver(stop)
 	s.reply("Wait")

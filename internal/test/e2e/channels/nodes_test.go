@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/channels/whatsapp/whatsapptest"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -25,7 +26,7 @@ func TestTwoNodesTakeAMessageOnceAndSendInOrder(t *testing.T) {
 			items = append(items, say(label))
 		}
 		s.model.Script(answer(items...))
-		message := channeltest.Text("same", ada, "hi")
+		message := whatsapptest.Text("same", ada, "hi")
 		var posting sync.WaitGroup
 		for i := range 8 {
 			posting.Go(func() { s.equal(s.meta.Deliver(t, nodes[i%2].URL+"/channels/wa", message).Status, 200) })
@@ -35,7 +36,7 @@ func TestTwoNodesTakeAMessageOnceAndSendInOrder(t *testing.T) {
 		s.equal(texts(s.meta.Sent()), strings.Join(sizes(12), "|"))
 		s.equal(len(s.events("user_message")), 1)
 
-		s.deliver(channeltest.Status(s.meta.Await(t, 1), "read", 0), channeltest.Text("stop", ada, "STOP"))
+		s.deliver(whatsapptest.Status(s.meta.Await(t, 1), "read", 0), whatsapptest.Text("stop", ada, "STOP"))
 		s.equal(s.events("delivery")[12].Text("data.status"), "read")
 		s.meta.Await(t, 13)
 		s.node.Must(t, key, "DELETE /shop/sessions/"+s.session(), nil)
@@ -61,7 +62,7 @@ func TestAKilledNode(t *testing.T) {
 		s, process, changes := start(t)
 		gate := modeltest.NewGate()
 		s.model.Script(modeltest.Wait(gate).Text("It has shipped."))
-		message := channeltest.Text("same", ada, "where is it?")
+		message := whatsapptest.Text("same", ada, "where is it?")
 		s.deliver(message)
 		gate.AwaitReached(t)
 		s.deliver(message)

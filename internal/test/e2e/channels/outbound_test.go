@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/channels/whatsapp/whatsapptest"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
@@ -54,9 +55,9 @@ func TestStatusesOnlyMoveForward(t *testing.T) {
 	s.whatsApp("hi")
 	s.awaitDeliveries("accepted")
 	for _, status := range []string{"read", "sent", "delivered", "read"} {
-		s.deliver(channeltest.Status(s.meta.Await(t, 1), status, 0))
+		s.deliver(whatsapptest.Status(s.meta.Await(t, 1), status, 0))
 	}
-	s.deliver(channeltest.Status(channeltest.Sent{ID: "wamid.other", To: "15550199"}, "read", 0))
+	s.deliver(whatsapptest.Status(channeltest.Sent{ID: "wamid.other", To: "15550199"}, "read", 0))
 	s.awaitDeliveries("accepted", "read")
 	s.equal(len(s.events("turn_started")), 1)
 }
@@ -65,7 +66,7 @@ func TestALateFailureIsLoggedAndNotRetried(t *testing.T) {
 	s := open(t)
 	s.whatsApp("hi")
 	s.awaitDeliveries("accepted")
-	s.deliver(channeltest.Status(s.meta.Await(t, 1), "failed", 131047))
+	s.deliver(whatsapptest.Status(s.meta.Await(t, 1), "failed", 131047))
 	s.reply("Next")
 	failure := s.awaitDeliveries("accepted", "failed", "accepted")[1]
 	s.equal(failure.Int("data.code"), 131047)
@@ -85,7 +86,7 @@ func (s *shop) overtake(which func(sending channeltest.Sent) channeltest.Sent) f
 	s.Cleanup(posting.Wait)
 	return func(m channeltest.Sent) {
 		posting.Go(func() {
-			s.equal(s.meta.Deliver(s, s.node.URL+"/channels/wa", channeltest.Status(which(m), "delivered", 0)).Status, 200)
+			s.equal(s.meta.Deliver(s, s.node.URL+"/channels/wa", whatsapptest.Status(which(m), "delivered", 0)).Status, 200)
 		})
 		time.Sleep(300 * time.Millisecond) // a head start; the outcome is the same without it
 	}
@@ -106,9 +107,9 @@ func TestAMessageWaitsForTheOneBeforeIt(t *testing.T) {
 	s.meta.Script(channeltest.Answer{}, channeltest.Answer{Before: s.overtake(func(m channeltest.Sent) channeltest.Sent { return m })})
 	s.whatsApp("hi")
 	s.awaitDeliveries("accepted")
-	s.deliver(channeltest.Status(s.meta.Await(t, 1), "sent", 0))
+	s.deliver(whatsapptest.Status(s.meta.Await(t, 1), "sent", 0))
 	s.equal(texts(s.meta.Sent()), "One")
-	s.deliver(channeltest.Status(s.meta.Await(t, 1), "delivered", 0))
+	s.deliver(whatsapptest.Status(s.meta.Await(t, 1), "delivered", 0))
 	s.equal(column(s.awaitDeliveries("accepted", "sent", "delivered", "accepted", "delivered", "accepted"), "data.part"), "1|1|1|2|2|3")
 	s.equal(texts(s.meta.Sent()), "One|Two|Three")
 }
@@ -150,7 +151,7 @@ func TestOnlySafeRefusalsAreRetried(t *testing.T) {
 
 func TestOutsideTheWindow(t *testing.T) {
 	writeLongAgo := func(s *shop) {
-		m := channeltest.Text("old", ada, "hi")
+		m := whatsapptest.Text("old", ada, "hi")
 		m["timestamp"] = fmt.Sprint(time.Now().Add(-25 * time.Hour).Unix())
 		s.model.Script(answer(say("It has\nshipped."), say("Bye.")))
 		s.deliver(m)

@@ -11,7 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/channels/twilio/twiliotest"
+	"github.com/turnway/turnway/internal/channels/whatsapp/whatsapptest"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -167,8 +168,8 @@ func (w *world) everyWrite() (names []string) {
 }
 
 func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
-	meta := channeltest.StartMeta(t)
-	twilio := channeltest.StartTwilio(t)
+	meta := whatsapptest.Start(t)
+	twilio := twiliotest.Start(t)
 	w := newWorld(t, func(s *gt.Setup) {
 		s.Config["agents"].(list)[0].(object)["channel"] = "whatsapp"
 		s.Config["channels"] = list{meta.Config("wa", "sales"), twilio.Config("sms", "texter")}
@@ -213,7 +214,7 @@ func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
 	}
 
 	// The same number, writing for real, gets a contact and is sent what actions say.
-	meta.Deliver(t, w.node.URL+"/channels/wa", channeltest.Text("wamid.1", "15550123", "hi"))
+	meta.Deliver(t, w.node.URL+"/channels/wa", whatsapptest.Text("wamid.1", "15550123", "hi"))
 	meta.Await(t, 1)
 	has(t, w.call("contacts_list", object{"query": "15550123"}), "contacts.#.name", `["Lia","Ada"]`)
 	conversation := w.node.Must(t, gt.KeyOf("ana"), "GET /sales/sessions", nil).Text(`data.#(sessionId%"channel:*").sessionId`)
