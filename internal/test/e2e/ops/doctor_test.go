@@ -47,7 +47,7 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 	})
 
 	t.Run("PostgreSQL and Redis", func(t *testing.T) {
-		url := testenv.StartPostgres(t).NewDatabase(t)
+		url := testenv.StartPostgres(t, "fsync=on").NewDatabase(t)
 		redis := testenv.StartRedis(t)
 		doctor(t, object{"database": url, "redis": redis.URL()}, 0, "not used yet", "ok    redis: it answers")
 		if made := column(t, connect(t, url), `SELECT tablename FROM pg_tables WHERE schemaname = 'public'`); len(made) > 0 {

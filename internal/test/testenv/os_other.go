@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"os"
 	"syscall"
 	"testing"
 )
@@ -11,3 +12,6 @@ func unprivileged(t testing.TB, _ string) *syscall.SysProcAttr {
 	t.Skip("the tests start PostgreSQL on Unix only")
 	return nil
 }
+
+// lock does nothing here, so run one package at a time, with go test -p 1.
+func lock(*os.File) error { return nil }
