@@ -20,6 +20,7 @@ import (
 	"github.com/turnway/turnway/internal/api/watch"
 	"github.com/turnway/turnway/internal/api/web"
 	"github.com/turnway/turnway/internal/base/telemetry"
+	"github.com/turnway/turnway/internal/base/testhook"
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/models"
@@ -111,7 +112,12 @@ func (p *parts) openTelemetry(ctx context.Context) (err error) {
 }
 
 func (p *parts) openStore(ctx context.Context) (err error) {
-	p.log, err = stream.Open(ctx, stream.Options{Database: p.settings.Database, Redis: p.settings.Redis, Logger: p.logger})
+	p.log, err = stream.Open(ctx, stream.Options{
+		Database:     p.settings.Database,
+		Redis:        p.settings.Redis,
+		LeaseTimeout: testhook.LeaseTimeout(),
+		Logger:       p.logger,
+	})
 	if err != nil {
 		return err
 	}

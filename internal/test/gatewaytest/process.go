@@ -6,22 +6,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/turnway/turnway/internal/test/testenv"
 )
-
-// Build compiles the turnway command, which takes seconds: call it once for a
-// test and its subtests.
-func Build(t testing.TB) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "turnway")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/turnway/turnway/cmd/turnway")
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, output)
-	}
-	return path
-}
 
 // A Process is a node that runs as `turnway serve`, and keeps its port across restarts.
 type Process struct {
@@ -34,17 +23,24 @@ type Process struct {
 	exited  chan struct{}
 }
 
-// StartProcess runs the binary, with only these environment variables, until the test ends.
+// StartProcess runs the binary until the test ends, in the environment that Environ makes of env.
+// If the binary was built with the race detector, a race in it fails the test.
 func StartProcess(t testing.TB, binary string, s Setup, env ...string) *Process {
 	t.Helper()
 	c := s.gatewayConfig(t)
 	address := "127.0.0.1:" + strconv.Itoa(testenv.FreePort(t))
 	p := &Process{
-		Node: Node{URL: "http://" + address}, t: t, env: append([]string{}, env...), logPath: filepath.Join(t.TempDir(), "log"),
-		args: []string{binary, "serve", "--listen", address, "--database", c.Database, "--config", c.File, "--redis", c.Redis},
+		Node:    Node{URL: "http://" + address},
+		t:       t,
+		args:    []string{binary, "serve", "--listen", address, "--database", c.Database, "--config", c.File, "--redis", c.Redis},
+		env:     Environ(env...),
+		logPath: filepath.Join(t.TempDir(), "log"),
 	}
 	t.Cleanup(func() {
 		p.Stop(os.Kill)
+		if strings.Contains(p.Output(), "WARNING: DATA RACE") {
+			t.Errorf("the node at %s had a data race", address)
+		}
 		if t.Failed() {
 			t.Logf("output of %s:\n%s", address, p.Output())
 		}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
@@ -88,6 +89,11 @@ func (c *cluster) node() *gt.Node { return gt.Start(c.t, c.Setup) }
 
 // process runs the real binary, which can be killed and frozen.
 func (c *cluster) process() *gt.Process { return gt.StartProcess(c.t, c.binary, c.Setup) }
+
+// shortLeaseProcess is a process for a scenario that kills or freezes it, and then waits for its lease to run out.
+func (c *cluster) shortLeaseProcess() *gt.Process {
+	return gt.StartProcess(c.t, c.binary, c.Setup, gt.Lease(3*time.Second))
+}
 
 // hold scripts a reply that stops after its first words, until the gate is released.
 func (c *cluster) hold() *modeltest.Gate {

@@ -23,7 +23,7 @@ const retriedTurn = "session_created user_message turn_started turn_started agen
 func historySurvivesKill(t *testing.T, c *cluster) {
 	c.Database = testenv.SQLitePath(t)
 	c.Redis = ""
-	a := c.process()
+	a := c.shortLeaseProcess()
 	wantReply(t, a.Interact(t, ana, ask("one")), modeltest.DefaultText)
 	c.hold()
 	begin(t, &a.Node, ask("two"))
@@ -38,6 +38,7 @@ func historySurvivesKill(t *testing.T, c *cluster) {
 	want(t, "the history is as it was", slices.Equal(after[:len(before)], before), true)
 }
 
+// This scenario keeps the default lease, because it checks how long users wait.
 func deadNodesTurnIsFinished(t *testing.T, c *cluster) {
 	a := c.process()
 	b := c.process()
@@ -62,7 +63,7 @@ func deadNodesTurnIsFinished(t *testing.T, c *cluster) {
 
 func turnIsGivenUpAfterThreeAttempts(t *testing.T, c *cluster) {
 	gates := []*modeltest.Gate{c.hold(), c.hold(), c.hold()}
-	a := c.process()
+	a := c.shortLeaseProcess()
 	begin(t, &a.Node, ask("hello"))
 	for _, gate := range gates {
 		gate.AwaitReached(t)
@@ -75,7 +76,7 @@ func turnIsGivenUpAfterThreeAttempts(t *testing.T, c *cluster) {
 }
 
 func frozenNodeWritesNothing(t *testing.T, c *cluster) {
-	a := c.process()
+	a := c.shortLeaseProcess()
 	b := c.node()
 	stale := modeltest.NewGate()
 	c.Model.Script(modeltest.Text(opening+"Stale words ").Wait(stale).Text("of a sleeper."+closing).Call("lookup", `{}`))
@@ -120,7 +121,7 @@ func stoppingNodeHandsOver(t *testing.T, c *cluster) {
 }
 
 func timerSurvivesItsNode(t *testing.T, c *cluster) {
-	a := c.process()
+	a := c.shortLeaseProcess()
 	b := c.node()
 	c.node() // races b for the timer
 	wantReply(t, a.Interact(t, ana, askAgent("reminds", "s", "hello")), "Take your time.")
@@ -221,7 +222,7 @@ func foreignNodeIsRefused(t *testing.T, c *cluster) {
 	ctx, cancel := context.WithTimeout(t.Context(), testenv.Timeout)
 	defer cancel()
 	serve := exec.CommandContext(ctx, c.binary, "serve", "--listen", "127.0.0.1:0", "--database", testenv.SQLitePath(t), "--redis", c.Redis)
-	serve.Env = []string{}
+	serve.Env = gt.Environ()
 	if output, err := serve.CombinedOutput(); err == nil || !strings.Contains(string(output), "nodes of another database are using this Redis") {
 		t.Errorf("got %v after\n%s", err, output)
 	}

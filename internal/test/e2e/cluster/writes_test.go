@@ -101,7 +101,7 @@ func writeOutlastsLease(t *testing.T, c *cluster) {
 }
 
 func killedWriteIsUnknown(t *testing.T, c *cluster) {
-	a := c.process()
+	a := c.shortLeaseProcess()
 	b := c.node()
 	c.shop.hold()
 	confirm := requestRefund(t, c, b, "refund me") + "/confirm"
@@ -119,7 +119,7 @@ func killedWriteIsUnknown(t *testing.T, c *cluster) {
 
 // The model provider refuses a history in which a call lacks its result.
 func logEndsAtCall(t *testing.T, c *cluster) {
-	a := c.process()
+	a := c.shortLeaseProcess()
 	c.shop.hold()
 	c.Model.Script(modeltest.Call("lookup", `{}`))
 	a.Dial(t, "/interact", ana, ask("look it up"))

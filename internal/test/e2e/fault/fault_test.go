@@ -3,9 +3,10 @@
 // Package fault runs three real nodes under load while it kills and freezes them
 // and restarts Redis and PostgreSQL.
 //
-// Each round has every fault once. There is one round, or as many as begin
-// within TURNWAY_FAULT_DURATION. TURNWAY_FAULT_SEED picks the faults' order,
-// victims and lengths, and the clients' choices.
+// Each round has every fault once. By default there is one round, with short leases.
+// With TURNWAY_FAULT_DURATION, the nodes keep their default leases, and rounds begin until
+// that time has passed. TURNWAY_FAULT_SEED picks the faults' order, victims and lengths,
+// and the clients' choices.
 package fault
 
 import (
@@ -29,7 +30,11 @@ import (
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
-const sessions = 8
+const (
+	sessions     = 8
+	defaultLease = 8 * time.Second
+	shortLease   = 3 * time.Second
+)
 
 var key = gt.KeyOf("ana")
 
@@ -40,6 +45,7 @@ type world struct {
 	postgres *testenv.Postgres
 	redis    *testenv.Redis
 	nodes    []*gt.Process
+	lease    time.Duration
 
 	mu sync.Mutex
 	// refunds counts the tool server's requests by call id.
@@ -56,7 +62,11 @@ func TestFaults(t *testing.T) {
 		t.Fatalf("TURNWAY_FAULT_SEED: %v", err)
 	}
 	t.Logf("TURNWAY_FAULT_SEED=%d", seed)
-	w := newWorld(t)
+	lease := shortLease
+	if duration > 0 {
+		lease = defaultLease
+	}
+	w := newWorld(t, lease)
 	streams := uint64(0)
 	newRandom := func() *rand.Rand {
 		streams++
@@ -83,7 +93,7 @@ func TestFaults(t *testing.T) {
 
 	random := newRandom()
 	for round, began := 0, time.Now(); round == 0 || time.Since(began) < duration; round++ {
-		w.misbehave(random)
+		w.injectFaults(random)
 	}
 	stopTalking()
 	talking.Wait()
@@ -110,8 +120,15 @@ func TestFaults(t *testing.T) {
 	}
 }
 
-func newWorld(t *testing.T) *world {
-	w := &world{t: t, postgres: testenv.StartPostgres(t), redis: testenv.StartRedis(t), refunds: map[string]int{}}
+func newWorld(t *testing.T, lease time.Duration) *world {
+	w := &world{
+		t:        t,
+		postgres: testenv.StartPostgres(t),
+		redis:    testenv.StartRedis(t),
+		lease:    lease,
+		refunds:  map[string]int{},
+	}
+
 	// Replies and writes take a while, so that faults fall within them.
 	const pause = 150 * time.Millisecond
 	shop := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
@@ -137,31 +154,53 @@ func newWorld(t *testing.T) *world {
 	}}
 	binary := gt.Build(t)
 	for range 3 {
-		w.nodes = append(w.nodes, gt.StartProcess(t, binary, setup))
+		w.nodes = append(w.nodes, gt.StartProcess(t, binary, setup, gt.Lease(lease)))
 	}
 	return w
 }
 
 func (w *world) anyNode(random *rand.Rand) *gt.Process { return w.nodes[random.IntN(len(w.nodes))] }
 
-// misbehave runs one round, and leaves everything running.
-func (w *world) misbehave(random *rand.Rand) {
-	wait := func(least time.Duration) { time.Sleep(least + time.Duration(random.Int64N(int64(2*time.Second)))) }
+// injectFaults runs one round, and leaves everything running.
+func (w *world) injectFaults(random *rand.Rand) {
+	// wait adds up to one heartbeat interval, so that a fault can fall anywhere between two heartbeats.
+	wait := func(least time.Duration) {
+		time.Sleep(least + time.Duration(random.Int64N(int64(w.lease/4))))
+	}
 	faults := []struct {
 		name string
 		run  func(*gt.Process)
 	}{
-		{"kill a node", func(n *gt.Process) { n.Stop(os.Kill); wait(0); n.Start() }},
-		{"stop a node", func(n *gt.Process) { n.Stop(syscall.SIGTERM); n.Start() }},
-		{"freeze a node past its lease", func(n *gt.Process) { n.Signal(syscall.SIGSTOP); wait(9 * time.Second); n.Signal(syscall.SIGCONT) }},
-		{"kill Redis", func(*gt.Process) { w.redis.Stop(); wait(time.Second); w.redis.Start() }},
-		{"crash PostgreSQL", func(*gt.Process) { w.postgres.Stop(); wait(0); w.postgres.Start() }},
-		{"kill a node, Redis and PostgreSQL at once", func(n *gt.Process) {
+		{"kill a node", func(node *gt.Process) {
+			node.Stop(os.Kill)
+			wait(0)
+			node.Start()
+		}},
+		{"stop a node", func(node *gt.Process) {
+			node.Stop(syscall.SIGTERM)
+			node.Start()
+		}},
+		{"freeze a node past its lease", func(node *gt.Process) {
+			node.Signal(syscall.SIGSTOP)
+			wait(w.lease + time.Second)
+			node.Signal(syscall.SIGCONT)
+		}},
+		{"kill Redis", func(*gt.Process) {
+			w.redis.Stop()
+			wait(time.Second)
+			w.redis.Start()
+		}},
+		{"crash PostgreSQL", func(*gt.Process) {
+			w.postgres.Stop()
+			wait(0)
+			w.postgres.Start()
+		}},
+		{"kill a node, Redis and PostgreSQL at once", func(node *gt.Process) {
 			w.redis.Stop()
 			w.postgres.Stop()
-			n.Stop(os.Kill)
+			node.Stop(os.Kill)
 			w.postgres.Start()
-			n.Start()
+			node.Start()
 			wait(0)
 			w.redis.Start()
 		}},

@@ -78,7 +78,7 @@ func TestTheCommands(t *testing.T) {
 	demo := gt.StartProcess(t, binary, gt.Setup{Config: object{"keys": list{gt.User("ana", object{"admin": true, "scopes": keys.AllScopes()})}}})
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(binary, args...)
-		cmd.Env = []string{"TURNWAY_URL=" + demo.URL, "TURNWAY_KEY=" + gt.KeyOf("ana")}
+		cmd.Env = gt.Environ("TURNWAY_URL="+demo.URL, "TURNWAY_KEY="+gt.KeyOf("ana"))
 		return cmd
 	}
 	run := func(t *testing.T, status int, args ...string) string {

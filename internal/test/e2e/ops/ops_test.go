@@ -59,7 +59,7 @@ func (b binary) expect(t *testing.T, args, env []string, status int, texts ...st
 	defer cancel()
 	cmd := exec.CommandContext(ctx, string(b), args...)
 	cmd.Dir = t.TempDir()
-	cmd.Env = append([]string{}, env...)
+	cmd.Env = gt.Environ(env...)
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState.ExitCode() != status {
 		t.Fatalf("turnway %v: %v, want the status %d\n%s", args, err, status, output)
