@@ -15,6 +15,7 @@ func (p *parts) openMCP(context.Context) error {
 	sandboxes := &sandbox.Service{
 		DB:       p.log.DB(),
 		Guard:    p.guard,
+		Turns:    p.turns,
 		Engine:   p.engine,
 		Sessions: p.sessions,
 		CRM:      p.crm,

@@ -14,6 +14,7 @@ import (
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/api/interact"
 	"github.com/turnway/turnway/internal/api/rest"
 	"github.com/turnway/turnway/internal/api/upload"
@@ -54,6 +55,7 @@ type parts struct {
 	guard       *access.Guard
 	sessions    *session.Store
 	engine      *turn.Engine
+	turns       *follow.Service
 	interact    *interact.Service
 	watch       *watch.Service
 
@@ -179,7 +181,8 @@ func (p *parts) openSessions(ctx context.Context) (err error) {
 	if retention := time.Duration(p.settings.Retention); retention > 0 {
 		p.background(func(ctx context.Context) { p.engine.KeepExpiring(ctx, retention) })
 	}
-	p.interact = &interact.Service{Guard: p.guard, Engine: p.engine, Sessions: p.sessions, Agents: p.agents, Bucket: p.settings.Bucket}
+	p.turns = &follow.Service{Guard: p.guard, Engine: p.engine, Sessions: p.sessions, Agents: p.agents}
+	p.interact = &interact.Service{Turns: p.turns, Bucket: p.settings.Bucket}
 	p.watch = &watch.Service{Guard: p.guard, Sessions: p.sessions, Telemetry: p.telemetry, Subscriptions: limits.SubscriptionsPerSocket}
 	return nil
 }

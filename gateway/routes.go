@@ -52,7 +52,7 @@ func (g *Gateway) newServer() *fasthttp.Server {
 func (g *Gateway) route(ctx *fasthttp.RequestCtx) {
 	switch string(ctx.Path()) {
 	case "/interact":
-		g.upgrade(ctx, interact.RequestPatience, g.interact.Open)
+		g.upgrade(ctx, interact.RequestTimeout, g.interact.Open)
 	case "/watch":
 		g.upgrade(ctx, 0, g.watch.Open)
 	case "/healthz":

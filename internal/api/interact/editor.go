@@ -3,160 +3,79 @@ package interact
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"reflect"
 
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn"
-	"github.com/turnway/turnway/uiengine"
 )
 
-// editorFields are those that only the agent's editors may send.
-type editorFields struct {
-	overrides  turn.Overrides
-	init       *initOptions
-	unrecorded bool
-	// first names the first of them that the request sets, if any.
-	first string
-}
-
-type initOptions struct {
-	Tools           []json.RawMessage `json:"tools"`
-	Variables       json.RawMessage   `json:"variables"`
-	MessagesHistory []struct {
-		Role    string `json:"role"`
-		Content string `json:"content"`
-	} `json:"messagesHistory"`
-}
-
-func (r *request) editorFields() (f editorFields, err error) {
-	o := &f.overrides
+// EditorOptions implements follow.EditorFields.
+func (r *Request) EditorOptions() (*follow.EditorOptions, error) {
+	options := new(follow.EditorOptions)
+	overrides := &options.Overrides
 	if _, ok := agent.HasID(r.AgentData); ok {
-		o.AgentData = r.AgentData
-		f.first = "agentData"
+		overrides.AgentData = r.AgentData
+		options.Field = "agentData"
 	}
-	var winning map[string]any
-	for _, field := range []struct {
-		name string
-		raw  json.RawMessage
-		into any
-	}{
-		{"agentProfileId", r.AgentProfileID, &o.Profile},
-		{"workspaceData", r.WorkspaceData, &o.Variables},
-		{"variablesOverrides", r.VariablesOverrides, &winning},
-		{"initNodesOptions", r.InitNodesOptions, &f.init},
-		{"turnsHistory", r.TurnsHistory, &o.History},
-		{"disableRecordHistory", r.DisableRecordHistory, &f.unrecorded},
-		{"kbPreview", r.KBPreview, &o.KnowledgeOnly},
-		{"toolTest", r.ToolTest, &o.ToolTest},
-	} {
-		if len(field.raw) == 0 {
-			continue
-		}
-		if err := socket.Decode(field.name, field.raw, field.into); err != nil {
-			return f, err
-		}
-		if !reflect.ValueOf(field.into).Elem().IsZero() {
-			f.first = cmp.Or(f.first, field.name)
-		}
-	}
-	if o.Variables == nil {
-		o.Variables = winning
-	}
-	maps.Copy(o.Variables, winning)
-	if test := o.ToolTest; test != nil && test.Mode != turn.TestValidate && test.Mode != turn.TestGenerate {
-		return f, fault.At("toolTest.mode", "must be %q or %q", turn.TestValidate, turn.TestGenerate)
-	}
-	return f, nil
-}
 
-// turnOverrides is nil if the request changes nothing of its turn.
-func (f *editorFields) turnOverrides() *turn.Overrides {
-	if reflect.ValueOf(f.overrides).IsZero() {
-		return nil
-	}
-	return &f.overrides
-}
-
-// seed checks initNodesOptions against the agent.
-func (o *initOptions) seed(a *agent.Agent) (*turn.Seed, error) {
-	if o == nil {
-		return nil, nil
-	}
-	seed := &turn.Seed{}
-	if err := o.readTools(seed, a); err != nil {
+	var variablesOverrides map[string]any
+	var setup *initOptions
+	firstSet, err := decodeFields([]rawField{
+		{"agentProfileId", r.AgentProfileID, &overrides.Profile},
+		{"workspaceData", r.WorkspaceData, &overrides.Variables},
+		{"variablesOverrides", r.VariablesOverrides, &variablesOverrides},
+		{"initNodesOptions", r.InitNodesOptions, &setup},
+		{"turnsHistory", r.TurnsHistory, &overrides.History},
+		{"disableRecordHistory", r.DisableRecordHistory, &options.Unrecorded},
+		{"kbPreview", r.KBPreview, &overrides.KnowledgeOnly},
+		{"toolTest", r.ToolTest, &overrides.ToolTest},
+	})
+	options.Field = cmp.Or(options.Field, firstSet)
+	if err != nil || options.Field == "" {
 		return nil, err
 	}
-	if err := o.readVariables(seed); err != nil {
-		return nil, err
+
+	if overrides.Variables == nil {
+		overrides.Variables = variablesOverrides
+	} else {
+		maps.Copy(overrides.Variables, variablesOverrides)
 	}
-	for i, message := range o.MessagesHistory {
-		from, known := map[string]string{"user": "human", "human": "human", "assistant": "bot", "bot": "bot"}[message.Role]
-		if !known {
-			return nil, fault.At(fmt.Sprintf("initNodesOptions.messagesHistory[%d].role", i), `must be "user" or "assistant"`)
-		}
-		seed.History = append(seed.History, uiengine.TurnProps{From: from, Messages: []uiengine.Message{{Item: uiengine.TextItem(message.Content)}}})
+	if setup != nil {
+		options.Seed = setup.seed
 	}
-	return seed, nil
+	return options, checkToolTest(overrides.ToolTest)
 }
 
-// readTools takes whole definitions, which join the agent's tools, and names or
-// ids, which pick among them.
-func (o *initOptions) readTools(seed *turn.Seed, a *agent.Agent) error {
-	for i, raw := range o.Tools {
-		path := fmt.Sprintf("initNodesOptions.tools[%d]", i)
-		var def tools.Definition
-		if json.Unmarshal(raw, &def.ID) != nil {
-			if err := socket.Decode(path, raw, &def); err != nil {
-				return err
-			}
-		}
-		if def.Type != "" {
-			seed.Tools = append(seed.Tools, def)
+// A rawField is an undecoded field of the request, with a pointer to decode it into.
+type rawField struct {
+	name string
+	json json.RawMessage
+	into any
+}
+
+// decodeFields decodes the fields that are present, and names the first whose value is not zero.
+func decodeFields(fields []rawField) (firstSet string, err error) {
+	for _, field := range fields {
+		if len(field.json) == 0 {
 			continue
 		}
-		own, err := (&turn.ToolTest{ToolID: def.ID, ToolName: def.Name}).Find(a)
-		if err != nil {
-			return fault.At(path, "is neither a definition with a type nor one of the agent's tools")
+		if err := socket.Decode(field.name, field.json, field.into); err != nil {
+			return "", err
 		}
-		seed.Only = append(seed.Only, own.Name)
+		if firstSet == "" && !reflect.ValueOf(field.into).Elem().IsZero() {
+			firstSet = field.name
+		}
 	}
-	if err := tools.Validate(seed.Tools, a.Objects); err != nil {
-		return fault.New(fault.InvalidRequest, "initNodesOptions.%s", fault.From(err).Message)
-	}
-	return nil
+	return firstSet, nil
 }
 
-// readVariables takes an object, or a list of {key or name, value or defaultValue}.
-func (o *initOptions) readVariables(seed *turn.Seed) error {
-	const path = "initNodesOptions.variables"
-	if len(o.Variables) == 0 {
+func checkToolTest(test *turn.ToolTest) error {
+	if test == nil || test.Mode == turn.TestValidate || test.Mode == turn.TestGenerate {
 		return nil
 	}
-	if o.Variables[0] != '[' {
-		return socket.Decode(path, o.Variables, &seed.Variables)
-	}
-	var list []struct {
-		Key          string `json:"key"`
-		Name         string `json:"name"`
-		Value        any    `json:"value"`
-		DefaultValue any    `json:"defaultValue"`
-	}
-	if err := socket.Decode(path, o.Variables, &list); err != nil {
-		return err
-	}
-	seed.Variables = map[string]any{}
-	for _, v := range list {
-		if v.Value == nil {
-			v.Value = v.DefaultValue
-		}
-		if v.Value != nil {
-			seed.Variables[cmp.Or(v.Key, v.Name)] = v.Value
-		}
-	}
-	return nil
+	return fault.At("toolTest.mode", "must be %q or %q", turn.TestValidate, turn.TestGenerate)
 }

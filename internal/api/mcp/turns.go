@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/api/interact"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/session"
@@ -59,7 +60,7 @@ type toolTestRequest struct {
 	toolChoice
 	Mode   toolTestMode `json:"mode,omitempty" jsonschema:"validate or, by default, generate-and-test."`
 	Prompt string       `json:"prompt,omitempty" jsonschema:"What a user might say, for the model to make the arguments from."`
-	clientOptions
+	callOptions
 }
 
 func (s *Service) testTool(ctx context.Context, caller *access.Caller, r toolTestRequest) (*turnResult, error) {
@@ -67,9 +68,15 @@ func (s *Service) testTool(ctx context.Context, caller *access.Caller, r toolTes
 	if err != nil {
 		return nil, err
 	}
-	return s.converse(ctx, caller, jsonx.Must(map[string]any{
-		"agentId": r.AgentID, "convoId": session.NewID("tool-test-"), "prompt": r.Prompt, "literal": true, "toolTest": test, "disableRecordHistory": true,
-	}), r.clientOptions)
+	request := &interact.Request{
+		AgentID:              r.AgentID,
+		ConvoID:              session.NewID("tool-test-"),
+		Prompt:               r.Prompt,
+		Literal:              true,
+		ToolTest:             jsonx.Must(test),
+		DisableRecordHistory: jsonx.Must(true),
+	}
+	return s.runTurn(ctx, caller, request, r.callOptions)
 }
 
 type describeRequest struct {

@@ -177,7 +177,7 @@ func (r *reporter) conclude(s *session.State) {
 	switch {
 	case r.BlockedReason != nil:
 		r.Status = blocked
-	case busy(s):
+	case s.Turn.ID != "" || s.OwesAnswer():
 		r.Status = running
 	case r.Error != nil:
 		r.Status = failed

@@ -13,6 +13,7 @@ import (
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/store/db"
@@ -34,6 +35,7 @@ const webChannel = "web"
 type Service struct {
 	DB       *db.DB
 	Guard    *access.Guard
+	Turns    *follow.Service
 	Engine   *turn.Engine
 	Sessions *session.Store
 	CRM      *crm.Service

@@ -1,0 +1,197 @@
+package follow
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn"
+	"github.com/turnway/turnway/stream"
+)
+
+// Submit stores an input, and follows the turn that answers it. An empty Input
+// starts no turn: the Encoder gets only the history and the session's state.
+func (f *Follower) Submit(ctx context.Context, in Input) error {
+	toolTest := f.editor.Overrides.ToolTest
+	if in.isEmpty() {
+		if toolTest == nil {
+			return f.endWithoutTurn(ctx, f.session)
+		}
+		in.Trigger = session.TriggerToolTest
+	}
+
+	if err := f.rights.MayWrite(); err != nil {
+		return err
+	}
+	if toolTest != nil {
+		if _, err := toolTest.Find(f.agent); err != nil {
+			return err
+		}
+	}
+	start, err := f.sessionStart()
+	if err != nil {
+		return err
+	}
+
+	input := f.turnInput(&in)
+	input.Start = start
+	if f.editor.Unrecorded {
+		return f.submitUnrecorded(ctx, input)
+	}
+	receipt, err := f.service.Engine.Submit(ctx, f.session, input)
+	if err != nil {
+		return err
+	}
+	if dropped := receipt.Input.Seq == 0; dropped {
+		return f.endWithoutTurn(ctx, receipt.Session)
+	}
+	return f.followFrom(ctx, receipt)
+}
+
+func (f *Follower) submitUnrecorded(ctx context.Context, input turn.Input) error {
+	receipt, unrecorded, err := f.service.Engine.SubmitUnrecorded(ctx, f.session, input, f.wake)
+	if err != nil {
+		return err
+	}
+	f.source.Close()
+	f.source = unrecorded
+	return f.followFrom(ctx, receipt)
+}
+
+// sessionStart returns what the session begins with. It is zero if the session exists.
+func (f *Follower) sessionStart() (start turn.Start, err error) {
+	if f.session.Exists() {
+		return start, nil
+	}
+	start.Created, err = f.caller.Start(f.agent, f.session.Head.Key, f.preview)
+	if err != nil {
+		return start, err
+	}
+	if f.isDraft() {
+		start.Created.Markings = []string{access.DraftMarking}
+	}
+	if f.editor.Seed != nil {
+		start.Seed, err = f.editor.Seed(f.agent)
+	}
+	return start, err
+}
+
+// turnOverrides is nil if the request changes nothing of its turn.
+func (f *Follower) turnOverrides() *turn.Overrides {
+	overrides := &f.editor.Overrides
+	if reflect.ValueOf(overrides).Elem().IsZero() {
+		return nil
+	}
+	return overrides
+}
+
+// Decide records the caller's decision of a review, and follows the turn that comes of it.
+func (f *Follower) Decide(ctx context.Context, decision session.ReviewDecision) error {
+	if !f.session.Exists() {
+		return session.ErrNotFound()
+	}
+	decision.By = f.caller.Name()
+	receipt, err := f.service.Engine.Decide(ctx, f.session, decision, f.rights.MayDecide)
+	if err != nil {
+		return err
+	}
+	return f.followFrom(ctx, receipt)
+}
+
+// Cancel stops the session's turn. The Encoder gets the history and the state once it has stopped.
+func (f *Follower) Cancel(ctx context.Context, reason string) error {
+	if err := f.cancelStoredTurn(ctx, reason); err != nil {
+		return err
+	}
+	return f.endWithoutTurn(ctx, f.service.Engine.AwaitStop(ctx, f.session))
+}
+
+// Interrupt stops the turn that an earlier command began to follow. Pull goes on
+// to give that turn's end.
+func (f *Follower) Interrupt(ctx context.Context, reason string) error {
+	if f.editor.Unrecorded {
+		f.source.Close()
+		return nil
+	}
+	return f.cancelStoredTurn(ctx, reason)
+}
+
+func (f *Follower) cancelStoredTurn(ctx context.Context, reason string) error {
+	if !f.session.Exists() {
+		return nil
+	}
+	current, err := f.service.Sessions.Load(ctx, f.session.Head.Key)
+	if err != nil {
+		return err
+	}
+	if current.Head.ID != f.session.Head.ID {
+		return nil // the session was erased, and another may have its id
+	}
+	_, err = f.service.Engine.Cancel(ctx, current, reason, f.caller.Name())
+	return err
+}
+
+// Rewind makes a flow go on from a node at the next input. It is for editors.
+func (f *Follower) Rewind(ctx context.Context, nodeID string) error {
+	if err := f.rights.MayEdit(); err != nil {
+		return err
+	}
+	if !f.session.Exists() {
+		return session.ErrNotFound()
+	}
+	rewound, err := f.service.Engine.Rewind(ctx, f.session, f.agent, nodeID, f.caller.Name())
+	if err != nil {
+		return err
+	}
+	return f.endWithoutTurn(ctx, rewound)
+}
+
+// endWithoutTurn answers a request that starts no turn with the history and the state.
+func (f *Follower) endWithoutTurn(ctx context.Context, s *session.Session) (err error) {
+	f.session = s
+	f.state = s.State
+	f.window, err = s.Window(ctx)
+	if err != nil {
+		return err
+	}
+	f.encoder.Begin(f.history())
+	f.end()
+	return nil
+}
+
+// followFrom gives the history up to an input, and starts to follow what comes after it.
+func (f *Follower) followFrom(ctx context.Context, receipt turn.Receipt) (err error) {
+	f.session = receipt.Session
+	f.state = receipt.Session.State
+	f.inputSeq = receipt.Input.Seq
+	f.window, err = windowThroughInput(ctx, receipt)
+	if err != nil {
+		return err
+	}
+	f.encoder.Begin(f.history())
+	f.readLogAfter(f.inputSeq)
+	return nil
+}
+
+// readLogAfter sets where in the log the source reads on. An unrecorded turn has no log.
+func (f *Follower) readLogAfter(seq int64) {
+	if log, ok := f.source.(*stream.Follower); ok {
+		log.Start(f.session.Head, seq)
+	}
+}
+
+// windowThroughInput returns the session's latest events, ending with the receipt's input.
+func windowThroughInput(ctx context.Context, receipt turn.Receipt) ([]session.Entry, error) {
+	s := receipt.Session
+	if receipt.Repeated {
+		return s.WindowThrough(ctx, receipt.Input.Seq)
+	}
+	window, err := s.Window(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The window is shared, so its capacity is cut to make an append copy it.
+	kept := len(window) - int(s.Seq-receipt.Input.Seq)
+	return window[:kept:kept], nil
+}

@@ -1,0 +1,128 @@
+// Package follow is the one way in which a protocol starts a turn and follows it.
+//
+// A protocol reads its own request, and then:
+//
+//  1. calls Service.Open with an Encoder, which admits the caller to a session;
+//  2. gives the Follower one command: Submit, Decide, Cancel or Rewind;
+//  3. calls Pull each time it is woken, or Wait if it can block;
+//  4. calls Close.
+//
+// Access checks, limits, markings and the repeat of a known mid all happen here or
+// in the turn. An Encoder is given only sanitized output, and only what its caller
+// may see, so it has no rule to remember.
+//
+// A Follower reads the turn from the session's log like any watcher. So it does not
+// matter which node runs the turn, or whether it ran long ago.
+package follow
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn"
+	"github.com/turnway/turnway/stream"
+)
+
+// A Service opens Followers. Fill in every field.
+type Service struct {
+	Guard    *access.Guard
+	Engine   *turn.Engine
+	Sessions *session.Store
+	Agents   *agent.Registry
+}
+
+// A Request says who is asking, and in which session.
+type Request struct {
+	Credentials access.Credentials
+	AgentID     string
+	// SessionID is the session as the client names it. It need not exist yet.
+	SessionID string
+	// Preview makes a new session one whose writes are checked and skipped. It is
+	// ignored for a visitor.
+	Preview bool
+	// Editor holds the request's fields for editors. It may be nil.
+	Editor EditorFields
+}
+
+// A Client is where a Follower sends what it reads.
+type Client struct {
+	// Encoder may be nil, for a client that only waits.
+	Encoder Encoder
+	// Wake is called whenever Pull may have more to give. It must not block. It is nil
+	// for a client that calls Wait in place of Pull.
+	Wake func()
+}
+
+// A Follower is one caller's request in one session. Recheck may run at any time;
+// no two of its other methods may run at once.
+type Follower struct {
+	service *Service
+	encoder Encoder
+	wake    func()
+	// woken is where Wait learns of news. It is nil if the client gave its own Wake.
+	woken chan struct{}
+
+	// Open sets these, and they do not change afterwards.
+	caller      *access.Caller
+	agent       *agent.Agent
+	rights      access.Rights
+	preview     bool
+	traceParent string
+	editor      EditorOptions
+
+	// session is as Open read it, or as the command left it.
+	session *session.Session
+	// source is the session's log, or else an unrecorded turn.
+	source source
+	// revoked is set once Recheck finds that the caller has lost their rights.
+	revoked atomic.Pointer[fault.Error]
+
+	progress
+}
+
+// A source yields a turn's events and live frames, as a stream.Follower does.
+type source interface {
+	Next(context.Context) ([]*stream.Event, *stream.Frame, error)
+	Close()
+}
+
+// Open admits a caller to a session, and stores nothing. The Follower must be closed.
+func (s *Service) Open(ctx context.Context, r Request, client Client) (*Follower, error) {
+	f := &Follower{
+		service:     s,
+		encoder:     client.Encoder,
+		wake:        client.Wake,
+		traceParent: r.Credentials.TraceParent,
+	}
+	if f.encoder == nil {
+		f.encoder = nopEncoder{}
+	}
+	if f.wake == nil {
+		f.woken = make(chan struct{}, 1)
+		f.wake = f.wakeWaiter
+	}
+
+	if err := f.admit(ctx, r); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// Session returns the session as Open read it, or as the command left it. It holds
+// more than the caller may see, which View tells.
+func (f *Follower) Session() *session.Session { return f.session }
+
+// View is how much of the session the caller may see.
+func (f *Follower) View() session.View { return f.rights.View }
+
+// Close stops following. A stored turn goes on; an unrecorded one is cancelled.
+func (f *Follower) Close() {
+	if f.source != nil {
+		f.source.Close()
+	}
+}
