@@ -169,9 +169,22 @@ func (p *parts) openSessions(ctx context.Context) (err error) {
 	interact.Warm()
 	p.sessions = session.NewStore(p.log)
 	p.engine = turn.NewEngine(turn.Options{
-		Sessions: p.sessions, Agents: p.agents, Models: p.models, Tools: p.tools, Knowledge: p.knowledge, CRM: p.crm, Vault: p.vault, Logger: p.logger,
-		Telemetry: p.telemetry, SnapshotInterval: time.Duration(p.settings.SnapshotInterval),
-		Limits: turn.Limits{Rates: limit.NewRates(limits), Turns: limit.TurnSlots(limits), Budget: budget, ModelOutputBytes: limits.ModelOutputBytes},
+		Sessions:         p.sessions,
+		Agents:           p.agents,
+		Models:           p.models,
+		Tools:            p.tools,
+		Knowledge:        p.knowledge,
+		Contacts:         crmContacts{p.crm},
+		Vault:            p.vault,
+		Logger:           p.logger,
+		Telemetry:        p.telemetry,
+		SnapshotInterval: time.Duration(p.settings.SnapshotInterval),
+		Limits: turn.Limits{
+			Rates:            limit.NewRates(limits),
+			Turns:            limit.TurnSlots(limits),
+			Budget:           budget,
+			ModelOutputBytes: limits.ModelOutputBytes,
+		},
 	})
 	p.closers = append(p.closers, func() { // for a start that fails further on
 		expired, cancel := context.WithCancel(context.Background())

@@ -3,146 +3,205 @@ package turn
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/tools"
-	"github.com/turnway/turnway/internal/turn/flow"
 )
 
 // maxCallsPerStep bounds the calls that run at once.
 const maxCallsPerStep = 32
 
-// toolName is what providers accept, also in a history.
-var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+// validToolName matches the names that providers accept, which they also check in a history.
+var validToolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
-// A pendingCall is a call with the tool that it runs.
+// skippedWrite is the result of a valid write in a preview or a test.
+var skippedWrite = tools.Result{
+	Status: tools.StatusSkipped,
+	Output: json.RawMessage(`{"note":"The arguments are valid. This is a test, so the call did not run."}`),
+}
+
+// A pendingCall is a call that has no result yet, with the tool that it runs.
 type pendingCall struct {
 	session.ToolCall
 	tool tools.Tool
-	// refusal, if it has a status, is the call's result: it does not run.
+	// refusal, if it has a status, is the result of a call that must not run.
 	refusal tools.Result
 }
 
-// callTools records the calls of one reply, runs those that may run, and leaves
-// the rest in r.reviews.
-func (r *run) callTools(reply model.Reply, offered []tools.Tool) error {
+func (c *pendingCall) refused() bool { return c.refusal.Status != "" }
+
+// A toolCaller checks and records tool calls. It holds back those that need review,
+// and gives the rest to its executor.
+type toolCaller struct {
+	sealer   sealer
+	halted   context.Context
+	setup    *setup
+	recorder *recorder
+	writer   *replyWriter
+	executor executor
+
+	// toReview holds the calls for which the turn's last commit requests a review.
+	toReview []pendingCall
+}
+
+// awaitsReview reports whether the turn must end, to wait for a reviewer.
+func (c *toolCaller) awaitsReview() bool { return len(c.toReview) > 0 }
+
+// runModelCalls records the calls of one reply, and runs those that need no review.
+func (c *toolCaller) runModelCalls(ctx context.Context, reply model.Reply, offered []tools.Tool) error {
 	calls := make([]pendingCall, len(reply.Calls))
-	var now, later []pendingCall
 	for i, asked := range reply.Calls {
-		call := r.newCall(asked, offered)
+		calls[i] = c.newCall(asked, offered)
+		calls[i].Step = calls[0].CallID
 		if i >= maxCallsPerStep {
-			call.refusal = tools.Failure(tools.StatusError, "at most %d calls run in one step", maxCallsPerStep)
+			calls[i].refusal = tools.Failure(tools.StatusError, "at most %d calls run in one step", maxCallsPerStep)
 		}
-		call.Step = cmp.Or(calls[0].CallID, call.CallID)
-		if i == 0 {
-			call.StepExtra = reply.Extra
-		}
-		calls[i] = call
-		if call.refusal.Status == "" && call.tool.Confirm && r.reviewsCalls() {
-			later = append(later, call)
+	}
+	calls[0].StepExtra = reply.Extra
+	if err := c.record(ctx, calls); err != nil {
+		return err
+	}
+
+	var toRun []pendingCall
+	for _, call := range calls {
+		if c.needsReview(&call) {
+			c.toReview = append(c.toReview, call)
 		} else {
-			now = append(now, call)
+			toRun = append(toRun, call)
 		}
 	}
-	if err := r.record(calls); err != nil {
-		return err
-	}
-	r.reviews = later
-	return r.execute(now)
+	return c.executor.execute(ctx, toRun)
 }
 
-// act runs a flow's action node. The author chose it, so it needs no review.
-func (r *run) act(node *flow.Node) error {
-	native, _ := r.Tools.Native(node.Native) // newCall refuses one that is missing
-	call := r.newCall(model.Call{Name: node.Native, Arguments: string(r.variables.FillArgs(node.Args))}, []tools.Tool{native})
-	call.NodeID = node.ID
+// runAction records and runs the call of a flow's action node. The flow's author chose
+// the call, so it needs no review.
+func (c *toolCaller) runAction(ctx context.Context, nodeID string, action model.Call, offered []tools.Tool) error {
+	call := c.newCall(action, offered)
+	call.NodeID = nodeID
 	calls := []pendingCall{call}
-	if err := r.record(calls); err != nil {
+	if err := c.record(ctx, calls); err != nil {
 		return err
 	}
-	return r.execute(calls)
+	return c.executor.execute(ctx, calls)
 }
 
-func (r *run) reviewsCalls() bool { return r.session.Kind == session.KindLive && !r.skipsWrites() }
-
-func (r *run) skipsWrites() bool {
-	return r.session.Kind == session.KindPreview || r.unrecorded || r.overrides.ToolTest != nil
-}
-
-func (r *run) newCall(asked model.Call, offered []tools.Tool) pendingCall {
-	call := pendingCall{ToolCall: session.ToolCall{CallID: session.NewID("call_"), Tool: asked.Name, TurnID: r.turn.ID, Extra: asked.Extra}}
-	written := []byte(cmp.Or(strings.TrimSpace(strings.ToValidUTF8(asked.Arguments, "\uFFFD")), "{}"))
-	var compact bytes.Buffer
-	if json.Compact(&compact, written) == nil && written[0] == '{' {
-		call.Args = compact.Bytes()
-	} else {
-		call.Args = jsonx.Must(string(written)) // kept as it came, never repaired
-	}
-	i := slices.IndexFunc(offered, func(t tools.Tool) bool { return t.Name == asked.Name && t.Name != "" })
-	if i < 0 {
-		call.refusal = tools.Failure(tools.StatusError, "there is no tool %.100q", asked.Name)
-		if !toolName.MatchString(call.Tool) {
-			call.Tool = "unknown_tool"
-		}
-		return call
-	}
-	call.tool = offered[i]
-	call.Write = offered[i].Write
-	if err := call.tool.Check(written); err != nil {
-		call.refusal = tools.Failure(tools.StatusError, "%v", err)
-	} else if call.Write && r.skipsWrites() {
-		call.refusal = tools.Result{Status: tools.StatusSkipped, Output: json.RawMessage(`{"note":"The arguments are valid. This is a test, so the call did not run."}`)}
-	}
-	return call
-}
-
-// record commits calls, with all that the turn has done since its last commit.
-func (r *run) record(calls []pendingCall) error {
-	calls[0].Said = r.said
-	err := r.commit(func(tx *session.Tx) error {
-		if tx.Turn.Stop != "" {
-			return errStopped
-		}
-		if _, landed := tx.Call(calls[0].CallID); !landed {
-			r.addDeferred(tx)
-			for i := range calls {
-				tx.Add(&calls[i].ToolCall)
-			}
-		}
-		return nil
-	})
-	r.said = nil
-	r.deferred = nil
-	return err
-}
-
-// runConfirmed runs the stored arguments of confirmed calls against their tools
-// as those were at review.
-func (r *run) runConfirmed() error {
+// runConfirmed runs the calls that a reviewer has confirmed.
+func (c *toolCaller) runConfirmed(ctx context.Context) error {
 	var calls []pendingCall
-	for _, open := range r.session.Calls {
+	for _, open := range c.recorder.session.Calls {
 		if !open.Runnable() {
 			continue
 		}
 		call := pendingCall{ToolCall: session.ToolCall{CallID: open.ID, Tool: open.Tool}}
-		err := r.outlast(func() error {
-			review, err := r.session.Entry(r.halted, open.Review)
-			if err != nil {
-				return err
-			}
-			call.Args = review.Payload.(*session.ReviewRequest).Args
-			return r.unseal(r.halted, r.session, open.Review, &call.tool)
-		})
+		err := retryDuringOutage(c.halted, func() error { return c.loadReviewed(open.Review, &call) })
 		if err != nil {
 			return err
 		}
 		calls = append(calls, call)
 	}
-	return r.execute(calls)
+	return c.executor.execute(ctx, calls)
+}
+
+// loadReviewed reads a call's arguments and its tool from the review request at seq.
+// What runs is thus what was reviewed, even if the agent has changed since.
+func (c *toolCaller) loadReviewed(seq int64, into *pendingCall) error {
+	s := c.recorder.session
+	request, err := s.Entry(c.halted, seq)
+	if err != nil {
+		return err
+	}
+	into.Args = request.Payload.(*session.ReviewRequest).Args
+	return c.sealer.unseal(c.halted, s, seq, &into.tool)
+}
+
+// addReviewRequests adds a request for each call that was held back, with its tool sealed beside it.
+func (c *toolCaller) addReviewRequests(tx *session.Tx) {
+	for _, call := range c.toReview {
+		request := &session.ReviewRequest{
+			CallID:          call.CallID,
+			Tool:            call.Tool,
+			Args:            call.Args,
+			OwnerMayConfirm: call.tool.OwnerMayConfirm,
+			ExpiresAt:       tx.Now.Add(time.Duration(c.setup.agent.ReviewTimeout)),
+		}
+		tx.AddSealed(request, seal(c.sealer, tx.Base, &call.tool), session.ReviewTag(call.CallID))
+	}
+}
+
+func (c *toolCaller) needsReview(call *pendingCall) bool {
+	if call.refused() || !call.tool.Confirm {
+		return false
+	}
+	return c.recorder.session.Kind == session.KindLive && !c.skipsWrites()
+}
+
+func (c *toolCaller) skipsWrites() bool {
+	return c.recorder.session.Kind == session.KindPreview || c.setup.unrecorded || c.setup.overrides.ToolTest != nil
+}
+
+// newCall finds a call's tool and checks its arguments. A call that must not run gets a refusal.
+func (c *toolCaller) newCall(asked model.Call, offered []tools.Tool) pendingCall {
+	args := []byte(cmp.Or(strings.TrimSpace(strings.ToValidUTF8(asked.Arguments, "\uFFFD")), "{}"))
+	call := pendingCall{ToolCall: session.ToolCall{
+		CallID: session.NewID("call_"),
+		Tool:   asked.Name,
+		Args:   argsToStore(args),
+		TurnID: c.setup.turn.ID,
+		Extra:  asked.Extra,
+	}}
+
+	i := slices.IndexFunc(offered, func(t tools.Tool) bool { return t.Name == asked.Name })
+	if i < 0 || asked.Name == "" {
+		call.refusal = tools.Failure(tools.StatusError, "there is no tool %.100q", asked.Name)
+		if !validToolName.MatchString(call.Tool) {
+			call.Tool = "unknown_tool"
+		}
+		return call
+	}
+
+	call.tool = offered[i]
+	call.Write = offered[i].Write
+	if err := call.tool.Check(args); err != nil {
+		call.refusal = tools.Failure(tools.StatusError, "%v", err)
+	} else if call.Write && c.skipsWrites() {
+		call.refusal = skippedWrite
+	}
+	return call
+}
+
+// argsToStore compacts a JSON object. Anything else is stored as a JSON string, and is never repaired.
+func argsToStore(args []byte) json.RawMessage {
+	var compact bytes.Buffer
+	if args[0] == '{' && json.Compact(&compact, args) == nil {
+		return compact.Bytes()
+	}
+	return jsonx.Must(string(args))
+}
+
+// record commits calls, together with all that the turn has said and queued since its last call.
+func (c *toolCaller) record(ctx context.Context, calls []pendingCall) error {
+	calls[0].Said = c.writer.takeUncommitted()
+	err := c.recorder.commit(ctx, func(tx *session.Tx) error {
+		if tx.Turn.Stop != "" {
+			return errStopped
+		}
+		if _, alreadyStored := tx.Call(calls[0].CallID); alreadyStored {
+			return nil
+		}
+		c.recorder.addQueued(tx)
+		for i := range calls {
+			tx.Add(&calls[i].ToolCall)
+		}
+		return nil
+	})
+	c.recorder.queued = nil
+	return err
 }

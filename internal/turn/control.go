@@ -14,43 +14,52 @@ import (
 	"github.com/turnway/turnway/sanitize"
 )
 
-// Cancel stops the session's turn, on whichever node it runs, and closes its
-// reviews. by is empty for a visitor.
-func (e *Engine) Cancel(ctx context.Context, base *session.Session, reason, by string) (r Receipt, err error) {
-	r.Session, err = e.Update(ctx, base, func(tx *session.Tx) (err error) {
-		r.Repeated = tx.Ended == session.Cancelled
-		if r.Repeated {
-			r.Input, err = tx.Base.Entry(ctx, tx.CancelledAt)
+const (
+	awaitStopTimeout  = 3 * time.Second
+	awaitStopInterval = 15 * time.Millisecond
+)
+
+// Cancel stops the session's turn, on whichever node it runs, and closes its reviews.
+// by is empty for a visitor.
+func (e *Engine) Cancel(ctx context.Context, base *session.Session, reason, by string) (Receipt, error) {
+	var receipt Receipt
+	s, err := e.Update(ctx, base, func(tx *session.Tx) (err error) {
+		receipt.Repeated = tx.Ended == session.Cancelled
+		if receipt.Repeated {
+			receipt.Input, err = tx.Base.Entry(ctx, tx.CancelledAt)
 			return err
 		}
 		tx.Add(&session.Cancel{Reason: clipReason(reason), By: by})
-		r.Input = tx.Last()
+		receipt.Input = tx.Last()
 		for _, call := range tx.Calls {
-			if !call.Started { // the turn itself learns what became of one that was sent
+			// The turn itself stores the result of a write that it has sent.
+			if !call.Started {
 				addResult(tx, call, tools.Failure(tools.StatusCancelled, "the user cancelled before this call finished"))
 			}
 		}
 		return nil
 	})
-	return r, err
+	receipt.Session = s
+	return receipt, err
 }
 
-// clipReason bounds a reason, which its sender chose the length of.
+// clipReason bounds the length of a reason that a user or a model wrote.
 func clipReason(reason string) string { return fmt.Sprintf("%.500s", reason) }
 
-// AwaitStop returns the session once a turn that was told to stop has stored what
-// it had said, or as it stands if that turn's node is slow to.
+// AwaitStop waits until a turn that was told to stop has stored what it had said, and
+// returns the session. If that takes too long, it returns the session as it is.
 func (e *Engine) AwaitStop(ctx context.Context, s *session.Session) *session.Session {
-	const patience, pause = 3 * time.Second, 15 * time.Millisecond
-	for began := time.Now(); ; time.Sleep(pause) {
-		current, err := e.Sessions.Load(ctx, s.Head.Key)
+	began := time.Now()
+	for {
+		current, err := e.sessions.Load(ctx, s.Head.Key)
 		if err != nil || current.Head.ID != s.Head.ID {
 			return s
 		}
 		s = current
-		if s.Turn.Stop == "" || time.Since(began) > patience {
+		if s.Turn.Stop == "" || time.Since(began) > awaitStopTimeout {
 			return s
 		}
+		time.Sleep(awaitStopInterval)
 	}
 }
 
@@ -64,8 +73,8 @@ func (e *Engine) Takeover(ctx context.Context, base *session.Session, by string)
 	})
 }
 
-// Handback returns the chat to the bot, which answers what the user has said
-// since the person's last reply.
+// Handback returns the chat to the bot, which answers what the user has said since the
+// person's last reply.
 func (e *Engine) Handback(ctx context.Context, base *session.Session, by string) (*session.Session, error) {
 	return e.Update(ctx, base, func(tx *session.Tx) error {
 		if tx.TakenBy != "" || tx.Handoff != nil {
@@ -75,24 +84,28 @@ func (e *Engine) Handback(ctx context.Context, base *session.Session, by string)
 	})
 }
 
-// Reply writes Markdown as a person, who may link anywhere. A repeated mid
-// stores nothing.
+// Reply stores a person's message, which is Markdown and may link anywhere. A repeated
+// mid stores nothing.
 func (e *Engine) Reply(ctx context.Context, base *session.Session, text, mid, by string) (*session.Session, error) {
 	shown, _ := sanitize.Markdown(text, sanitize.Policy{AnyURL: true})
-	switch {
-	case strings.TrimSpace(shown) == "":
+	if strings.TrimSpace(shown) == "" {
 		return nil, fault.At("text", "a reply needs some text")
-	case len(mid) > maxMIDBytes:
+	}
+	if len(mid) > maxMIDBytes {
 		return nil, fault.At("mid", "has at most %d bytes", maxMIDBytes)
-	case mid == "":
+	}
+	if mid == "" {
 		mid = session.NewID("h")
 	}
+
+	tag := session.ReplyTag(mid)
 	return e.Update(ctx, base, func(tx *session.Tx) error {
-		earlier, err := tx.Base.Find(ctx, session.ReplyTag(mid))
-		if err == nil && earlier.Seq == 0 {
-			tx.Add(&session.HumanMessage{Text: text, MID: mid, By: by, Turn: session.PersonTurn(mid, shown, tx.Now)}, session.ReplyTag(mid))
+		earlier, err := tx.Base.Find(ctx, tag)
+		if err != nil || earlier.Seq != 0 {
+			return err
 		}
-		return err
+		tx.Add(&session.HumanMessage{Text: text, MID: mid, By: by, Turn: session.PersonTurn(mid, shown, tx.Now)}, tag)
+		return nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -8,145 +9,158 @@ import (
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/tools"
-	"github.com/turnway/turnway/sanitize"
 	"github.com/turnway/turnway/stream"
 )
 
-// finish ends the turn. If that panics, the turn is ended again as a failure with
-// no message.
-func (r *run) finish(span telemetry.Span, err error) {
-	var message session.AgentMessage
+// outcomeAbandoned is the outcome of a run that left its turn to another attempt. It is never stored.
+const outcomeAbandoned = "abandoned"
+
+// An ending is how a run's work came out.
+type ending struct {
+	// message is the reply. Its Turn is nil if there is nothing to show.
+	message session.AgentMessage
+	err     error
+}
+
+// finish stores the turn's end and reports it. If storing it panics, the turn is ended
+// again, as a failure with no message.
+func (r *run) finish(ctx context.Context, span telemetry.Span, err error) {
+	var end ending
 	outcome := outcomeAbandoned
 	panicked := catchPanic(func() {
-		message, err = r.closeOutput(err)
-		outcome = r.end(message, err)
+		end = r.closeReply(err)
+		outcome = r.commitEnding(ctx, end)
 	})
 	if panicked != nil {
-		message = session.AgentMessage{}
-		err = panicked
-		panicked = catchPanic(func() { outcome = r.end(message, err) })
+		end = ending{err: panicked}
+		panicked = catchPanic(func() { outcome = r.commitEnding(ctx, end) })
 	}
-	panicked = errors.Join(panicked, catchPanic(func() { r.observe(span, message, outcome, err) }))
+
+	panicked = errors.Join(panicked, catchPanic(func() { r.observe(ctx, span, end, outcome) }))
 	if panicked != nil {
-		r.Logger.Error("the end of a turn panicked", "agent", r.session.Head.Agent, "turn", r.turn.ID, "error", panicked)
+		r.logger.Error("the end of a turn panicked", "agent", r.recorder.session.Head.Agent, "turn", r.setup.turn.ID, "error", panicked)
 	}
 }
 
-// end makes the turn's last commit, unless the turn is no longer this node's, and
-// returns its outcome.
-func (r *run) end(message session.AgentMessage, err error) (outcome string) {
-	if errors.Is(err, errHalted) || errors.Is(err, stream.ErrLeaseLost) || fault.Is(err, fault.Unavailable) {
+// closeReply returns the run's ending. Its error is err, unless the output itself has failed.
+func (r *run) closeReply(err error) ending {
+	if r.writer.output == nil {
+		return ending{err: err}
+	}
+	snapshot, dropped := r.writer.close(err != nil, r.calls.awaitsReview())
+	if failure := r.writer.output.failure(); failure != nil {
+		err = failure
+	}
+	if wait, published := r.writer.timeToFirstSnapshot(); published {
+		r.report.FirstFrameMs = wait.Milliseconds()
+	}
+	message := session.AgentMessage{
+		Turn:       snapshot,
+		Dropped:    dropped,
+		UIEngine:   !r.setup.plain,
+		Incomplete: err != nil,
+		Sources:    r.retriever.sources(),
+	}
+	return ending{message: message, err: err}
+}
+
+// commitEnding makes the turn's last commit, unless the turn is no longer this node's.
+// It returns the outcome.
+func (r *run) commitEnding(ctx context.Context, end ending) string {
+	if lostTurn(end.err) || fault.Is(end.err, fault.Unavailable) {
 		return outcomeAbandoned
 	}
-	r.report.DurationMs = time.Since(r.began).Milliseconds()
-	var failure *fault.Error
-	if err != nil {
-		failure = fault.From(err)
-	}
-	err = r.commit(func(tx *session.Tx) error {
-		outcome = r.addEnding(tx, message, failure)
+	r.report.DurationMs = time.Since(r.setup.began).Milliseconds()
+
+	var outcome string
+	err := r.recorder.commit(ctx, func(tx *session.Tx) error {
+		outcome = r.outcome(tx, end.err)
+		r.addEnding(tx, end, outcome)
 		return nil
 	})
-	switch {
-	case err == nil:
+	if err == nil {
 		return outcome
-	case !errors.Is(err, stream.ErrLeaseLost) && !errors.Is(err, errHalted) && !fault.Is(err, fault.NotFound):
-		r.Logger.ErrorContext(r.ctx, "a turn could not be stored, and will be tried again", "agent", r.session.Head.Agent, "turn", r.turn.ID, "error", err)
+	}
+	if !lostTurn(err) && !fault.Is(err, fault.NotFound) {
+		r.logger.ErrorContext(ctx, "a turn could not be stored, and will be tried again",
+			"agent", r.recorder.session.Head.Agent, "turn", r.setup.turn.ID, "error", err)
 	}
 	return outcomeAbandoned
 }
 
-// closeOutput returns the turn's message, whose Turn is nil if there is nothing to
-// show, and the turn's error, which is err unless the output itself has failed.
-func (r *run) closeOutput(err error) (m session.AgentMessage, _ error) {
-	if r.out == nil {
-		return m, err
-	}
-	m.Turn, m.Dropped = r.out.close(func(t *sanitize.Turn) {
-		switch {
-		case err == nil && len(r.reviews) > 0:
-			t.Break()
-			if t.Empty() {
-				t.Say(r.agent.ReviewNotice)
-			}
-			t.Finish()
-		case err == nil && r.answered:
-			t.Finish()
-		default:
-			t.Abort()
-		}
-	})
-	if failure := r.out.failure(); failure != nil {
-		err = failure
-	}
-	if !r.out.first.IsZero() {
-		r.report.FirstFrameMs = r.out.first.Sub(r.began).Milliseconds()
-	}
-	m.UIEngine = !r.plain
-	m.Incomplete = err != nil
-	m.Sources = r.sources()
-	return m, err
+// lostTurn reports whether err means that another node has the turn, or will take it.
+func lostTurn(err error) bool {
+	return errors.Is(err, errHalted) || errors.Is(err, stream.ErrLeaseLost)
 }
 
-func (r *run) addEnding(tx *session.Tx, m session.AgentMessage, failure *fault.Error) (outcome string) {
-	m.Report = r.report
+func (r *run) outcome(tx *session.Tx, err error) string {
 	switch {
 	case tx.Turn.Stop != "":
-		m.Outcome = tx.Turn.Stop
-	case failure != nil:
-		m.Outcome = session.OutcomeFailed
-	case len(r.reviews) > 0:
-		m.Outcome = session.OutcomeReview
-	case r.blocked != "":
-		m.Outcome = session.OutcomeBlocked
+		return tx.Turn.Stop
+	case err != nil:
+		return session.OutcomeFailed
+	case r.calls.awaitsReview():
+		return session.OutcomeReview
+	case r.walker.blockedBy != "":
+		return session.OutcomeBlocked
 	default:
-		m.Outcome = session.OutcomeAnswered
+		return session.OutcomeAnswered
 	}
-	// A turn that was stopped leaves the flow where its last commit did.
-	if tx.Turn.Stop == "" && failure == nil {
-		r.addDeferred(tx)
-		r.requestReviews(tx)
+}
+
+// addEnding adds the turn's last events.
+func (r *run) addEnding(tx *session.Tx, end ending, outcome string) {
+	message := end.message
+	message.Report = r.report.Report
+	message.Outcome = outcome
+	failed := outcome == session.OutcomeFailed
+
+	// A turn that was stopped, or that failed, leaves the flow where its last commit did.
+	if tx.Turn.Stop == "" && end.err == nil {
+		r.recorder.addQueued(tx)
+		r.calls.addReviewRequests(tx)
 	}
 	closeCalls(tx, "the turn was stopped")
-	if m.Outcome == session.OutcomeFailed {
-		for _, call := range tx.Calls {
-			if call.Runnable() { // or each turn would fail on it in the same way
-				addResult(tx, call, tools.Failure(tools.StatusError, "the call was not sent, as its turn failed"))
-			}
-		}
+	if failed {
+		failConfirmedCalls(tx)
 	}
 
-	shown := m.Turn != nil && !tx.Turn.Muted && tx.TakenBy == ""
+	shown := message.Turn != nil && !tx.Turn.Muted && tx.TakenBy == ""
 	if shown {
-		var tags []string
-		for _, source := range m.Sources {
-			tags = append(tags, urlTags(source.URLs)...)
-		}
-		tx.Add(&m, tags...)
+		tx.Add(&message, sourceTags(message.Sources)...)
 	}
-	if m.Outcome == session.OutcomeFailed {
-		code := fault.Internal
-		if failure.Code == fault.ModelError || failure.Code == fault.Timeout || failure.Code == fault.RateLimited {
-			code = failure.Code
-		}
-		tx.Add(&session.Failure{Code: code, Message: failure.Message, TurnID: r.turn.ID})
+	if failed {
+		tx.Add(failureEvent(end.err, r.setup.turn.ID))
 	} else if !shown {
-		tx.Add(&session.TurnEnded{Report: m.Report, Reason: r.blocked})
-	}
-	return m.Outcome
-}
-
-func (r *run) addDeferred(tx *session.Tx) {
-	for _, event := range r.deferred {
-		tx.Add(event)
+		tx.Add(&session.TurnEnded{Report: message.Report, Reason: r.walker.blockedBy})
 	}
 }
 
-func (r *run) requestReviews(tx *session.Tx) {
-	for _, call := range r.reviews {
-		tx.AddSealed(&session.ReviewRequest{
-			CallID: call.CallID, Tool: call.Tool, Args: call.Args,
-			OwnerMayConfirm: call.tool.OwnerMayConfirm, ExpiresAt: tx.Now.Add(time.Duration(r.agent.ReviewTimeout)),
-		}, seal(r.Engine, tx.Base, &call.tool), session.ReviewTag(call.CallID))
+// failConfirmedCalls closes the confirmed calls that a failed turn did not send. If they
+// stayed open, every later turn would fail on them in the same way.
+func failConfirmedCalls(tx *session.Tx) {
+	for _, call := range tx.Calls {
+		if call.Runnable() {
+			addResult(tx, call, tools.Failure(tools.StatusError, "the call was not sent, as its turn failed"))
+		}
 	}
+}
+
+func sourceTags(sources []session.Source) []string {
+	var tags []string
+	for _, source := range sources {
+		tags = append(tags, urlTags(source.URLs)...)
+	}
+	return tags
+}
+
+// failureEvent describes a turn's error with one of the codes that a failed turn may have.
+func failureEvent(err error, turnID string) *session.Failure {
+	failure := fault.From(err)
+	event := &session.Failure{Code: fault.Internal, Message: failure.Message, TurnID: turnID}
+	switch failure.Code {
+	case fault.ModelError, fault.Timeout, fault.RateLimited:
+		event.Code = failure.Code
+	}
+	return event
 }

@@ -1,6 +1,8 @@
 package turn
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -8,20 +10,28 @@ import (
 
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/sanitize"
+	"github.com/turnway/turnway/stream"
 )
 
-// maxURLLookups bounds the queries that a model inventing URLs can cause in a turn.
+// maxURLLookups bounds the queries that a model can cause in a turn by inventing URLs.
 const maxURLLookups = 200
 
-// grounds remembers which URLs the turn may show.
-type grounds struct {
+// groundedURLs is the set of URLs that a reply may show. A URL is grounded if the agent's
+// author wrote it, or if knowledge or a tool gave it at any time in the session.
+type groundedURLs struct {
+	log      *stream.Log
+	halted   context.Context
+	setup    *setup
+	recorder *recorder
+
+	// known says of each URL that has been added or looked up whether it is grounded.
 	known map[string]bool
-	// authored adds the agent's own, which most turns never ask about.
-	authored sync.Once
-	lookups  int
+	// The author's URLs are added on first use, because most replies have no link.
+	authorsAdded sync.Once
+	lookups      int
 }
 
-func (g *grounds) add(urls []string) {
+func (g *groundedURLs) add(urls []string) {
 	if g.known == nil {
 		g.known = map[string]bool{}
 	}
@@ -30,49 +40,59 @@ func (g *grounds) add(urls []string) {
 	}
 }
 
-// grounded reports whether a URL came from the agent's author, or from knowledge
-// or a tool at any time in this session.
-func (r *run) grounded(url string) bool {
-	g := &r.grounds
-	g.authored.Do(func() {
-		texts := []string{r.agent.Instructions, r.agent.Greeting, r.agent.FallbackMessage, r.agent.ReviewNotice}
-		for _, node := range r.agent.Nodes {
-			texts = append(texts, node.Instructions, node.Message)
-		}
-		g.add(sanitize.URLs(strings.Join(texts, "\n\n")))
-	})
-	good, asked := g.known[url]
-	if !asked && r.session.Grounds && g.lookups < maxURLLookups {
-		g.lookups++
-		seq, _ := r.Sessions.Log.Find(r.halted, r.session.Head, session.URLTag(url)) // unread is ungrounded
-		good = seq != 0
-		g.known[url] = good
+func (g *groundedURLs) contains(url string) bool {
+	g.authorsAdded.Do(g.addAuthors)
+	if grounded, known := g.known[url]; known {
+		return grounded
 	}
-	return good
+	s := g.recorder.session
+	if !s.Grounds || g.lookups >= maxURLLookups {
+		return false
+	}
+
+	g.lookups++
+	seq, _ := g.log.Find(g.halted, s.Head, session.URLTag(url)) // a failed lookup means not grounded
+	g.known[url] = seq != 0
+	return seq != 0
 }
 
-// groundedBy returns the URLs in a tool's output that its arguments did not hold:
-// an echo must not turn what the model wrote into a grounded URL.
-func groundedBy(args, output string) []string {
+func (g *groundedURLs) addAuthors() {
+	a := g.setup.agent
+	texts := []string{a.Instructions, a.Greeting, a.FallbackMessage, a.ReviewNotice}
+	for _, node := range a.Nodes {
+		texts = append(texts, node.Instructions, node.Message)
+	}
+	g.add(sanitize.URLs(strings.Join(texts, "\n\n")))
+}
+
+// urlsFromTool returns the URLs in a tool's output that were not in its arguments. A
+// tool that echoes its arguments must not make a URL that the model wrote grounded.
+func urlsFromTool(args, output string) []string {
 	given := strings.ToLower(args)
 	urls := sanitize.URLs(output)
 	slices.Sort(urls)
-	return slices.DeleteFunc(slices.Compact(urls), func(url string) bool { return strings.Contains(given, strings.ToLower(url)) })
+	return slices.DeleteFunc(slices.Compact(urls), func(url string) bool {
+		return strings.Contains(given, strings.ToLower(url))
+	})
 }
 
-// stringsIn returns the keys and strings of a JSON value, unescaped, a line each.
+// stringsIn returns the keys and strings of a JSON value, unescaped, one to a line.
 func stringsIn(value json.RawMessage) string {
-	var all strings.Builder
-	decoder := json.NewDecoder(strings.NewReader(string(value)))
+	var lines strings.Builder
+	decoder := json.NewDecoder(bytes.NewReader(value))
 	decoder.UseNumber()
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return lines.String()
+		}
 		if text, ok := token.(string); ok {
-			all.WriteString(text + "\n")
+			lines.WriteString(text + "\n")
 		}
 	}
-	return all.String()
 }
 
+// urlTags returns the event tags by which later turns find these URLs.
 func urlTags(urls []string) []string {
 	tags := make([]string, len(urls))
 	for i, url := range urls {

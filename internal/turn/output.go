@@ -5,59 +5,52 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/sanitize"
-	"github.com/turnway/turnway/stream"
 )
 
-// pacedBytes is the size past which snapshots are spaced in proportion to it, so
-// that a turn's bytes a second stay level however long it grows.
-const pacedBytes = 3 << 10
-
-// A frame's label is its turn's id behind one of these.
 const (
-	uiLabel    = "u"
-	plainLabel = "p"
+	// Snapshots larger than pacedBytes are spaced in proportion to their size, so that a
+	// turn sends the same number of bytes per second however long it grows.
+	pacedBytes = 3 << 10
+	// Reads are delayed only once a reply has streamed for delayReadsAfter, because a
+	// delay at its end would make a short reply much slower.
+	delayReadsAfter = 250 * time.Millisecond
+	// maxReadDelay bounds how late the end of a reply is noticed.
+	maxReadDelay = 50 * time.Millisecond
 )
 
-// Describe says whose snapshot a live frame is, and whether that turn is plain
-// Markdown: one text message that only grows.
-func Describe(f *stream.Frame) (turnID string, plain bool) {
-	return f.Label[1:], f.Label[:1] == plainLabel
-}
-
-// An output publishes a sanitized turn as it grows: the first content at once,
-// and then at a pace.
+// An output sanitizes a reply as it grows, and publishes snapshots of it: the first
+// at once, and then at most one per interval. It is safe for concurrent use.
 type output struct {
 	publish  func(snapshot []byte)
 	interval time.Duration
-	// abort stops the run once the output has failed.
+	// abort stops the run.
 	abort func(cause error)
 
 	mu   sync.Mutex
 	turn *sanitize.Turn
-	// panicked is set after a panic, from which on turn is not safe to use.
+	// panicked is set after a panic, when turn is no longer safe to use.
 	panicked error
-	// published is the last snapshot.
-	published []byte
-	// due is the earliest time for the next snapshot, and first that of the first.
-	due, first time.Time
-	size       int
-	// overdue publishes what a silent model has left unsent, while it is armed.
-	overdue *time.Timer
-	armed   bool
-	// While batching, a lull follows the tokens being written and publishes them
-	// together, if unsent says that they changed anything.
-	listening, batching, unsent bool
+
+	lastPublished []byte
+	snapshotBytes int       // the size of the last snapshot
+	firstAt       time.Time // when the first snapshot was published
+	nextAt        time.Time // the earliest time for the next one
+
+	// flushTimer publishes unsent changes if the model falls silent.
+	flushTimer *time.Timer
+	timerSet   bool
+
+	// streaming means that a model is writing.
+	streaming bool
+	// batching means that the model calls readDelay after each batch of tokens, so
+	// write leaves it to readDelay to publish them.
+	batching bool
+	// unsent means that tokens have changed the turn since the last call of changed.
+	unsent bool
 }
 
-const (
-	// restAfter spares short replies, to which a rest at their end would add much.
-	restAfter = 250 * time.Millisecond
-	// longestRest bounds how late the end of a reply is noticed.
-	longestRest = 50 * time.Millisecond
-)
-
-// locked runs every step that uses the sanitizer. Timers and the model's connection
-// call in from their own goroutines, where a panic would end the process.
+// locked runs a step that uses the sanitizer. It catches a panic, because timers and the
+// model's connection call from their own goroutines, where one would end the process.
 func (o *output) locked(step func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -66,27 +59,22 @@ func (o *output) locked(step func()) {
 	}
 	o.panicked = catchPanic(step)
 	if o.panicked != nil {
-		o.disarm()
+		o.stopTimer()
 		o.abort(o.panicked)
 	}
 }
 
-// failure is the panic that ended the output, if there was one.
+// failure returns the panic that ended the output, if there was one.
 func (o *output) failure() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.panicked
 }
 
-// listen returns a model.Request's Lull, and the function that ends it.
-func (o *output) listen() (lull func() time.Duration, stop func()) {
-	o.setListening(true)
-	return o.lull, func() { o.setListening(false) }
-}
-
-func (o *output) setListening(listening bool) {
+// setStreaming marks the start or the end of a model's reply.
+func (o *output) setStreaming(streaming bool) {
 	o.locked(func() {
-		o.listening = listening
+		o.streaming = streaming
 		o.batching = false
 		if o.unsent {
 			o.changed()
@@ -94,23 +82,29 @@ func (o *output) setListening(listening bool) {
 	})
 }
 
-func (o *output) lull() (rest time.Duration) {
+// readDelay publishes the tokens read so far, and returns how long the model's connection
+// may be left unread. Reading once per snapshot, not once per token, saves wake-ups.
+func (o *output) readDelay() time.Duration {
+	var delay time.Duration
 	o.locked(func() {
-		if !o.listening || o.first.IsZero() || time.Since(o.first) < restAfter {
+		if !o.streaming || o.firstAt.IsZero() || time.Since(o.firstAt) < delayReadsAfter {
 			return
 		}
 		o.batching = true
 		if o.unsent {
 			o.changed()
 		}
-		rest = min(time.Until(o.due), longestRest)
+		delay = min(time.Until(o.nextAt), maxReadDelay)
 	})
-	return rest
+	return delay
 }
 
+// write adds a model's token.
 func (o *output) write(token string) {
 	o.locked(func() {
-		o.unsent = o.turn.Write(token) || o.unsent
+		if o.turn.Write(token) {
+			o.unsent = true
+		}
 		if o.unsent && !o.batching {
 			o.changed()
 		}
@@ -125,70 +119,23 @@ func (o *output) edit(change func(*sanitize.Turn)) {
 	})
 }
 
-func (o *output) empty() (empty bool) {
+// endModelText publishes what the sanitizer held back while more text could follow.
+// Call it before a wait. At the turn's end there is no need, as the last event has it all.
+func (o *output) endModelText() {
+	o.edit((*sanitize.Turn).Break)
+}
+
+func (o *output) empty() bool {
+	var empty bool
 	o.locked(func() { empty = o.turn.Empty() })
 	return empty
 }
 
-// settle publishes what the end of the model's output has released, before a
-// wait. Otherwise the turn's last event would bring it soon enough.
-func (o *output) settle() { o.edit((*sanitize.Turn).Break) }
-
-func (o *output) changed() {
-	now := time.Now()
-	o.unsent = false
-	switch {
-	case o.turn.Empty() && o.first.IsZero():
-	case !now.Before(o.due):
-		o.flush(now)
-	case !o.armed:
-		// Set late, so that a token usually comes first and spares the wake-up.
-		wait := o.due.Sub(now) + o.interval/2
-		o.armed = true
-		if o.overdue == nil {
-			o.overdue = time.AfterFunc(wait, o.flushOverdue)
-		} else {
-			o.overdue.Reset(wait)
-		}
-	}
-}
-
-func (o *output) flushOverdue() {
-	o.locked(func() {
-		if now := time.Now(); o.armed && !now.Before(o.due) {
-			o.flush(now)
-		}
-	})
-}
-
-func (o *output) flush(now time.Time) {
-	o.disarm()
-	if o.first.IsZero() {
-		o.first = now
-	}
-	o.published = o.snapshot()
-	o.publish(o.published)
-	o.due = now.Add(o.interval * time.Duration(max(o.size, pacedBytes)) / pacedBytes)
-}
-
-func (o *output) disarm() {
-	if o.armed {
-		o.overdue.Stop()
-		o.armed = false
-	}
-}
-
-func (o *output) snapshot() []byte {
-	snapshot := o.turn.AppendSnapshot(make([]byte, 0, o.size+256))
-	o.size = len(snapshot)
-	return snapshot
-}
-
-// close ends the turn with finish and publishes no more. It returns the final
-// snapshot, or nil if that has no message. After a panic it is the last one published.
+// close ends the turn with finish, and publishes no more. It returns the final snapshot,
+// or nil if that has no message. After a panic, it returns the last one published.
 func (o *output) close(finish func(*sanitize.Turn)) (snapshot []byte, dropped []sanitize.Drop) {
 	o.locked(func() {
-		o.disarm()
+		o.stopTimer()
 		finish(o.turn)
 		if !o.turn.Empty() {
 			snapshot = o.snapshot()
@@ -196,7 +143,70 @@ func (o *output) close(finish func(*sanitize.Turn)) (snapshot []byte, dropped []
 		dropped = append([]sanitize.Drop{}, o.turn.Drops()...)
 	})
 	if o.failure() != nil {
-		return o.published, nil
+		return o.lastPublished, nil
 	}
 	return snapshot, dropped
+}
+
+func (o *output) onFlushTimer() {
+	o.locked(func() {
+		now := time.Now()
+		if o.timerSet && !now.Before(o.nextAt) {
+			o.flush(now)
+		}
+	})
+}
+
+// The methods below need o.mu.
+
+// changed publishes a snapshot if one is due, and otherwise sets the timer for it.
+func (o *output) changed() {
+	o.unsent = false
+	if o.turn.Empty() && o.firstAt.IsZero() {
+		return
+	}
+	now := time.Now()
+	if !now.Before(o.nextAt) {
+		o.flush(now)
+		return
+	}
+	if !o.timerSet {
+		// The timer is set late, so that a token usually comes first and saves the wake-up.
+		o.setTimer(o.nextAt.Sub(now) + o.interval/2)
+	}
+}
+
+func (o *output) flush(now time.Time) {
+	o.stopTimer()
+	if o.firstAt.IsZero() {
+		o.firstAt = now
+	}
+	o.lastPublished = o.snapshot()
+	o.publish(o.lastPublished)
+
+	gap := o.interval * time.Duration(max(o.snapshotBytes, pacedBytes)) / pacedBytes
+	o.nextAt = now.Add(gap)
+}
+
+func (o *output) setTimer(wait time.Duration) {
+	o.timerSet = true
+	if o.flushTimer == nil {
+		o.flushTimer = time.AfterFunc(wait, o.onFlushTimer)
+	} else {
+		o.flushTimer.Reset(wait)
+	}
+}
+
+func (o *output) stopTimer() {
+	if o.timerSet {
+		o.flushTimer.Stop()
+		o.timerSet = false
+	}
+}
+
+func (o *output) snapshot() []byte {
+	const roomToGrow = 256
+	snapshot := o.turn.AppendSnapshot(make([]byte, 0, o.snapshotBytes+roomToGrow))
+	o.snapshotBytes = len(snapshot)
+	return snapshot
 }

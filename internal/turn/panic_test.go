@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/session"
@@ -18,7 +19,8 @@ import (
 // brokenOutput panics in the sanitizer at any link, and on publishing a snapshot that holds "boom".
 func brokenOutput(abort func(error)) *output {
 	policy := sanitize.Policy{
-		Channel: sanitize.ChannelOf(""), Fallback: "See [our help](https://shop.example/help).",
+		Channel:  sanitize.ChannelOf(""),
+		Fallback: "See [our help](https://shop.example/help).",
 		Grounded: func(string) bool { panic("in a sanitizer") },
 	}
 	return &output{
@@ -34,21 +36,26 @@ func brokenOutput(abort func(error)) *output {
 }
 
 func TestAPanicOnAnotherGoroutineStopsTheRun(t *testing.T) {
-	for name, flush := range map[string]func(*output){"timer": (*output).flushOverdue, "connection": func(o *output) { o.lull() }} {
+	flushers := map[string]func(*output){
+		"timer":      (*output).onFlushTimer,
+		"connection": func(o *output) { o.readDelay() },
+	}
+	for name, flush := range flushers {
 		ctx, abort := context.WithCancelCause(t.Context())
 		o := brokenOutput(abort)
 		o.write("So far ")
-		o.listening = true
+		o.streaming = true
 		o.batching = true
-		o.first = time.Unix(1, 0)
-		o.due = time.Unix(1, 0)
+		o.firstAt = time.Unix(1, 0)
+		o.nextAt = time.Unix(1, 0)
 		o.write("boom ")
-		o.overdue = time.NewTimer(time.Hour)
-		o.armed = true
+		o.flushTimer = time.NewTimer(time.Hour)
+		o.timerSet = true
 		go flush(o)
 		<-ctx.Done()
 		o.write("and more ")
-		if snapshot, _ := o.close((*sanitize.Turn).Finish); o.failure() == nil || strings.Contains(string(snapshot), "more") {
+		snapshot, _ := o.close((*sanitize.Turn).Finish)
+		if o.failure() == nil || strings.Contains(string(snapshot), "more") {
 			t.Errorf("%s: the turn went on to %s, with %v", name, snapshot, o.failure())
 		}
 	}
@@ -80,12 +87,13 @@ func TestAPanicAtTheEndFailsOnlyThatTurn(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer observer.Close()
-	engine := &Engine{Options: Options{Telemetry: observer, Logger: slog.New(slog.DiscardHandler)}, halted: t.Context()}
+	runs := runFactory{options: Options{Telemetry: observer, Logger: slog.New(slog.DiscardHandler)}, halted: t.Context()}
 	for _, c := range []struct {
-		name, text string
-		panics     int32
-		shown      string
-		failed     bool
+		name   string
+		text   string
+		panics int32
+		shown  string
+		failed bool
 	}{
 		{name: "a sanitizer", text: "[this](https://shop.example/a) ", shown: "See ", failed: true},
 		{name: "the sanitizing of the fallback message", failed: true},
@@ -94,12 +102,13 @@ func TestAPanicAtTheEndFailsOnlyThatTurn(t *testing.T) {
 	} {
 		journal := &memoryJournal{}
 		journal.panics.Store(c.panics)
-		r := &run{Engine: engine, journal: journal, answered: true, session: &session.Session{}, report: session.Report{TurnID: "t1"}}
-		r.ctx, r.abort = context.WithCancelCause(t.Context())
-		r.out = brokenOutput(r.abort)
-		r.out.write(c.shown)
-		r.out.write(c.text)
-		r.finish(telemetry.Span{}, nil)
+		r := runs.newRun(&session.Session{}, journal, limit.Slot{})
+		ctx, abort := context.WithCancelCause(t.Context())
+		r.writer.answered = true
+		r.writer.output = brokenOutput(abort)
+		r.writer.output.write(c.shown)
+		r.writer.output.write(c.text)
+		r.finish(ctx, telemetry.Span{}, nil)
 
 		failed := slices.ContainsFunc(journal.events, func(event session.Payload) bool {
 			failure, ok := event.(*session.Failure)

@@ -4,56 +4,62 @@ import (
 	"slices"
 
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/flow"
 	"github.com/turnway/turnway/internal/turn/prompt"
 )
 
 const knowledgeOnlyNote = "Answer only from the knowledge base passages that you are given. If they do not hold the answer, say so."
 
-// promptAt returns the prompt for a reply at a flow's node, or with none. Its History
-// is the caller's to set, as that grows with each step.
-func (r *run) promptAt(node *flow.Node, offered []tools.Tool) prompt.Prompt {
+// prompt returns the instructions and the context for a reply. node is nil outside a flow.
+func (s *setup) prompt(current *session.Session, window []session.Entry, node *flow.Node) prompt.Prompt {
 	p := prompt.Prompt{
-		System:  prompt.System{Instructions: []string{r.agent.Instructions}, Variables: r.variables},
-		Context: r.context(),
-		Tools:   describe(offered),
+		System:  prompt.System{Instructions: []string{s.agent.Instructions}, Variables: s.variables},
+		Context: s.promptContext(current),
 	}
-	p.Context.Passages = r.retrieve()
 	if node != nil {
 		p.System.Instructions = append(p.System.Instructions, node.Instructions)
 	}
-	if r.overrides.KnowledgeOnly {
+	if s.overrides.KnowledgeOnly {
 		p.System.Instructions = append(p.System.Instructions, knowledgeOnlyNote)
-	} else if len(r.agent.Nodes) > 0 {
-		p.Context.ActionsIn = r.window
+	} else if len(s.agent.Nodes) > 0 {
+		p.Context.ActionsIn = window
 	}
-	if !r.plain {
-		p.System.Format = r.channel.Prompt()
-		p.UITypes = r.channel.Types()
+	if !s.plain {
+		p.System.Format = s.channel.Prompt()
+		p.UITypes = s.channel.Types()
 	}
 	return p
 }
 
-// context holds the time at which the run began, so that all its steps share one prefix.
-func (r *run) context() prompt.Context {
-	c := prompt.Context{Now: r.began.In(r.agent.Zone)}
-	if r.agent.ShareConvoData == nil || *r.agent.ShareConvoData {
-		c.Shared = r.session.Shared
-		c.Inputs = r.session.Inputs
+// promptContext gives the run's start as the time, so that all its requests share a
+// prefix that the provider can cache.
+func (s *setup) promptContext(current *session.Session) prompt.Context {
+	c := prompt.Context{Now: s.began.In(s.agent.Zone)}
+	sharesInputs := s.agent.ShareConvoData == nil || *s.agent.ShareConvoData
+	if sharesInputs {
+		c.Shared = current.Shared
+		c.Inputs = current.Inputs
 	}
 	return c
 }
 
-func (r *run) history() prompt.History {
-	h := prompt.History{Window: r.window, TurnID: r.turn.ID, UIEngine: !r.plain, Tokens: r.agent.ContextTokens}
+// history returns the conversation that the model sees.
+func (s *setup) history(window []session.Entry) prompt.History {
+	h := prompt.History{
+		Window:   window,
+		TurnID:   s.turn.ID,
+		UIEngine: !s.plain,
+		Tokens:   s.agent.ContextTokens,
+	}
 	switch {
-	case r.overrides.History != nil:
-		from := slices.IndexFunc(r.window, func(e session.Entry) bool { return e.Seq >= r.turn.Input.Seq })
-		h.Earlier = h.FromTurns(r.overrides.History)
-		h.Window = r.window[max(from, 0):]
-	case r.window[0].Seq == 1:
-		h.Earlier = h.FromTurns(r.seed.History)
+	case s.overrides.History != nil:
+		// The editor's history replaces all that came before the turn's input.
+		input := slices.IndexFunc(window, func(e session.Entry) bool { return e.Seq >= s.turn.Input.Seq })
+		h.Earlier = h.FromTurns(s.overrides.History)
+		h.Window = window[max(input, 0):]
+	case window[0].Seq == 1:
+		// The window holds the whole session, which the seed's history comes before.
+		h.Earlier = h.FromTurns(s.seed.History)
 	default:
 		h.Partial = true
 	}

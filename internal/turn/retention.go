@@ -5,28 +5,32 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/tools/crm"
+	"github.com/turnway/turnway/internal/base/periodic"
 	"github.com/turnway/turnway/stream"
 )
 
-// expiryBatch bounds the erasures that a shutdown waits for.
-const expiryBatch = 16
+const (
+	// eraseAllBatch is how many sessions EraseAll lists at a time.
+	eraseAllBatch = 256
+	// expiryBatch bounds the erasures that a shutdown waits for.
+	expiryBatch = 16
+)
 
-// Erase deletes a session, and so stops its turn. The CRM forgets it in the same
-// transaction, as anyone may take its id next.
+// Erase deletes a session, which also stops its turn. The session is unlinked from its
+// contact in the same transaction, because anyone may take its id next.
 func (e *Engine) Erase(ctx context.Context, head stream.Head) error {
-	return e.Sessions.Log.Erase(ctx, head, crm.Forgetting)
+	return e.sessions.Log.Erase(ctx, head, e.contacts.ForgetSession)
 }
 
 // EraseAll deletes every session of an agent.
 func (e *Engine) EraseAll(ctx context.Context, a *agent.Agent) error {
 	for {
-		heads, err := e.Sessions.Log.List(ctx, stream.Query{Account: a.Account, Agent: a.ID, Limit: 256})
+		heads, err := e.sessions.Log.List(ctx, stream.Query{Account: a.Account, Agent: a.ID, Limit: eraseAllBatch})
 		if err != nil {
 			return err
 		}
 		if len(heads) == 0 {
-			return e.CRM.ForgetAgent(ctx, a.Account, a.ID)
+			return e.contacts.ForgetAgent(ctx, a.Account, a.ID)
 		}
 		for _, head := range heads {
 			if err := e.Erase(ctx, head); err != nil {
@@ -36,34 +40,32 @@ func (e *Engine) EraseAll(ctx context.Context, a *agent.Agent) error {
 	}
 }
 
-// KeepExpiring erases, until ctx ends, sessions that have been idle for longer
-// than retention. Every node may run it.
+// KeepExpiring erases sessions that have been idle for longer than retention, until ctx
+// ends. Every node may run it.
 func (e *Engine) KeepExpiring(ctx context.Context, retention time.Duration) {
-	ticker := time.NewTicker(min(max(retention/4, time.Second), time.Minute))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		erased, err := e.expire(ctx, time.Now().Add(-retention))
+	interval := min(max(retention/4, time.Second), time.Minute)
+	periodic.Run(ctx, interval, func() {
+		erased, err := e.eraseIdle(ctx, time.Now().Add(-retention))
 		if erased > 0 {
-			e.Logger.Info("erased sessions that were idle past the retention", "sessions", erased)
+			e.logger.Info("erased sessions that were idle past the retention", "sessions", erased)
 		}
 		if err != nil {
-			e.Logger.Warn("idle sessions could not be erased, and will be tried again", "error", err)
+			e.logger.Warn("idle sessions could not be erased, and will be tried again", "error", err)
 		}
-	}
+	})
 }
 
-func (e *Engine) expire(ctx context.Context, before time.Time) (erased int, err error) {
-	whole := context.WithoutCancel(ctx) // a shutdown is no failure
-	for more := true; more && err == nil && ctx.Err() == nil; {
-		heads, failure := e.Sessions.Log.EraseIdle(whole, before, expiryBatch, crm.Forgetting)
-		erased = erased + len(heads)
-		more = len(heads) > 0
-		err = failure
+// eraseIdle erases the sessions that were last changed before a time, and counts them.
+func (e *Engine) eraseIdle(ctx context.Context, before time.Time) (int, error) {
+	// A batch is not cancelled, so that a shutdown is not logged as a failure.
+	batchCtx := context.WithoutCancel(ctx)
+	erased := 0
+	for ctx.Err() == nil {
+		heads, err := e.sessions.Log.EraseIdle(batchCtx, before, expiryBatch, e.contacts.ForgetSession)
+		erased += len(heads)
+		if err != nil || len(heads) == 0 {
+			return erased, err
+		}
 	}
-	return erased, err
+	return erased, nil
 }

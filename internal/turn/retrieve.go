@@ -1,94 +1,121 @@
 package turn
 
 import (
+	"context"
 	"slices"
 
 	"github.com/turnway/turnway/gateway/model"
+	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn/prompt"
 	"github.com/turnway/turnway/sanitize"
 )
 
-// retrieve searches the agent's knowledge, once in a turn, for what the user has just said.
-func (r *run) retrieve() []knowledge.Passage {
-	if r.searched || r.overrides.Whole || r.turn.Input.Trigger != "" {
+// A retriever searches the agent's knowledge, at most once in a turn.
+type retriever struct {
+	knowledge *knowledge.Base
+	telemetry *telemetry.Telemetry
+	setup     *setup
+	recorder  *recorder
+	report    *report
+	urls      *groundedURLs
+
+	searched bool
+	passages []knowledge.Passage
+}
+
+// retrieve returns the passages that match what the user has just said. A search that
+// fails is noted, and the turn goes on without it.
+func (r *retriever) retrieve(ctx context.Context) []knowledge.Passage {
+	if r.searched || r.setup.overrides.Whole || r.setup.turn.Input.Trigger != "" {
 		return r.passages
 	}
 	r.searched = true
-	question, from := r.question()
-	ctx, span := r.Telemetry.Retrieval(r.ctx)
-	passages, err := r.Knowledge.Search(ctx, knowledge.Query{
-		AgentID:   r.agent.ID,
+
+	question, firstSeq := latestQuestion(r.recorder.window, r.setup.turn.Through)
+	traced, span := r.telemetry.Retrieval(ctx)
+	passages, err := r.knowledge.Search(traced, knowledge.Query{
+		AgentID:   r.setup.agent.ID,
 		Text:      question,
-		Dialogue:  func(yield func(knowledge.Remark) bool) { r.remarksBefore(from, yield) },
-		Documents: r.session.Retrieval.Documents,
+		Documents: r.recorder.session.Retrieval.Documents,
+		Dialogue: func(yield func(knowledge.Remark) bool) {
+			yieldDialogue(r.setup.history(r.recorder.window), firstSeq, yield)
+		},
 	})
-	span.End(r.failureOf(err))
+	span.End(spanErrorType(ctx, err))
 	if err != nil {
-		r.note(err)
+		r.report.note(err)
 	}
+
 	r.passages = passages
 	for _, source := range r.sources() {
-		r.grounds.add(source.URLs)
+		r.urls.add(source.URLs)
 	}
-	return r.passages
+	return passages
 }
 
-// question returns the user's messages that the turn answers, and the seq of the first.
-func (r *run) question() (text string, from int64) {
-	for _, e := range slices.Backward(r.window) {
-		switch p := e.Payload.(type) {
+// sources describes the passages that were found, for the turn's message.
+func (r *retriever) sources() []session.Source {
+	var sources []session.Source
+	for _, p := range r.passages {
+		sources = append(sources, session.Source{
+			DocumentID: p.DocumentID,
+			Document:   p.Document,
+			Library:    p.Library,
+			Title:      p.Title,
+			URL:        p.URL,
+			Score:      p.Score,
+			URLs:       sanitize.URLs(p.URL + "\n" + p.Text),
+		})
+	}
+	return sources
+}
+
+// latestQuestion joins the user's messages that a turn answers, and returns the seq of
+// the first. through is the seq of the last event that the turn answers.
+func latestQuestion(window []session.Entry, through int64) (text string, firstSeq int64) {
+	for _, entry := range slices.Backward(window) {
+		switch event := entry.Payload.(type) {
 		case *session.UserMessage:
-			if e.Seq <= r.turn.Through {
-				text = p.Text + "\n" + text
-				from = e.Seq
+			if entry.Seq <= through {
+				text = event.Text + "\n" + text
+				firstSeq = entry.Seq
 			}
 		case *session.TurnStarted:
 			if text != "" {
-				return text, from
+				return text, firstSeq
 			}
 		}
 	}
-	return text, from
+	return text, firstSeq
 }
 
-// remarksBefore yields the dialogue before a user's message, the latest first.
-func (r *run) remarksBefore(seq int64, yield func(knowledge.Remark) bool) {
-	history := r.history()
-	replied := false // only the latest reply is worth decoding
-	for _, e := range slices.Backward(history.Window) {
+// yieldDialogue yields what was said before the user's message at seq, the latest first.
+func yieldDialogue(history prompt.History, seq int64, yield func(knowledge.Remark) bool) {
+	sawReply := false // only the latest reply is worth decoding
+	for _, entry := range slices.Backward(history.Window) {
 		var remark knowledge.Remark
-		switch p := e.Payload.(type) {
+		switch event := entry.Payload.(type) {
 		case *session.UserMessage:
-			if e.Seq < seq {
-				remark = knowledge.Remark{Text: p.Text, FromUser: true}
+			if entry.Seq < seq {
+				remark = knowledge.Remark{Text: event.Text, FromUser: true}
 			}
 		case *session.HumanMessage:
-			remark.Text = p.Text
+			remark.Text = event.Text
 		case *session.AgentMessage:
-			if !replied {
-				remark.Text = prompt.Markdown(prompt.ItemsOf(p.Props()))
+			if !sawReply {
+				remark.Text = prompt.Markdown(prompt.ItemsOf(event.Props()))
 			}
-			replied = true
+			sawReply = true
 		}
 		if remark.Text != "" && !yield(remark) {
 			return
 		}
 	}
-	for _, m := range slices.Backward(history.Earlier) {
-		if !yield(knowledge.Remark{Text: m.Text, FromUser: m.Role == model.RoleUser}) {
+	for _, message := range slices.Backward(history.Earlier) {
+		if !yield(knowledge.Remark{Text: message.Text, FromUser: message.Role == model.RoleUser}) {
 			return
 		}
 	}
-}
-
-func (r *run) sources() (sources []session.Source) {
-	for _, p := range r.passages {
-		sources = append(sources, session.Source{
-			DocumentID: p.DocumentID, Document: p.Document, Library: p.Library, Title: p.Title, URL: p.URL, Score: p.Score,
-			URLs: sanitize.URLs(p.URL + "\n" + p.Text),
-		})
-	}
-	return sources
 }

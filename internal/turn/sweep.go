@@ -1,94 +1,120 @@
 package turn
 
 import (
+	"context"
+	"log/slog"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/periodic"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/stream"
 )
 
 const (
 	sweepInterval = time.Second
-	// sweepers is how many sessions are handled at once, to share commits.
-	sweepers = 32
-	// maxAttempts bounds the nodes that a turn which kills its node can kill.
+	// sweepConcurrency is how many sessions are updated at once, so that they share commits.
+	sweepConcurrency = 32
+	// maxAttempts limits the harm of a turn that crashes every node that runs it.
 	maxAttempts = 3
 )
 
-func (e *Engine) keepSweeping() {
-	ticker := time.NewTicker(sweepInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-e.halted.Done():
-			return
-		case <-ticker.C:
-		}
-		abandoned, woken, err := e.Sessions.Log.Due(e.halted)
-		if err != nil {
-			continue // the log reports the outage
-		}
-		var group errgroup.Group
-		group.SetLimit(sweepers)
-		for _, head := range abandoned {
-			group.Go(func() error { return e.attend(head, func(tx *session.Tx) { retake(tx, head.LeaseToken) }) })
-		}
-		for _, head := range woken {
-			group.Go(func() error { return e.attend(head, wake) })
-		}
-		if err := group.Wait(); err != nil {
-			e.Logger.Warn("a session that is due could not be handled, and will be tried again", "error", err)
-		}
+// An updater commits changes to sessions, as Engine does.
+type updater interface {
+	Update(ctx context.Context, base *session.Session, decide func(*session.Tx) error) (*session.Session, error)
+	Draining() bool
+}
+
+// A sweeper takes over turns whose node has stopped, and fires timers that are due. Every
+// node has one. If two act on the same session, only the first commit changes it.
+type sweeper struct {
+	sessions *session.Store
+	engine   updater
+	logger   *slog.Logger
+	halted   context.Context
+}
+
+func (s *sweeper) run() {
+	periodic.Run(s.halted, sweepInterval, s.sweep)
+}
+
+func (s *sweeper) sweep() {
+	abandoned, due, err := s.sessions.Log.Due(s.halted)
+	if err != nil {
+		return // the log reports the outage
+	}
+
+	var group errgroup.Group
+	group.SetLimit(sweepConcurrency)
+	for _, head := range abandoned {
+		takeOver := func(tx *session.Tx) { takeOverTurn(tx, head.LeaseToken) }
+		group.Go(func() error { return s.update(head, takeOver) })
+	}
+	for _, head := range due {
+		group.Go(func() error { return s.update(head, fireTimers) })
+	}
+	if err := group.Wait(); err != nil {
+		s.logger.Warn("a session that is due could not be handled, and will be tried again", "error", err)
 	}
 }
 
-// wakeSoon covers a wake that falls before the sweep could be relied on to see it.
-func (e *Engine) wakeSoon(head stream.Head) {
-	if wait := time.Until(head.WakeAt); !head.WakeAt.IsZero() && wait < 2*sweepInterval {
-		time.AfterFunc(wait+time.Millisecond, func() { _ = e.attend(head, wake) }) // the sweep tries again
+// wakeSoon fires a session's timer on time if it is due before a sweep would surely see it.
+func (s *sweeper) wakeSoon(head stream.Head) {
+	if head.WakeAt.IsZero() {
+		return
 	}
+	wait := time.Until(head.WakeAt)
+	if wait >= 2*sweepInterval {
+		return
+	}
+	time.AfterFunc(wait+time.Millisecond, func() {
+		_ = s.update(head, fireTimers) // after an error, the next sweep tries again
+	})
 }
 
-func (e *Engine) attend(head stream.Head, act func(*session.Tx)) error {
-	if e.Draining() {
+func (s *sweeper) update(head stream.Head, addEvents func(*session.Tx)) error {
+	if s.engine.Draining() {
 		return nil
 	}
-	s, err := e.Sessions.At(e.halted, head)
+	base, err := s.sessions.At(s.halted, head)
 	if err == nil {
-		_, err = e.Update(e.halted, s, func(tx *session.Tx) error {
-			act(tx)
+		_, err = s.engine.Update(s.halted, base, func(tx *session.Tx) error {
+			addEvents(tx)
 			return nil
 		})
 	}
 	if fault.Is(err, fault.NotFound) {
-		return nil
+		return nil // the session has been erased
 	}
 	return err
 }
 
-// wake expires reviews and fires a flow's timer. Only one node's commit can land.
-func wake(tx *session.Tx) {
+// fireTimers rejects the reviews that have expired, and triggers a flow whose wait is over.
+func fireTimers(tx *session.Tx) {
 	expireReviews(tx)
 	if tx.TimerRuns() && !tx.Flow.Until.After(tx.Now) {
 		tx.Add(&session.Trigger{Name: session.TriggerTimer, Options: tx.Input.Options.Lasting()})
 	}
 }
 
-// retake takes over the turn that was abandoned under this token.
-func retake(tx *session.Tx, token int64) {
+// takeOverTurn ends or restarts the turn that was abandoned under this lease token.
+func takeOverTurn(tx *session.Tx, token int64) {
 	turn := tx.Turn
 	if turn.Token != token {
-		return
+		return // another node was first
 	}
 	closeCalls(tx, "the server that ran this call stopped")
 	switch {
 	case turn.Stop != "":
 		tx.Add(&session.TurnEnded{Report: session.Report{TurnID: turn.ID, Outcome: turn.Stop}})
 	case turn.Attempt >= maxAttempts:
-		tx.Add(&session.Failure{Code: fault.Internal, TurnID: turn.ID, Message: "the turn was given up, as the server running it stopped three times"})
+		tx.Add(&session.Failure{
+			Code:    fault.Internal,
+			TurnID:  turn.ID,
+			Message: "the turn was given up, as the server running it stopped three times",
+		})
 	default:
 		tx.Add(&session.TurnStarted{TurnID: turn.ID, Attempt: turn.Attempt + 1, Through: turn.Through})
 	}

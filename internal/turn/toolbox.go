@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -19,41 +20,69 @@ var handoffTool = tools.Tool{
 	Parameters:  json.RawMessage(`{"type":"object","properties":{"reason":{"type":"string","description":"Why a person is needed."}}}`),
 }
 
-func handoffOf(args json.RawMessage) (request session.HandoffRequested) {
-	_ = jsonx.Unmarshal(args, &request) // checked against the schema
-	return session.HandoffRequested{Reason: clipReason(request.Reason)}
+// handoffResult is what the model hears after it calls handoffTool.
+var handoffResult = tools.Result{
+	Status: tools.StatusOK,
+	Output: json.RawMessage(`{"note":"A person has been asked for, and will join when they can."}`),
 }
 
-// offeredTools returns what the model may call at a node, or with none.
-func (r *run) offeredTools(node *flow.Node) []tools.Tool {
-	if r.overrides.KnowledgeOnly {
+// handoffReason returns the reason in the arguments of a call that asks for a person.
+func handoffReason(args json.RawMessage) string {
+	var request session.HandoffRequested
+	_ = jsonx.Unmarshal(args, &request) // they were checked against the schema
+	return clipReason(request.Reason)
+}
+
+// A toolbox finds the tools that a run may call.
+type toolbox struct {
+	runner   *tools.Runner
+	setup    *setup
+	recorder *recorder
+	report   *report
+}
+
+// offeredAt returns the tools that the model may call. node is nil outside a flow.
+func (b *toolbox) offeredAt(ctx context.Context, node *flow.Node) []tools.Tool {
+	if b.setup.overrides.KnowledgeOnly {
 		return nil
 	}
-	defs := slices.DeleteFunc(slices.Clone(r.agent.Tools), func(def tools.Definition) bool {
-		left := r.seed.Only != nil && !slices.Contains(r.seed.Only, def.Name)
-		replaced := slices.ContainsFunc(r.seed.Tools, func(added tools.Definition) bool { return added.Name == def.Name })
-		return left || replaced || !flow.Graph(r.agent.Nodes).Offers(node, def)
-	})
-	offered, problems := r.Tools.Resolve(r.ctx, append(defs, r.seed.Tools...), r.scope())
-	r.note(problems...)
-	if r.agent.Handoff == nil || *r.agent.Handoff {
+	a := b.setup.agent
+	seed := b.setup.seed
+
+	var defs []tools.Definition
+	for _, def := range a.Tools {
+		if seed.keepsTool(def.Name) && flow.Graph(a.Nodes).Offers(node, def) {
+			defs = append(defs, def)
+		}
+	}
+	defs = append(defs, seed.Tools...)
+
+	offered, problems := b.resolve(ctx, defs)
+	b.report.note(problems...)
+	if a.Handoff == nil || *a.Handoff {
 		offered = append(offered, handoffTool)
 	}
 	return offered
 }
 
-func describe(offered []tools.Tool) []model.Tool {
-	described := make([]model.Tool, len(offered))
-	for i, t := range offered {
-		described[i] = model.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
-	}
-	return described
+// resolve returns the tools that defs define, and why any of them cannot be used.
+func (b *toolbox) resolve(ctx context.Context, defs []tools.Definition) ([]tools.Tool, []error) {
+	return b.runner.Resolve(ctx, defs, b.scope())
 }
 
-// scope is what tools take from the session.
-func (r *run) scope() tools.Scope {
-	s := r.session
-	objects := r.agent.Objects
+// native returns the tool that a flow's action node names, or none if it is unknown.
+func (b *toolbox) native(name string) []tools.Tool {
+	native, ok := b.runner.Native(name)
+	if !ok {
+		return nil
+	}
+	return []tools.Tool{native}
+}
+
+// scope returns what tools know of the session.
+func (b *toolbox) scope() tools.Scope {
+	s := b.recorder.session
+	objects := b.setup.agent.Objects
 	if allowed := s.Retrieval.Objects; allowed != nil {
 		objects = maps.Clone(objects)
 		for name := range objects {
@@ -63,7 +92,21 @@ func (r *run) scope() tools.Scope {
 		}
 	}
 	return tools.Scope{
-		Account: s.Head.Account, AgentID: s.Head.Agent, SessionID: s.Head.Session, Owner: s.Owner, ContactID: s.ContactID,
-		Sandbox: s.Kind == session.KindSandbox, Objects: objects, Documents: s.Retrieval.Documents,
+		Account:   s.Head.Account,
+		AgentID:   s.Head.Agent,
+		SessionID: s.Head.Session,
+		Owner:     s.Owner,
+		ContactID: s.ContactID,
+		Sandbox:   s.Kind == session.KindSandbox,
+		Objects:   objects,
+		Documents: s.Retrieval.Documents,
 	}
+}
+
+func describeTools(offered []tools.Tool) []model.Tool {
+	described := make([]model.Tool, len(offered))
+	for i, t := range offered {
+		described[i] = model.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
+	}
+	return described
 }

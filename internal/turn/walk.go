@@ -2,159 +2,210 @@ package turn
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn/flow"
 )
 
 const handoffMessage = "I have asked a person from the team to join this chat."
 
-// implicitFlow is the graph of an agent without nodes that is run as a flow.
+// implicitFlow is the graph of an agent that has no nodes and is run as a flow.
 var implicitFlow = flow.Graph{{ID: "start", Type: flow.TypeStart}}
 
-// A walker takes a turn through a flow, until it must wait for the user, a timer
-// or a review. The model answers at most once in a turn.
+// timeoutEvents are the triggers that leave a wait node by its timeout edge.
+var timeoutEvents = []string{session.TriggerTimer, "wait_skipped", "no_response", "invite_ignored"}
+
+// A walker takes a turn through a flow, until it must wait for the user, a timer or a
+// review. The model answers at most once in a turn.
 type walker struct {
-	*run
-	graph flow.Graph
-	// event is what the turn was started by; "" if it goes on from a review.
-	event string
-	// owed means that the turn has a user's message or a review's result to reply to.
-	owed bool
+	contacts Contacts
+	setup    *setup
+	recorder *recorder
+	report   *report
+	writer   *replyWriter
+	models   *modelCaller
+	toolbox  *toolbox
+	calls    *toolCaller
+	answerer *answerer
+
+	// blockedBy is the reason why the start node did not let the session in, if it did not.
+	blockedBy string
 }
 
-func (r *run) walk() error {
-	w := &walker{run: r, graph: r.agent.Nodes, event: cmp.Or(r.turn.Input.Trigger, flow.EventMessage)}
-	if len(w.graph) == 0 {
-		w.graph = implicitFlow
+func (w *walker) graph() flow.Graph {
+	if len(w.setup.agent.Nodes) == 0 {
+		return implicitFlow
 	}
-	if r.turn.Resumed {
-		w.event = ""
-	}
-	w.owed = r.turn.Resumed || w.event == flow.EventMessage
+	return w.setup.agent.Nodes
+}
 
-	place := r.session.Flow
-	node := w.graph.Node(place.Node)
-	entering := place.Rewound
-	if node == nil { // the flow has not begun, or has lost the node since
-		node = &w.graph[0]
+// event returns what started the turn, or "" if the turn goes on after a review.
+func (w *walker) event() string {
+	if w.setup.turn.Resumed {
+		return ""
+	}
+	return cmp.Or(w.setup.turn.Input.Trigger, flow.EventMessage)
+}
+
+func (w *walker) walk(ctx context.Context) error {
+	graph := w.graph()
+	stored := w.recorder.session.Flow
+	node := graph.Node(stored.Node)
+	entering := stored.Rewound
+
+	if node == nil { // the flow has not begun, or its node has been removed since
+		node = &graph[0]
 		entering = true
-		if refusal, err := w.refusal(node); refusal != "" || err != nil {
-			r.blocked = refusal
+		if err := w.checkStart(ctx, node); err != nil || w.blockedBy != "" {
 			return err
 		}
 	}
+
 	for {
-		r.report.Nodes = append(r.report.Nodes, node.ID)
+		w.report.Nodes = append(w.report.Nodes, node.ID)
 		if entering {
 			w.enter(node)
 		}
-		next, err := w.leave(node, entering, place)
-		if err != nil || len(r.reviews) > 0 {
+		next, err := w.runNode(ctx, node, entering, stored)
+		if err != nil || w.calls.awaitsReview() {
 			return err
 		}
 		if next == "" {
-			break
+			return w.answerIfUnanswered(ctx, node, entering)
 		}
-		node = w.graph.Node(next)
+
+		node = graph.Node(next)
 		entering = true
-		if node.Answers() && r.answered {
+		if node.Answers() && w.writer.answered {
 			w.enter(node) // it answers the next message
-			break
+			return nil
 		}
-		if len(r.report.Nodes) > 2*flow.MaxNodes {
+		if len(w.report.Nodes) > 2*flow.MaxNodes {
 			return errors.New("the flow went round without waiting")
 		}
 	}
-	// A message that finds the flow with nowhere to go is still answered.
-	deadEnd := (node.Type == flow.TypeCondition || node.Type == flow.TypeAction) && r.out.empty()
-	if w.owed && !r.answered && (!entering || deadEnd) {
-		return r.answer(nil)
-	}
-	return nil
 }
 
-// timerIsStale reports whether the turn is for the timer of a wait node that the
-// agent has lost since. The user must then hear nothing.
-func (r *run) timerIsStale() bool {
-	if r.turn.Input.Trigger != session.TriggerTimer || r.turn.Resumed || !r.session.Flow.Waits {
+// answerIfUnanswered lets the model reply to a message, or to a review's result, that
+// found the flow with nowhere to go. node is where the flow has stopped.
+func (w *walker) answerIfUnanswered(ctx context.Context, node *flow.Node, justEntered bool) error {
+	needsAnswer := w.setup.turn.Resumed || w.event() == flow.EventMessage
+	if !needsAnswer || w.writer.answered {
+		return nil
+	}
+	silentNode := node.Type == flow.TypeCondition || node.Type == flow.TypeAction
+	deadEnd := silentNode && w.writer.output.empty()
+	if justEntered && !deadEnd {
+		return nil
+	}
+	return w.answerer.answer(ctx, nil)
+}
+
+// timerIsStale reports whether the turn is for the timer of a wait node that has been
+// removed from the agent since. The user must then hear nothing.
+func (w *walker) timerIsStale() bool {
+	turn := &w.setup.turn
+	stored := &w.recorder.session.Flow
+	if turn.Input.Trigger != session.TriggerTimer || turn.Resumed || !stored.Waits {
 		return false
 	}
-	node := flow.Graph(r.agent.Nodes).Node(r.session.Flow.Node)
+	node := flow.Graph(w.setup.agent.Nodes).Node(stored.Node)
 	return node == nil || node.Type != flow.TypeWait
 }
 
-func (w *walker) refusal(start *flow.Node) (string, error) {
+// checkStart sets blockedBy if the start node refuses the turn's event or the contact's tags.
+func (w *walker) checkStart(ctx context.Context, start *flow.Node) error {
 	var tags []string
 	if len(start.Tags) > 0 {
-		contact, _, err := w.CRM.SessionContact(w.ctx, w.scope())
+		contact, err := w.contacts.Find(ctx, w.toolbox.scope())
 		if err != nil {
-			return "", err
+			return err
 		}
 		tags = contact.Tags
 	}
-	event := cmp.Or(w.event, flow.EventMessage)
+	event := cmp.Or(w.event(), flow.EventMessage)
 	if event == session.TriggerStart {
 		event = "chat_started"
 	}
-	return start.Refusal(event, tags), nil
+	w.blockedBy = start.Refusal(event, tags)
+	return nil
 }
 
-// enter does what a node does on arrival.
+// enter does what a node does when the flow arrives at it.
 func (w *walker) enter(node *flow.Node) {
-	entered := &session.NodeEntered{NodeID: node.ID, TurnID: w.turn.ID, Waits: node.Type == flow.TypeWait}
+	entered := &session.NodeEntered{NodeID: node.ID, TurnID: w.setup.turn.ID, Waits: node.Type == flow.TypeWait}
 	if node.Timeout != 0 {
 		entered.Until = time.Now().Add(time.Duration(node.Timeout)).UTC()
 	}
-	w.deferred = append(w.deferred, entered)
+	w.recorder.queue(entered)
+
 	message := node.Message
 	switch node.Type {
 	case flow.TypeHandoff:
-		w.deferred = append(w.deferred, &session.HandoffRequested{Reason: cmp.Or(node.Name, node.ID)})
-		if !w.answered {
+		w.recorder.queue(&session.HandoffRequested{Reason: cmp.Or(node.Name, node.ID)})
+		if !w.writer.answered {
 			message = cmp.Or(message, handoffMessage)
 		}
 	case flow.TypeEnd:
-		w.deferred = append(w.deferred, &session.Completed{})
+		w.recorder.queue(&session.Completed{})
 	}
-	w.say(w.variables.Fill(message))
+	w.writer.say(w.setup.variables.Fill(message))
 }
 
-// leave runs a node and returns the next one, or "" to stay. place is the flow's
-// stored position, which counts only where the node was not just entered.
-func (w *walker) leave(node *flow.Node, entering bool, place session.Flow) (string, error) {
+// runNode runs a node, and returns the id of the next one, or "" to stay. stored is the
+// flow's position when the turn began, which matters only if the node was not just entered.
+func (w *walker) runNode(ctx context.Context, node *flow.Node, justEntered bool, stored session.Flow) (string, error) {
 	switch {
 	case node.Answers():
-		if err := w.answer(node); err != nil || len(w.reviews) > 0 {
+		if err := w.answerer.answer(ctx, node); err != nil || w.calls.awaitsReview() {
 			return "", err
 		}
-		return w.route(node)
+		return w.route(ctx, node)
 	case node.Type == flow.TypeStart:
-		return w.route(node)
+		return w.route(ctx, node)
 	case node.Type == flow.TypeCondition:
-		contact, _, err := w.CRM.SessionContact(w.ctx, w.scope())
-		if err != nil {
-			return "", err
-		}
-		next, problems := node.Branch(w.variables.Values(), contact.Values())
-		w.note(problems...)
-		return next, nil
+		return w.branch(ctx, node)
 	case node.Type == flow.TypeAction:
-		if entering || !place.Acted {
-			if err := w.act(node); err != nil {
+		if justEntered || !stored.Acted {
+			if err := w.act(ctx, node); err != nil {
 				return "", err
 			}
 		}
 		return node.Next(""), nil
-	case entering || w.event == "" || place.EnteredBy == w.turn.ID:
+	}
+
+	// Any other node waits, and only the input of a later turn moves the flow on.
+	enteredByThisTurn := justEntered || stored.EnteredBy == w.setup.turn.ID
+	switch {
+	case enteredByThisTurn || w.event() == "":
 		return "", nil
-	case node.Type == flow.TypeWait && slices.Contains([]string{session.TriggerTimer, "wait_skipped", "no_response", "invite_ignored"}, w.event):
+	case node.Type != flow.TypeWait:
+		return node.Next(""), nil
+	case slices.Contains(timeoutEvents, w.event()):
 		return node.Next(flow.OnTimeout), nil
-	case node.Type == flow.TypeWait:
+	default:
 		return node.Next(flow.OnReply), nil
 	}
-	return node.Next(""), nil
+}
+
+// branch returns the node that a condition node leads to.
+func (w *walker) branch(ctx context.Context, node *flow.Node) (string, error) {
+	contact, err := w.contacts.Find(ctx, w.toolbox.scope())
+	if err != nil {
+		return "", err
+	}
+	next, problems := node.Branch(w.setup.variables.Values(), contact.Values)
+	w.report.note(problems...)
+	return next, nil
+}
+
+// act calls an action node's tool.
+func (w *walker) act(ctx context.Context, node *flow.Node) error {
+	action := model.Call{Name: node.Native, Arguments: string(w.setup.variables.FillArgs(node.Args))}
+	return w.calls.runAction(ctx, node.ID, action, w.toolbox.native(node.Native))
 }

@@ -1,0 +1,32 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/tools"
+	"github.com/turnway/turnway/internal/tools/crm"
+	"github.com/turnway/turnway/internal/turn"
+	"github.com/turnway/turnway/stream"
+)
+
+// crmContacts implements turn.Contacts with the built-in CRM.
+type crmContacts struct {
+	crm *crm.Service
+}
+
+func (c crmContacts) Find(ctx context.Context, scope tools.Scope) (turn.Contact, error) {
+	contact, _, err := c.crm.SessionContact(ctx, scope)
+	if err != nil {
+		return turn.Contact{}, err
+	}
+	return turn.Contact{Tags: contact.Tags, Values: contact.Values()}, nil
+}
+
+func (c crmContacts) ForgetSession(key stream.Key) []db.Statement {
+	return crm.Forgetting(key)
+}
+
+func (c crmContacts) ForgetAgent(ctx context.Context, account, agentID string) error {
+	return c.crm.ForgetAgent(ctx, account, agentID)
+}
