@@ -1,4 +1,3 @@
-GOLANGCI_LINT := bin/golangci-lint-v2.15.0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 GOOS ?= $(shell go env GOOS)
 GOARCH ?= $(shell go env GOARCH)
@@ -6,10 +5,19 @@ ARCHIVE := turnway-$(VERSION)-$(GOOS)-$(GOARCH)
 NODE_PACKAGES := web $(patsubst %/package.json,%,$(wildcard bench/node/package.json))
 GO_MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
 
-.PHONY: help build test test-race test-bench test-web lint check web bench bench-quick fault soak dist
+# Tools are installed outside the clone, so that every clone shares them.
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/turnway-tools/$(shell go env GOVERSION)
+GOLANGCI_LINT := $(TOOLS)/golangci-lint@v2.15.0/golangci-lint
+APIDIFF := $(TOOLS)/apidiff@v0.0.0-20261211212107-2c960c75c82f/apidiff
+
+# The race detector leaves out SQLite's own code, which is C translated to Go and is many times slower under it.
+RACE_FLAGS := -race -gcflags=modernc.org/...=-race=false -timeout=30m
+
+.PHONY: help build test test-race race-flags test-bench test-web fresh-bundles lint lint-go lint-web apidiff check
+.PHONY: node-modules web bench bench-quick fault soak dist
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/turnway
 	CGO_ENABLED=0 go build -o bin/turnway ./cmd/turnway
@@ -17,22 +25,38 @@ build: ## Build bin/turnway
 test: ## Run the Go tests
 	go test ./...
 
+# The flags go in GOFLAGS so that they also reach the server that the tests build.
 test-race: ## Run them with the race detector, and fail where a server is missing
-	TURNWAY_TEST_REQUIRE_SERVERS=1 go test -race -timeout=30m ./...
+	TURNWAY_TEST_REQUIRE_SERVERS=1 GOFLAGS="$$(go env GOFLAGS) $(RACE_FLAGS)" go test ./...
+
+race-flags:
+	@echo $(RACE_FLAGS)
 
 test-bench: ## Test the benchmark's own code
 	for module in $(filter-out .,$(GO_MODULES)); do go test -C $$module ./... || exit; done
 
-test-web: web ## Check that the bundles are fresh, and run the browser tests
-	git diff --exit-code --stat internal/api/web/dist
-	npm --prefix web test
+test-web: web/node_modules ## Run the browser tests
+	go build -buildvcs=false -ldflags='-s -w' -o bin/turnway-test ./cmd/turnway
+	TURNWAY_TEST_BINARY=$(CURDIR)/bin/turnway-test npm --prefix web test
 
-lint: $(GOLANGCI_LINT) $(NODE_PACKAGES:%=%/node_modules) ## Run gofmt, go vet, golangci-lint, ESLint and tsc
+fresh-bundles: web ## Check that the committed bundles match their source
+	git diff --exit-code --stat internal/api/web/dist
+
+lint: lint-go lint-web ## Run gofmt, go vet, golangci-lint, ESLint and tsc
+
+lint-go: $(GOLANGCI_LINT)
 	@unformatted=$$(git ls-files '*.go' | xargs gofmt -l); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
-	for module in $(GO_MODULES); do (cd $$module && go vet ./... && $(CURDIR)/$(GOLANGCI_LINT) run) || exit; done
+	for module in $(GO_MODULES); do (cd $$module && go vet ./... && $(GOLANGCI_LINT) run) || exit; done
+
+lint-web: node-modules
 	for package in $(NODE_PACKAGES); do npm --prefix $$package run lint && npm --prefix $$package run typecheck || exit; done
 
-check: lint test-race test-bench test-web ## All that CI runs
+apidiff: $(APIDIFF) ## Check that the public Go packages are compatible with each release
+	.ci/apidiff $(APIDIFF)
+
+check: fresh-bundles lint apidiff test-race test-bench test-web ## All that CI runs
+
+node-modules: $(NODE_PACKAGES:%=%/node_modules)
 
 web: web/node_modules ## Rebuild the widget's and Agent Manager's bundles
 	npm --prefix web run build
@@ -55,10 +79,12 @@ dist: ## Pack the binary, the manual and deploy/ into dist/
 	cp -R README.md LICENSE docs deploy dist/$(ARCHIVE)/
 	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
 
-$(GOLANGCI_LINT):
-	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(patsubst bin/golangci-lint-%,%,$@)
-	mv bin/golangci-lint $@
+$(TOOLS)/golangci-lint@%/golangci-lint:
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+
+$(TOOLS)/apidiff@%/apidiff:
+	GOBIN=$(@D) go install golang.org/x/exp/cmd/apidiff@$*
 
 %/node_modules: %/package-lock.json
-	npm --prefix $* ci
+	npm --prefix $* ci --prefer-offline --no-audit --no-fund
 	touch $@

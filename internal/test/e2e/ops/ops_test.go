@@ -20,7 +20,10 @@ import (
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
-const deploy = "../../../../deploy/"
+const (
+	repository = "../../../../"
+	deploy     = repository + "deploy/"
+)
 
 type object = gt.Object
 
