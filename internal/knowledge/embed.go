@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/binary"
 	"errors"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -208,14 +207,4 @@ func (b *Base) noteOutage(ctx context.Context, err error) {
 		b.outageUntil.Store(time.Now().Add(outagePause).UnixNano())
 		b.log.Warn("embeddings are unavailable; searching by keywords until they return", "error", err)
 	}
-}
-
-// unit scales a vector to length 1, in place.
-func unit(vector []float32) []float32 {
-	if length := float32(math.Sqrt(float64(dot(vector, vector)))); length > 0 {
-		for i := range vector {
-			vector[i] /= length
-		}
-	}
-	return vector
 }

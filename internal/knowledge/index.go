@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
-	"gonum.org/v1/gonum/blas/gonum"
 )
 
 const (
@@ -162,9 +161,6 @@ func (ix *index) byMeaning(query []float32, scope []bool, limit int) (best []hit
 	}
 	return best
 }
-
-// dot takes vectors of one length. BLAS has it in vector instructions.
-func dot(a, b []float32) float32 { return gonum.Implementation{}.Sdot(len(a), a, 1, b, 1) }
 
 // keepBest adds h to a ranking of at most limit hits. Earlier hits win ties.
 func keepBest(best []hit, h hit, limit int) []hit {

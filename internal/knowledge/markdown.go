@@ -1,126 +1,85 @@
 package knowledge
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/yuin/goldmark/ast"
 )
 
-func readText(text string, o *outline) error {
-	var lines []string
-	for line := range strings.Lines(text + "\n\n") {
-		line = strings.TrimSpace(line)
-		if line != "" {
-			lines = append(lines, line)
-			continue
-		}
-		o.block(strings.Join(lines, "\n"))
-		lines = lines[:0]
-	}
-	return nil
+// A markdownReader adds a document's blocks to an outline, with their text as it was written.
+type markdownReader struct {
+	outline     *outline
+	definitions linkDefinitions
+	lines       []string // the lines since the last blank line or heading
 }
 
-var (
-	atxHeading     = regexp.MustCompile(`^ {0,3}(#{1,6})[ \t]+(.*?)(?:[ \t]+#+)?$`)
-	linkDefinition = regexp.MustCompile(`^ {0,3}\[([^\[\]^]{1,200})\]:[ \t]*\S+(?:[ \t]+["'(].*)?$`)
-	linkLabel      = regexp.MustCompile(`\[([^\[\]]+)\]`)
-	frontMatterKey = regexp.MustCompile(`^([\w-]+)[ \t]*[:=][ \t]*(.*)`)
-)
-
-// readMarkdown finds headings and blocks, and keeps their text as it was written.
 func readMarkdown(text string, o *outline) error {
-	var (
-		lines       []string
-		fence       string
-		inComment   bool
-		definitions = map[string]string{}
-	)
-	endBlock := func() {
-		o.block(strings.Join(lines, "\n"))
-		lines = lines[:0]
-	}
-	for line := range strings.Lines(readFrontMatter(text, o)) {
-		line = strings.TrimRight(line, " \t\n")
-		trimmed := strings.TrimSpace(line)
-		switch {
-		case fence != "":
-			lines = append(lines, line)
-			if strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == "" {
-				fence = ""
-			}
-		case inComment || strings.HasPrefix(trimmed, "<!--"):
-			_, rest, closed := strings.Cut(trimmed, "-->")
-			inComment = !closed
-			if rest != "" {
-				lines = append(lines, rest)
-			}
-		case strings.HasPrefix(trimmed, "~~~") || strings.HasPrefix(trimmed, "```") && !strings.Contains(strings.TrimLeft(trimmed, "`"), "`"):
-			fence = trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, trimmed[:1]))]
-			lines = append(lines, line)
-		case trimmed == "":
-			endBlock()
-		case len(lines) == 1 && strings.Trim(trimmed, "=") == "":
-			o.heading(1, lines[0])
-			lines = lines[:0]
-		case len(lines) == 1 && len(trimmed) > 1 && strings.Trim(trimmed, "-") == "":
-			o.heading(2, lines[0])
-			lines = lines[:0]
-		case trimmed[0] == '#' && atxHeading.MatchString(line):
-			endBlock()
-			match := atxHeading.FindStringSubmatch(line)
-			o.heading(len(match[1]), match[2])
-		case trimmed[0] == '[' && len(line) <= maxLink && strings.ContainsAny(line, "/@") && linkDefinition.MatchString(line):
-			definitions[strings.ToLower(linkDefinition.FindStringSubmatch(line)[1])] = trimmed
-		default:
-			lines = append(lines, line)
+	r := &markdownReader{outline: o, definitions: linkDefinitions{}}
+	for block := range markdownBlocks(readFrontMatter(text, o)) {
+		if o.full() {
+			return errTooLarge
 		}
+		r.addBlock(block)
 	}
-	endBlock()
+
+	r.endBlock()
 	o.closeSections(0)
-	if len(definitions) > 0 {
-		addDefinitions(o, definitions)
-	}
+	r.definitions.addTo(o)
 	return nil
 }
 
-// addDefinitions gives each passage the definitions of its reference links.
-func addDefinitions(o *outline, definitions map[string]string) {
-	for _, p := range o.passages {
-		var added strings.Builder
-		seen := map[string]bool{}
-		for _, match := range linkLabel.FindAllStringSubmatch(p.text, -1) {
-			if label := strings.ToLower(match[1]); definitions[label] != "" && !seen[label] {
-				seen[label] = true
-				added.WriteString("\n" + definitions[label])
-			}
-		}
-		o.size += added.Len()
-		if added.Len() > 0 && !o.full() {
-			p.text += "\n" + added.String()
+func (r *markdownReader) addBlock(block markdownBlock) {
+	switch node := block.node.(type) {
+	case *ast.Heading:
+		r.addHeading(node, block)
+	case *ast.FencedCodeBlock:
+		r.addCode(block.text)
+	case *ast.HTMLBlock:
+		_, afterComment, _ := strings.Cut(block.text, "-->")
+		r.addProse(strings.TrimPrefix(strings.TrimLeft(afterComment, " \t"), "\n"))
+	default:
+		r.addProse(block.text)
+	}
+}
+
+func (r *markdownReader) addHeading(heading *ast.Heading, block markdownBlock) {
+	// Dashes under several lines are nearly always meant as a rule under a paragraph or a list.
+	if heading.Lines().Len() != 1 {
+		r.addProse(block.text)
+		return
+	}
+	r.endBlock()
+	r.outline.heading(heading.Level, string(heading.Lines().Value(block.source)))
+}
+
+// addCode keeps a code block's blank lines, so that they do not split it.
+func (r *markdownReader) addCode(text string) {
+	code := strings.TrimRight(text, " \t\n")
+	for line := range strings.Lines(code) {
+		r.addLine(line)
+	}
+
+	blankLineFollows := strings.Count(text[len(code):], "\n") > 1
+	if blankLineFollows {
+		r.endBlock()
+	}
+}
+
+func (r *markdownReader) addProse(text string) {
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) == "" {
+			r.endBlock()
+		} else if !r.definitions.read(line) {
+			r.addLine(line)
 		}
 	}
 }
 
-// readFrontMatter takes the title and URL from a leading block of keys, and
-// returns what follows it.
-func readFrontMatter(text string, o *outline) string {
-	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \n"), "\n")
-	mark := strings.TrimSpace(first)
-	if mark != "---" && mark != "+++" {
-		return text
-	}
-	keys, body, closed := strings.Cut(rest, "\n"+mark)
-	if !closed || !frontMatterKey.MatchString(strings.TrimSpace(keys)) {
-		return text
-	}
-	for line := range strings.Lines(keys) {
-		if match := frontMatterKey.FindStringSubmatch(line); match != nil {
-			switch value := strings.Trim(match[2], `"' `); strings.ToLower(match[1]) {
-			case "title":
-				o.title = value
-			case "url":
-				o.url = webURL(value)
-			}
-		}
-	}
-	return body
+func (r *markdownReader) addLine(line string) {
+	r.lines = append(r.lines, strings.TrimRight(line, " \t\n"))
+}
+
+func (r *markdownReader) endBlock() {
+	r.outline.block(strings.Join(r.lines, "\n"))
+	r.lines = r.lines[:0]
 }

@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -149,31 +151,22 @@ func beginning(word string) string {
 	return ""
 }
 
-// stem removes English endings, and the final vowels and plurals of its neighbours.
+// stem reduces a word in the Latin alphabet to the part that its forms share.
 func stem(word string) string {
 	if word[0] >= utf8.RuneSelf {
 		return word
 	}
-	cut := func(suffix string, keep int) bool {
-		rest, ok := strings.CutSuffix(word, suffix)
-		ok = ok && len(rest) >= keep
-		if ok {
-			word = rest
-		}
-		return ok
+
+	// Spanish, Italian and Portuguese inflect by a final vowel, which an English stemmer would keep.
+	const shortestStem = 4
+	last := len(strings.TrimSuffix(word, "s")) - 1
+	if last >= shortestStem && strings.IndexByte("aio", word[last]) >= 0 {
+		return word[:last]
 	}
-	if cut("ies", 3) || cut("ied", 3) {
-		word += "y"
-	} else if !strings.HasSuffix(word, "ss") && !strings.HasSuffix(word, "us") {
-		cut("s", 3)
-	}
-	if cut("ing", 3) || cut("ed", 3) {
-		if n := len(word); n > 3 && word[n-1] == word[n-2] && !strings.Contains("lsz", word[n-1:]) {
-			word = word[:n-1]
-		}
-	}
-	_ = cut("e", 3) || cut("a", 4) || cut("i", 4) || cut("o", 4)
-	return word
+
+	stemmer := snowballstem.NewEnv(word)
+	english.Stem(stemmer)
+	return stemmer.Current()
 }
 
 // commonWords say nothing of a topic. In other languages, ranking alone plays them down.
