@@ -20,32 +20,29 @@ type row struct {
 
 // readCSV makes a passage of each row, as "column: value" lines.
 func readCSV(text string, o *outline) error {
-	var separator rune
-	if first, rest, _ := strings.Cut(text, "\n"); len(first) == len("sep=;") && strings.HasPrefix(first, "sep=") { // Excel's hint
-		separator = rune(first[4])
-		text = "\n" + rest
-	} else {
-		separator = findSeparator(text)
-	}
+	text, separator := takeSeparator(text)
 	rows, err := readRows(text, separator, maxPassages+sampleRows)
 	if err != nil || len(rows) == 0 {
 		return err
 	}
-	at := findHeader(rows)
-	if at == len(rows)-1 { // no row follows, so it is no header
-		at++
+
+	headerIndex := findHeader(rows)
+	if headerIndex == len(rows)-1 { // no row follows, so it is no header
+		headerIndex++
 	}
-	for _, r := range rows[:at] {
+	for _, r := range rows[:headerIndex] {
 		o.block(strings.Join(r.cells, " "))
 	}
 	o.flush()
-	if at == len(rows) {
+	if headerIndex == len(rows) {
 		return nil
 	}
-	header := rows[at]
-	for _, r := range rows[at+1:] {
+
+	header := rows[headerIndex]
+	for _, r := range rows[headerIndex+1:] {
 		if len(r.cells) > len(header.cells) {
-			return fmt.Errorf("line %d has %d values, but the header on line %d names %d columns; put quotes around a value that holds %q",
+			return fmt.Errorf(
+				"line %d has %d values, but the header on line %d names %d columns; put quotes around a value that holds %q",
 				r.line, len(r.cells), header.line, len(header.cells), separator)
 		}
 		if !slices.Equal(r.cells, header.cells) && !o.full() {
@@ -55,9 +52,21 @@ func readCSV(text string, o *outline) error {
 	return nil
 }
 
+// takeSeparator returns the separator, and the text without Excel's hint, such as "sep=;".
+func takeSeparator(text string) (string, rune) {
+	first, rest, _ := strings.Cut(text, "\n")
+	hint, hasHint := strings.CutPrefix(first, "sep=")
+	if hasHint && len(hint) == 1 {
+		return "\n" + rest, rune(hint[0]) // the blank line keeps the lines' numbers
+	}
+	return text, findSeparator(text)
+}
+
 func addRow(o *outline, columns, cells []string) {
 	var lines []string
-	var title, first, url string
+	var title string
+	var first string
+	var url string
 	for i, cell := range cells {
 		if cell == "" {
 			continue
@@ -89,6 +98,7 @@ func readRows(text string, separator rune, limit int) (rows []row, err error) {
 		r.TrimLeadingSpace = separator != '\t'
 		return r
 	}
+
 	for r := open(text, false); len(rows) < limit; {
 		start := r.InputOffset()
 		line := 0
@@ -97,7 +107,8 @@ func readRows(text string, separator rune, limit int) (rows []row, err error) {
 			// A quote within a value, as in 5" screen, is harmless. One left open is not.
 			line = bad.StartLine
 			if !errors.Is(err, csv.ErrBareQuote) {
-				return rows, fmt.Errorf(`line %d has a quoted value that does not end properly; write a quote inside one as ""`, line)
+				return rows, fmt.Errorf(
+					`line %d has a quoted value that does not end properly; write a quote inside one as ""`, line)
 			}
 			cells, err = open(text[start:r.InputOffset()], true).Read()
 		} else if err == nil {
@@ -105,41 +116,48 @@ func readRows(text string, separator rune, limit int) (rows []row, err error) {
 		}
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return rows, err
 		}
-		width := 0
-		for i := range cells {
-			cells[i] = strings.TrimSpace(cells[i])
-			if cells[i] != "" {
-				width = i + 1
-			}
-		}
-		if width > 0 {
-			rows = append(rows, row{line, cells[:width]})
+
+		if trimmed := trimCells(cells); len(trimmed) > 0 {
+			rows = append(rows, row{line, trimmed})
 		}
 	}
 	return rows, nil
 }
 
+// trimCells trims each cell in place, and drops the empty ones at the end.
+func trimCells(cells []string) []string {
+	width := 0
+	for i := range cells {
+		cells[i] = strings.TrimSpace(cells[i])
+		if cells[i] != "" {
+			width = i + 1
+		}
+	}
+	return cells[:width]
+}
+
 // findSeparator takes the one under which most rows fit a header. Commas come
 // last, as prose is full of them.
 func findSeparator(text string) rune {
-	best := '\x1F'
-	most := 0 // a file of one column has none
+	best := '\x1F' // for a file of one column, a character that no text has
+	most := 0
 	for _, separator := range "\t;|," {
-		rows, _ := readRows(text, separator, sampleRows) // the rows before a fault still tell
+		rows, _ := readRows(text, separator, sampleRows) // the rows before an error are enough to judge by
 		if len(rows) == 0 {
 			continue
 		}
-		at := findHeader(rows)
+		headerIndex := findHeader(rows)
 		fitting := 0
-		for _, r := range rows[at:] {
-			if len(r.cells) > 1 && len(r.cells) <= len(rows[at].cells) {
+		for _, r := range rows[headerIndex:] {
+			if len(r.cells) > 1 && len(r.cells) <= len(rows[headerIndex].cells) {
 				fitting++
 			}
 		}
-		if fitting > most && (fitting > at || fitting > 1) {
+		if fitting > most && (fitting > headerIndex || fitting > 1) {
 			best = separator
 			most = fitting
 		}
@@ -160,7 +178,9 @@ func findHeader(rows []row) int {
 		}
 	}
 	for i, r := range rows[:len(rows)-1] {
-		if width := len(r.cells); width >= usual || 2*width > usual && rows[i+1].line == r.line+1 {
+		width := len(r.cells)
+		blankLineBelow := rows[i+1].line != r.line+1
+		if width >= usual || (2*width > usual && !blankLineBelow) {
 			return i
 		}
 	}

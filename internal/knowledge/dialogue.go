@@ -32,7 +32,9 @@ const (
 // rank searches for the question alone, and again with the dialogue, whose subject a
 // follow-up leaves unsaid. Words cannot tell a follow-up from a change of subject in
 // every language, so the two rankings take turns.
-func (b *Base) rank(ctx context.Context, ix *index, question string, dialogue iter.Seq[Remark], scope []bool, depth int) []hit {
+func (b *Base) rank(
+	ctx context.Context, ix *index, question string, dialogue iter.Seq[Remark], scope []bool, depth int,
+) []hit {
 	var searches [][]phrase
 	if question != "" {
 		searches = append(searches, []phrase{{question, 1}})
@@ -43,6 +45,7 @@ func (b *Base) rank(ctx context.Context, ix *index, question string, dialogue it
 	if len(searches) == 0 {
 		return nil
 	}
+
 	vectors := b.embedQueries(ctx, textsOf(searches))
 	rankings := make([][]hit, len(searches))
 	for i, phrases := range searches {
@@ -51,13 +54,14 @@ func (b *Base) rank(ctx context.Context, ix *index, question string, dialogue it
 			rankings[i] = withoutWeak(rankings[i], weakestSubject)
 		}
 		if vectors != nil {
-			rankings[i] = merge(rankings[i], ix.byMeaning(vectors[i], scope, depth))
+			rankings[i] = merge(rankings[i], ix.bySimilarity(vectors[i], scope, depth))
 		}
 	}
+
 	if len(rankings) > 1 && ix.refersBack(question) {
 		slices.Reverse(rankings)
 	}
-	return alternate(rankings)
+	return interleave(rankings)
 }
 
 // recentPhrases returns the user's last messages, the latest first, and then the last reply.
@@ -72,7 +76,7 @@ func recentPhrases(dialogue iter.Seq[Remark]) (phrases []phrase) {
 		switch {
 		case !remark.FromUser && len(phrases) == 0 && reply == "":
 			reply = text
-		case remark.FromUser && namesSomething(text):
+		case remark.FromUser && hasKeyword(text):
 			phrases = append(phrases, phrase{text, weight})
 			weight *= earlierShare
 		}
@@ -86,9 +90,9 @@ func recentPhrases(dialogue iter.Seq[Remark]) (phrases []phrase) {
 	return phrases
 }
 
-// namesSomething is false for a message such as "thanks".
-func namesSomething(text string) bool {
-	return slices.ContainsFunc(words(text), func(word string) bool { return !commonWords[word] })
+// hasKeyword is false for a message such as "thanks".
+func hasKeyword(text string) bool {
+	return slices.ContainsFunc(words(text), func(word string) bool { return !stopWords[word] })
 }
 
 func textsOf(searches [][]phrase) []string {
@@ -120,13 +124,13 @@ func (ix *index) refersBack(question string) bool {
 	return hasPronoun && known <= 1
 }
 
-// alternate takes the first hit of each ranking, then the second, and so on. Scores
+// interleave takes the first hit of each ranking, then the second, and so on. Scores
 // are lowered where they would otherwise rise.
-func alternate(rankings [][]hit) (all []hit) {
+func interleave(rankings [][]hit) (all []hit) {
 	longest := slices.MaxFunc(rankings, func(a, b []hit) int { return len(a) - len(b) })
 	for place := range longest {
 		for _, ranking := range rankings {
-			if place >= len(ranking) || slices.ContainsFunc(all, func(h hit) bool { return h.passage == ranking[place].passage }) {
+			if place >= len(ranking) || slices.ContainsFunc(all, ranking[place].samePassage) {
 				continue
 			}
 			next := ranking[place]

@@ -21,37 +21,45 @@ import (
 // MaxDocumentBytes is the size of the largest file.
 const MaxDocumentBytes = 10 << 20
 
-// A document does not change once it is on a shelf, but for its atomic fields.
+// A document does not change once it is in a collection, except for its atomic fields.
 type document struct {
 	Document
 	path     string
-	tick     int64 // an upload's version
+	version  int64 // an upload's, from the counter in knowledge_clock
 	passages []*passage
 	removed  atomic.Bool
 }
 
 type passage struct {
-	doc              *document
-	title, text, url string
-	terms            []termCount
-	length           int
-	vector           atomic.Pointer[[]float32] // of length 1; nil until embedded
+	doc    *document
+	title  string
+	text   string
+	url    string
+	terms  []termCount
+	length int                       // how many terms it has, repeats included
+	vector atomic.Pointer[[]float32] // of length 1; nil until embedded
 }
 
 var (
 	errFormat   = errors.New("only .md, .txt, .html, .csv and .tsv files are read; save it as one of those")
 	errEmpty    = errors.New("the file has no text")
-	errTooLarge = fmt.Errorf("the file is over the limit of %d MiB or %d passages; split it", MaxDocumentBytes>>20, maxPassages)
+	errTooLarge = fmt.Errorf("the file is over the limit of %d MiB or %d passages; split it",
+		MaxDocumentBytes>>20, maxPassages)
 )
 
 // A reader adds a file's text to an outline.
 type reader func(text string, o *outline) error
 
 var readers = map[string]reader{
-	".md": readMarkdown, ".markdown": readMarkdown, ".mdx": readMarkdown,
-	".txt": readText, ".text": readText,
-	".html": readHTML, ".htm": readHTML,
-	".csv": readCSV, ".tsv": readCSV,
+	".md":       readMarkdown,
+	".markdown": readMarkdown,
+	".mdx":      readMarkdown,
+	".txt":      readText,
+	".text":     readText,
+	".html":     readHTML,
+	".htm":      readHTML,
+	".csv":      readCSV,
+	".tsv":      readCSV,
 }
 
 func readerFor(name string, size int64) (reader, error) {
@@ -82,6 +90,7 @@ func newDocument(info Document, file string, content []byte) (*document, error) 
 		}
 		return nil, fileError{fault.New(code, "%s: %v", file, err), err}
 	}
+
 	info.Bytes = len(content)
 	info.Passages = len(passages)
 	d := &document{Document: info, path: file, passages: passages}
@@ -93,26 +102,44 @@ func newDocument(info Document, file string, content []byte) (*document, error) 
 }
 
 // A fileError matches its cause as well as the fault, without repeating it.
-type fileError struct{ shown, cause error }
+type fileError struct {
+	shown error
+	cause error
+}
 
 func (e fileError) Error() string   { return e.shown.Error() }
 func (e fileError) Unwrap() []error { return []error{e.shown, e.cause} }
 
-var plainSpacing = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n", "\u00A0", " ", "\uFEFF", "", "\u200B", "", "\u00AD", "", "\x1A", "")
+// plainSpacing makes line endings and spaces uniform, and removes invisible characters.
+var plainSpacing = strings.NewReplacer(
+	"\r\r\n", "\n",
+	"\r\n", "\n",
+	"\r", "\n",
+	"\u00A0", " ", // no-break space
+	"\uFEFF", "", // byte order mark
+	"\u200B", "", // zero-width space
+	"\u00AD", "", // soft hyphen
+	"\x1A", "", // DOS end of file
+)
+
+var errEncoding = errors.New(`the file is not UTF-8 text; save it with the UTF-8 encoding (in Excel, as "CSV UTF-8")`)
 
 func readPassages(name string, content []byte) ([]*passage, error) {
 	read, err := readerFor(name, int64(len(content)))
 	if err != nil {
 		return nil, err
 	}
+
 	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil || !utf8.Valid(content) {
-		return nil, errors.New(`the file is not UTF-8 text; save it with the UTF-8 encoding (in Excel, as "CSV UTF-8")`)
+		return nil, errEncoding
 	}
 	if before, _, found := bytes.Cut(content, []byte{0}); found {
 		line := 1 + bytes.Count(before, []byte("\n"))
-		return nil, fmt.Errorf("line %d has a NUL character, so the file is damaged or not UTF-8 text; save it again as UTF-8", line)
+		return nil, fmt.Errorf(
+			"line %d has a NUL character, so the file is damaged or not UTF-8 text; save it again as UTF-8", line)
 	}
+
 	var o outline
 	if err := read(norm.NFC.String(plainSpacing.Replace(string(content))), &o); err != nil {
 		return nil, err

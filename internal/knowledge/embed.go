@@ -2,20 +2,16 @@ package knowledge
 
 import (
 	"context"
-	"database/sql"
-	"encoding/binary"
 	"errors"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/turnway/turnway/internal/store/db"
 )
 
 const (
 	embedBatch       = 32
 	embedConcurrency = 2
-	// embedWait is how long a start or an upload waits; the work then goes on behind it.
+	// embedWait is how long a start or an upload waits; the work then goes on in the background.
 	embedWait = 3 * time.Second
 	// queryWait is how long a search waits for its question's embedding.
 	queryWait = 2 * time.Second
@@ -44,27 +40,32 @@ func (b *Base) embed(agentID string, documents []*document) <-chan struct{} {
 	if len(missing) == 0 {
 		return nil
 	}
+
 	tried := make(chan struct{})
-	b.background(func() {
-		signal := sync.OnceFunc(func() { close(tried) })
-		defer signal()
-		for wait := outagePause; ; wait = min(2*wait, time.Minute) {
-			missing = b.embedPassages(agentID, missing)
-			if len(missing) == 0 {
-				return
-			}
-			signal()
-			select {
-			case <-b.life.Done():
-				return
-			case <-time.After(wait):
-			}
-			// A batch that the provider always refuses must not hold up the rest.
-			n := min(embedBatch, len(missing))
-			missing = append(missing[n:], missing[:n]...)
-		}
-	})
+	b.background(func() { b.embedUntilDone(agentID, missing, tried) })
 	return tried
+}
+
+// embedUntilDone closes tried when it has finished, or when it first fails.
+func (b *Base) embedUntilDone(agentID string, missing []*passage, tried chan<- struct{}) {
+	signal := sync.OnceFunc(func() { close(tried) })
+	defer signal()
+	for wait := outagePause; ; wait = min(2*wait, time.Minute) {
+		missing = b.embedPassages(agentID, missing)
+		if len(missing) == 0 {
+			return
+		}
+		signal()
+
+		select {
+		case <-b.lifetime.Done():
+			return
+		case <-time.After(wait):
+		}
+		// The failed batch goes last, so that one that the provider always refuses does not hold up the rest.
+		n := min(embedBatch, len(missing))
+		missing = append(missing[n:], missing[:n]...)
+	}
 }
 
 // awaitEmbedding skips the wait just after one has run out, so that a hung
@@ -94,80 +95,34 @@ func (b *Base) embedPassages(agentID string, passages []*passage) []*passage {
 	return passages
 }
 
+// embedBatch reports whether the batch got its vectors.
 func (b *Base) embedBatch(agentID string, batch []*passage) bool {
 	select {
 	case b.embedSlots <- struct{}{}:
 		defer func() { <-b.embedSlots }()
-	case <-b.life.Done():
+	case <-b.lifetime.Done():
 		return false
 	}
 	if b.inOutage() {
 		return false
 	}
+
 	texts := make([]string, len(batch))
 	for i, p := range batch {
 		texts[i] = p.embeddedText()
 	}
-	vectors, err := b.embedder.Embed(b.life, texts)
+	vectors, err := b.embedder.Embed(b.lifetime, texts)
 	if err != nil {
-		b.noteOutage(b.life, err)
+		b.noteOutage(b.lifetime, err)
 		return false
 	}
-	var writes []db.Statement
-	for i, p := range batch {
-		vector := unit(vectors[i])
-		p.vector.Store(&vector)
-		encoded, _ := binary.Append(nil, binary.LittleEndian, vector) // float32s always encode
-		writes = append(writes, db.Statement{
-			SQL:  `INSERT INTO knowledge_embeddings (agent, document, hash, vector) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			Args: []any{agentID, p.doc.ID, b.hashOf(p), encoded},
-		})
-		if p.doc.Source == SourceUpload && (i == len(batch)-1 || batch[i+1].doc != p.doc) { // it may have been deleted meanwhile
-			writes = append(writes, db.Statement{
-				SQL: `DELETE FROM knowledge_embeddings WHERE agent = $1 AND document = $2
-					AND NOT EXISTS (SELECT 1 FROM knowledge_documents WHERE agent = $1 AND id = $2)`,
-				Args: []any{agentID, p.doc.ID},
-			})
-		}
-	}
-	if _, err := b.db.Batch(b.life, writes); err != nil && b.life.Err() == nil {
-		b.log.Warn("cannot store embeddings", "agent", agentID, "error", err)
-	}
-	return true
-}
 
-// loadVectors takes d's vectors from the cache, and drops those of its earlier versions.
-func (b *Base) loadVectors(agentID string, d *document) error {
-	byHash := map[string][]*passage{}
-	for _, p := range d.passages {
-		hash := b.hashOf(p)
-		byHash[hash] = append(byHash[hash], p)
+	for i, p := range batch {
+		vector := normalize(vectors[i])
+		p.vector.Store(&vector)
 	}
-	var outdated []db.Statement
-	const query = `SELECT hash, vector FROM knowledge_embeddings WHERE agent = $1 AND document = $2`
-	err := b.db.Rows(b.life, query, []any{agentID, d.ID}, func(rows *sql.Rows) error {
-		var hash string
-		var encoded sql.RawBytes
-		if err := rows.Scan(&hash, &encoded); err != nil {
-			return err
-		}
-		if byHash[hash] == nil {
-			outdated = append(outdated, db.Statement{
-				SQL:  `DELETE FROM knowledge_embeddings WHERE agent = $1 AND document = $2 AND hash = $3`,
-				Args: []any{agentID, d.ID, hash},
-			})
-		}
-		vector := make([]float32, len(encoded)/4)
-		_, err := binary.Decode(encoded, binary.LittleEndian, vector)
-		for _, p := range byHash[hash] {
-			p.vector.Store(&vector)
-		}
-		return err
-	})
-	if err == nil && len(outdated) > 0 {
-		_, err = b.db.Batch(b.life, outdated)
-	}
-	return err
+	b.storeVectors(agentID, batch)
+	return true
 }
 
 func (p *passage) embeddedText() string {
@@ -176,8 +131,6 @@ func (p *passage) embeddedText() string {
 	}
 	return p.title + "\n\n" + p.text
 }
-
-func (b *Base) hashOf(p *passage) string { return digest(b.embedder.Name(), p.embeddedText()) }
 
 var errSlowEmbedder = errors.New("no embedding within " + queryWait.String())
 
@@ -194,7 +147,7 @@ func (b *Base) embedQueries(ctx context.Context, texts []string) [][]float32 {
 		return nil
 	}
 	for _, vector := range vectors {
-		unit(vector)
+		normalize(vector)
 	}
 	return vectors
 }

@@ -27,10 +27,12 @@ func read(t *testing.T, name, content string) (got []string) {
 }
 
 var samples = []struct {
-	name, content string
-	want          []string
+	name    string
+	content string
+	want    []string
 }{
-	{"a.md", "---\ntitle: Café\nurl: https://s.example/a\n---\nIntro.\n\n## Returns ##\nSee [the form][f].\n<!-- a\nnote -->\n\n```\n# code\n\nx\n```\n\n" +
+	{"a.md", "---\ntitle: Café\nurl: https://s.example/a\n---\nIntro.\n\n" +
+		"## Returns ##\nSee [the form][f].\n<!-- a\nnote -->\n\n```\n# code\n\nx\n```\n\n" +
 		"Size\n----\n### Boots\nRun small.\n## Closed on Sundays\n\n[F]: https://s.example/form\n", []string{
 		"Café|https://s.example/a|Intro.",
 		"Café › Returns|https://s.example/a|See [the form][f].\n\n```\n# code\n\nx\n```\n\n[F]: https://s.example/form",
@@ -43,12 +45,14 @@ var samples = []struct {
 		menu</a>, <a href="javascript:x()">this</a>.<img src=/m.png alt=Menu><script>x()</script><p hidden>Old
 		<ul><li><p>One<li>Two</ul><table><tr><th>Size<th>cm<tr><td>S<td>90</table>
 		<details><summary>Open late?</summary>No.</details><a href=/card><p>Card</p></a>`, []string{
-		"Help › Café & bar|https://s.example/help/|See [the menu](https://s.example/menu?a=1&b=2), this.![Menu](https://s.example/m.png)\n\n- One\n- Two\n\nSize | cm\nS | 90",
+		"Help › Café & bar|https://s.example/help/|See [the menu](https://s.example/menu?a=1&b=2), this." +
+			"![Menu](https://s.example/m.png)\n\n- One\n- Two\n\nSize | cm\nS | 90",
 		"Help › Café & bar › Open late?|https://s.example/help/|No.",
 		"Help › Café & bar|https://s.example/help/|Card\n\nhttps://s.example/card",
 	}},
 	{"a.csv", "id,Name,url\n1,\"Café, \"\"big\"\"\",https://s.example/1\n2,Mug,\n", []string{
-		"Café, \"big\"|https://s.example/1|id: 1\nName: Café, \"big\"\nurl: https://s.example/1", "Mug||id: 2\nName: Mug",
+		"Café, \"big\"|https://s.example/1|id: 1\nName: Café, \"big\"\nurl: https://s.example/1",
+		"Mug||id: 2\nName: Mug",
 	}},
 }
 
@@ -59,7 +63,10 @@ func TestFormatsAsPeopleSaveThem(t *testing.T) {
 		"Windows":    func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", " \r\n") },
 		"old Mac":    func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"decomposed": norm.NFD.String,
-		"UTF-16":     func(s string) string { s, _ = utf16.String(s); return s },
+		"UTF-16": func(s string) string {
+			encoded, _ := utf16.String(s)
+			return encoded
+		},
 	} {
 		for _, sample := range samples {
 			if diff := cmp.Diff(sample.want, read(t, sample.name, save(sample.content))); diff != "" {
@@ -83,8 +90,11 @@ func TestSpreadsheets(t *testing.T) {
 	}
 	for content, want := range map[string][]string{
 		"Stock, May;\n;\nname;note\nMug;red, 5\" tall\nCup;blue, small": append([]string{"||Stock, May"}, rows...),
-		"tip\nPack light, go far\nStay dry":                             {"Pack light, go far||tip: Pack light, go far", "Stay dry||tip: Stay dry"},
-		"q,a,note\nx,1\ny,2":                                            {"x||q: x\na: 1", "y||q: y\na: 2"},
+		"tip\nPack light, go far\nStay dry": {
+			"Pack light, go far||tip: Pack light, go far",
+			"Stay dry||tip: Stay dry",
+		},
+		"q,a,note\nx,1\ny,2": {"x||q: x\na: 1", "y||q: y\na: 2"},
 	} {
 		if diff := cmp.Diff(want, read(t, "a.csv", content)); diff != "" {
 			t.Errorf("%q: %s", content, diff)
@@ -94,8 +104,10 @@ func TestSpreadsheets(t *testing.T) {
 
 func TestUnreadableFilesNameTheCause(t *testing.T) {
 	for _, c := range []struct {
-		name, content, want string
-		code                fault.Code
+		name    string
+		content string
+		want    string
+		code    fault.Code
 	}{
 		{"a.pdf", "%PDF", "only .md", fault.InvalidRequest},
 		{"a.txt", "caf\xe9", "not UTF-8", fault.InvalidRequest},

@@ -18,9 +18,9 @@ import (
 type htmlReader struct {
 	*outline
 	base   *url.URL
-	line   []byte // the block so far
+	line   []byte // the current block so far
 	blocks int    // how many have ended
-	inline int    // inside a heading, list item or cell, blocks run on
+	inline int    // how many headings, list items and cells are open; no block ends within one
 }
 
 func readHTML(text string, o *outline) error {
@@ -28,7 +28,15 @@ func readHTML(text string, o *outline) error {
 	if err != nil {
 		return fmt.Errorf("the HTML cannot be read: %w", err)
 	}
-	r := &htmlReader{outline: o}
+
+	r := &htmlReader{outline: o, base: readMetadata(root, o)}
+	r.children(root)
+	r.endBlock()
+	return nil
+}
+
+// readMetadata sets the outline's title and URL, and returns what relative links resolve against.
+func readMetadata(root *html.Node, o *outline) *url.URL {
 	var base string
 	for n := range root.Descendants() {
 		switch {
@@ -42,10 +50,8 @@ func readHTML(text string, o *outline) error {
 			base = webURL(attribute(n, "href"))
 		}
 	}
-	r.base, _ = url.Parse(cmp.Or(base, o.url)) // webURL has parsed it
-	r.children(root)
-	r.endBlock()
-	return nil
+	parsed, _ := url.Parse(cmp.Or(base, o.url)) // webURL has checked it
+	return parsed
 }
 
 func attribute(n *html.Node, key string) string {
@@ -65,18 +71,19 @@ func (r *htmlReader) children(n *html.Node) {
 			return
 		}
 		if child.Type == html.TextNode {
-			r.words(child.Data)
-		} else if child.Type == html.ElementNode && !slices.ContainsFunc(child.Attr, hides) {
+			r.writeWords(child.Data)
+		} else if child.Type == html.ElementNode && !slices.ContainsFunc(child.Attr, isHiddenAttribute) {
 			r.element(child)
 		}
 	}
 }
 
-func hides(a html.Attribute) bool { return a.Key == "hidden" && a.Val != "until-found" }
+func isHiddenAttribute(a html.Attribute) bool { return a.Key == "hidden" && a.Val != "until-found" }
 
 func (r *htmlReader) element(n *html.Node) {
 	switch n.DataAtom {
 	case atom.Head, atom.Script, atom.Style, atom.Template, atom.Noscript, atom.Svg, atom.Nav, atom.Select:
+		// These hold no text of the page's own.
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		r.headingElement(n, int(n.Data[1]-'0'))
 	case atom.Summary:
@@ -93,10 +100,10 @@ func (r *htmlReader) element(n *html.Node) {
 		if target := r.resolve(attribute(n, "src")); target != "" {
 			r.write("![" + noBrackets.Replace(attribute(n, "alt")) + "](" + target + ")")
 		} else {
-			r.words(attribute(n, "alt"))
+			r.writeWords(attribute(n, "alt"))
 		}
 	case atom.Iframe, atom.Video, atom.Source:
-		r.words(" " + r.resolve(attribute(n, "src")) + " ")
+		r.writeWords(" " + r.resolve(attribute(n, "src")) + " ")
 		if n.DataAtom == atom.Video {
 			r.children(n)
 		}
@@ -105,7 +112,7 @@ func (r *htmlReader) element(n *html.Node) {
 	case atom.Li:
 		r.newLine()
 		r.write("- ")
-		r.runOn(n)
+		r.inlineChildren(n)
 	case atom.Tr, atom.Dt, atom.Dd:
 		r.newLine()
 		r.children(n)
@@ -119,8 +126,9 @@ func (r *htmlReader) element(n *html.Node) {
 			}
 		}
 		r.endBlock()
-	case atom.P, atom.Div, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer, atom.Aside, atom.Blockquote,
-		atom.Ul, atom.Ol, atom.Dl, atom.Table, atom.Figure, atom.Figcaption, atom.Address, atom.Hr, atom.Form, atom.Button:
+	case atom.P, atom.Div, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer, atom.Aside,
+		atom.Blockquote, atom.Ul, atom.Ol, atom.Dl, atom.Table, atom.Figure, atom.Figcaption,
+		atom.Address, atom.Hr, atom.Form, atom.Button:
 		r.endBlock()
 		r.children(n)
 		r.endBlock()
@@ -136,7 +144,7 @@ var noBrackets = strings.NewReplacer("[", "(", "]", ")", "\n", " ")
 
 func (r *htmlReader) headingElement(n *html.Node, level int) {
 	r.endBlock()
-	r.runOn(n)
+	r.inlineChildren(n)
 	if r.inline == 0 {
 		r.heading(level, strings.Join(strings.Fields(string(r.line)), " "))
 		r.line = r.line[:0]
@@ -145,9 +153,9 @@ func (r *htmlReader) headingElement(n *html.Node, level int) {
 
 func (r *htmlReader) cell(n *html.Node) {
 	if len(r.line) > 0 && r.line[len(r.line)-1] != '\n' {
-		r.words(" | ")
+		r.writeWords(" | ")
 	}
-	r.runOn(n)
+	r.inlineChildren(n)
 }
 
 func (r *htmlReader) link(n *html.Node) {
@@ -158,14 +166,19 @@ func (r *htmlReader) link(n *html.Node) {
 	if target == "" {
 		return
 	}
-	if blocks != r.blocks || start > len(r.line) || bytes.Contains(r.line[start:], []byte("](")) {
-		r.words(" " + target + " ") // it is around whole blocks or a picture
+
+	// A link around whole blocks or a picture has no label, so its address follows them.
+	aroundBlocks := blocks != r.blocks || start > len(r.line)
+	if aroundBlocks || bytes.Contains(r.line[start:], []byte("](")) {
+		r.writeWords(" " + target + " ")
 		return
 	}
+
 	label := string(r.line[start:])
 	trimmed := strings.TrimSpace(label)
 	before, after, _ := strings.Cut(label, trimmed)
-	r.line = append(r.line[:start], before+"["+noBrackets.Replace(cmp.Or(trimmed, "link"))+"]("+target+")"+after...)
+	link := "[" + noBrackets.Replace(cmp.Or(trimmed, "link")) + "](" + target + ")"
+	r.line = append(r.line[:start], before+link+after...)
 }
 
 // resolve returns a target that a user could open from a chat, or "".
@@ -184,7 +197,7 @@ func (r *htmlReader) resolve(target string) string {
 	return strings.ReplaceAll(target, " ", "%20")
 }
 
-func (r *htmlReader) runOn(n *html.Node) {
+func (r *htmlReader) inlineChildren(n *html.Node) {
 	r.inline++
 	r.children(n)
 	r.inline--
@@ -192,8 +205,8 @@ func (r *htmlReader) runOn(n *html.Node) {
 
 func (r *htmlReader) write(text string) { r.line = append(r.line, text...) }
 
-// words writes text with each run of white space as one space.
-func (r *htmlReader) words(text string) {
+// writeWords writes text with each run of white space as one space.
+func (r *htmlReader) writeWords(text string) {
 	for _, c := range text {
 		if !unicode.IsSpace(c) {
 			r.line = utf8.AppendRune(r.line, c)
@@ -212,7 +225,7 @@ func (r *htmlReader) newLine() {
 
 func (r *htmlReader) endBlock() {
 	if r.inline > 0 {
-		r.words(" ")
+		r.writeWords(" ")
 		return
 	}
 	r.block(string(r.line))

@@ -91,27 +91,31 @@ type Base struct {
 	embedder model.Embedder
 	log      *slog.Logger
 
-	shelves sync.Map // agent id → *shelf, only for agents that have had knowledge
+	collections sync.Map // agent id → *collection, only for agents that have had knowledge
 
 	embedSlots  chan struct{}
-	outageUntil atomic.Int64 // Unix nanoseconds; the embedder is left alone until then
-	noWaitUntil atomic.Int64 // the same, for waiting on new documents' embeddings
+	outageUntil atomic.Int64 // the embedder is not called before this time, in Unix nanoseconds
+	noWaitUntil atomic.Int64 // nobody waits for new documents' embeddings before this time
 
-	life     context.Context
+	lifetime context.Context // ends with Close
 	stop     context.CancelFunc
 	starting sync.Mutex // orders the start of background work with Close
 	work     sync.WaitGroup
 }
 
-// New returns a Base, to be closed before d. embedder may be nil. So may d, for
-// keyword search of mounted files alone; that starts nothing and needs no Close.
+// New returns a Base, to be closed before d. Without an embedder it searches by
+// keywords. Without d it holds only mounted files, starts nothing and needs no Close.
 func New(d *db.DB, embedder model.Embedder, log *slog.Logger) *Base {
-	b := &Base{db: d, log: cmp.Or(log, slog.Default()), embedSlots: make(chan struct{}, embedConcurrency)}
-	b.life, b.stop = context.WithCancel(context.Background())
+	b := &Base{
+		db:         d,
+		log:        cmp.Or(log, slog.Default()),
+		embedSlots: make(chan struct{}, embedConcurrency),
+	}
+	b.lifetime, b.stop = context.WithCancel(context.Background())
 	if d != nil {
 		b.embedder = embedder
-		tick := b.poll(0)
-		b.background(func() { b.follow(tick) })
+		version := b.poll(0)
+		b.background(func() { b.watchChanges(version) })
 	}
 	return b
 }
@@ -127,7 +131,7 @@ func (b *Base) Close() {
 func (b *Base) background(job func()) {
 	b.starting.Lock()
 	defer b.starting.Unlock()
-	if b.life.Err() == nil {
+	if b.lifetime.Err() == nil {
 		b.work.Go(job)
 	}
 }
@@ -135,22 +139,37 @@ func (b *Base) background(job func()) {
 // Search returns the best passages first. It fails only if the agent's uploads
 // have changed and the database cannot be read.
 func (b *Base) Search(ctx context.Context, q Query) ([]Passage, error) {
-	const defaultLimit, maxLimit, maxText = 5, 100, 2000
+	const (
+		defaultLimit = 5
+		maxLimit     = 100
+		maxText      = 2000
+	)
 	ix, err := b.indexOf(ctx, q.AgentID)
 	if err != nil || len(ix.passages) == 0 {
 		return nil, err
 	}
+
 	text := strings.TrimSpace(clip(q.Text, maxText))
 	scope, count := ix.scope(q)
 	if count == 0 {
 		return nil, nil
 	}
+
 	limit := min(cmp.Or(max(q.Limit, 0), defaultLimit), maxLimit)
 	hits := b.rank(ctx, ix, text, q.Dialogue, scope, limit+mergeDepth)
+
 	var found []Passage
 	for _, h := range hits[:min(limit, len(hits))] {
 		p := ix.passages[h.passage]
-		found = append(found, Passage{p.doc.ID, p.doc.Name, p.doc.Library, p.title, p.text, p.url, float64(h.score)})
+		found = append(found, Passage{
+			DocumentID: p.doc.ID,
+			Document:   p.doc.Name,
+			Library:    p.doc.Library,
+			Title:      p.title,
+			Text:       p.text,
+			URL:        p.url,
+			Score:      float64(h.score),
+		})
 	}
 	return found, nil
 }

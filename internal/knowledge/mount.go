@@ -43,8 +43,8 @@ func (b *Base) mount(ctx context.Context, agentID string, files *fileSet) {
 		b.log.Warn("a knowledge file is left out", "agent", agentID, "reason", reason)
 	}
 	if len(files.documents) > 0 {
-		b.shelfOf(agentID).add(files.documents...)
-		_, _ = b.indexOf(ctx, agentID) // spares a turn the wait; a search tries again
+		b.collectionOf(agentID).add(files.documents...)
+		_, _ = b.indexOf(ctx, agentID) // spares the first turn the wait; after a failure, a search tries again
 		b.awaitEmbedding(ctx, b.embed(agentID, files.documents))
 	}
 }
@@ -94,7 +94,7 @@ func (s *fileSet) addFolder(fsys fs.FS, root string) error {
 }
 
 // walk follows symbolic links, which is how Kubernetes mounts files, but not in circles.
-func (s *fileSet) walk(fsys fs.FS, root, name string, above []fs.FileInfo) error {
+func (s *fileSet) walk(fsys fs.FS, root, name string, parents []fs.FileInfo) error {
 	info, err := fs.Stat(fsys, name)
 	if err != nil {
 		return fmt.Errorf("%s: %w", root, err)
@@ -107,25 +107,27 @@ func (s *fileSet) walk(fsys fs.FS, root, name string, above []fs.FileInfo) error
 		}
 		return err
 	}
-	if slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }) {
+
+	if slices.ContainsFunc(parents, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }) {
 		return nil
 	}
 	entries, err := fs.ReadDir(fsys, name)
 	if err != nil {
 		return fmt.Errorf("%s: %w", root, err)
 	}
+	parents = append(slices.Clip(parents), info)
 	for _, entry := range entries {
 		if hidden(entry.Name()) {
 			continue
 		}
-		if err := s.walk(fsys, root, path.Join(name, entry.Name()), append(slices.Clip(above), info)); err != nil {
+		if err := s.walk(fsys, root, path.Join(name, entry.Name()), parents); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// hidden covers what editors and archivers leave behind too.
+// hidden reports whether a name is a dot file, or something that an editor or archiver left behind.
 func hidden(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || name == "__MACOSX"
 }
@@ -141,10 +143,12 @@ func (s *fileSet) addFile(fsys fs.FS, root, name string, info fs.FileInfo) error
 	if _, err := readerFor(full, info.Size()); err != nil {
 		return fmt.Errorf("%s: %w", full, err)
 	}
+
 	content, err := fs.ReadFile(fsys, name)
 	if err != nil {
 		return fmt.Errorf("%s: %w", root, err)
 	}
+
 	// The id leaves out where the folder is, so that it is the same on every node.
 	name = norm.NFC.String(name)
 	within := path.Join(path.Base(root), name)
@@ -152,10 +156,12 @@ func (s *fileSet) addFile(fsys fs.FS, root, name string, info fs.FileInfo) error
 	for s.ids[id] {
 		id = documentID(id, name)
 	}
-	d, err := newDocument(Document{ID: id, Name: name, Library: libraryOf(within), Source: SourceConfig}, full, content)
+	description := Document{ID: id, Name: name, Library: libraryOf(within), Source: SourceConfig}
+	d, err := newDocument(description, full, content)
 	if err != nil {
 		return err
 	}
+
 	if s.ids == nil {
 		s.ids = map[string]bool{}
 		s.paths = map[string]bool{}

@@ -3,7 +3,6 @@ package knowledge
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"strings"
 )
 
@@ -23,11 +22,11 @@ type outline struct {
 	title string // the document's, where it has no top heading
 	url   string
 
-	headings []heading
-	bare     bool // the last heading has no text yet
-	text     strings.Builder
-	passages []*passage
-	size     int
+	headings     []heading
+	emptySection bool // no text follows the last heading yet
+	text         strings.Builder
+	passages     []*passage
+	size         int // the bytes of all passages
 }
 
 type heading struct {
@@ -43,7 +42,7 @@ func (o *outline) heading(level int, text string) {
 	o.closeSections(level)
 	title := clip(markdownLink.ReplaceAllString(text, "$1"), maxHeading)
 	o.headings = append(o.headings, heading{level, title})
-	o.bare = true
+	o.emptySection = true
 	if title != text { // its links, or its length, must not be lost
 		o.block(text)
 	}
@@ -52,7 +51,7 @@ func (o *outline) heading(level int, text string) {
 // closeSections ends the open sections of this level and below.
 func (o *outline) closeSections(level int) {
 	n := len(o.headings)
-	if o.bare && o.headings[n-1].level >= level {
+	if o.emptySection && o.headings[n-1].level >= level {
 		o.block(o.headings[n-1].text)
 	}
 	o.flush()
@@ -68,7 +67,7 @@ func (o *outline) block(text string) {
 	if text == "" {
 		return
 	}
-	o.bare = false
+	o.emptySection = false
 	for _, piece := range splitBlock(text) {
 		if o.text.Len()+len(piece) > passageSize {
 			o.flush()
@@ -85,7 +84,8 @@ func (o *outline) flush() {
 		return
 	}
 	var titles []string
-	if o.title != "" && (len(o.headings) == 0 || o.headings[0].level > 1 && o.headings[0].text != o.title) {
+	hasTopHeading := len(o.headings) > 0 && (o.headings[0].level == 1 || o.headings[0].text == o.title)
+	if o.title != "" && !hasTopHeading {
 		titles = append(titles, clip(o.title, maxHeading))
 	}
 	for _, h := range o.headings {
@@ -122,70 +122,11 @@ func (o *outline) finish() ([]*passage, error) {
 func webURL(text string) string {
 	text = strings.TrimSpace(text)
 	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || len(text) > maxLink {
+	if err != nil || u.Host == "" || len(text) > maxLink {
+		return ""
+	}
+	if u.Scheme != "http" && u.Scheme != "https" {
 		return ""
 	}
 	return text
-}
-
-var (
-	markdownLink = regexp.MustCompile(`!?\[([^\[\]\n]*)\]\([^\s]*\)`)
-	anyLink      = regexp.MustCompile(markdownLink.String() + `|https?://[^\s<>"。，、]+`)
-)
-
-// splitBlock cuts a long block at the best breaks it has, never within a link.
-func splitBlock(text string) (pieces []string) {
-	if len(text) <= passageSize {
-		return []string{text}
-	}
-	var links [][]int
-	if strings.Contains(text, "://") || strings.Contains(text, "](") {
-		links = anyLink.FindAllStringIndex(text, -1)
-	}
-	header := tableHeader(text)
-	for start := 0; start < len(text); {
-		end := start + bestBreak(text[start:], passageSize-len(header))
-		for len(links) > 0 && links[0][1] <= end {
-			links = links[1:]
-		}
-		if len(links) > 0 && links[0][0] < end && links[0][1]-links[0][0] <= maxLink {
-			end = links[0][1]
-		}
-		if piece := strings.TrimSpace(text[start:end]); piece != "" && start > 0 {
-			pieces = append(pieces, header+piece)
-		} else if piece != "" {
-			pieces = append(pieces, piece)
-		}
-		start = end
-	}
-	return pieces
-}
-
-// tableHeader returns the two lines that open a Markdown table, without which
-// its later rows mean little.
-func tableHeader(block string) string {
-	lines := strings.SplitAfterN(clip(block, passageSize/3), "\n", 3)
-	if len(lines) < 3 || !strings.Contains(lines[1], "|") || strings.Trim(lines[1], "|-: \n") != "" {
-		return ""
-	}
-	return lines[0] + lines[1]
-}
-
-func bestBreak(text string, size int) int {
-	window := clip(text, size)
-	if len(window) == len(text) {
-		return len(text)
-	}
-	for _, marks := range [][]string{{"\n"}, {". ", "? ", "! ", "。", "！", "？", "।"}, {" ", "，", "、"}} {
-		best := 0
-		for _, mark := range marks {
-			if at := strings.LastIndex(window, mark); at > size/3 {
-				best = max(best, at+len(mark))
-			}
-		}
-		if best > 0 {
-			return best
-		}
-	}
-	return len(window)
 }

@@ -63,16 +63,39 @@ func names(t testing.TB, b *Base, q Query) string {
 
 func TestKeywordsInManyLanguages(t *testing.T) {
 	b := mount(t, New(nil, nil, quiet), map[string]string{
-		"ship.md": "# Shipping\nWe ship in three days. See https://zebra.example/okapi.", "return.md": "# Returns\nReturn a shipped parcel, model XR-200.",
-		"who.md": "# Who are you?\nA family firm.", "de.md": "Rücksendungen sind kostenlos. Größe egal.", "es.md": "Los envíos tardan dos días.",
-		"ru.md": "Доставка занимает три дня.", "ja.md": "東京への配送は無料です。", "zh.md": "退货需要在30天内申请。猫不退。",
-		"ko.md": "배송비는 무료입니다.", "th.md": "การจัดส่งใช้เวลาสามวัน", "ar.md": "الشَّحْن مجاني", "hi.md": "वापसी मुफ़्त है",
+		"ship.md":   "# Shipping\nWe ship in three days. See https://zebra.example/okapi.",
+		"return.md": "# Returns\nReturn a shipped parcel, model XR-200.",
+		"who.md":    "# Who are you?\nA family firm.",
+		"de.md":     "Rücksendungen sind kostenlos. Größe egal.",
+		"es.md":     "Los envíos tardan dos días.",
+		"ru.md":     "Доставка занимает три дня.",
+		"ja.md":     "東京への配送は無料です。",
+		"zh.md":     "退货需要在30天内申请。猫不退。",
+		"ko.md":     "배송비는 무료입니다.",
+		"th.md":     "การจัดส่งใช้เวลาสามวัน",
+		"ar.md":     "الشَّحْن مجاني",
+		"hi.md":     "वापसी मुफ़्त है",
 	})
 	for question, want := range map[string]string{
-		"how do you ship?": "ship.md return.md", "returning parcels": "return.md", "ＸＲ 200": "return.md", "who are you": "who.md",
-		"RUCKSENDUNG": "de.md", "grosse": "de.md", "envio": "es.md", "сколько стоит доставку": "ru.md",
-		"配送について": "ja.md", "怎么退货": "zh.md", "猫": "zh.md", "배송비가 얼마": "ko.md", "จัดส่งกี่วัน": "th.md", "الشحن": "ar.md", "वापसी": "hi.md",
-		"what is the": "", "zebra": "", "?!": "", "": "",
+		"how do you ship?":  "ship.md return.md",
+		"returning parcels": "return.md",
+		"ＸＲ 200":            "return.md",
+		"who are you":       "who.md",
+		"RUCKSENDUNG":       "de.md",
+		"grosse":            "de.md",
+		"envio":             "es.md",
+		"сколько стоит доставку": "ru.md",
+		"配送について":                 "ja.md",
+		"怎么退货":                   "zh.md",
+		"猫":                      "zh.md",
+		"배송비가 얼마":                "ko.md",
+		"จัดส่งกี่วัน":           "th.md",
+		"الشحن":                  "ar.md",
+		"वापसी":                  "hi.md",
+		"what is the":            "",
+		"zebra":                  "",
+		"?!":                     "",
+		"":                       "",
 	} {
 		if got := names(t, b, Query{Text: question}); got != want {
 			t.Errorf("%q found %q, want %q", question, got, want)
@@ -92,17 +115,21 @@ func said(texts ...string) iter.Seq[Remark] {
 
 func TestTheDialogueGivesAQuestionItsSubject(t *testing.T) {
 	files := map[string]string{
-		"kayaks.md": "We hire out kayaks at 15 euros an hour.", "parking.md": "The cost of parking is 3 euros.", "dogs.md": "Dogs are welcome.",
-		"kajaks.md": "Wir vermieten Kajaks: 15 Euro.", "parken.md": "Parken kostet 3 Euro.",
+		"kayaks.md":  "We hire out kayaks at 15 euros an hour.",
+		"parking.md": "The cost of parking is 3 euros.",
+		"dogs.md":    "Dogs are welcome.",
+		"kajaks.md":  "Wir vermieten Kajaks: 15 Euro.",
+		"parken.md":  "Parken kostet 3 Euro.",
 	}
 	for i := range 10 {
 		files[fmt.Sprint("fee", i, ".md")] = fmt.Sprint("The cost of extra number ", i, " is low.")
 	}
 	b := mount(t, New(nil, nil, quiet), files)
 	for _, c := range []struct {
-		dialogue     []string
-		question     string
-		first, among string
+		dialogue []string
+		question string
+		first    string
+		among    string
 	}{
 		{[]string{"Do you hire out kayaks?"}, "What does it cost?", "kayaks.md", "parking.md"},
 		{[]string{"Do you hire out kayaks?", "Thanks"}, "And the cost?", "parking.md", "kayaks.md"},
@@ -135,7 +162,13 @@ func writeFiles(t *testing.T, files map[string]string) string {
 
 func TestMountAndNarrow(t *testing.T) {
 	root := writeFiles(t, map[string]string{
-		"a.md": "tent", "FAQ/deep/b.md": "tent", "cases/c.txt": "tent", "logo.png": "\x89PNG", "empty.md": "", ".git/d.md": "tent", "~$a.md": "\xff",
+		"a.md":          "tent",
+		"FAQ/deep/b.md": "tent",
+		"cases/c.txt":   "tent",
+		"logo.png":      "\x89PNG",
+		"empty.md":      "",
+		".git/d.md":     "tent",
+		"~$a.md":        "\xff",
 	})
 	if err := os.Symlink(root, filepath.Join(root, "loop")); err != nil {
 		t.Log("no symbolic link:", err)
@@ -167,8 +200,19 @@ func TestMountAndNarrow(t *testing.T) {
 }
 
 func TestCheckFiles(t *testing.T) {
-	root := writeFiles(t, map[string]string{"good/a.md": "a", "pdfs/a.pdf": "%PDF", "bad/a.md": "a", "bad/b.txt": "caf\xe9"})
-	for name, want := range map[string]string{"good": "<nil>", "gone": "gone", "pdfs": "a.pdf: only", "pdfs/a.pdf": "a.pdf: only", "bad": "b.txt: the file is not UTF-8"} {
+	root := writeFiles(t, map[string]string{
+		"good/a.md":  "a",
+		"pdfs/a.pdf": "%PDF",
+		"bad/a.md":   "a",
+		"bad/b.txt":  "caf\xe9",
+	})
+	for name, want := range map[string]string{
+		"good":       "<nil>",
+		"gone":       "gone",
+		"pdfs":       "a.pdf: only",
+		"pdfs/a.pdf": "a.pdf: only",
+		"bad":        "b.txt: the file is not UTF-8",
+	} {
 		if got := fmt.Sprint(CheckFiles([]string{filepath.Join(root, name)})); !strings.Contains(got, want) {
 			t.Errorf("%s: error = %s, want %s", name, got, want)
 		}
@@ -179,7 +223,8 @@ func TestAnAgentWithoutKnowledgeCostsNothing(t *testing.T) {
 	d := testenv.OpenDB(t, testenv.SQLitePath(t))
 	b := New(d, nil, quiet)
 	b.Close() // so that its polls are not counted
-	if n := testing.AllocsPerRun(100, func() { _, _ = b.Search(t.Context(), Query{AgentID: "nobody", Text: "hello"}) }); n > 0 {
+	search := func() { _, _ = b.Search(t.Context(), Query{AgentID: "nobody", Text: "hello"}) }
+	if n := testing.AllocsPerRun(100, search); n > 0 {
 		t.Errorf("a search took %v allocations", n)
 	}
 }
@@ -227,11 +272,13 @@ func BenchmarkSearch(b *testing.B) {
 			base := mount(b, node(b, testenv.SQLitePath(b), c.embedder), files)
 			ix, _ := base.indexOf(b.Context(), "a")
 			testenv.Eventually(b, "10,000 passages are ready", func() bool {
-				waiting := c.embedder != nil && slices.ContainsFunc(ix.passages, func(p *passage) bool { return p.vector.Load() == nil })
+				lacksVector := func(p *passage) bool { return p.vector.Load() == nil }
+				waiting := c.embedder != nil && slices.ContainsFunc(ix.passages, lacksVector)
 				return len(ix.passages) == 10_000 && !waiting
 			})
 			for b.Loop() {
-				if found, err := base.Search(b.Context(), Query{AgentID: "a", Text: sentence(12)}); err != nil || len(found) == 0 {
+				found, err := base.Search(b.Context(), Query{AgentID: "a", Text: sentence(12)})
+				if err != nil || len(found) == 0 {
 					b.Fatalf("found %d passages: %v", len(found), err)
 				}
 			}

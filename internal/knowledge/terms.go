@@ -22,18 +22,18 @@ type termCount struct {
 
 // How much each kind of term in a query counts.
 const (
-	wordWeight     = 1
-	fragmentWeight = 0.3 // a word's beginning, or one ideograph
-	titleBoost     = 2   // a word in a heading counts this many times
+	wordWeight    = 1
+	partialWeight = 0.3 // a word's beginning, or one ideograph
+	titleBoost    = 2   // a word in a heading counts this many times
 )
 
 var seed = maphash.MakeSeed()
 
-func wordTerm(word string) term     { return term(maphash.String(seed, word)) }
-func fragmentTerm(part string) term { return wordTerm(part) + 1 }
+func wordTerm(word string) term    { return term(maphash.String(seed, word)) }
+func partialTerm(part string) term { return wordTerm(part) + 1 }
 
-// headingTerm stands for a whole heading, so that a question typed as an FAQ
-// has it is found even if all its words are common.
+// headingTerm stands for a whole heading, so that a question that repeats an
+// FAQ's heading finds it even if all its words are common.
 func headingTerm(words []string) term { return wordTerm(strings.Join(words, " ")) + 2 }
 
 func (p *passage) countTerms() {
@@ -41,13 +41,15 @@ func (p *passage) countTerms() {
 	add := func(t term, _ float32) { all = append(all, t) }
 	titleWords := words(p.title)
 	for range titleBoost {
-		eachTerm(titleWords, add)
+		forEachTerm(titleWords, add)
 	}
-	eachTerm(words(p.text), add)
+	forEachTerm(words(p.text), add)
 	p.length = len(all)
-	if headings := strings.Split(p.title, titleSeparator); p.title != "" {
+	if p.title != "" {
+		headings := strings.Split(p.title, titleSeparator)
 		add(headingTerm(words(headings[len(headings)-1])), wordWeight)
 	}
+
 	slices.Sort(all)
 	var counts []termCount
 	for i, t := range all {
@@ -82,62 +84,74 @@ func words(text string) (found []string) {
 	return found
 }
 
-var plainLetters = strings.NewReplacer("ß", "ss", "ς", "σ", "ı", "i", "ł", "l", "ø", "o", "đ", "d", "æ", "ae", "œ", "oe")
+var plainLetters = strings.NewReplacer(
+	"ß", "ss", "ς", "σ", "ı", "i", "ł", "l", "ø", "o", "đ", "d", "æ", "ae", "œ", "oe",
+)
 
 // fold removes what people do not type alike: case, width, accents and vowel points.
 func fold(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return strings.ToLower(text)
 	}
-	return plainLetters.Replace(norm.NFC.String(strings.Map(func(r rune) rune {
-		if r >= 0x0300 && r <= 0x06FF && unicode.Is(unicode.Mn, r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFKD.String(text))))
+	unaccented := strings.Map(lowerUnlessAccent, norm.NFKD.String(text))
+	return plainLetters.Replace(norm.NFC.String(unaccented))
 }
 
-// unspaced includes Korean, whose words carry their particles.
+// lowerUnlessAccent drops the combining marks of the scripts from Latin to Arabic.
+func lowerUnlessAccent(r rune) rune {
+	if r >= 0x0300 && r <= 0x06FF && unicode.Is(unicode.Mn, r) {
+		return -1
+	}
+	return unicode.ToLower(r)
+}
+
+// unspacedScripts are written without spaces. Korean is among them because its words carry their particles.
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
+
 func unspaced(r rune) bool {
-	return r >= 0x0E00 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
-		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
+	return r >= 0x0E00 && (r == 'ー' || unicode.In(r, unspacedScripts...))
 }
 
-func eachTerm(words []string, emit func(t term, weight float32)) {
+func forEachTerm(words []string, emit func(t term, weight float32)) {
 	for _, word := range words {
 		first, _ := utf8.DecodeRuneInString(word)
 		switch {
 		case unspaced(first):
-			eachPair(word, emit)
-		case commonWords[word]:
+			forEachPair(word, emit)
+		case stopWords[word]:
 		case strings.ContainsFunc(word, unicode.IsNumber):
 			emit(wordTerm(word), wordWeight)
 		default:
 			emit(wordTerm(stem(word)), wordWeight)
-			if start := beginning(word); start != "" {
-				emit(fragmentTerm(start), fragmentWeight)
+			if prefix := prefixOf(word); prefix != "" {
+				emit(partialTerm(prefix), partialWeight)
 			}
 		}
 	}
 }
 
-// eachPair emits overlapping pairs of characters, which need no dictionary.
-func eachPair(run string, emit func(term, float32)) {
+// forEachPair emits overlapping pairs of characters, which need no dictionary.
+func forEachPair(run string, emit func(term, float32)) {
 	previous := -1
 	for i, r := range run {
 		end := i + utf8.RuneLen(r)
 		if previous >= 0 {
 			emit(wordTerm(run[previous:end]), wordWeight)
 		}
-		if unicode.Is(unicode.Han, r) || len(run) == end-i {
-			emit(fragmentTerm(run[i:end]), fragmentWeight)
+		isWholeRun := len(run) == end-i
+		if unicode.Is(unicode.Han, r) || isWholeRun {
+			emit(partialTerm(run[i:end]), partialWeight)
 		}
 		previous = i
 	}
 }
 
-// beginning lets the forms of a word meet in any language that inflects at the end.
-func beginning(word string) string {
+// prefixOf returns a word's first letters, or "" if it is short. The forms of a
+// word share them in any language that inflects at the end.
+func prefixOf(word string) string {
 	letters := 6
 	if word[0] >= utf8.RuneSelf {
 		letters = 4
@@ -169,8 +183,8 @@ func stem(word string) string {
 	return stemmer.Current()
 }
 
-// commonWords say nothing of a topic. In other languages, ranking alone plays them down.
-var commonWords = func() map[string]bool {
+// stopWords say nothing of a topic. In other languages, ranking alone plays them down.
+var stopWords = func() map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(`a about am an and any are as at be been but by can could d did do does for from
 		had has have hello hey hi how i if in is it its ll m me my of on or our please re s should so t tell than thank thanks

@@ -40,40 +40,60 @@ func (b *Base) Put(ctx context.Context, agentID, library, name string, content [
 		return Document{}, err
 	}
 	name = norm.NFC.String(strings.TrimSpace(name))
-	if name == "" || len(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+	if !validName(name) {
 		return Document{}, fault.At("name", "must be a file name of at most %d bytes, such as returns.md", maxName)
 	}
-	info := Document{ID: documentID(SourceUpload, name), Name: name, Library: library, Source: SourceUpload, UpdatedAt: time.Now().UnixMilli()}
+
+	info := Document{
+		ID:        documentID(SourceUpload, name),
+		Name:      name,
+		Library:   library,
+		Source:    SourceUpload,
+		UpdatedAt: time.Now().UnixMilli(),
+	}
 	d, err := newDocument(info, name, content)
 	if err != nil {
 		return Document{}, err
 	}
-	s := b.shelfOf(agentID)
-	if s.uploadedBytes(d.ID)+d.Bytes > maxAgentBytes {
-		return Document{}, fault.New(fault.TooLarge, "an agent's uploads may take up %d MiB; delete some first", maxAgentBytes>>20)
+
+	c := b.collectionOf(agentID)
+	if c.uploadedBytes(d.ID)+d.Bytes > maxAgentBytes {
+		return Document{}, fault.New(fault.TooLarge,
+			"an agent's uploads may take up %d MiB; delete some first", maxAgentBytes>>20)
 	}
-	err = b.db.Tx(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if err := tx.QueryRowContext(ctx, advanceClock+` RETURNING tick`).Scan(&d.tick); err != nil {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, storeDocument, agentID, d.ID, name, library, d.UpdatedAt, bytes.Clone(content)); err != nil {
-			return err
-		}
-		_, err := tx.ExecContext(ctx, recordChange, agentID)
-		return err
-	})
-	if err != nil {
+	if err := b.store(ctx, agentID, d, content); err != nil {
 		return Document{}, err
 	}
-	s.add(d)
+
+	c.add(d)
 	b.awaitEmbedding(ctx, b.embed(agentID, []*document{d}))
 	return d.Document, nil
 }
 
-func (s *shelf) uploadedBytes(exceptID string) (total int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for id, d := range s.documents {
+func validName(name string) bool {
+	printable := utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
+	return printable && name != "" && len(name) <= maxName
+}
+
+// store writes an upload to the database, and sets its version.
+func (b *Base) store(ctx context.Context, agentID string, d *document, content []byte) error {
+	return b.db.Tx(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := tx.QueryRowContext(ctx, advanceClock+` RETURNING tick`).Scan(&d.version); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, storeDocument, agentID, d.ID, d.Name, d.Library, d.UpdatedAt, bytes.Clone(content))
+		if err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, recordChange, agentID)
+		return err
+	})
+}
+
+func (c *collection) uploadedBytes(exceptID string) (total int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id, d := range c.documents {
 		if d.Source == SourceUpload && id != exceptID {
 			total += d.Bytes
 		}
@@ -87,13 +107,16 @@ func (b *Base) Delete(ctx context.Context, agentID, documentID string) error {
 	if !utf8.ValidString(documentID) || strings.ContainsRune(documentID, 0) {
 		return missing
 	}
+
 	ix, err := b.indexOf(ctx, agentID)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(ix.documents, func(d *document) bool { return d.ID == documentID && d.Source == SourceConfig }) {
+	isMounted := func(d *document) bool { return d.ID == documentID && d.Source == SourceConfig }
+	if slices.ContainsFunc(ix.documents, isMounted) {
 		return fault.New(fault.Conflict, "this document comes from the config file; remove it there")
 	}
+
 	deleted, err := b.erase(ctx, []any{agentID, documentID},
 		`DELETE FROM knowledge_documents WHERE agent = $1 AND id = $2`,
 		`DELETE FROM knowledge_embeddings WHERE agent = $1 AND document = $2`)
@@ -112,15 +135,18 @@ func (b *Base) DeleteAgent(ctx context.Context, agentID string) error {
 }
 
 // erase returns how many documents it deleted. args starts with the agent's id.
-func (b *Base) erase(ctx context.Context, args []any, documents, embeddings string) (int64, error) {
+func (b *Base) erase(ctx context.Context, args []any, deleteDocuments, deleteEmbeddings string) (int64, error) {
 	changed, err := b.db.Batch(ctx, []db.Statement{
-		{SQL: advanceClock}, {SQL: documents, Args: args}, {SQL: embeddings, Args: args}, {SQL: recordChange, Args: args[:1]},
+		{SQL: advanceClock},
+		{SQL: deleteDocuments, Args: args},
+		{SQL: deleteEmbeddings, Args: args},
+		{SQL: recordChange, Args: args[:1]},
 	})
 	if err != nil {
 		return 0, err
 	}
-	if s, ok := b.shelves.Load(args[0]); ok {
-		s.(*shelf).changes.Add(1)
+	if c, ok := b.collections.Load(args[0]); ok {
+		c.(*collection).changes.Add(1)
 	}
 	return changed[1], nil
 }

@@ -34,7 +34,9 @@ func wantFound(t *testing.T, b *Base, text, want string) {
 
 func awaitFound(t *testing.T, b *Base, text, want string) {
 	t.Helper()
-	testenv.Eventually(t, fmt.Sprintf("%q finds %q", text, want), func() bool { return names(t, b, Query{Text: text}) == want })
+	testenv.Eventually(t, fmt.Sprintf("%q finds %q", text, want), func() bool {
+		return names(t, b, Query{Text: text}) == want
+	})
 }
 
 func wantCode(t *testing.T, err error, code fault.Code) {
@@ -50,7 +52,8 @@ func synonyms(t *testing.T) (*modeltest.Server, model.Embedder) {
 	mock.Embed(func(text string) []float32 {
 		if strings.Contains(text, "money") || strings.Contains(text, "refund") {
 			return []float32{3, 0, 0}
-		} else if strings.Contains(text, "tent") {
+		}
+		if strings.Contains(text, "tent") {
 			return []float32{0, 3, 0}
 		}
 		return []float32{0, 0, 3}
@@ -86,13 +89,25 @@ func testUploads(t *testing.T, target string) {
 	second := put(t, two, "a.md", "boots")
 	wantFound(t, two, "tent", "")
 	awaitFound(t, one, "boots", "a.md")
-	for _, bad := range [][3]string{{"", "a.md", "\xff"}, {"poems", "a.md", "x"}, {"", "", "x"}, {"", "a\x00.md", "x"}} {
-		_, err := one.Put(ctx, "a", bad[0], bad[1], []byte(bad[2]))
+	for _, bad := range []struct {
+		library string
+		name    string
+		content string
+	}{
+		{"", "a.md", "\xff"},
+		{"poems", "a.md", "x"},
+		{"", "", "x"},
+		{"", "a\x00.md", "x"},
+	} {
+		_, err := one.Put(ctx, "a", bad.library, bad.name, []byte(bad.content))
 		wantCode(t, err, fault.InvalidRequest)
 	}
 	list, err := one.List(ctx, "a")
-	if err != nil || len(list) != 2 || list[0] != second || second.ID != first.ID || second.Library != LibraryFAQs {
-		t.Fatalf("list = %+v, %v; want it to start with %+v", list, err, second)
+	if err != nil || len(list) != 2 {
+		t.Fatalf("list = %+v, %v; want two documents", list, err)
+	}
+	if list[0] != second || second.ID != first.ID || second.Library != LibraryFAQs {
+		t.Fatalf("list = %+v; want it to start with %+v", list, second)
 	}
 
 	wantCode(t, one.Delete(ctx, "a", list[1].ID), fault.Conflict)

@@ -20,8 +20,8 @@ func dot(a, b []float32) float32 {
 	return sum0 + sum1 + sum2 + sum3
 }
 
-// unit scales a vector to length 1, in place.
-func unit(vector []float32) []float32 {
+// normalize scales a vector to length 1, in place.
+func normalize(vector []float32) []float32 {
 	if length := float32(math.Sqrt(float64(dot(vector, vector)))); length > 0 {
 		for i := range vector {
 			vector[i] /= length

@@ -2,7 +2,6 @@ package termchat
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/turnway/turnway/internal/channels/render"
 	"github.com/turnway/turnway/sanitize"
@@ -20,7 +19,7 @@ func (o Options) target() *render.Target {
 // layOutReply shows a reply as the console's channel would get it, if it has one.
 func (c *console) layOutReply(messages []uiengine.Message, texts textMode) *layout {
 	if c.target == nil {
-		return layOut(messages, texts)
+		return layOutMessages(messages, texts)
 	}
 	l := &layout{sent: c.target.Render(messages)}
 	for _, option := range l.sent.Numbered {
@@ -33,10 +32,13 @@ func (c *console) layOutReply(messages []uiengine.Message, texts textMode) *layo
 }
 
 func (l *layout) addOption(o render.Option) (number int) {
-	l.buttons = append(l.buttons, uiengine.Button{Request: uiengine.Request{Payload: uiengine.RequestPayload{Message: o.Message}}})
+	var button uiengine.Button
+	button.Request.Payload.Message = o.Message
+	l.buttons = append(l.buttons, button)
 	return len(l.buttons)
 }
 
+// addSent draws one of a channel's messages in a box.
 func (l *layout) addSent(margin string, m render.Message) {
 	heading := m.Kind
 	switch {
@@ -48,6 +50,7 @@ func (l *layout) addSent(margin string, m render.Message) {
 		heading += ": " + m.ListButton
 	}
 	l.add(margin+"┌ ", dim, heading)
+
 	inner := margin + "│ "
 	if m.Image != "" {
 		l.add(inner, dim, "Image: "+m.Image)
@@ -59,7 +62,7 @@ func (l *layout) addSent(margin string, m render.Message) {
 		if option.Number == 0 {
 			option.Number = l.addOption(option)
 		}
-		l.add(inner, accent, strings.TrimSpace(fmt.Sprintf("[%d] %s  %s", option.Number, option.Title, option.Description)))
+		l.addNumbered(inner, option.Number, option.Title, option.Description)
 	}
 	if m.Link != nil {
 		l.add(inner, accent, fmt.Sprintf("[%s]  %s", m.Link.Label, m.Link.URL))
@@ -70,8 +73,8 @@ func (l *layout) addSent(margin string, m render.Message) {
 	l.add(margin+"└", plain, "")
 }
 
-// typed reads a line as the channel would: literally, or as an option's label.
-func (c *chat) typed(line string) request {
+// requestFor reads a line as the channel would: literally, or as an option's label.
+func (c *chat) requestFor(line string) request {
 	target := c.console.target
 	if target == nil {
 		return request{Prompt: line}

@@ -51,7 +51,8 @@ func snapshot(items ...string) string {
 	for i, item := range items {
 		items[i] = fmt.Sprintf(`{"mid":"t-%d","item":%s}`, i, item)
 	}
-	return fmt.Sprintf(`{"type":"chunk","turnId":"t","ui_engine":true,"chunk":%s}`, jsonx.Must(`{"messages":[`+strings.Join(items, ",")+`]}`))
+	turn := `{"messages":[` + strings.Join(items, ",") + `]}`
+	return fmt.Sprintf(`{"type":"chunk","turnId":"t","ui_engine":true,"chunk":%s}`, jsonx.Must(turn))
 }
 
 // serve answers each socket with the next script, and gives the requests so far.
@@ -93,10 +94,13 @@ func run(t *testing.T, o Options, input string) (string, error) {
 
 func TestChoicesAndFormsThroughAPipe(t *testing.T) {
 	const (
-		card   = `{"type":"cardV2","payload":{"title":"Tent\u001b[2J\u009b","description":{"text":"Two **people**"},"buttons":[{"name":"See","request":{"type":"open_url","payload":{"url":"https://a.example"}}}]}}`
-		choice = `{"type":"choice","payload":{"buttons":[{"name":"Buy","request":{"type":"text","payload":{"message":"Buy the tent"}}}]}}`
-		form   = `{"type":"form","payload":{"title":"Order","fields":[{"id":"n","type":"number","label":"Count","required":true},
-			{"id":"c","type":"select","label":"Colour","options":[{"value":"r","label":"Red"},{"value":"g","label":"Green"}]},{"id":"note","type":"text","label":"Note"}]}}`
+		card = `{"type":"cardV2","payload":{"title":"Tent\u001b[2J\u009b","description":{"text":"Two **people**"},
+			"buttons":[{"name":"See","request":{"type":"open_url","payload":{"url":"https://a.example"}}}]}}`
+		choice = `{"type":"choice","payload":{"buttons":[
+			{"name":"Buy","request":{"type":"text","payload":{"message":"Buy the tent"}}}]}}`
+		form = `{"type":"form","payload":{"title":"Order","fields":[{"id":"n","type":"number","label":"Count","required":true},
+			{"id":"c","type":"select","label":"Colour","options":[{"value":"r","label":"Red"},{"value":"g","label":"Green"}]},
+			{"id":"note","type":"text","label":"Note"}]}}`
 	)
 	url, requests := serve(t,
 		sends(snapshot(`{"type":"text","payload":{"message":"Overwritten"}}`), snapshot(card, choice), metadata),
@@ -109,7 +113,8 @@ func TestChoicesAndFormsThroughAPipe(t *testing.T) {
 		t.Fatalf("printed %q, %v", out, err)
 	}
 	sent := requests()
-	if sent[0].Prompt != "tents" || sent[1].Prompt != "Buy the tent" || sent[1].ConvoID != sent[0].ConvoID || len(sent[0].ConvoID) < 16 {
+	oneSession := sent[1].ConvoID == sent[0].ConvoID && len(sent[0].ConvoID) >= 16
+	if sent[0].Prompt != "tents" || sent[1].Prompt != "Buy the tent" || !oneSession {
 		t.Errorf("sent %+v", sent)
 	}
 	if got := string(jsonx.Must(sent[2].Form)); got != `{"mid":"t-0","values":{"c":"g","n":3}}` {
@@ -125,7 +130,8 @@ func TestRetriesKeepTheMidAndPrintTheReplyOnce(t *testing.T) {
 	if out, err := run(t, Options{URL: url, Message: "hi"}, ""); out != "Hello\n" || err != nil {
 		t.Fatalf("printed %q, %v", out, err)
 	}
-	if sent := requests(); sent[0].Action.MID == "" || sent[1].Action != sent[0].Action || sent[2].Action != sent[0].Action {
+	sent := requests()
+	if sent[0].Action.MID == "" || sent[1].Action != sent[0].Action || sent[2].Action != sent[0].Action {
 		t.Errorf("sent %+v", sent)
 	}
 }
@@ -140,7 +146,8 @@ func TestInterruptCancelsAndKeepsWhatWasSaid(t *testing.T) {
 		}
 		p.send(metadata)
 	})
-	if out, err := run(t, Options{URL: url, Message: "hi", Interrupts: interrupts}, ""); out != "So far\n" || !errors.Is(err, ErrInterrupted) {
+	out, err := run(t, Options{URL: url, Message: "hi", Interrupts: interrupts}, "")
+	if out != "So far\n" || !errors.Is(err, ErrInterrupted) {
 		t.Errorf("printed %q, %v", out, err)
 	}
 }
@@ -157,11 +164,13 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 	}
 
 	other := httptest.NewServer(http.NotFoundHandler())
-	if _, err := run(t, Options{URL: other.URL, Message: "hi"}, ""); err == nil || !strings.Contains(err.Error(), "answered 404") {
+	_, err = run(t, Options{URL: other.URL, Message: "hi"}, "")
+	if err == nil || !strings.Contains(err.Error(), "answered 404") {
 		t.Errorf("another service: %v", err)
 	}
 	other.Close()
-	if _, err := run(t, Options{URL: other.URL, Message: "hi"}, ""); err == nil || !strings.Contains(err.Error(), "turnway serve") {
+	_, err = run(t, Options{URL: other.URL, Message: "hi"}, "")
+	if err == nil || !strings.Contains(err.Error(), "turnway serve") {
 		t.Errorf("no server: %v", err)
 	}
 }
@@ -174,7 +183,8 @@ func TestWatchResumesAfterTheLastEvent(t *testing.T) {
 		}
 		var sub subscription
 		if wsjson.Read(r.Context(), conn, &sub) == nil {
-			_ = conn.Write(r.Context(), websocket.MessageText, fmt.Appendf(nil, `{"type":"event","event":{"seq":%d}}`, sub.After+1))
+			event := fmt.Appendf(nil, `{"type":"event","event":{"seq":%d}}`, sub.After+1)
+			_ = conn.Write(r.Context(), websocket.MessageText, event)
 		}
 		conn.Close(websocket.StatusServiceRestart, "")
 	}))
@@ -185,7 +195,9 @@ func TestWatchResumesAfterTheLastEvent(t *testing.T) {
 	}
 	events := make(chan frame)
 	go s.watch(t.Context(), subscription{After: 4}, events)
-	if first, second := <-events, <-events; first.Event.Seq != 5 || second.Event.Seq != 6 {
+	first := <-events
+	second := <-events
+	if first.Event.Seq != 5 || second.Event.Seq != 6 {
 		t.Errorf("got events %d and %d", first.Event.Seq, second.Event.Seq)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -20,26 +19,35 @@ import (
 // A console redraws a reply in place on a terminal. To a pipe it prints each
 // reply once, when it is whole, and keeps its own remarks apart.
 type console struct {
-	out, notes io.Writer
-	size       func() (width, height int) // nil for a pipe
-	styled     bool
-	target     *render.Target // nil unless replies are shown as a channel gets them
+	out    io.Writer
+	notes  io.Writer
+	size   func() (width, height int) // nil for a pipe
+	styled bool
+	target *render.Target // nil unless replies are shown as a channel gets them
 
 	input   *bufio.Reader
 	editor  *term.Terminal // in place of input, when a person types
-	restore func()
+	restore func()         // takes the terminal out of raw mode
 
 	messages []uiengine.Message // the reply being drawn
 	drawn    []string           // its lines on the screen
 }
 
-type typed struct {
+// An inputLine is a line that was read, or the reason why there is none.
+type inputLine struct {
 	text string
 	err  error
 }
 
 func openConsole(o Options) (*console, error) {
-	c := &console{out: o.Out, notes: o.Notes, target: o.target(), input: bufio.NewReader(o.In), restore: func() {}}
+	c := &console{
+		out:     o.Out,
+		notes:   o.Notes,
+		target:  o.target(),
+		input:   bufio.NewReader(o.In),
+		restore: func() {},
+	}
+
 	screen, isScreen := terminal(o.Out)
 	if !isScreen || os.Getenv("TERM") == "dumb" {
 		return c, nil
@@ -51,6 +59,7 @@ func openConsole(o Options) (*console, error) {
 		}
 		return 80, 24
 	}
+
 	keyboard, isKeyboard := terminal(o.In)
 	if !isKeyboard || o.Message != "" {
 		return c, nil
@@ -63,50 +72,10 @@ func openConsole(o Options) (*console, error) {
 	c.editor = term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{catchInterrupts(o.In, o.Interrupts), o.Out}, "")
+	}{interceptCtrlC(o.In, o.Interrupts), o.Out}, "")
 	c.out = c.editor
 	c.notes = c.editor
 	return c, nil
-}
-
-func terminal(stream any) (fd int, ok bool) {
-	file, ok := stream.(*os.File)
-	if !ok {
-		return 0, false
-	}
-	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
-}
-
-// catchInterrupts reads keys all the time, as a raw terminal sends no signal for
-// Ctrl-C. What is typed during a reply waits, unseen, for the next prompt.
-func catchInterrupts(keyboard io.Reader, interrupts chan<- os.Signal) io.Reader {
-	ahead := make(chan []byte, 4096)
-	reader, writer := io.Pipe()
-	go func() {
-		defer writer.Close()
-		for keys := range ahead {
-			_, _ = writer.Write(keys)
-		}
-	}()
-	go func() {
-		defer close(ahead)
-		for {
-			keys := make([]byte, 256)
-			n, err := keyboard.Read(keys)
-			if err != nil {
-				return
-			}
-			if !slices.Contains(keys[:n], '\x03') {
-				ahead <- keys[:n]
-				continue
-			}
-			select {
-			case interrupts <- os.Interrupt:
-			default:
-			}
-		}
-	}()
-	return reader
 }
 
 func (c *console) interactive() bool { return c.editor != nil }
@@ -120,15 +89,16 @@ func (c *console) close() {
 }
 
 // readLine shows the prompt only to a person.
-func (c *console) readLine(prompt string, secret bool) <-chan typed {
-	answer := make(chan typed, 1)
+func (c *console) readLine(prompt string, secret bool) <-chan inputLine {
+	answer := make(chan inputLine, 1)
 	if c.interactive() {
 		_ = c.editor.SetSize(c.size())
 		prompt = strings.Join(strings.Fields(printable(prompt)), " ") + " "
 		c.editor.SetPrompt(prompt)
 	}
+
 	go func() {
-		var line typed
+		var line inputLine
 		switch {
 		case !c.interactive():
 			line.text, line.err = c.input.ReadString('\n')
@@ -167,29 +137,31 @@ func (c *console) repaint(remarks ...string) {
 		return
 	}
 	width, height := c.size()
-	l := c.layOutReply(c.messages, asPlainText)
+	reply := c.layOutReply(c.messages, asPlainText)
 	for _, remark := range remarks {
-		l.add("", dim, remark)
+		reply.add("", dim, remark)
 	}
-	lines := l.lines(width, c.styled)
-	same := 0
-	for same < min(len(lines), len(c.drawn)) && lines[same] == c.drawn[same] {
-		same++
+	lines := reply.lines(width, c.styled)
+
+	unchanged := 0
+	for unchanged < min(len(lines), len(c.drawn)) && lines[unchanged] == c.drawn[unchanged] {
+		unchanged++
 	}
+
 	var screen strings.Builder
-	if up := len(c.drawn) - same; up > 0 {
-		// What has scrolled out of reach stays, and the new text follows it.
+	if up := len(c.drawn) - unchanged; up > 0 {
+		// Move up and erase. What has scrolled off the screen stays, and the new text follows it.
 		fmt.Fprintf(&screen, "\x1b[%dA\r\x1b[J", min(up, max(1, height-1)))
 	}
-	for _, line := range lines[same:] {
+	for _, line := range lines[unchanged:] {
 		screen.WriteString(line + "\n")
 	}
 	c.drawn = lines
 	fmt.Fprint(c.out, screen.String())
 }
 
-// settle leaves the reply as it is, for good.
-func (c *console) settle() {
+// finishReply leaves the reply on the screen, and makes room for the next.
+func (c *console) finishReply() {
 	c.repaint()
 	if c.size == nil {
 		fmt.Fprint(c.out, c.layOutReply(c.messages, asMarkdown).text())
@@ -216,7 +188,7 @@ func (c *console) printFrame(raw []byte) {
 	var compact, line bytes.Buffer
 	_ = json.Compact(&compact, raw)
 	for _, r := range compact.String() {
-		if steers(r) {
+		if isControl(r) {
 			fmt.Fprintf(&line, `\u%04x`, r)
 		} else {
 			line.WriteRune(r)

@@ -14,7 +14,7 @@ import (
 func TestATerminalIsRewrittenFromTheFirstChangedLine(t *testing.T) {
 	var screen bytes.Buffer
 	c := &console{out: &screen, size: func() (int, int) { return 13, 24 }}
-	for _, step := range [][2]string{
+	for _, step := range []struct{ text, want string }{
 		{"one two three", "one two\nthree\n"},
 		{"one two three **four**", "\x1b[1A\r\x1b[Jthree four\n"},
 		{"one two three four", ""},
@@ -22,16 +22,17 @@ func TestATerminalIsRewrittenFromTheFirstChangedLine(t *testing.T) {
 		{"2**3 4**5&lt;br>6", "\x1b[1A\r\x1b[J2**3 4**5\n6\n"},
 	} {
 		screen.Reset()
-		c.draw([]uiengine.Message{{Item: uiengine.TextItem(step[0])}})
-		if screen.String() != step[1] {
-			t.Errorf("%q wrote %q, want %q", step[0], screen.String(), step[1])
+		c.draw([]uiengine.Message{{Item: uiengine.TextItem(step.text)}})
+		if screen.String() != step.want {
+			t.Errorf("%q wrote %q, want %q", step.text, screen.String(), step.want)
 		}
 	}
 }
 
 func TestWrappedLinesFitAndLoseNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", "word", " ", "東京", "📦", "e\u0301"})).Draw(t, "text"), "")
+		piece := rapid.SampledFrom([]string{"a", "word", " ", "東京", "📦", "e\u0301"})
+		text := strings.Join(rapid.SliceOf(piece).Draw(t, "text"), "")
 		width := rapid.IntRange(2, 20).Draw(t, "width")
 		lines := wrap(text, width)
 		for _, line := range lines {
@@ -49,7 +50,7 @@ func TestAPipeGetsMarkdownWithItsLineBreaks(t *testing.T) {
 	var pipe bytes.Buffer
 	c := &console{out: &pipe}
 	c.draw([]uiengine.Message{{Item: uiengine.TextItem("**2*3** 9-12&lt;br>14-18 `<br>`")}})
-	c.settle()
+	c.finishReply()
 	if pipe.String() != "**2*3** 9-12\n14-18 `<br>`\n" {
 		t.Errorf("printed %q", pipe.String())
 	}

@@ -15,10 +15,18 @@ const skipCommand = "/skip"
 
 var errSkipped = errors.New("the form was skipped")
 
-var formats = map[string]string{"date": "YYYY-MM-DD", "time": "HH:MM", "datetime-local": "YYYY-MM-DDTHH:MM", "file": "a URL"}
+// formats says how to type an answer, by the field's type.
+var formats = map[string]string{
+	"date":           "YYYY-MM-DD",
+	"time":           "HH:MM",
+	"datetime-local": "YYYY-MM-DDTHH:MM",
+	"file":           "a URL",
+}
 
-// openFields gives the fields of a form or input that has not been answered.
-func openFields(message uiengine.Message) []uiengine.Field {
+var checkboxAnswers = map[string]bool{"y": true, "yes": true, "n": false, "no": false}
+
+// unansweredFields gives the fields of a form or input that has not been answered.
+func unansweredFields(message uiengine.Message) []uiengine.Field {
 	if form, ok := message.Item.Payload.(*uiengine.Form); ok && !form.IsSubmitted {
 		return form.Fields
 	}
@@ -35,11 +43,11 @@ func label(field uiengine.Field) string {
 	return field.Label + " (optional)"
 }
 
-// fill asks for each field in turn, and gives the request that submits them.
-func (c *chat) fill(ctx context.Context, form *uiengine.Message) (request, error) {
+// fillForm asks for each field in turn, and gives the request that submits them.
+func (c *chat) fillForm(ctx context.Context, form *uiengine.Message) (request, error) {
 	c.console.note("Answer each field, or type %s to leave the form.", skipCommand)
 	filled := &submission{MID: form.MID, Values: map[string]any{}}
-	for _, field := range openFields(*form) {
+	for _, field := range unansweredFields(*form) {
 		value, err := c.askField(ctx, field)
 		if err != nil {
 			return request{}, err
@@ -51,7 +59,7 @@ func (c *chat) fill(ctx context.Context, form *uiengine.Message) (request, error
 	return request{Form: filled}, nil
 }
 
-func (c *chat) askField(ctx context.Context, field uiengine.Field) (any, error) {
+func promptFor(field uiengine.Field) string {
 	prompt := label(field)
 	if format := formats[field.Type]; format != "" {
 		prompt += ", as " + format
@@ -61,11 +69,16 @@ func (c *chat) askField(ctx context.Context, field uiengine.Field) (any, error) 
 	if field.DefaultValue != nil && field.Type != "password" {
 		prompt += fmt.Sprintf(" [%v]", field.DefaultValue)
 	}
+	return prompt + ":"
+}
+
+// askField asks until the answer fits the field. A pipe gets one try.
+func (c *chat) askField(ctx context.Context, field uiengine.Field) (any, error) {
 	for i, option := range field.Options {
 		c.console.note("  [%d] %s", i+1, option.Label)
 	}
 	for {
-		answer, err := c.ask(ctx, prompt+":", field.Type == "password")
+		answer, err := c.ask(ctx, promptFor(field), field.Type == "password")
 		if err != nil {
 			return nil, err
 		}
@@ -75,11 +88,13 @@ func (c *chat) askField(ctx context.Context, field uiengine.Field) (any, error) 
 		if answer == skipCommand {
 			return nil, errSkipped
 		}
+
 		value, err := parseAnswer(field, answer)
 		if err == nil {
 			return value, nil
 		}
-		if err = fmt.Errorf("%s: %w", printable(field.Label), err); !c.console.interactive() {
+		err = fmt.Errorf("%s: %w", printable(field.Label), err)
+		if !c.console.interactive() {
 			return nil, err // the lines that follow were meant for other fields
 		}
 		c.console.note("%v", err)
@@ -96,7 +111,7 @@ func parseAnswer(field uiengine.Field, answer string) (any, error) {
 	case field.Type == "checkbox" && len(field.Options) > 0:
 		var values []string
 		for part := range strings.SplitSeq(answer, ",") {
-			value, err := pick(field.Options, strings.TrimSpace(part))
+			value, err := findOption(field.Options, strings.TrimSpace(part))
 			if err != nil {
 				return nil, fmt.Errorf("%w, or several with commas between", err)
 			}
@@ -104,12 +119,12 @@ func parseAnswer(field uiengine.Field, answer string) (any, error) {
 		}
 		return values, nil
 	case field.Type == "checkbox":
-		if checked, known := map[string]bool{"y": true, "yes": true, "n": false, "no": false}[strings.ToLower(answer)]; known {
+		if checked, known := checkboxAnswers[strings.ToLower(answer)]; known {
 			return checked, nil
 		}
 		return nil, errors.New("answer y or n")
 	case field.Type == "select" || field.Type == "radio":
-		return pick(field.Options, answer)
+		return findOption(field.Options, answer)
 	case field.Type == "number":
 		number, err := strconv.ParseFloat(answer, 64)
 		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
@@ -120,8 +135,8 @@ func parseAnswer(field uiengine.Field, answer string) (any, error) {
 	return answer, nil
 }
 
-// pick takes an option's number, its label or its value.
-func pick(options []uiengine.Option, answer string) (string, error) {
+// findOption takes an option's number, its label or its value.
+func findOption(options []uiengine.Option, answer string) (string, error) {
 	if number, err := strconv.Atoi(answer); err == nil && number >= 1 && number <= len(options) {
 		return options[number-1].Value, nil
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"github.com/rivo/uniseg"
 
@@ -33,7 +32,11 @@ const (
 )
 
 // A row is one line of printable text, before wrapping.
-type row struct{ margin, text, style string }
+type row struct {
+	margin string
+	text   string
+	style  string
+}
 
 // A layout is a reply as rows, with its buttons in the order of their numbers.
 type layout struct {
@@ -43,7 +46,7 @@ type layout struct {
 	texts   textMode
 }
 
-func layOut(messages []uiengine.Message, texts textMode) *layout {
+func layOutMessages(messages []uiengine.Message, texts textMode) *layout {
 	l := &layout{texts: texts}
 	for i, message := range messages {
 		if i > 0 {
@@ -82,8 +85,12 @@ func (l *layout) add(margin, style, text string) {
 func (l *layout) addButtons(margin string, buttons []uiengine.Button) {
 	for _, button := range buttons {
 		l.buttons = append(l.buttons, button)
-		l.add(margin, accent, strings.TrimSpace(fmt.Sprintf("[%d] %s  %s", len(l.buttons), button.Name, button.Request.Payload.URL)))
+		l.addNumbered(margin, len(l.buttons), button.Name, button.Request.Payload.URL)
 	}
+}
+
+func (l *layout) addNumbered(margin string, number int, title, detail string) {
+	l.add(margin, accent, strings.TrimSpace(fmt.Sprintf("[%d] %s  %s", number, title, detail)))
 }
 
 func (l *layout) addCard(card uiengine.Card) {
@@ -132,7 +139,8 @@ func (l *layout) lines(width int, styled bool) []string {
 	var lines []string
 	for _, r := range l.rows {
 		margin := r.margin
-		for _, piece := range wrap(strings.ReplaceAll(r.text, "\t", "    "), max(2, width-1-uniseg.StringWidth(margin))) {
+		room := max(2, width-1-uniseg.StringWidth(margin))
+		for _, piece := range wrap(strings.ReplaceAll(r.text, "\t", "    "), room) {
 			if styled && r.style != plain {
 				piece = r.style + piece + reset
 			}
@@ -141,45 +149,4 @@ func (l *layout) lines(width int, styled bool) []string {
 		}
 	}
 	return lines
-}
-
-// wrap breaks after a space where it can, and never inside a character.
-func wrap(text string, width int) []string {
-	var lines []string
-	start := 0
-	used := 0
-	space := 0
-	usedToSpace := 0 // just after the line's last space
-	for clusters := uniseg.NewGraphemes(text); clusters.Next(); {
-		from, to := clusters.Positions()
-		for used > 0 && used+clusters.Width() > width && clusters.Str() != " " {
-			if space <= start {
-				space = from
-				usedToSpace = used
-			}
-			lines = append(lines, strings.TrimRight(text[start:space], " "))
-			start = space
-			used = used - usedToSpace
-		}
-		used += clusters.Width()
-		if clusters.Str() == " " {
-			space = to
-			usedToSpace = used
-		}
-	}
-	return append(lines, strings.TrimRight(text[start:], " "))
-}
-
-// printable removes whatever could steer a terminal or reverse the text on it.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if steers(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
-}
-
-func steers(r rune) bool {
-	return unicode.IsControl(r) || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
 }

@@ -17,13 +17,13 @@ import (
 )
 
 const (
-	// retryFor outlasts a restart, and another node's taking over of a turn.
+	// retryFor is long enough for a restart, or for another node to take over a turn.
 	retryFor = 30 * time.Second
 	// silenceLimit is the longest wait for a frame.
 	silenceLimit = 10 * time.Minute
 )
 
-var errBroken = errors.New("the connection broke before the turn ended")
+var errDisconnected = errors.New("the connection broke before the turn ended")
 
 // An exchange is one request and its reply, over as many sockets as it takes.
 type exchange struct {
@@ -44,9 +44,10 @@ func (c *chat) turn(ctx context.Context, r request) error {
 	r.ConvoID = c.Session
 	r.Convo.Origin = c.Origin
 	r.Action.MID = strings.ToLower(rand.Text())
+
 	x := &exchange{chat: c, request: r}
 	err := x.run(ctx)
-	c.settle(x.turnID, x.messages)
+	c.finishReply(x.turnID, x.messages)
 	for _, note := range x.notes {
 		c.console.note("%s", note)
 	}
@@ -56,19 +57,23 @@ func (c *chat) turn(ctx context.Context, r request) error {
 	return c.explain(err)
 }
 
+// run makes attempts until one ends the turn. A server that cannot be reached
+// is waited for only if it has answered before.
 func (x *exchange) run(ctx context.Context) error {
-	var giveUp time.Time
-	for pause := firstBackoff; ; pause = min(2*pause, lastBackoff) {
+	var deadline time.Time
+	for pause := firstBackoff; ; pause = min(2*pause, maxBackoff) {
 		connected, err := x.attempt(ctx)
 		_, refused := errors.AsType[*fault.Error](err)
-		stillDown := !connected && !refused && !giveUp.IsZero()
-		if x.cancelled || !retriable(err) && !errors.Is(err, errBroken) && !stillDown {
+		stillDown := !connected && !refused && !deadline.IsZero()
+		mayRecover := retryable(err) || errors.Is(err, errDisconnected) || stillDown
+		if x.cancelled || !mayRecover {
 			return err
 		}
-		if giveUp.IsZero() {
-			giveUp = time.Now().Add(retryFor)
+
+		if deadline.IsZero() {
+			deadline = time.Now().Add(retryFor)
 			x.console.status("%v; trying again", err)
-		} else if time.Now().After(giveUp) {
+		} else if time.Now().After(deadline) {
 			return err
 		}
 		select {
@@ -82,22 +87,23 @@ func (x *exchange) run(ctx context.Context) error {
 }
 
 func (x *exchange) attempt(ctx context.Context) (connected bool, err error) {
-	ctx, hangUp := context.WithCancel(ctx)
-	defer hangUp()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	conn, frames, err := x.server.open(ctx, "interact", x.request)
 	if err != nil {
 		return false, err
 	}
+
 	x.turnID = ""
 	x.notes = nil // a new socket starts the reply again
-	outcome := errBroken
+	outcome := errDisconnected
 	for {
 		select {
 		case f := <-frames:
 			if f.failure != nil {
-				return true, ending(outcome, f.failure)
+				return true, socketResult(outcome, f.failure)
 			}
-			if err := x.take(f); err != nil {
+			if err := x.handle(f); err != nil {
 				return true, err
 			}
 			if f.Error != nil {
@@ -110,8 +116,8 @@ func (x *exchange) attempt(ctx context.Context) (connected bool, err error) {
 				return true, ErrInterrupted
 			}
 			x.cancelled = true
-			// If this fails, so does the next read.
-			_ = conn.Write(ctx, websocket.MessageText, jsonx.Must(request{AgentID: x.Agent, ConvoID: x.Session, Prompt: "@cancel:stopped by the user"}))
+			stop := request{AgentID: x.Agent, ConvoID: x.Session, Prompt: "@cancel:stopped by the user"}
+			_ = conn.Write(ctx, websocket.MessageText, jsonx.Must(stop)) // if this fails, so does the next read
 		case <-time.After(silenceLimit):
 			return true, fmt.Errorf("the server has sent nothing for %v", silenceLimit)
 		case <-ctx.Done():
@@ -120,9 +126,9 @@ func (x *exchange) attempt(ctx context.Context) (connected bool, err error) {
 	}
 }
 
-// ending gives a socket's result, from what its frames said or else from how it closed.
-func ending(outcome, closed error) error {
-	if !errors.Is(outcome, errBroken) {
+// socketResult gives a socket's result, from what its frames said or else from how it closed.
+func socketResult(outcome, closed error) error {
+	if !errors.Is(outcome, errDisconnected) {
 		return outcome
 	}
 	if errors.Is(closed, errMalformed) {
@@ -134,10 +140,10 @@ func ending(outcome, closed error) error {
 	case websocket.StatusPolicyViolation, websocket.StatusInternalError, websocket.StatusNormalClosure:
 		return fmt.Errorf("the server ended the turn early: %w", closed)
 	}
-	return errBroken
+	return errDisconnected
 }
 
-func (x *exchange) take(f frame) error {
+func (x *exchange) handle(f frame) error {
 	x.seq = max(x.seq, f.Metadata.Seq)
 	if x.JSON {
 		x.console.printFrame(f.raw)
@@ -145,12 +151,20 @@ func (x *exchange) take(f frame) error {
 	}
 	switch {
 	case f.Type == "chunk":
-		return x.takeChunk(f)
+		return x.handleChunk(f)
 	case f.Type == "sync_chat_history" && x.request.showHistory:
 		x.showHistory(f.Turns)
 	case f.Action.Type == "request_handoff":
 		x.notes = append(x.notes, "A person has been asked to join.")
-	case f.Type != "metadata":
+	case f.Type == "metadata":
+		x.noteEnd(f)
+	}
+	return nil
+}
+
+// noteEnd says why a turn's reply is short or missing, if it is.
+func (x *exchange) noteEnd(f frame) {
+	switch {
 	case x.cancelled:
 		x.notes = append(x.notes, "Stopped.")
 	case f.Metadata.HandledBy == "human":
@@ -158,17 +172,17 @@ func (x *exchange) take(f frame) error {
 	case f.Metadata.State == "awaiting_review":
 		x.notes = append(x.notes, "Waiting for a person's review. The reply will follow in this session.")
 	}
-	return nil
 }
 
-func (x *exchange) takeChunk(f frame) error {
+func (x *exchange) handleChunk(f frame) error {
 	if f.TurnID != x.turnID {
 		if x.turnID != "" {
-			x.settle(x.turnID, x.messages)
+			x.finishReply(x.turnID, x.messages)
 		}
 		x.turnID = f.TurnID
 		x.markdown.Reset()
 	}
+
 	if f.UIEngine {
 		var snapshot uiengine.TurnProps
 		if json.Unmarshal([]byte(f.Chunk), &snapshot) != nil {
@@ -186,13 +200,13 @@ func (x *exchange) takeChunk(f frame) error {
 func (x *exchange) showHistory(turns []uiengine.TurnProps) {
 	for _, turn := range turns {
 		if turn.From == "human" {
-			x.console.echo(layOut(turn.Messages, asTyped).text())
+			x.console.echo(layOutMessages(turn.Messages, asTyped).text())
 			x.buttons = nil
 			x.form = nil
 			continue
 		}
 		x.console.draw(turn.Messages)
-		x.settle("", turn.Messages)
+		x.finishReply("", turn.Messages)
 	}
 }
 
@@ -202,6 +216,7 @@ func (c *chat) explain(err error) error {
 	if !ok {
 		return err
 	}
+
 	hint := ""
 	switch {
 	case e.Code == fault.ModelError:
