@@ -39,8 +39,8 @@ test-web: web/node_modules ## Run the browser tests
 	go build -buildvcs=false -ldflags='-s -w' -o bin/turnway-test ./cmd/turnway
 	TURNWAY_TEST_BINARY=$(CURDIR)/bin/turnway-test npm --prefix web test
 
-fresh-bundles: web ## Check that the committed bundles match their source
-	git diff --exit-code --stat internal/api/web/dist
+fresh-bundles: web ## Check that the committed bundles and protocol types match their source
+	git diff --exit-code --stat internal/api/web/dist web/client/protocol.gen.ts
 
 lint: lint-go lint-web ## Run gofmt, go vet, golangci-lint, ESLint and tsc
 
@@ -58,7 +58,7 @@ check: fresh-bundles lint apidiff test-race test-bench test-web ## All that CI r
 
 node-modules: $(NODE_PACKAGES:%=%/node_modules)
 
-web: web/node_modules ## Rebuild the widget's and Agent Manager's bundles
+web: web/node_modules ## Rebuild the browser's protocol types and bundles
 	npm --prefix web run build
 
 bench: bench/node/node_modules ## Measure Turnway beside Centrifuge, Node and the socket floor

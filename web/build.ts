@@ -1,9 +1,10 @@
-// Writes the committed bundles: `npm run build` for all, `npm run build -- widget` for one.
+// Writes the committed types and bundles: `npm run build` for all, `npm run build -- widget` for one.
 import { copyFile } from "node:fs/promises";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build, type BuildOptions, type Plugin } from "esbuild";
+import { generateTypes } from "./generate-types";
 
 const root = import.meta.dirname;
 const dist = join(root, "../internal/api/web/dist");
@@ -53,6 +54,7 @@ async function page(name: string, entry: string) {
 }
 
 const entries: Record<string, () => Promise<unknown>> = {
+  types: generateTypes,
   async widget() {
     const outfile = join(dist, "widget.js");
     await build({ ...common, entryPoints: ["widget/main.tsx"], format: "iife", plugins: [cssAsText, markedLexerOnly], outfile });

@@ -3,6 +3,7 @@ import ts from "typescript-eslint";
 
 export default ts.config({
   files: ["**/*.ts", "**/*.tsx"],
+  ignores: ["client/protocol.gen.ts"],
   extends: [js.configs.recommended, ts.configs.recommendedTypeChecked],
   languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
   rules: {

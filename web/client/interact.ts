@@ -1,55 +1,10 @@
-import type { Decision, HandledBy, Review, SessionState, Source } from "./events";
-import type { FieldValue, Json, TurnProps } from "./messages";
-import { Snapshot, type Patch } from "./patch";
-import { backOff, connect, randomId, TurnwayError, type Refusal } from "./socket";
+import { Snapshot } from "./patch";
+import type { ActionFrame, ChunkFrame, ChunkPatchFrame, DebugFrame, ErrorFrame, HistoryFrame, MetadataFrame, RequestFrame, TurnProps } from "./protocol.gen";
+import { backOff, connect, randomId, TurnwayError } from "./socket";
+import type { Action, Debug, Metadata } from "./types";
 
-export interface InteractRequest {
-  agentId: string;
-  /** A visitor's is the secret that guards the chat: see randomId. */
-  convoId: string;
-  /** An API key, or a visitor's signed token. */
-  token?: string;
-  prompt?: string;
-  /** The prompt is what someone typed, even if it reads `start` or `@cancel:`. */
-  literal?: boolean;
-  actionMetadata?: { mid: string };
-  messageType?: "visual";
-  visualPayload?: { images: string[]; message?: string };
-  formSubmissionMetadata?: { mid: string; values: Record<string, FieldValue> };
-  reviewDecision?: { callId: string; decision: Decision };
-  lightConvoData?: Record<string, Json>;
-  isTest?: boolean;
-  /** The protocol's other fields are sent as they are. */
-  [field: string]: unknown;
-}
-
-export interface Metadata {
-  turns: TurnProps[];
-  sources?: Source[];
-  inputTokens: number;
-  outputTokens: number;
-  cachedTokens?: number;
-  llmUsed: string;
-  sessionId: string;
-  state: SessionState;
-  handledBy: HandledBy;
-  pendingReviews?: Review[];
-  seq: number;
-}
-
-export interface Action {
-  type: "request_handoff" | "review_request" | "command" | "tool_call";
-  callId?: string;
-  toolMetadata?: { toolName: string; input?: Json; output?: Json };
-  [field: string]: unknown;
-}
-
-export interface Debug {
-  kind: string;
-  rule?: string;
-  path?: string;
-  [field: string]: unknown;
-}
+/** A visitor's convoId is the secret that guards the chat: make it with randomId. */
+export type InteractRequest = RequestFrame;
 
 export interface InteractOptions {
   /** The server has stored the message. Called again after each retry. */
@@ -66,14 +21,7 @@ export interface InteractOptions {
   signal?: AbortSignal;
 }
 
-type Frame =
-  | { type: "sync_chat_history"; turns: TurnProps[]; seq: number }
-  | { type: "chunk"; chunk: string; ui_engine: boolean; turnId: string }
-  | ({ type: "patch"; turnId: string } & Patch)
-  | { type: "action"; action: Action }
-  | { type: "debug"; debug: Debug }
-  | { type: "metadata"; metadata: Metadata }
-  | { type: "error"; error: Refusal };
+type Frame = HistoryFrame | ChunkFrame | ChunkPatchFrame | ActionFrame | DebugFrame | MetadataFrame | ErrorFrame;
 
 /** A limit that lifts later than this, such as a day's budget, is not waited for. */
 const longestWaitSeconds = 60;

@@ -1,11 +1,4 @@
-import type { TurnProps } from "./messages";
-
-/** The next snapshot: the first `head` UTF-8 bytes of the last one, `insert`, then its last `tail` bytes. */
-export interface Patch {
-  head: number;
-  tail: number;
-  insert: string;
-}
+import type { Patch, TurnProps } from "./protocol.gen";
 
 /** The latest snapshot of one stream, which the next patch is made against. */
 export class Snapshot {
@@ -15,7 +8,7 @@ export class Snapshot {
     return this.apply({ head: 0, tail: 0, insert: json });
   }
 
-  apply({ head, tail, insert }: Patch): TurnProps {
+  apply({ head, tail, insert }: Pick<Patch, "head" | "tail" | "insert">): TurnProps {
     const last = this.#bytes;
     const middle = new TextEncoder().encode(insert);
     const next = new Uint8Array(head + middle.length + tail);

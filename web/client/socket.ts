@@ -1,11 +1,5 @@
 // What /interact and /watch have in common.
-
-/** An error as the server writes it. */
-export interface Refusal {
-  code: string;
-  message: string;
-  details?: { retryAfterSeconds?: number };
-}
+import type { Refusal } from "./protocol.gen";
 
 /** A refusal or failure. `code` is the server's, or DISCONNECTED if the connection was lost. */
 export class TurnwayError extends Error {

@@ -1,11 +1,5 @@
-import { routeUrl, TurnwayError, type Refusal } from "./socket";
-
-export interface Upload {
-  url: string;
-  name: string;
-  contentType: string;
-  size: number;
-}
+import type { Refusal, Upload } from "./protocol.gen";
+import { routeUrl, TurnwayError } from "./socket";
 
 /** Stores a file for a session that exists. Its URL is the value of a `file` field. */
 export async function upload(server: string, session: { agentId: string; convoId: string; token?: string }, file: File): Promise<Upload> {

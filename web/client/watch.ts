@@ -1,29 +1,11 @@
-import type { HandledBy, Review, SessionEvent, SessionState, SessionSummary } from "./events";
-import type { TurnProps } from "./messages";
-import { Snapshot, type Patch } from "./patch";
-import { backOff, connect, TurnwayError, type Refusal, type Reviver } from "./socket";
+import { Snapshot } from "./patch";
+import type { ErasedFrame, ErrorFrame, EventFrame, LiveFrame, LivePatchFrame, PongFrame, SessionFrame, Subscribe, SubscribedFrame } from "./protocol.gen";
+import { backOff, connect, TurnwayError, type Reviver } from "./socket";
 
-export interface Subscription {
-  agentId: string;
-  /** A visitor gives their convoId. Without it (users only): every session of the agent. */
-  sessionId?: string;
-  /** Events after this seq are sent. Without it, only new ones. */
-  after?: number;
-  summariesOnly?: boolean;
-}
+/** A visitor gives their convoId as sessionId. A user may leave it out, to follow every session of the agent. */
+export type Subscription = Pick<Subscribe, "agentId" | "sessionId" | "after" | "summariesOnly">;
 
-interface Addressed {
-  agentId: string;
-  sessionId: string;
-}
-
-export type WatchFrame =
-  | { type: "subscribed"; agentId: string; sessionId?: string; seq: number; state?: SessionState; handledBy?: HandledBy; pendingReviews?: Review[] }
-  | ({ type: "event"; event: SessionEvent } & Addressed)
-  | ({ type: "live"; turnId: string; turn: TurnProps } & Addressed)
-  | ({ type: "erased" } & Addressed)
-  | { type: "session"; session: SessionSummary }
-  | { type: "error"; agentId?: string; sessionId?: string; error: Refusal };
+export type WatchFrame = SubscribedFrame | EventFrame | LiveFrame | ErasedFrame | SessionFrame | ErrorFrame;
 
 export interface WatchOptions {
   /** An API key, or a visitor's signed token. */
@@ -65,7 +47,7 @@ export function watch(server: string, subscriptions: Subscription[], options: Wa
     close();
   }
 
-  function receive(frame: WatchFrame | ({ type: "patch"; turnId: string } & Addressed & Patch) | { type: "pong" }) {
+  function receive(frame: WatchFrame | (LivePatchFrame & Pick<LiveFrame, "sessionId">) | PongFrame) {
     if (frame.type === "pong") return;
     const key = frame.type === "session" ? "" : keyOf(frame);
     const subscription = active.get(key);

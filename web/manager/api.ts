@@ -1,9 +1,9 @@
 /** Calls to the REST API, as the signed-in user. */
-import { TurnwayError, type Json } from "../client";
+import { TurnwayError, type JsonObject, type Refusal } from "../client";
 
 const prefix = "/ai/v2/aipAgents";
 
-export type JsonObject = Record<string, Json>;
+export type { JsonObject };
 
 export interface Page<T> {
   data: T[];
@@ -102,7 +102,7 @@ export function writeDigits(_key: string, value: unknown): unknown {
 
 function refusal(status: number, body: string): ApiError {
   try {
-    const { error } = JSON.parse(body) as { error: { code: string; message: string; details?: { path?: string } } };
+    const { error } = JSON.parse(body) as { error: Refusal };
     return new ApiError(error.code, error.message, error.details?.path);
   } catch {
     return new ApiError("UNAVAILABLE", `The server, or a proxy before it, answered with status ${status}.`);

@@ -2,15 +2,10 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext, useEffect } from "preact/hooks";
+import type { Me } from "../client";
 import type { Agent, Draft } from "./agents/definition";
 import { Api } from "./api";
 import { Inbox } from "./sessions/inbox";
-
-interface Me {
-  user: string;
-  account: string;
-  models: string[];
-}
 
 /** No frame announces a change to an agent, so the list is read again this often. */
 const agentsRefreshMs = 30_000;

@@ -15,7 +15,7 @@ export function Buttons({ buttons, host }: { buttons: Button[]; host: Host }) {
             <Icon path="M8 16L17 7M9 7h8v8" class="tw-mirrored" />
           </a>
         ) : (
-          <button type="button" class="tw-chip" disabled={!host.actions} onClick={() => host.actions?.send(request.payload.message)}>
+          <button type="button" class="tw-chip" disabled={!host.actions} onClick={() => host.actions?.send(request.payload.message ?? name)}>
             <bdi>{name}</bdi>
           </button>
         ),

@@ -101,7 +101,7 @@ function Answers({ fields, answers, strings }: { fields: Field[]; answers: Answe
     <>
       <dl class="tw-answers">
         {fields.map((field) => {
-          const answer = answers.find(({ field_id }) => field_id === field.id)?.value;
+          const answer = answers.find(({ field_id }) => field_id === field.id)?.value as FieldValue | undefined;
           return answer !== undefined && answer !== "" && (
             <div>
               <dt><bdi>{field.label}</bdi></dt>

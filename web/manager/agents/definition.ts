@@ -1,13 +1,10 @@
 /** An agent's definition, and the draft of it that the editor changes. */
 import { LineCounter, isMap, isNode, isScalar, isSeq, parseDocument, stringify } from "yaml";
+import type { Agent as StoredAgent } from "../../client";
 import { ApiError, isObject, type JsonObject } from "../api";
 
-export interface Agent extends JsonObject {
-  id: string;
-  name: string;
-  role: "viewer" | "editor" | "owner";
-  readOnly: boolean;
-}
+/** The editor reads a definition as plain JSON, so that it keeps keys that it does not know. The server sets a name. */
+export type Agent = JsonObject & Required<Pick<StoredAgent, "id" | "name" | "role" | "readOnly">>;
 
 export type Tab = "settings" | "tools" | "sharing";
 

@@ -1,21 +1,12 @@
 import { FileText, Trash2, Upload } from "lucide-preact";
 import { useState } from "preact/hooks";
+import type { KnowledgeDocument } from "../../client";
 import { ApiError, asError, url } from "../api";
 import { count, dateAndTime, size, words } from "../format";
 import { Confirm } from "../ui/confirm";
 import { useLoaded } from "../ui/hooks";
 import { Empty, Failure, Loading, Notice, type Tone } from "../ui/parts";
 import { useWorkspace } from "../workspace";
-
-interface Document {
-  id: string;
-  name: string;
-  library: string;
-  source: "config" | "upload";
-  bytes: number;
-  passages: number;
-  updatedAt?: number;
-}
 
 interface Outcome {
   name: string;
@@ -29,11 +20,11 @@ const maxBytes = 10 << 20;
 export function Knowledge({ agentId }: { agentId: string }) {
   const { api } = useWorkspace();
   const path = url`/agents/${agentId}/knowledge`;
-  const documents = useLoaded(() => api.all<Document>(path));
+  const documents = useLoaded(() => api.all<KnowledgeDocument>(path));
   const [library, setLibrary] = useState("documents");
   const [outcomes, setOutcomes] = useState<Outcome[]>([]);
   const [dragging, setDragging] = useState(false);
-  const [removing, setRemoving] = useState<Document>();
+  const [removing, setRemoving] = useState<KnowledgeDocument>();
 
   async function store(file: File): Promise<Outcome> {
     try {
@@ -41,7 +32,7 @@ export function Knowledge({ agentId }: { agentId: string }) {
       const form = new FormData();
       form.set("library", library);
       form.set("file", file);
-      const stored = await api.send<Document>("POST", path, form);
+      const stored = await api.send<KnowledgeDocument>("POST", path, form);
       const replaced = documents.value?.some(({ id }) => id === stored.id);
       return { name: file.name, tone: "good", text: `was ${replaced ? "replaced" : "added"}, with ${count(stored.passages, "passage")}.` };
     } catch (thrown) {

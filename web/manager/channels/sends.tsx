@@ -1,7 +1,7 @@
 /** A turn as the messages that WhatsApp or SMS carries. Their text is shown to the letter, markup included. */
 import { ExternalLink, List } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { TurnProps } from "../../client";
+import type { ChannelMessage, Options, TurnProps } from "../../client";
 import { messageStrings, TurnView } from "../../messages";
 import { Picture } from "../../messages/cards";
 import { linkUrl } from "../../messages/urls";
@@ -9,7 +9,7 @@ import { asError, type ApiError } from "../api";
 import { count } from "../format";
 import { Failure } from "../ui/parts";
 import { useWorkspace } from "../workspace";
-import { render, type Send, type SendOption } from "./render";
+import { render } from "./render";
 
 /** Without it, options cannot be chosen. */
 type Choose = ((message: string) => void) | undefined;
@@ -25,7 +25,7 @@ interface Props {
 export function ChannelTurn({ agentId, channel, turn, choose }: Props) {
   const { api } = useWorkspace();
   const element = useRef<HTMLDivElement>(null);
-  const [{ sends, error }, setOutcome] = useState<{ sends?: Send[]; error?: ApiError }>({});
+  const [{ sends, error }, setOutcome] = useState<{ sends?: ChannelMessage[]; error?: ApiError }>({});
   const load = () =>
     render(api, agentId, channel, turn).then(
       ({ messages }) => setOutcome({ sends: messages }),
@@ -50,7 +50,7 @@ export function ChannelTurn({ agentId, channel, turn, choose }: Props) {
   );
 }
 
-function SendView({ send, choose }: { send: Send; choose: Choose }) {
+function SendView({ send, choose }: { send: ChannelMessage; choose: Choose }) {
   const { kind, text, image, options = [], listButton, link, cards, encoding, segments } = send;
   const choices = options.map((option) => <Choice key={option.id} option={option} choose={choose} />);
   return (
@@ -67,7 +67,7 @@ function SendView({ send, choose }: { send: Send; choose: Choose }) {
   );
 }
 
-function Choice({ option: { title, description, message }, choose }: { option: SendOption; choose: Choose }) {
+function Choice({ option: { title, description, message }, choose }: { option: Options[number]; choose: Choose }) {
   return (
     <button type="button" class="send-action" disabled={!choose} onClick={() => choose?.(message)}>
       <bdi>{title}</bdi>

@@ -1,8 +1,8 @@
 /** One session, followed live. */
 import { computed, signal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
-import { watch, type Review, type SessionEvent, type TurnProps, type WatchFrame } from "../../client";
-import { ApiError, asError, keepDigits, url, writeDigits, type Api, type JsonObject, type Page } from "../api";
+import { watch, type Session, type SessionEvent, type TurnProps, type WatchFrame } from "../../client";
+import { ApiError, asError, keepDigits, url, writeDigits, type Api, type Page } from "../api";
 import { useWorkspace } from "../workspace";
 import { supersedes, type Summary } from "./summary";
 
@@ -10,16 +10,9 @@ import { supersedes, type Summary } from "./summary";
 const eventsAtOnce = 500;
 const publishMs = 30;
 
-interface Detail extends Summary {
-  pendingReviews: Review[];
-  inputs?: JsonObject;
-  variables?: JsonObject;
-  canEdit: boolean;
-}
-
 export class OpenSession {
   /** The session when it was opened. Later events are folded over it. */
-  readonly detail = signal<Detail | undefined>(undefined);
+  readonly detail = signal<Session | undefined>(undefined);
   readonly events = signal<SessionEvent[]>([]);
   readonly live = signal<{ turnId: string; turn: TurnProps } | undefined>(undefined);
   readonly error = signal<ApiError | undefined>(undefined);
@@ -43,7 +36,7 @@ export class OpenSession {
     let values = { ...this.detail.value?.inputs, ...this.detail.value?.variables };
     for (const { type, data } of this.later.value) {
       if (type === "output" && data.kind === "variable") values = { ...values, [data.name]: data.value };
-      else if (type === "user_message" || type === "trigger") values = { ...values, ...(data as { inputs?: JsonObject }).inputs };
+      else if (type === "user_message" || type === "trigger") values = { ...values, ...data.inputs };
     }
     return values;
   });
@@ -69,7 +62,7 @@ export class OpenSession {
     this.stop = () => (closed = true);
     this.error.value = undefined;
     try {
-      const detail = await this.api.get<Detail>(this.path);
+      const detail = await this.api.get<Session>(this.path);
       if (closed) return;
       this.arrived = [];
       this.events.value = [];

@@ -177,6 +177,6 @@ function detailOf(event: SessionEvent): ComponentChildren {
         </Step>
       );
     default:
-      return <Step icon={CircleDot} ts={ts} details={<Values value={data as unknown as Json} />}>{words(type)}</Step>;
+      return <Step icon={CircleDot} ts={ts} details={<Values value={data as Json} />}>{words(type)}</Step>;
   }
 }

@@ -1,9 +1,9 @@
 /** A session as lists show it, and what it means for the person on duty. */
-import type { SessionSummary } from "../../client";
+import type { SessionState, SessionSummary } from "../../client";
 import { count, words } from "../format";
 import type { Tone } from "../ui/parts";
 
-export const states = ["running", "awaiting_input", "awaiting_review", "completed", "cancelled"] as const;
+export const states: SessionState[] = ["running", "awaiting_input", "awaiting_review", "completed", "cancelled"];
 
 export type Summary = SessionSummary;
 
