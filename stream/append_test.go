@@ -52,7 +52,10 @@ func staleHeadConflicts(t *testing.T, a, b *node) {
 	first := a.add(none, "1")
 	second := a.add(first, "2")
 	for _, stale := range []stream.Head{none, first} {
-		late := stream.Commit{Events: []stream.Draft{{Type: "late", Tags: []string{"late"}}, {Type: "late"}}, Index: stream.Index{LeaseToken: 9}}
+		late := stream.Commit{
+			Events: []stream.Draft{{Type: "late", Tags: []string{"late"}}, {Type: "late"}},
+			Index:  stream.Index{LeaseToken: 9},
+		}
 		if _, lease, err := b.Append(stale, late); !errors.Is(err, stream.ErrConflict) || lease != nil {
 			t.Errorf("from seq %d: got %v and the lease %v", stale.Seq, err, lease)
 		}
@@ -89,7 +92,8 @@ func racingWritersLeaveNoGap(t *testing.T, a, b *node) {
 	writing.Wait()
 	for i, key := range keys {
 		history := a.history(key)
-		if distinct := slices.Compact(slices.Sorted(slices.Values(history))); len(history) != 1+writers*each || len(distinct) != len(history) {
+		distinct := slices.Compact(slices.Sorted(slices.Values(history)))
+		if len(history) != 1+writers*each || len(distinct) != len(history) {
 			t.Fatalf("the log is %q", history)
 		}
 		readers[i].wantEvents(history...)
@@ -184,7 +188,11 @@ func listsAreFilteredAndPaged(t *testing.T, a, b *node) {
 }
 
 func erasingLeavesNothing(t *testing.T, a, b *node) {
-	head, _ := a.commit(newSession(t, "s"), stream.Commit{Events: []stream.Draft{{Type: "secret", Tags: []string{"tag"}, Private: []byte("p")}}})
+	head, _ := a.commit(newSession(t, "s"), stream.Commit{Events: []stream.Draft{{
+		Type:    "secret",
+		Tags:    []string{"tag"},
+		Private: []byte("p"),
+	}}})
 	head, lease := a.take(head)
 	r := a.follow(head.Key, head.Seq)
 	if err := b.Erase(t.Context(), head); err != nil {
@@ -218,7 +226,11 @@ func idleSessionsExpire(t *testing.T, a, b *node) {
 	}
 	idle := begin("idle", stream.Index{})
 	revived := a.add(begin("revived", stream.Index{}), "new")
-	kept := []stream.Head{revived, begin("running", stream.Index{LeaseToken: 1}), begin("waiting", stream.Index{WakeAt: time.Now().Add(time.Hour)})}
+	kept := []stream.Head{
+		revived,
+		begin("running", stream.Index{LeaseToken: 1}),
+		begin("waiting", stream.Index{WakeAt: time.Now().Add(time.Hour)}),
+	}
 	unsent, _ := a.commit(newSession(t, "unsent"), stream.Commit{Events: []stream.Draft{{Type: "note", Outgoing: true}}, Time: old})
 	kept = append(kept, unsent)
 	r := a.follow(idle.Key, 1)
@@ -262,7 +274,10 @@ func idleSessionsExpire(t *testing.T, a, b *node) {
 }
 
 func wakesComeDue(t *testing.T, a, b *node) {
-	past, _ := a.commit(newSession(t, "past"), stream.Commit{Events: drafts("x"), Index: stream.Index{WakeAt: time.Now().Add(-time.Second)}})
+	past, _ := a.commit(newSession(t, "past"), stream.Commit{
+		Events: drafts("x"),
+		Index:  stream.Index{WakeAt: time.Now().Add(-time.Second)},
+	})
 	a.commit(newSession(t, "future"), stream.Commit{Events: drafts("x"), Index: stream.Index{WakeAt: time.Now().Add(time.Hour)}})
 	if _, woken, err := b.Due(t.Context()); len(woken) != 1 || woken[0].Key != past.Key {
 		t.Errorf("due: %v, %v", woken, err)

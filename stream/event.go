@@ -2,7 +2,6 @@ package stream
 
 import (
 	"errors"
-	"sync/atomic"
 	"time"
 )
 
@@ -17,7 +16,9 @@ var (
 
 // A Key names a session.
 type Key struct {
-	Account, Agent, Session string
+	Account string
+	Agent   string
+	Session string
 }
 
 // A Head is a session as of one commit. Seq is 0 if it does not exist.
@@ -28,9 +29,13 @@ type Head struct {
 	ID  int64
 	Seq int64
 
-	CreatedAt, UpdatedAt time.Time
+	CreatedAt time.Time
+	UpdatedAt time.Time
 
-	stamp     int64
+	// stamp is random, and new with each commit. A commit succeeds only if the
+	// session's row still has the stamp of its base.
+	stamp int64
+	// leaseNode is the node that holds the lease, if any does.
 	leaseNode string
 }
 
@@ -77,28 +82,4 @@ type Frame struct {
 	Number int64
 	Label  string
 	Data   []byte
-}
-
-// encodings lets those who are sent the same thing encode it once.
-type encodings struct {
-	newest atomic.Pointer[encoding]
-}
-
-type encoding struct {
-	form  any
-	bytes []byte
-	older *encoding
-}
-
-// Encoded returns what encode returned when it was first called for this form,
-// a comparable value that stands for everything else encode depends on.
-func (e *encodings) Encoded(form any, encode func() []byte) []byte {
-	for known := e.newest.Load(); known != nil; known = known.older {
-		if known.form == form {
-			return known.bytes
-		}
-	}
-	made := &encoding{form: form, bytes: encode(), older: e.newest.Load()}
-	e.newest.CompareAndSwap(made.older, made) // the loser of a race is just not kept
-	return made.bytes
 }

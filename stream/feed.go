@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"database/sql"
 	"maps"
 	"slices"
 	"sync"
@@ -37,16 +36,22 @@ type Feed struct {
 	agent Key
 	wake  func()
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// pending holds the news since the last call of Next, by session ID.
 	pending map[int64]Change
-	stale   bool
+	// stale means that news may be missing, so Next must poll the log.
+	stale bool
+
+	// The rest belongs to Next.
 
 	// Every event before since has been reported, or preceded the Feed.
-	since, polled time.Time
-	reported      map[int64]report
+	since    time.Time
+	lastPoll time.Time
+	reported map[int64]lastReport
 }
 
-type report struct {
+// A lastReport is where a session stood when a Feed last reported it.
+type lastReport struct {
 	seq int64
 	at  time.Time
 }
@@ -54,9 +59,15 @@ type report struct {
 // FollowAgent starts a Feed. wake has the same duties as for Follow.
 func (l *Log) FollowAgent(account, agent string, wake func()) *Feed {
 	f := &Feed{
-		log: l, agent: Key{Account: account, Agent: agent}, wake: wake,
-		pending: map[int64]Change{}, stale: true, since: time.Now(), reported: map[int64]report{},
+		log:      l,
+		agent:    Key{Account: account, Agent: agent},
+		wake:     wake,
+		pending:  map[int64]Change{},
+		stale:    true,
+		since:    time.Now(),
+		reported: map[int64]lastReport{},
 	}
+
 	h := l.hub
 	h.feedsMu.Lock()
 	defer h.feedsMu.Unlock()
@@ -81,24 +92,50 @@ func (f *Feed) Close() {
 // Next returns the sessions that have changed, each once, oldest change first.
 // It may return changes and an error together; what is missing comes later.
 func (f *Feed) Next(ctx context.Context) ([]Change, error) {
-	f.mu.Lock()
-	stale := f.stale
-	if !stale && len(f.pending) == 0 {
-		f.mu.Unlock()
+	pending, stale := f.takePending()
+	if pending == nil {
 		return nil, nil
 	}
-	pending := f.pending
-	f.pending = map[int64]Change{}
-	f.stale = false
-	f.mu.Unlock()
 
 	began := time.Now()
-	var err error
+	var pollErr error
 	if stale {
-		err = f.poll(ctx, pending)
+		pollErr = f.poll(ctx, pending)
 	}
+	changes, err := f.report(ctx, pending)
+	if err != nil {
+		return changes, err
+	}
+
+	if stale && pollErr == nil {
+		f.lastPoll = began
+		f.forget(began.Add(-feedMemory))
+	}
+	return changes, pollErr
+}
+
+// takePending returns nil if there is neither news nor a need to poll.
+func (f *Feed) takePending() (pending map[int64]Change, stale bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.stale && len(f.pending) == 0 {
+		return nil, false
+	}
+	pending = f.pending
+	stale = f.stale
+	f.pending = map[int64]Change{}
+	f.stale = false
+	return pending, stale
+}
+
+// report returns the pending changes that are new, each with its After, and remembers them.
+func (f *Feed) report(ctx context.Context, pending map[int64]Change) ([]Change, error) {
+	oldestFirst := slices.SortedFunc(maps.Values(pending), func(a, b Change) int {
+		return a.Head.UpdatedAt.Compare(b.Head.UpdatedAt)
+	})
+
 	var changes []Change
-	for _, c := range slices.SortedFunc(maps.Values(pending), func(a, b Change) int { return a.Head.UpdatedAt.Compare(b.Head.UpdatedAt) }) {
+	for _, c := range oldestFirst {
 		last, known := f.reported[c.Head.ID]
 		switch {
 		case c.Erased:
@@ -107,78 +144,46 @@ func (f *Feed) Next(ctx context.Context) ([]Change, error) {
 		case known:
 			c.After = last.seq
 		default:
-			before, err := f.seqBefore(ctx, c.Head)
+			start, err := f.seqAtStart(ctx, c.Head)
 			if err != nil {
 				return changes, err
 			}
-			c.After = min(c.After, before)
+			c.After = min(c.After, start)
 		}
-		f.reported[c.Head.ID] = report{c.Head.Seq, c.Head.UpdatedAt}
-		if c.Erased || c.After < c.Head.Seq || c.Head.LeaseToken != 0 {
+		f.reported[c.Head.ID] = lastReport{seq: c.Head.Seq, at: c.Head.UpdatedAt}
+
+		moved := c.After < c.Head.Seq
+		running := c.Head.LeaseToken != 0
+		if c.Erased || moved || running {
 			changes = append(changes, c)
 		}
 	}
-	if stale && err == nil {
-		f.polled = began
-		f.forget(began.Add(-feedMemory))
-	}
-	return changes, err
+	return changes, nil
 }
 
-// poll adds to pending the changes of which no news came.
-func (f *Feed) poll(ctx context.Context, pending map[int64]Change) error {
-	var heads []Head
-	from := f.polled.Add(-pollOverlap)
-	agent := f.agent
-	if f.polled.IsZero() {
-		running, err := f.log.heads(ctx, `id IN (SELECT id FROM sessions WHERE lease_node IS NOT NULL) AND account = $1 AND agent = $2`, agent.Account, agent.Agent)
-		if err != nil {
-			return err
-		}
-		heads = running
-		from = f.since
+// seqAtStart returns the seq of the session's last event before f.since.
+func (f *Feed) seqAtStart(ctx context.Context, h Head) (seq int64, err error) {
+	since := f.since.UnixMilli()
+	if h.CreatedAt.UnixMilli() >= since {
+		return 0, nil
 	}
-	var moved []Key
-	err := f.log.db.Rows(ctx, `SELECT id, name, seq FROM sessions WHERE account = $1 AND agent = $2 AND updated_at >= $3`,
-		[]any{agent.Account, agent.Agent, max(from.UnixMilli(), f.since.UnixMilli())}, func(rows *sql.Rows) error {
-			var id, seq int64
-			key := agent
-			if err := rows.Scan(&id, &key.Session, &seq); err != nil {
-				return err
-			}
-			if seq > f.reported[id].seq && seq > pending[id].Head.Seq {
-				moved = append(moved, key)
-			}
-			return nil
-		})
-	for i := 0; err == nil && i < len(moved); i++ {
-		var head Head
-		head, err = f.log.Load(ctx, moved[i])
-		if head.Seq > 0 {
-			heads = append(heads, head)
-		}
-	}
-	for _, head := range heads {
-		merge(pending, Change{Head: head, After: head.Seq})
-	}
-	return err
-}
-
-// seqBefore returns the seq of the session's last event before f.since.
-func (f *Feed) seqBefore(ctx context.Context, h Head) (seq int64, err error) {
-	if since := f.since.UnixMilli(); h.CreatedAt.UnixMilli() < since {
-		_, err = f.log.db.Row(ctx, `SELECT seq FROM events WHERE session = $1 AND ts < $2 ORDER BY seq DESC LIMIT 1`, []any{h.ID, since}, &seq)
-	}
+	const query = `SELECT seq FROM events WHERE session = $1 AND ts < $2 ORDER BY seq DESC LIMIT 1`
+	_, err = f.log.db.Row(ctx, query, []any{h.ID, since}, &seq)
 	return seq, err
 }
 
+// forget drops the sessions that have been quiet since a time, and moves f.since up to it.
 func (f *Feed) forget(before time.Time) {
-	if before.After(f.since) {
-		f.since = before
-		maps.DeleteFunc(f.reported, func(_ int64, r report) bool { return r.at.UnixMilli() < before.UnixMilli() })
+	if !before.After(f.since) {
+		return
 	}
+	f.since = before
+	maps.DeleteFunc(f.reported, func(_ int64, r lastReport) bool {
+		return r.at.UnixMilli() < before.UnixMilli()
+	})
 }
 
+// merge adds a change to pending, where it joins any earlier one of the same session.
 func merge(pending map[int64]Change, c Change) {
 	if earlier, ok := pending[c.Head.ID]; ok {
 		c.After = min(c.After, earlier.After)
@@ -190,30 +195,22 @@ func merge(pending map[int64]Change, c Change) {
 	pending[c.Head.ID] = c
 }
 
-func (h *hub) tellFeeds(c Change) {
+func (h *hub) notifyFeeds(c Change) {
+	limit := maxPendingChanges
+	if c.Erased {
+		limit = maxPendingErasures
+	}
+
 	h.feedsMu.RLock()
 	defer h.feedsMu.RUnlock()
 	for f := range h.feeds[Key{Account: c.Head.Account, Agent: c.Head.Agent}] {
 		f.mu.Lock()
-		if len(f.pending) < maxPendingChanges || c.Erased && len(f.pending) < maxPendingErasures {
+		if len(f.pending) < limit {
 			merge(f.pending, c)
 		} else {
 			f.stale = true
 		}
 		f.mu.Unlock()
 		f.wake()
-	}
-}
-
-func (h *hub) pollFeeds() {
-	h.feedsMu.RLock()
-	defer h.feedsMu.RUnlock()
-	for _, feeds := range h.feeds {
-		for f := range feeds {
-			f.mu.Lock()
-			f.stale = true
-			f.mu.Unlock()
-			f.wake()
-		}
 	}
 }

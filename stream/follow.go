@@ -1,12 +1,17 @@
 package stream
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 const (
 	// maxQueuedBytes is how far a follower may lag before it is left to re-read the log.
 	maxQueuedBytes = 256 << 10
-	eventOverhead  = 96
-	catchUpEvents  = 256
+	// eventOverhead is about what an Event takes beside its data.
+	eventOverhead = 96
+	// catchUpPage is how many events a lagging follower reads at a time.
+	catchUpPage = 256
 )
 
 // A Follower yields one session's events, once and in order, and its newest
@@ -16,14 +21,17 @@ type Follower struct {
 	topic *topic
 	wake  func()
 
-	// Guarded by topic.mu.
-	slot    int   // in topic.followers; -1 once closed
-	id      int64 // 0 until Start
-	cursor  int64
-	shown   *Frame
-	queue   []*Event
-	queueID int64
-	queued  int
+	// The rest is guarded by topic.mu.
+
+	index     int    // in topic.followers; -1 once closed
+	sessionID int64  // 0 until Start
+	cursor    int64  // the seq of the last event that Next returned
+	shown     *Frame // the last frame that Next returned
+
+	// queue holds events that came as news, which spares a read of the log.
+	queue          []*Event
+	queueSessionID int64
+	queueBytes     int
 }
 
 // Follow starts to gather news of a session. Load or append to the session
@@ -35,7 +43,7 @@ func (l *Log) Follow(key Key, wake func()) *Follower {
 	t := l.hub.acquire(key)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	f := &Follower{log: l, topic: t, wake: wake, slot: len(t.followers)}
+	f := &Follower{log: l, topic: t, wake: wake, index: len(t.followers)}
 	t.followers = append(t.followers, f)
 	return f
 }
@@ -46,10 +54,10 @@ func (f *Follower) Start(head Head, after int64) {
 	t := f.topic
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	f.id = head.ID
+	f.sessionID = head.ID
 	f.cursor = min(after, head.Seq)
 	t.advance(positionOf(head), nil)
-	f.log.hub.askForFrames(t, false)
+	f.log.hub.updateFrameRequest(t)
 }
 
 // Next returns the next events or, once there are none left, a live frame that
@@ -60,18 +68,15 @@ func (f *Follower) Next(ctx context.Context) ([]*Event, *Frame, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
-	case f.id == 0 || f.slot < 0:
+	case f.sessionID == 0 || f.closed():
 		return nil, nil, nil
-	case f.id != t.id:
+	case f.sessionID != t.sessionID:
 		return nil, nil, ErrErased
 	}
+
 	events := f.dequeue()
 	if len(events) == 0 && f.cursor < t.seq {
-		head := Head{ID: t.id, Seq: t.seq}
-		cursor := f.cursor
-		t.mu.Unlock()
-		stored, err := f.log.Read(ctx, head, cursor, catchUpEvents)
-		t.mu.Lock()
+		stored, err := f.readMissed(ctx)
 		if err != nil {
 			return nil, nil, err // the next poll wakes it again
 		}
@@ -81,6 +86,7 @@ func (f *Follower) Next(ctx context.Context) ([]*Event, *Frame, error) {
 		f.cursor = events[len(events)-1].Seq
 		return events, nil, nil
 	}
+
 	if t.frame == f.shown {
 		return nil, nil, nil
 	}
@@ -88,36 +94,60 @@ func (f *Follower) Next(ctx context.Context) ([]*Event, *Frame, error) {
 	return nil, t.frame, nil
 }
 
-// Close ends the following. It may be called more than once.
-func (f *Follower) Close() {
+// readMissed reads the events after the cursor from the log. The caller holds
+// topic.mu, which is released during the read.
+func (f *Follower) readMissed(ctx context.Context) ([]*Event, error) {
 	t := f.topic
-	t.mu.Lock()
-	open := f.slot >= 0
-	if open {
-		last := len(t.followers) - 1
-		t.followers[last].slot = f.slot
-		t.followers[f.slot] = t.followers[last]
-		t.followers[last] = nil
-		t.followers = t.followers[:last]
-		f.slot = -1
-		f.queue = nil
-		f.log.hub.askForFrames(t, false)
-	}
+	head := Head{ID: t.sessionID, Seq: t.seq}
+	cursor := f.cursor
+
 	t.mu.Unlock()
-	if open {
-		f.log.hub.release(t)
+	defer t.mu.Lock()
+	return f.log.Read(ctx, head, cursor, catchUpPage)
+}
+
+// Close ends the following. It may be called more than once, and from any goroutine.
+func (f *Follower) Close() {
+	if f.leaveTopic() {
+		f.log.hub.release(f.topic)
 	}
 }
 
-func (f *Follower) enqueue(id int64, events []*Event, size int) {
-	if f.queueID != id || f.queued+size > maxQueuedBytes {
-		f.queue = nil
-		f.queueID = id
-		f.queued = 0
+// leaveTopic removes the follower from its topic, and reports whether it was still there.
+func (f *Follower) leaveTopic() bool {
+	t := f.topic
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if f.closed() {
+		return false
 	}
-	f.queued += size
+
+	// The last follower takes this one's place.
+	last := len(t.followers) - 1
+	t.followers[last].index = f.index
+	t.followers[f.index] = t.followers[last]
+	t.followers[last] = nil
+	t.followers = t.followers[:last]
+
+	f.index = -1
+	f.queue = nil
+	f.log.hub.updateFrameRequest(t)
+	return true
+}
+
+func (f *Follower) closed() bool { return f.index < 0 }
+
+// enqueue adds events to the queue, after emptying one that is too long or of another session.
+func (f *Follower) enqueue(sessionID int64, events []*Event, size int) {
+	if f.queueSessionID != sessionID || f.queueBytes+size > maxQueuedBytes {
+		f.queue = nil
+		f.queueSessionID = sessionID
+		f.queueBytes = 0
+	}
+
+	f.queueBytes += size
 	if f.queue == nil {
-		f.queue = events[:len(events):len(events)] // shared until it must grow
+		f.queue = slices.Clip(events) // shared with other followers until it must grow
 	} else {
 		f.queue = append(f.queue, events...)
 	}
@@ -127,10 +157,11 @@ func (f *Follower) enqueue(id int64, events []*Event, size int) {
 func (f *Follower) dequeue() []*Event {
 	queue := f.queue
 	f.queue = nil
-	f.queued = 0
-	if f.queueID != f.id {
+	f.queueBytes = 0
+	if f.queueSessionID != f.sessionID {
 		return nil
 	}
+
 	for len(queue) > 0 && queue[0].Seq <= f.cursor {
 		queue = queue[1:]
 	}

@@ -113,16 +113,16 @@ func replacedLeaseIsFenced(t *testing.T, a, b *node) {
 // A feedReader checks that each session's changes join up.
 type feedReader struct {
 	*stream.Feed
-	t    *testing.T
-	bell bell
+	t     *testing.T
+	woken signal
 	// first and last are each session's first After and latest seq, or -1 once erased.
 	first, last map[string]int64
 }
 
 func (n *node) followAgent() *feedReader {
 	time.Sleep(2 * time.Millisecond) // earlier events get an earlier time
-	f := &feedReader{t: n.t, bell: make(bell, 1), first: map[string]int64{}, last: map[string]int64{}}
-	f.Feed = n.FollowAgent("acme", n.t.Name(), f.bell.ring)
+	f := &feedReader{t: n.t, woken: make(signal, 1), first: map[string]int64{}, last: map[string]int64{}}
+	f.Feed = n.FollowAgent("acme", n.t.Name(), f.woken.notify)
 	n.t.Cleanup(f.Close)
 	return f
 }
@@ -147,7 +147,7 @@ func (f *feedReader) await(session string, seq int64) {
 			f.last[name] = c.Head.Seq
 		}
 		if len(changes) == 0 {
-			f.bell.wait(f.t, "a change of "+session)
+			f.woken.wait(f.t, "a change of "+session)
 		}
 	}
 }

@@ -21,6 +21,7 @@ const (
 // A commitQueue gathers the commits that arrive while the disk syncs, so that
 // they share the next sync.
 type commitQueue struct {
+	// mu is held for reading to send on waiting, and for writing to close it.
 	mu      sync.RWMutex
 	closed  bool
 	waiting chan *pendingCommit
@@ -34,20 +35,27 @@ type pendingCommit struct {
 	done       chan error
 }
 
+// submit queues a commit and waits for its outcome.
 func (q *commitQueue) submit(key Key, statements []db.Statement) error {
 	p := &pendingCommit{key: key, statements: statements, queued: time.Now(), done: make(chan error, 1)}
-	q.mu.RLock()
-	if q.closed {
-		p.done <- fault.New(fault.Restarting, "the server is shutting down; try again")
-	} else {
-		select {
-		case q.waiting <- p:
-		default:
-			p.done <- fault.New(fault.Unavailable, "the database is not keeping up; try again shortly")
-		}
+	if err := q.add(p); err != nil {
+		return err
 	}
-	q.mu.RUnlock()
 	return <-p.done
+}
+
+func (q *commitQueue) add(p *pendingCommit) error {
+	q.mu.RLock()
+	defer q.mu.RUnlock()
+	if q.closed {
+		return fault.New(fault.Restarting, "the server is shutting down; try again")
+	}
+	select {
+	case q.waiting <- p:
+		return nil
+	default:
+		return fault.New(fault.Unavailable, "the database is not keeping up; try again shortly")
+	}
 }
 
 func (q *commitQueue) close() {
@@ -90,24 +98,25 @@ func (l *Log) startCommitters() {
 	}
 }
 
+// commitGroup stores commits in one transaction, and tells each of its outcome.
 func (l *Log) commitGroup(group []*pendingCommit) {
-	group = slices.DeleteFunc(group, func(p *pendingCommit) bool {
-		late := time.Since(p.queued) > maxCommitWait
-		if late {
-			p.done <- fault.New(fault.Unavailable, "the database is not answering; try again shortly")
-		}
-		return late
-	})
+	group = failOverdue(group)
 	// Every node locks rows in this order, so groups cannot deadlock.
 	slices.SortStableFunc(group, func(a, b *pendingCommit) int {
-		return cmp.Or(cmp.Compare(a.key.Session, b.key.Session), cmp.Compare(a.key.Agent, b.key.Agent), cmp.Compare(a.key.Account, b.key.Account))
+		return cmp.Or(
+			cmp.Compare(a.key.Session, b.key.Session),
+			cmp.Compare(a.key.Agent, b.key.Agent),
+			cmp.Compare(a.key.Account, b.key.Account),
+		)
 	})
+
 	var statements []db.Statement
 	for _, p := range group {
 		statements = append(statements, p.statements...)
 	}
 	changed, err := l.db.Batch(context.Background(), statements)
-	first := 0
+
+	first := 0 // the index of p's first statement
 	for _, p := range group {
 		if err == nil && changed[first] == 0 {
 			p.done <- ErrConflict
@@ -116,4 +125,17 @@ func (l *Log) commitGroup(group []*pendingCommit) {
 		}
 		first += len(p.statements)
 	}
+}
+
+// failOverdue fails the commits that have waited past maxCommitWait, and returns the rest.
+func failOverdue(group []*pendingCommit) []*pendingCommit {
+	rest := group[:0]
+	for _, p := range group {
+		if time.Since(p.queued) > maxCommitWait {
+			p.done <- fault.New(fault.Unavailable, "the database is not answering; try again shortly")
+		} else {
+			rest = append(rest, p)
+		}
+	}
+	return rest
 }

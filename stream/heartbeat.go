@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -10,86 +9,68 @@ import (
 	"github.com/turnway/turnway/internal/store/db"
 )
 
-// maxDue bounds what one call of Due reports of each kind.
-const maxDue = 1000
-
-// A pulse is this node's own view of its heartbeat.
-type pulse struct {
+// heartbeatState is this node's own record of its heartbeats. It is safe for concurrent use.
+type heartbeatState struct {
 	mu sync.Mutex
-	// last is the latest beat, and steady the first of the unbroken run of them.
-	last, steady time.Time
-	// audited is when this node last looked for leases that it had dropped.
-	audited time.Time
+	// last is when the latest one was stored.
+	last time.Time
+	// steadySince is when the current unbroken run of them began.
+	steadySince time.Time
+	// lastAudit is when this node last looked for leases that it had dropped.
+	lastAudit time.Time
 }
 
-func (l *Log) beatInterval() time.Duration { return l.leaseTimeout / 4 }
+func (l *Log) heartbeatInterval() time.Duration { return l.leaseTimeout / 4 }
 
-func (l *Log) keepBeating(ctx context.Context) {
+// maxHeartbeatGap is the longest time between two heartbeats that is not an outage.
+func (l *Log) maxHeartbeatGap() time.Duration { return 2 * l.heartbeatInterval() }
+
+func (l *Log) runHeartbeat(ctx context.Context) {
 	failing := false
-	periodic.Run(ctx, l.beatInterval(), func() {
-		err := l.beat(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
+	periodic.Run(ctx, l.heartbeatInterval(), func() {
+		err := l.sendHeartbeat(ctx)
+		switch {
+		case err != nil && !failing && ctx.Err() == nil:
 			l.logger.Error("the database is unreachable", "error", err)
-		} else if err == nil && failing {
+		case err == nil && failing:
 			l.logger.Info("the database is back")
 		}
 		failing = err != nil
 	})
 }
 
-func (l *Log) beat(ctx context.Context) error {
-	_, err := l.db.Exec(ctx, `INSERT INTO nodes (id, expires_at) VALUES ($1, `+l.db.Now()+` + $2)
-		ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`, l.node, l.leaseTimeout.Milliseconds())
-	if err != nil {
+// sendHeartbeat extends all of this node's leases at once. The first also clears out dead nodes.
+func (l *Log) sendHeartbeat(ctx context.Context) error {
+	query := `INSERT INTO nodes (id, expires_at) VALUES ($1, ` + l.db.Now() + ` + $2)
+		ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`
+	if _, err := l.db.Exec(ctx, query, l.node, l.leaseTimeout.Milliseconds()); err != nil {
 		return err
 	}
-	p := &l.pulse
-	now := time.Now()
-	p.mu.Lock()
-	first := p.last.IsZero()
-	// A start on PostgreSQL may follow an outage, from which the others are yet to return.
-	if (!first || l.db.Postgres()) && now.Sub(p.last) > 2*l.beatInterval() {
-		p.steady = now
+
+	first := l.recordHeartbeat(time.Now())
+	if !first {
+		return nil
 	}
-	p.last = now
-	p.mu.Unlock()
-	if first {
-		_, err = l.db.Exec(ctx, `DELETE FROM nodes WHERE expires_at < `+l.db.Now())
-	}
+	_, err := l.db.Exec(ctx, `DELETE FROM nodes WHERE expires_at < `+l.db.Now())
 	return err
 }
 
-// Due returns sessions that need a node's attention: those whose lease nobody
-// uses any more, and those whose WakeAt has passed. Several nodes may be told of
-// the same one; Append lets only one of them act.
-func (l *Log) Due(ctx context.Context) (abandoned, woken []Head, err error) {
-	p := &l.pulse
-	now := time.Now()
-	p.mu.Lock()
-	// After an outage every heartbeat is late, so the others get time to return.
-	judge := now.Sub(p.last) <= 2*l.beatInterval() && now.Sub(p.steady) > 2*l.beatInterval()
-	audit := now.Sub(p.audited) > l.leaseTimeout/2
-	if audit {
-		p.audited = now
-	}
-	p.mu.Unlock()
+func (l *Log) recordHeartbeat(now time.Time) (first bool) {
+	h := &l.heartbeat
+	h.mu.Lock()
+	defer h.mu.Unlock()
 
-	if judge {
-		abandoned, err = l.heads(ctx, `id IN (SELECT id FROM sessions WHERE lease_node IS NOT NULL AND lease_node <> $1
-			AND lease_node NOT IN (SELECT id FROM nodes WHERE expires_at > `+l.db.Now()+`) LIMIT $2)`, l.node, maxDue)
-		if err != nil {
-			return nil, nil, err
-		}
+	first = h.last.IsZero()
+	afterOutage := now.Sub(h.last) > l.maxHeartbeatGap()
+	if first {
+		// A start on PostgreSQL may follow an outage, from which the others are yet to return.
+		afterOutage = l.db.Postgres()
 	}
-	if audit {
-		own, err := l.heads(ctx, `lease_node = $1`, l.node)
-		if err != nil {
-			return nil, nil, err
-		}
-		abandoned = append(abandoned, slices.DeleteFunc(own, l.hub.holds)...)
+	if afterOutage {
+		h.steadySince = now
 	}
-	woken, err = l.heads(ctx, `wake_at <= $1 ORDER BY wake_at LIMIT $2`, now.UnixMilli(), maxDue)
-	return abandoned, woken, err
+	h.last = now
+	return first
 }
 
 // RunningNodes counts the nodes whose heartbeat is current in a database, which

@@ -115,20 +115,20 @@ func (n *node) history(key stream.Key) (texts []string) {
 	return texts
 }
 
-// A bell is a wake function that a test can wait for.
-type bell chan struct{}
+// A signal is a wake function that a test can wait for.
+type signal chan struct{}
 
-func (b bell) ring() {
+func (s signal) notify() {
 	select {
-	case b <- struct{}{}:
+	case s <- struct{}{}:
 	default:
 	}
 }
 
-func (b bell) wait(t *testing.T, what string) {
+func (s signal) wait(t *testing.T, what string) {
 	t.Helper()
 	select {
-	case <-b:
+	case <-s:
 	case <-time.After(testenv.Timeout):
 		t.Fatalf("nothing woke the follower, which waits for %s", what)
 	}
@@ -137,15 +137,15 @@ func (b bell) wait(t *testing.T, what string) {
 // A reader asks its Follower again only when woken, so a lost wake fails the test.
 type reader struct {
 	*stream.Follower
-	t    *testing.T
-	bell bell
-	seq  int64
+	t     *testing.T
+	woken signal
+	seq   int64
 }
 
 func (n *node) follow(key stream.Key, after int64) *reader {
 	n.t.Helper()
-	r := &reader{t: n.t, bell: make(bell, 1), seq: after}
-	r.Follower = n.Follow(key, r.bell.ring)
+	r := &reader{t: n.t, woken: make(signal, 1), seq: after}
+	r.Follower = n.Follow(key, r.woken.notify)
 	n.t.Cleanup(r.Close)
 	r.Start(n.load(key), after)
 	return r
@@ -157,7 +157,7 @@ func (r *reader) next(what string) ([]*stream.Event, *stream.Frame, error) {
 		if events, frame, err := r.Next(r.t.Context()); len(events) > 0 || frame != nil || err != nil {
 			return events, frame, err
 		}
-		r.bell.wait(r.t, what)
+		r.woken.wait(r.t, what)
 	}
 }
 

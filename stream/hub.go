@@ -9,14 +9,16 @@ import (
 const hubShards = 64
 
 // The hub holds a topic for each session that this node follows or runs.
-// Lock order: a shard or the feeds, then a topic or a Feed, then the relay.
+//
+// Locks are taken in this order: a shard's or feedsMu, then a topic's or a Feed's,
+// then the relay's. None is held during I/O.
 type hub struct {
-	node string
-	// wantFor is how long another node's wish for live frames lasts unrenewed.
-	wantFor time.Duration
-	relay   peers
-	// recheck asks for a poll at once.
-	recheck chan struct{}
+	node  string
+	peers peers
+	// subscriptionTTL is how long another node's frameRequest lasts unless it is renewed.
+	subscriptionTTL time.Duration
+	// pollNow asks for a poll at once.
+	pollNow chan struct{}
 
 	seed   maphash.Seed
 	shards [hubShards]shard
@@ -30,8 +32,15 @@ type shard struct {
 	topics map[Key]*topic
 }
 
-func newHub(node string, wantFor time.Duration) *hub {
-	h := &hub{node: node, wantFor: wantFor, relay: noPeers{}, recheck: make(chan struct{}, 1), seed: maphash.MakeSeed(), feeds: map[Key]map[*Feed]struct{}{}}
+func newHub(node string, subscriptionTTL time.Duration) *hub {
+	h := &hub{
+		node:            node,
+		peers:           noPeers{},
+		subscriptionTTL: subscriptionTTL,
+		pollNow:         make(chan struct{}, 1),
+		seed:            maphash.MakeSeed(),
+		feeds:           map[Key]map[*Feed]struct{}{},
+	}
 	for i := range h.shards {
 		h.shards[i].topics = map[Key]*topic{}
 	}
@@ -53,7 +62,7 @@ func (h *hub) acquire(key Key) *topic {
 		t = &topic{key: key}
 		s.topics[key] = t
 	}
-	t.users++
+	t.refs++
 	return t
 }
 
@@ -61,14 +70,14 @@ func (h *hub) release(t *topic) {
 	s := h.shard(t.key)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t.users--
-	if t.users == 0 {
+	t.refs--
+	if t.refs == 0 {
 		delete(s.topics, t.key)
 	}
 }
 
-// with calls fn with the session's topic locked, if there is one.
-func (h *hub) with(key Key, fn func(*topic)) {
+// withTopic calls fn with the session's topic locked, if there is one.
+func (h *hub) withTopic(key Key, fn func(*topic)) {
 	s := h.shard(key)
 	s.mu.Lock()
 	t := s.topics[key]
@@ -80,66 +89,17 @@ func (h *hub) with(key Key, fn func(*topic)) {
 	}
 }
 
-// advance takes news of a commit, which may be late, repeated or without its events.
+// advance passes news of a commit to the session's topic and its agent's feeds.
 func (h *hub) advance(head Head, events []*Event) {
-	h.with(head.Key, func(t *topic) {
+	h.withTopic(head.Key, func(t *topic) {
 		t.advance(positionOf(head), events)
-		h.askForFrames(t, false)
+		h.updateFrameRequest(t)
 	})
-	h.tellFeeds(Change{Head: head, After: head.Seq - int64(max(1, len(events)))})
+	added := max(1, len(events)) // a large commit is announced without its events
+	h.notifyFeeds(Change{Head: head, After: head.Seq - int64(added)})
 }
 
 func (h *hub) erase(head Head) {
-	h.with(head.Key, func(t *topic) { t.erase(head.ID) })
-	h.tellFeeds(Change{Head: head, Erased: true})
-}
-
-// askForFrames tells the node that runs the turn whether this one has followers.
-// It asks once for each lease, or again if renew is set.
-func (h *hub) askForFrames(t *topic, renew bool) {
-	if t.live == 0 || t.leaseNode == h.node {
-		return
-	}
-	w := want{key: t.key, id: t.id, token: t.live}
-	switch {
-	case len(t.followers) == 0 && t.asked == t.live:
-		t.asked = 0
-		w.withdrawn = true
-	case len(t.followers) > 0 && (renew || t.asked != t.live):
-		t.asked = t.live
-		if t.frame != nil && t.frame.Token == t.live {
-			w.have = t.frame.Number
-		}
-	default:
-		return
-	}
-	h.relay.sendWant(t.leaseNode, w)
-}
-
-// A want is one node's wish for the frames of a lease that another holds.
-type want struct {
-	key       Key
-	id, token int64
-	have      int64 // the number of the newest frame it has
-	withdrawn bool
-}
-
-func (h *hub) grant(node string, w want) {
-	h.with(w.key, func(t *topic) {
-		lease := t.lease(w.id, w.token)
-		if lease == nil {
-			return
-		}
-		if w.withdrawn {
-			delete(lease.watchers, node)
-			return
-		}
-		if lease.watchers == nil {
-			lease.watchers = map[string]time.Time{}
-		}
-		lease.watchers[node] = time.Now().Add(h.wantFor)
-		if t.frame != nil && t.frame.Token == w.token && t.frame.Number > w.have {
-			h.relay.sendFrame(node, t.key, w.id, t.frame)
-		}
-	})
+	h.withTopic(head.Key, func(t *topic) { t.erase(head.ID) })
+	h.notifyFeeds(Change{Head: head, Erased: true})
 }

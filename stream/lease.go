@@ -7,26 +7,29 @@ import (
 )
 
 // A Lease is the right to run a session's turn. It lasts while this node's
-// heartbeat does, until a commit replaces or clears its token.
+// heartbeat does, until a commit replaces or clears its token. It is safe for
+// concurrent use.
 type Lease struct {
 	hub       *hub
 	topic     *topic
-	id, token int64
+	sessionID int64
+	token     int64
 	// since is the seq of the commit that took it.
 	since  int64
 	ctx    context.Context
 	cancel context.CancelFunc
 
 	// Guarded by topic.mu.
-	frames   int64
-	watchers map[string]time.Time // other nodes that want its frames, and until when
+	published   int64                // how many frames
+	subscribers map[string]time.Time // other nodes that asked for its frames, and until when
 }
 
-// hold registers the lease that head is about to take.
-func (h *hub) hold(head Head) *Lease {
+// takeLease registers the lease that head is about to take.
+func (h *hub) takeLease(head Head) *Lease {
 	t := h.acquire(head.Key)
-	lease := &Lease{hub: h, topic: t, id: head.ID, token: head.LeaseToken, since: head.Seq}
+	lease := &Lease{hub: h, topic: t, sessionID: head.ID, token: head.LeaseToken, since: head.Seq}
 	lease.ctx, lease.cancel = context.WithCancel(context.Background())
+
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.leases = append(t.leases, lease)
@@ -46,48 +49,53 @@ func (l *Lease) Publish(label string, data []byte) {
 	if l.ctx.Err() != nil {
 		return
 	}
-	l.frames++
-	frame := &Frame{Token: l.token, Number: l.frames, Label: label, Data: data}
+
+	l.published++
+	frame := &Frame{Token: l.token, Number: l.published, Label: label, Data: data}
 	t.show(frame)
-	for node, until := range l.watchers {
+
+	for node, until := range l.subscribers {
 		if time.Now().After(until) {
-			delete(l.watchers, node)
+			delete(l.subscribers, node)
 		} else {
-			l.hub.relay.sendFrame(node, t.key, l.id, frame)
+			l.hub.peers.sendFrame(node, t.key, l.sessionID, frame)
 		}
 	}
 }
 
 // Release ends this node's use of the lease. If no commit has cleared it, Due
-// will report the session. It does nothing on a nil Lease.
+// will report the session. It does nothing on a nil Lease, or a second time.
 func (l *Lease) Release() {
 	if l == nil {
 		return
 	}
 	l.cancel()
+	if l.leaveTopic() {
+		l.hub.release(l.topic)
+	}
+}
+
+// leaveTopic removes the lease from its topic, and reports whether it was still there.
+func (l *Lease) leaveTopic() bool {
 	t := l.topic
 	t.mu.Lock()
+	defer t.mu.Unlock()
 	i := slices.Index(t.leases, l)
-	if i >= 0 {
-		t.leases = slices.Delete(t.leases, i, i+1)
+	if i < 0 {
+		return false
 	}
-	t.mu.Unlock()
-	if i >= 0 {
-		l.hub.release(t)
-	}
+	t.leases = slices.Delete(t.leases, i, i+1)
+	return true
+}
+
+func (l *Lease) matches(sessionID, token int64) bool {
+	return l.sessionID == sessionID && l.token == token
 }
 
 // holds reports whether this node still uses the lease that head names.
 func (h *hub) holds(head Head) (held bool) {
-	h.with(head.Key, func(t *topic) { held = t.lease(head.ID, head.LeaseToken) != nil })
+	h.withTopic(head.Key, func(t *topic) {
+		held = t.findLease(head.ID, head.LeaseToken) != nil
+	})
 	return held
-}
-
-func (t *topic) lease(id, token int64) *Lease {
-	for _, lease := range t.leases {
-		if lease.id == id && lease.token == token {
-			return lease
-		}
-	}
-	return nil
 }

@@ -1,10 +1,3 @@
-// Package stream keeps each session as an append-only log in SQL and fans its
-// events out to followers on every node.
-//
-// An event is synced to disk before anyone hears of it. A follower gets every
-// event once and in order, whatever Redis loses, because Redis only carries
-// news: what is missing is read from the log. Live frames are never stored, and
-// a follower gets only the newest. Payloads are opaque here.
 package stream
 
 import (
@@ -34,6 +27,8 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+const defaultLeaseTimeout = 8 * time.Second
+
 // A Log is one node's handle on the sessions. It is safe for concurrent use.
 type Log struct {
 	db           *db.DB
@@ -41,9 +36,9 @@ type Log struct {
 	leaseTimeout time.Duration
 	logger       *slog.Logger
 
-	hub     *hub
-	commits commitQueue
-	pulse   pulse
+	hub       *hub
+	commits   commitQueue
+	heartbeat heartbeatState
 
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -59,32 +54,38 @@ func Open(ctx context.Context, o Options) (*Log, error) {
 	l := &Log{
 		db:           database,
 		node:         strings.ToLower(rand.Text()[:12]),
-		leaseTimeout: cmp.Or(o.LeaseTimeout, 8*time.Second),
+		leaseTimeout: cmp.Or(o.LeaseTimeout, defaultLeaseTimeout),
 		logger:       cmp.Or(o.Logger, slog.Default()),
 		commits:      commitQueue{waiting: make(chan *pendingCommit, maxWaitingCommits)},
 	}
 	l.hub = newHub(l.node, l.leaseTimeout)
+
 	var relay *relay
 	if o.Redis != "" {
 		relay, err = dialRelay(ctx, o.Redis, database.ID, l.node, l.logger)
 		if err != nil {
 			return nil, errors.Join(err, database.Close())
 		}
-		l.hub.relay = relay
+		l.hub.peers = relay
 	}
-	if err := l.beat(ctx); err != nil {
-		return nil, errors.Join(err, l.hub.relay.close(), database.Close())
+	if err := l.sendHeartbeat(ctx); err != nil {
+		return nil, errors.Join(err, l.hub.peers.close(), database.Close())
 	}
 
-	ctx, l.stop = context.WithCancel(context.WithoutCancel(ctx))
-	l.startCommitters()
-	l.workers.Go(func() { l.keepBeating(ctx) })
-	l.workers.Go(func() { l.keepPolling(ctx) })
-	if relay != nil {
-		l.workers.Go(func() { relay.keepSending(ctx) })
-		l.workers.Go(func() { relay.keepReceiving(ctx, l.hub) })
-	}
+	l.startWorkers(context.WithoutCancel(ctx), relay)
 	return l, nil
+}
+
+// startWorkers starts the goroutines that run until Close. relay is nil without Redis.
+func (l *Log) startWorkers(ctx context.Context, relay *relay) {
+	ctx, l.stop = context.WithCancel(ctx)
+	l.startCommitters()
+	l.workers.Go(func() { l.runHeartbeat(ctx) })
+	l.workers.Go(func() { l.runPoller(ctx) })
+	if relay != nil {
+		l.workers.Go(func() { relay.runSender(ctx) })
+		l.workers.Go(func() { relay.runReceiver(ctx, l.hub) })
+	}
 }
 
 // Close finishes the commits in progress and gives up this node's leases, so
@@ -96,7 +97,7 @@ func (l *Log) Close() error {
 	if _, err := l.db.Exec(context.Background(), `DELETE FROM nodes WHERE id = $1`, l.node); err != nil {
 		l.logger.Warn("this node's leases will be left to run out", "error", err)
 	}
-	return errors.Join(l.hub.relay.close(), l.db.Close())
+	return errors.Join(l.hub.peers.close(), l.db.Close())
 }
 
 // DB is the open database, for the rest of Turnway to share. Its type is

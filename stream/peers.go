@@ -7,16 +7,16 @@ package stream
 type peers interface {
 	sendCommit(h Head, events []*Event)
 	sendErase(h Head)
-	sendWant(node string, w want)
-	sendFrame(node string, key Key, id int64, f *Frame)
+	sendFrameRequest(node string, request frameRequest)
+	sendFrame(node string, key Key, sessionID int64, f *Frame)
 	close() error
 }
 
 // noPeers serves a node without Redis.
 type noPeers struct{}
 
-func (noPeers) sendCommit(Head, []*Event)            {}
-func (noPeers) sendErase(Head)                       {}
-func (noPeers) sendWant(string, want)                {}
-func (noPeers) sendFrame(string, Key, int64, *Frame) {}
-func (noPeers) close() error                         { return nil }
+func (noPeers) sendCommit(Head, []*Event)             {}
+func (noPeers) sendErase(Head)                        {}
+func (noPeers) sendFrameRequest(string, frameRequest) {}
+func (noPeers) sendFrame(string, Key, int64, *Frame)  {}
+func (noPeers) close() error                          { return nil }

@@ -21,12 +21,14 @@ func newRedisClient(address string) (redis.UniversalClient, error) {
 		// The parser's own error would quote the password.
 		return nil, errors.New("the URL is malformed; write it as redis://[user:password@]host:port")
 	}
+
 	var topology string
 	u.Scheme, topology, _ = strings.Cut(u.Scheme, "+")
 	tlsConfig, err := takeTLSOptions(u)
 	if err != nil {
 		return nil, err
 	}
+
 	switch topology {
 	case "":
 		o, err := redis.ParseURL(u.String())
@@ -62,7 +64,8 @@ func newRedisClient(address string) (redis.UniversalClient, error) {
 		o.ContextTimeoutEnabled = true
 		return redis.NewClusterClient(o), nil
 	}
-	return nil, fmt.Errorf("unknown scheme %s+%s; use redis, redis+sentinel or redis+cluster, or rediss for TLS", u.Scheme, topology)
+	return nil, fmt.Errorf(
+		"unknown scheme %s+%s; use redis, redis+sentinel or redis+cluster, or rediss for TLS", u.Scheme, topology)
 }
 
 // takeTLSOptions removes ca_file, cert_file and key_file from u's query, and
@@ -75,12 +78,15 @@ func takeTLSOptions(u *url.URL) (*tls.Config, error) {
 		}
 		return nil, nil
 	}
+
 	take := func(name string) string {
 		defer query.Del(name)
 		return query.Get(name)
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: take("skip_verify") == "true"}
-	if path := take("ca_file"); path != "" {
+
+	path := take("ca_file")
+	if path != "" {
 		pem, err := os.ReadFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("ca_file: %w", err)
@@ -90,13 +96,17 @@ func takeTLSOptions(u *url.URL) (*tls.Config, error) {
 			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate", path)
 		}
 	}
-	if cert, key := take("cert_file"), take("key_file"); cert != "" || key != "" {
+
+	cert := take("cert_file")
+	key := take("key_file")
+	if cert != "" || key != "" {
 		pair, err := tls.LoadX509KeyPair(cert, key)
 		if err != nil {
 			return nil, fmt.Errorf("cert_file and key_file: %w", err)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
+
 	u.RawQuery = query.Encode()
 	return config, nil
 }
@@ -104,10 +114,15 @@ func takeTLSOptions(u *url.URL) (*tls.Config, error) {
 // refused tells a refusal, which will not pass, from an outage, which may.
 func refused(err error) bool {
 	_, answered := errors.AsType[redis.Error](err)
+	busy := redis.IsLoadingError(err) || redis.IsClusterDownError(err) ||
+		redis.IsMasterDownError(err) || redis.IsMaxClientsError(err)
+	if answered && !busy {
+		return true
+	}
+
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, plaintext := errors.AsType[tls.RecordHeaderError](err)
 	op, failed := errors.AsType[*net.OpError](err)
 	tlsAlert := failed && op.Op == "remote error"
-	busy := redis.IsLoadingError(err) || redis.IsClusterDownError(err) || redis.IsMasterDownError(err) || redis.IsMaxClientsError(err)
-	return answered && !busy || untrusted || plaintext || tlsAlert
+	return untrusted || plaintext || tlsAlert
 }

@@ -93,7 +93,11 @@ func TestPasswords(t *testing.T) {
 // certify writes a self-signed certificate for loopback, and its key.
 func certify(t *testing.T) (certFile, keyFile string) {
 	key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour), NotBefore: time.Now().Add(-time.Hour)}
+	template := &x509.Certificate{
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotAfter:    time.Now().Add(time.Hour),
+		NotBefore:   time.Now().Add(-time.Hour),
+	}
 	template.Subject.CommonName = "redis"
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
@@ -126,7 +130,8 @@ func TestTLS(t *testing.T) {
 
 	// The Sentinel has a password of its own.
 	sentinelPort, config := listen()
-	testenv.StartSentinel(t, &testenv.Redis{Port: port}, append(config, "tls-replication yes", "sentinel auth-pass main hunter2", "requirepass hunter3")...)
+	testenv.StartSentinel(t, &testenv.Redis{Port: port},
+		append(config, "tls-replication yes", "sentinel auth-pass main hunter2", "requirepass hunter3")...)
 	sentinel := fmt.Sprintf("rediss+sentinel://:hunter3@127.0.0.1:%d?master_name=main&password=hunter2&", sentinelPort)
 	wantRefusal(t, strings.Replace(sentinel, "hunter3", "hunter0", 1)+files, "WRONGPASS")
 	wantRefusal(t, strings.Replace(sentinel, "=main", "=mian", 1)+files, "master_name")

@@ -20,26 +20,34 @@ const (
 	redisTimeout   = 2 * time.Second
 )
 
-var spareMessages = sync.Pool{New: func() any { return new(encoder) }}
+var messagePool = sync.Pool{New: func() any { return new(encoder) }}
 
-// A relay carries news between nodes over Redis pub/sub. Commits go to every
-// node; live frames go only to the inboxes of nodes that asked for them.
+// A relay carries news between nodes over Redis pub/sub. An inbox is a Redis channel:
+// each node reads its own and everyNode. Commits go to every node; live frames go
+// only to the nodes that asked for them.
 type relay struct {
 	client redis.UniversalClient
 	logger *slog.Logger
 	node   string
-	// prefix names the database, in a hash tag so that a cluster keeps one
-	// node's messages in order.
+	// prefix begins the name of every inbox.
 	prefix string
 
+	// subscription is nil while there is none. Once the Log is open, only runReceiver uses it.
+	subscription *redis.PubSub
+
+	// ready tells runSender that unsent has something.
 	ready chan struct{}
-	// inbox is nil while there is no subscription. Once open, only keepReceiving uses it.
-	inbox *redis.PubSub
 
 	mu          sync.Mutex
-	unsent      map[string]encoder // by inbox
+	unsent      map[string]encoder // the next message for each inbox
 	unsentBytes int
 	scratch     encoder
+}
+
+// inboxPrefix names the database, in a hash tag so that a Redis cluster keeps one
+// node's messages in order.
+func inboxPrefix(databaseID string) string {
+	return channelPrefix + "{" + databaseID + "}:"
 }
 
 // dialRelay fails if Redis refuses this node or serves another database. If it
@@ -50,21 +58,30 @@ func dialRelay(ctx context.Context, url, databaseID, node string, logger *slog.L
 		return nil, fmt.Errorf("redis: %w", err)
 	}
 	r := &relay{
-		client: client, logger: logger, node: node, prefix: channelPrefix + "{" + databaseID + "}:",
-		ready: make(chan struct{}, 1), unsent: map[string]encoder{},
+		client: client,
+		logger: logger,
+		node:   node,
+		prefix: inboxPrefix(databaseID),
+		ready:  make(chan struct{}, 1),
+		unsent: map[string]encoder{},
 	}
-	if err = r.subscribe(ctx); err == nil {
-		err = r.checkAlone(ctx)
+
+	err = r.subscribeToNews(ctx)
+	if err == nil {
+		err = r.checkOneDatabase(ctx)
 	}
-	switch {
-	case errors.Is(err, redis.Nil):
-		return nil, errors.Join(errors.New("redis: the Sentinels watch no primary with this master_name"), r.close())
-	case errors.Is(err, errAnotherDatabase) || refused(err):
+	if needsOperator(err) {
 		return nil, errors.Join(fmt.Errorf("redis: %w", err), r.close())
-	case err != nil:
-		r.warnDeaf(err)
+	}
+	if err != nil {
+		r.warnUnreachable(err)
 	}
 	return r, nil
+}
+
+// needsOperator reports whether err is a mistake of configuration, which no retry will mend.
+func needsOperator(err error) bool {
+	return errors.Is(err, errNoPrimary) || errors.Is(err, errAnotherDatabase) || refused(err)
 }
 
 func (r *relay) close() error {
@@ -72,57 +89,66 @@ func (r *relay) close() error {
 	return r.client.Close()
 }
 
+// send adds a record to the next message for an inbox, or drops it if Redis is too far behind.
 func (r *relay) send(inbox string, kind int64, fields func(encoder) encoder) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.unsentBytes > maxUnsentBytes {
 		return
 	}
+
 	message := r.unsent[inbox]
 	if message == nil {
-		message = (*spareMessages.Get().(*encoder))[:0].string(r.node)
+		spare := *messagePool.Get().(*encoder)
+		message = spare[:0].string(r.node)
 	}
 	r.scratch = fields(r.scratch[:0])
 	r.unsent[inbox] = message.int(kind).bytes(r.scratch)
 	r.unsentBytes += len(r.scratch)
+
 	select {
 	case r.ready <- struct{}{}:
 	default:
 	}
 }
 
-// keepSending publishes all that has gathered for an inbox as one message.
-func (r *relay) keepSending(ctx context.Context) {
-	for failing, last := false, false; !last; {
+// runSender publishes all that has gathered for an inbox as one message, until ctx ends.
+func (r *relay) runSender(ctx context.Context) {
+	failing := false
+	stopping := false
+	for !stopping {
 		select {
 		case <-ctx.Done():
-			last = true // the last commits are still sent
+			stopping = true // the last commits are still sent
 		case <-r.ready:
 		}
-		r.mu.Lock()
-		unsent := r.unsent
-		r.unsent = map[string]encoder{}
-		r.unsentBytes = 0
-		r.mu.Unlock()
-		if len(unsent) == 0 {
+
+		messages := r.takeUnsent()
+		if len(messages) == 0 {
 			continue
 		}
-		err := r.publish(unsent)
-		for _, message := range unsent {
-			if err == nil { // else the client may still be writing it
-				spareMessages.Put(&message)
-			}
-		}
-		if err != nil && !failing {
+		err := r.publish(messages)
+		switch {
+		case err != nil && !failing:
 			r.logger.Warn("news cannot be sent to Redis; other nodes will catch up from the log", "error", err)
-		} else if err == nil && failing {
+		case err == nil && failing:
 			r.logger.Info("news is being sent to Redis again")
 		}
 		failing = err != nil
 	}
 }
 
-// publish gives up when the other nodes' polls have made its news stale.
+func (r *relay) takeUnsent() map[string]encoder {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	messages := r.unsent
+	r.unsent = map[string]encoder{}
+	r.unsentBytes = 0
+	return messages
+}
+
+// publish sends messages and recycles their buffers. It gives up after redisTimeout,
+// when the other nodes' polls have made its news stale.
 func (r *relay) publish(messages map[string]encoder) error {
 	ctx, cancel := context.WithTimeout(context.Background(), redisTimeout)
 	defer cancel()
@@ -132,5 +158,12 @@ func (r *relay) publish(messages map[string]encoder) error {
 		}
 		return nil
 	})
-	return err
+	if err != nil {
+		return err // the client may still be writing the buffers
+	}
+
+	for _, message := range messages {
+		messagePool.Put(&message)
+	}
+	return nil
 }
