@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-
-	"github.com/turnway/turnway/internal/models"
 )
 
 // Banner tells the person who started the Gateway what to open. On a database's
@@ -27,7 +25,7 @@ func (g *Gateway) Banner() string {
 	if _, err := os.Stat("turnway.yaml"); err == nil && g.settings.File == "" {
 		b.WriteString("\nThe turnway.yaml in this folder is not in use. To use it, pass --config turnway.yaml.\n")
 	}
-	if g.settings.Models[models.DefaultRole].Provider == models.ProviderDemo {
+	if g.settings.UsesDemoModel() {
 		b.WriteString("\nThe default model is a stand-in that searches a sample shop. It is not a language model.\n" +
 			"For a real one, set OPENAI_API_KEY, or pass --model-url and --model.\n")
 	}

@@ -1,14 +1,9 @@
 package gateway
 
-import (
-	"context"
-
-	"github.com/turnway/turnway/internal/models"
-	"github.com/turnway/turnway/internal/models/demo"
-)
+import "context"
 
 func (p *parts) openModels(context.Context) (err error) {
-	p.models, err = models.NewRoles(p.settings.Models, demo.Model(p.url))
+	p.models, err = p.settings.OpenModels(p.url)
 	if err != nil {
 		return err
 	}

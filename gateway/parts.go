@@ -141,7 +141,7 @@ func (p *parts) openAgents(ctx context.Context) (err error) {
 	}
 	if p.settings.Demo {
 		sample := demo.AgentForRealModel
-		if p.settings.Models[models.DefaultRole].Provider == models.ProviderDemo {
+		if p.settings.UsesDemoModel() {
 			sample = demo.Agent
 		}
 		configured = append(configured, sample(p.url))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 
 	"github.com/turnway/turnway/internal/builtin"
@@ -31,46 +30,41 @@ func (c *checkCommand) Run() error {
 			return fmt.Errorf("%s: agents[%d].knowledge: %w", c.Config, i, err)
 		}
 	}
-	warnings, err := settings.CheckSchemas()
+
+	roles, err := settings.OpenModels("")
 	if err != nil {
 		return err
 	}
-	for _, warning := range append(warnings, modelWarnings(settings.Models)...) {
+	defer roles.Close()
+	warnings, err := settings.CheckAgainstProviders(roles)
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
 		fmt.Fprintf(os.Stderr, "turnway: warning: %s: %s\n", c.Config, warning)
 	}
-	fmt.Printf("%s is valid.\n  listen: %s\n  keys: %d\n", c.Config, settings.Listen, len(settings.Keys))
-	for _, role := range slices.Sorted(maps.Keys(settings.Models)) {
-		if m := settings.Models[role]; m.Provider == models.ProviderDemo {
-			fmt.Printf("  model %s: the built-in demo, which is not a language model\n", role)
+	printSummary(settings, roles)
+	return nil
+}
+
+func printSummary(settings *config.Config, roles *models.Roles) {
+	fmt.Printf("%s is valid.\n  listen: %s\n  keys: %d\n", settings.File, settings.Listen, len(settings.Keys))
+	for _, name := range slices.Sorted(maps.Keys(settings.Models)) {
+		kind := settings.Models[name].Kind()
+		if kind == models.ProviderDemo {
+			fmt.Printf("  model %s: the built-in demo, which is not a language model\n", name)
 		} else {
-			fmt.Printf("  model %s: %s (%s)\n", role, m.Model, m.Kind())
+			fmt.Printf("  model %s: %s (%s)\n", name, roles.ModelName(name), kind)
 		}
 	}
 	if settings.Demo {
 		fmt.Println("  agent demo: built in, as the file has no agents")
 	}
 	for _, a := range settings.Agents {
-		reach := "private"
+		visibility := "private"
 		if a.Public {
-			reach = "public"
+			visibility = "public"
 		}
-		fmt.Printf("  agent %s: %s, tools: %d, nodes: %d\n", a.ID, reach, len(a.Tools), len(a.Nodes))
+		fmt.Printf("  agent %s: %s, tools: %d, nodes: %d\n", a.ID, visibility, len(a.Tools), len(a.Nodes))
 	}
-	return nil
-}
-
-var bareVariable = regexp.MustCompile(`^\$[A-Za-z_]\w*$`)
-
-// modelWarnings lists what is valid but will probably fail. It never quotes a key.
-func modelWarnings(roles map[string]models.Config) (warnings []string) {
-	for _, role := range slices.Sorted(maps.Keys(roles)) {
-		switch m := roles[role]; {
-		case m.Provider == models.ProviderDemo:
-		case bareVariable.MatchString(m.APIKey):
-			warnings = append(warnings, "models."+role+".apiKey: $NAME is sent as it stands; write ${NAME} to read a variable")
-		case m.APIKey == "" && m.BaseURL == "":
-			warnings = append(warnings, "models."+role+": has neither apiKey nor baseUrl, so the provider will refuse it")
-		}
-	}
-	return warnings
 }

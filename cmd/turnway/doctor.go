@@ -17,7 +17,14 @@ type doctorCommand struct {
 }
 
 func (c *doctorCommand) Run() error {
-	settings, err := config.Load(config.Options{File: c.Config, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model, Backends: builtin.Backends()})
+	settings, err := config.Load(config.Options{
+		File:     c.Config,
+		Database: c.Database,
+		Redis:    c.Redis,
+		ModelURL: c.ModelURL,
+		Model:    c.Model,
+		Backends: builtin.Backends(),
+	})
 	if err != nil {
 		return err
 	}
@@ -25,12 +32,12 @@ func (c *doctorCommand) Run() error {
 	failed := 0
 	for finding := range doctor.Examine(context.Background(), settings) {
 		total++
-		if finding.Mend == "" {
+		if finding.Fix == "" {
 			fmt.Printf("ok    %s: %s\n", finding.Part, finding.Found)
 			continue
 		}
 		failed++
-		fmt.Printf("FAIL  %s: %s\n      %s\n", finding.Part, finding.Found, finding.Mend)
+		fmt.Printf("FAIL  %s: %s\n      %s\n", finding.Part, finding.Found, finding.Fix)
 	}
 	if failed > 0 {
 		return fmt.Errorf("%d of %d checks failed", failed, total)

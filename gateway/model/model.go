@@ -46,10 +46,6 @@ type Config struct {
 	// It refuses a value of the wrong type, and a key that neither the struct nor the
 	// gateway has a use for. Return its error as it is. A Factory that does not call
 	// Decode takes no keys of its own.
-	//
-	// The keys of the built-in providers keep their types in every section: baseUrl,
-	// apiKey, model, api and reasoningEffort are text, maxTokens and temperature are
-	// numbers, and headers maps text to text.
 	Decode func(into any) error
 }
 
@@ -65,8 +61,7 @@ type Provider interface {
 	// a [*Refusal] for one that the request's content may have caused. After any error, the
 	// gateway asks the role's fallback, unless some text has been sent.
 	//
-	// An error's text is shown to those who may edit the agent. The gateway removes the
-	// role's apiKey and headers from it, but knows of no other secret.
+	// An error's text is shown to those who may edit the agent. It must hold no secret.
 	Stream(ctx context.Context, req *Request, out Output) (Reply, error)
 }
 

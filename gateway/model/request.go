@@ -89,9 +89,8 @@ type Call struct {
 	// Name is the tool's name. If no such tool was offered, the model is told so.
 	Name string
 
-	// Arguments is always a JSON object in a Request. In a Reply it is the text as the model
-	// wrote it. If that does not fit the tool's schema, the tool does not run, and the model
-	// is told why.
+	// Arguments is the text as the model wrote it, which should be a JSON object. If it does
+	// not fit the tool's schema, the tool does not run, and the model is told why.
 	Arguments string
 
 	// Extra is JSON, such as a signature, that is stored and comes back with the call.

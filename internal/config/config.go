@@ -22,7 +22,12 @@ import (
 
 // Options are the command line's flags. An empty one is not set.
 type Options struct {
-	File, Listen, Database, Redis, ModelURL, Model string
+	File     string
+	Listen   string
+	Database string
+	Redis    string
+	ModelURL string
+	Model    string
 
 	// Backends check their own sections. With nil those sections go unchecked, which
 	// lets a command that needs only the database read the config of an extended server.
@@ -77,29 +82,31 @@ type Egress struct {
 
 // Load reads and checks the settings. It opens no connection.
 func Load(o Options) (*Config, error) {
+	file := cmp.Or(o.File, os.Getenv("TURNWAY_CONFIG"))
 	c := &Config{
-		File:             cmp.Or(o.File, os.Getenv("TURNWAY_CONFIG")),
+		File:             file,
 		SnapshotInterval: jsonx.Duration(50 * time.Millisecond),
 		ShutdownGrace:    jsonx.Duration(25 * time.Second),
 		Limits:           limit.Defaults(),
+		from:             newSources(file),
 		backends:         o.Backends,
 	}
-	from := &sources{file: c.File, lines: map[string]int{}, overrides: map[string]string{}}
-	c.from = from
 	if c.File != "" {
-		if err := c.readFile(from); err != nil {
-			return nil, from.locate(err)
+		if err := c.readFile(); err != nil {
+			return nil, c.from.locate(err)
 		}
 		c.resolvePaths()
 	}
 	c.Demo = c.Agents == nil
-	if err := c.override(o, from); err != nil {
+
+	if err := c.override(o); err != nil {
 		return nil, err
 	}
 	c.Listen = cmp.Or(c.Listen, "127.0.0.1:8080")
 	c.Database = cmp.Or(c.Database, c.besideFile("turnway.db"))
+
 	if err := c.validate(); err != nil {
-		return nil, from.locate(err)
+		return nil, c.from.locate(err)
 	}
 	return c, nil
 }
@@ -109,7 +116,7 @@ func (c *Config) resolvePaths() {
 		c.Database = c.besideFile(c.Database)
 	}
 	if c.TLS.CertFile != "" && c.TLS.KeyFile != "" {
-		c.TLS = TLS{c.besideFile(c.TLS.CertFile), c.besideFile(c.TLS.KeyFile)}
+		c.TLS = TLS{CertFile: c.besideFile(c.TLS.CertFile), KeyFile: c.besideFile(c.TLS.KeyFile)}
 	}
 	for _, a := range c.Agents {
 		for i, path := range a.Knowledge {

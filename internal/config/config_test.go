@@ -10,8 +10,10 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/turnway/turnway/internal/builtin"
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/models"
+	"github.com/turnway/turnway/internal/models/modeltest"
 )
 
 func TestMain(m *testing.M) {
@@ -34,6 +36,7 @@ func write(t *testing.T, text string) string {
 
 func load(t *testing.T, o config.Options) *config.Config {
 	t.Helper()
+	o.Backends = builtin.Backends()
 	c, err := config.Load(o)
 	if err != nil {
 		t.Fatal(err)
@@ -41,11 +44,25 @@ func load(t *testing.T, o config.Options) *config.Config {
 	return c
 }
 
+// roleOf returns all the keys of a model role.
+func roleOf(t *testing.T, c *config.Config, name string) modeltest.Role {
+	t.Helper()
+	var role modeltest.Role
+	if decode := c.Models[name].Rest; decode != nil {
+		if err := decode(&role); err != nil {
+			t.Fatal(err)
+		}
+	}
+	role.Provider = c.Models[name].Provider
+	return role
+}
+
 func TestFullFile(t *testing.T) {
 	t.Setenv("ANA_KEY", "0123456789abcdef")
 	t.Setenv("SHOP_TOKEN", "s3cret")
 	c := load(t, config.Options{File: "testdata/full.yaml"})
 	a := c.Agents[0]
+	fast := roleOf(t, c, "fast")
 	for name, pair := range map[string][2]any{
 		"database":     {c.Database, filepath.Join("testdata", "turnway.db")},
 		"knowledge":    {a.Knowledge, []string{filepath.Join("testdata", "kb")}},
@@ -57,7 +74,7 @@ func TestFullFile(t *testing.T) {
 		"header":       {a.Tools[0].Headers["Authorization"], "Bearer s3cret"},
 		"schema":       {string(a.Tools[0].Parameters), `{"type":"object","properties":{"order":{"type":"string"},"cents":{"type":"integer","minimum":1}},"required":["cents"]}`},
 		"instructions": {a.Instructions, "You help {userName} with orders.\nGrüße aus Köln: prices are in ${CURRENCY}.\n"},
-		"merged role":  {c.Models["fast"].BaseURL + " " + c.Models["fast"].Model, "http://127.0.0.1:11434/v1 small"},
+		"merged role":  {fast.BaseURL + " " + fast.Model, "http://127.0.0.1:11434/v1 small"},
 		"objects":      {a.Objects["orders"][0], map[string]any{"id": "007", "cents": 1250.0, "paid": true, "day": "2026-01-02"}},
 		"demo":         {c.Demo, false},
 	} {
@@ -107,6 +124,9 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"agents:\n- id: a\n  knowledge: [nowhere]", "line 3: agents[0].knowledge[0]: cannot read"},
 		{"agents:\n- id: a\n  tools:\n  - name: t\n    type: action", "line 4: agents[0].tools[0].url"},
 		{"models:\n  default:\n    provider: gpt", "line 3: models.default.provider"},
+		{"models:\n  default:\n    model: m\n    idle_timeout: 1s", "line 4: models.default.idle_timeout: unknown key; write it as idleTimeout"},
+		{"models:\n  default:\n    model: m\n    maxTokens: many", "line 4: models.default.maxTokens: must be a whole number"},
+		{"models:\n  default:\n    provider: demo\n    modle: m", "line 4: models.default.modle: unknown key"},
 		{"egress:\n  allow:\n  - a\n  - http://b/", "line 4: egress.allow[1]"},
 		{"mcp:\n  allowedOrigins: ['*']", "line 2: mcp.allowedOrigins[0]: cannot have a wildcard"},
 		{"mcp:\n  allowedOrigins: [localhost:6274]", "line 2: mcp.allowedOrigins[0]: must be an origin"},
@@ -120,7 +140,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"limits: &l\n  <<: *l", "an alias that repeats itself"},
 		{bomb, "an alias that repeats itself"},
 	} {
-		if _, err := config.Load(config.Options{File: write(t, test[0])}); err == nil || !strings.Contains(err.Error(), test[1]) {
+		_, err := config.Load(config.Options{File: write(t, test[0]), Backends: builtin.Backends()})
+		if err == nil || !strings.Contains(err.Error(), test[1]) {
 			t.Errorf("%.60q: %v, want %q", test[0], err, test[1])
 		}
 	}
@@ -133,6 +154,14 @@ func TestAVariableIsOnlyEverAValue(t *testing.T) {
 	c := load(t, config.Options{File: write(t, "bucket: ${UNSET_BUCKET:-eu}\nlimits: {sockets: ${COUNT}}\nagents:\n- id: 1234\n  name: ${COUNT}\n  greeting: ${TEXT}\n# ${UNSET}")})
 	if a := c.Agents[0]; a.Greeting != hostile || a.Public || a.ID != "1234" || a.Name != "7" || c.Limits.Sockets != 7 || c.Bucket != "eu" {
 		t.Errorf("read %+v and %+v", c, a)
+	}
+}
+
+func TestAProvidersKeysGetTheTypesThatItAsksFor(t *testing.T) {
+	t.Setenv("COUNT", "7")
+	c := load(t, config.Options{File: write(t, "models: {default: {model: 3.10, apiKey: 1_000, maxTokens: ${COUNT}}}")})
+	if got, want := roleOf(t, c, "default"), (modeltest.Role{Model: "3.10", APIKey: "1_000", MaxTokens: 7}); !reflect.DeepEqual(got, want) {
+		t.Errorf("role = %+v, want %+v", got, want)
 	}
 }
 
@@ -153,23 +182,24 @@ func TestDefaultModel(t *testing.T) {
 	for name, test := range map[string]struct {
 		key     string
 		options config.Options
-		want    models.Config
+		want    modeltest.Role
 	}{
-		"nothing": {want: models.Config{Provider: "demo"}},
-		"a key":   {key: "sk-1", want: models.Config{Provider: "openai", APIKey: "sk-1", Model: models.DefaultOpenAIModel}},
+		"nothing": {want: modeltest.Role{Provider: "demo"}},
+		"a key":   {key: "sk-1", want: modeltest.Role{Provider: "openai", APIKey: "sk-1", Model: models.DefaultOpenAIModel}},
 		"flags": {
 			options: config.Options{ModelURL: "http://127.0.0.1:1/v1", Model: "m"},
-			want:    models.Config{Provider: "openai", BaseURL: "http://127.0.0.1:1/v1", Model: "m"},
+			want:    modeltest.Role{Provider: "openai", BaseURL: "http://127.0.0.1:1/v1", Model: "m"},
 		},
-		"a file spends no key that it does not name": {key: "sk-1", options: config.Options{File: write(t, "")}, want: models.Config{Provider: "demo"}},
+		"a file spends no key that it does not name": {key: "sk-1", options: config.Options{File: write(t, "")}, want: modeltest.Role{Provider: "demo"}},
 		"a flag over a file": {
 			options: config.Options{File: write(t, "models: {default: {provider: anthropic, model: a}}"), Model: "b"},
-			want:    models.Config{Provider: "anthropic", Model: "b"},
+			want:    modeltest.Role{Provider: "anthropic", Model: "b"},
 		},
 	} {
 		t.Setenv("OPENAI_API_KEY", test.key)
-		if c := load(t, test.options); !reflect.DeepEqual(c.Models["default"], test.want) || !c.Demo {
-			t.Errorf("%s: role = %+v, want %+v", name, c.Models["default"], test.want)
+		c := load(t, test.options)
+		if got := roleOf(t, c, "default"); !reflect.DeepEqual(got, test.want) || !c.Demo {
+			t.Errorf("%s: role = %+v, want %+v", name, got, test.want)
 		}
 	}
 	if _, err := config.Load(config.Options{ModelURL: "http://127.0.0.1:1"}); err == nil || !strings.Contains(err.Error(), "needs --model") {

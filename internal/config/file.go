@@ -27,13 +27,15 @@ var (
 	restoreBraces = strings.NewReplacer("\ue000", "{", "\ue001", "}")
 )
 
-func (c *Config) readFile(from *sources) error {
-	expanded, err := decodeFile(from, c)
+func (c *Config) readFile() error {
+	expanded, err := decodeFile(c.from, c)
 	if errors.Is(err, errEmpty) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
+	c.attachModelSections()
 	for _, a := range c.Agents {
 		a.FromEnvironment = expanded
 	}
@@ -43,7 +45,7 @@ func (c *Config) readFile(from *sources) error {
 // ReadFile reads another of the user's own YAML files by the config file's rules,
 // and then runs check. A fault with a path gets its line.
 func ReadFile[T any](path string, into *T, check func() error) error {
-	from := &sources{file: path, lines: map[string]int{}}
+	from := newSources(path)
 	_, err := decodeFile(from, into)
 	if err == nil {
 		err = check()
@@ -65,7 +67,7 @@ func decodeFile[T any](from *sources, into *T) (expanded map[string]bool, err er
 	if _, err := (extents{}).of(root); err != nil {
 		return nil, err
 	}
-	t := translator{lines: from.lines, expanded: map[string]bool{}}
+	t := newTranslator(from)
 	if err := t.value(root, reflect.TypeFor[T](), ""); err != nil {
 		return nil, err
 	}
@@ -77,7 +79,8 @@ func parseFile(path string) (*yaml.Node, error) {
 	text, err := readBounded(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read the file: %w", pathErr.Err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	text = joinSurrogates(text)
@@ -85,7 +88,8 @@ func parseFile(path string) (*yaml.Node, error) {
 	var root *yaml.Node
 	for {
 		var document yaml.Node
-		switch err := decoder.Decode(&document); {
+		err := decoder.Decode(&document)
+		switch {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
@@ -133,7 +137,7 @@ func readBounded(path string) ([]byte, error) {
 // parser's own message does not name.
 var pasted = []struct {
 	pattern *regexp.Regexp
-	cure    string
+	fix     string
 }{
 	{regexp.MustCompile("(?m)^```"), "remove the ``` lines around the YAML"},
 	{regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`), "this line has a no-break space; type an ordinary one in its place"},
@@ -143,7 +147,7 @@ var pasted = []struct {
 func syntaxError(err error, text []byte) error {
 	for _, typo := range pasted {
 		if at := typo.pattern.FindIndex(text); at != nil {
-			return fmt.Errorf("line %d: not valid YAML; %s", 1+bytes.Count(text[:at[0]], []byte("\n")), typo.cure)
+			return fmt.Errorf("line %d: not valid YAML; %s", 1+bytes.Count(text[:at[0]], []byte("\n")), typo.fix)
 		}
 	}
 	message := strings.TrimPrefix(err.Error(), "yaml: ")

@@ -18,7 +18,8 @@ func (m MCP) check() error {
 	for i, origin := range m.AllowedOrigins {
 		path := fmt.Sprintf("mcp.allowedOrigins[%d]", i)
 		if strings.Contains(origin, "*") {
-			return fault.At(path, "cannot have a wildcard, as MCP requires a check of the origin; list each one, such as http://localhost:6274")
+			return fault.At(path, "cannot have a wildcard, as MCP requires a check of the origin; "+
+				"list each one, such as http://localhost:6274")
 		}
 		if err := agent.CheckOrigin(path, origin); err != nil {
 			return err

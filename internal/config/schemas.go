@@ -3,10 +3,12 @@ package config
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/models"
 )
 
 // offers yields each tool of the agents with each role that may be offered it,
@@ -36,19 +38,37 @@ func (c *Config) OffersTools(role string) bool {
 	return false
 }
 
-// CheckSchemas returns the first tool schema that its provider is known to refuse,
-// and warnings for those that a compatible server may refuse. Load does not call it,
-// as one tool must not keep a server from starting.
-func (c *Config) CheckSchemas() (warnings []string, err error) {
+// CheckAgainstProviders returns the first tool schema that its provider is known to refuse,
+// and warnings of what may fail. Load does not call it, as one tool must not keep a server
+// from starting.
+func (c *Config) CheckAgainstProviders(roles *models.Roles) (warnings []string, err error) {
+	warnings, err = c.checkSchemas(roles)
+	if err != nil {
+		return nil, c.from.locate(err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Models)) {
+		if advisor, ok := roles.Advisor(name); ok && advisor.Warning() != "" {
+			warnings = append(warnings, "models."+name+advisor.Warning())
+		}
+	}
+	return warnings, nil
+}
+
+func (c *Config) checkSchemas(roles *models.Roles) (warnings []string, err error) {
 	for offer := range c.offers() {
-		role := c.Models[offer.Role]
-		why := role.CheckSchema(offer.Tool.Parameters)
+		advisor, ok := roles.Advisor(offer.Role)
+		if !ok {
+			continue
+		}
+		certain, why := advisor.CheckSchema(offer.Tool.Parameters)
 		if why == nil {
 			continue
 		}
+
 		path := offer.Path + ".parameters"
-		if role.KnownSchemaRules() {
-			return nil, c.from.locate(fault.At(path, "models.%s (%s) will refuse this schema: %v", offer.Role, role.Kind(), why))
+		if certain {
+			kind := c.Models[offer.Role].Kind()
+			return nil, fault.At(path, "models.%s (%s) will refuse this schema: %v", offer.Role, kind, why)
 		}
 		warning := fmt.Sprintf("%s: OpenAI refuses this schema, and so may the server of models.%s: %v", path, offer.Role, why)
 		if !slices.Contains(warnings, warning) {

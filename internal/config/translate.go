@@ -26,8 +26,12 @@ var (
 // line. It expands ${VAR} in parsed values, so a variable can never add YAML.
 type translator struct {
 	json     bytes.Buffer
-	lines    map[string]int
+	from     *sources
 	expanded map[string]bool // the values that a variable went into
+}
+
+func newTranslator(from *sources) *translator {
+	return &translator{from: from, expanded: map[string]bool{}}
 }
 
 // value writes a node that will be decoded into want, which decides whether
@@ -40,6 +44,9 @@ func (t *translator) value(node *yaml.Node, want reflect.Type, path string) erro
 	case yaml.AliasNode:
 		return t.value(node.Alias, want, path)
 	case yaml.MappingNode:
+		if strictjson.HasRest(want) {
+			t.from.sections[path] = node
+		}
 		t.json.WriteByte('{')
 		defer t.json.WriteByte('}')
 		return t.members(node, want, path, map[string]bool{})
@@ -61,7 +68,7 @@ func (t *translator) list(node *yaml.Node, want reflect.Type, path string) error
 			t.json.WriteByte(',')
 		}
 		itemPath := fmt.Sprintf("%s[%d]", path, i)
-		t.lines[itemPath] = item.Line
+		t.from.lines[itemPath] = item.Line
 		if err := t.value(item, itemType, itemPath); err != nil {
 			return err
 		}
@@ -87,7 +94,7 @@ func (t *translator) members(node *yaml.Node, want reflect.Type, path string, wr
 		key := restoreBraces.Replace(keyNode.Value)
 		keyPath := strictjson.Join(path, key)
 		if first, repeated := own[key]; repeated {
-			t.lines[keyPath] = keyNode.Line
+			t.from.lines[keyPath] = keyNode.Line
 			return fault.At(keyPath, "is set twice; it is also on line %d", first)
 		}
 		own[key] = keyNode.Line
@@ -98,7 +105,7 @@ func (t *translator) members(node *yaml.Node, want reflect.Type, path string, wr
 			t.json.WriteByte(',')
 		}
 		written[key] = true
-		t.lines[keyPath] = keyNode.Line
+		t.from.lines[keyPath] = keyNode.Line
 		t.json.Write(append(jsonx.Must(key), ':'))
 		valueType := anyType
 		if field, known := fields[key]; known {
@@ -167,13 +174,12 @@ func (t *translator) scalar(node *yaml.Node, want reflect.Type, path string) err
 // number reads decimals only: 0123 and 0x1F stay text, as they are usually codes.
 func number(node *yaml.Node) any {
 	digits := strings.ReplaceAll(node.Value, "_", "")
-	if tag := node.ShortTag(); (tag == "!!int" || tag == "!!float") && !strings.HasPrefix(digits, "+") {
-		if strings.HasPrefix(digits, ".") {
-			digits = "0" + digits
-		}
-		if json.Valid([]byte(digits)) {
-			return json.Number(digits)
-		}
+	if strings.HasPrefix(digits, ".") {
+		digits = "0" + digits
+	}
+	numeric := node.ShortTag() == "!!int" || node.ShortTag() == "!!float"
+	if numeric && json.Valid([]byte(digits)) {
+		return json.Number(digits)
 	}
 	return node.Value
 }
@@ -194,7 +200,8 @@ func (t *translator) expand(text, path string) (string, error) {
 		}
 		used = true
 		if !set && err == nil {
-			err = fault.At(path, "the environment variable %s is not set; set it, give a default as in ${%[1]s:-value}, or write $${%[1]s} for the text itself", name)
+			err = fault.At(path, "the environment variable %s is not set; "+
+				"set it, give a default as in ${%[1]s:-value}, or write $${%[1]s} for the text itself", name)
 		}
 		return value
 	})

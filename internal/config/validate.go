@@ -43,11 +43,18 @@ func (c *Config) checkServer() error {
 		return fault.At("redis", "must be a URL, such as redis://127.0.0.1:6379")
 	case c.SecretKey != "" && len(c.SecretKey) < minSecretKey:
 		return fault.At("secretKey", "needs %d characters or more", minSecretKey)
-	}
-	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.RawQuery+u.Fragment != "") {
+	case c.PublicURL != "" && !isBaseURL(c.PublicURL):
 		return fault.At("publicUrl", "must be an http or https URL, such as https://chat.example.com")
 	}
 	return cmp.Or(checkAddress("listen", c.Listen), checkAddress("metricsListen", c.MetricsListen))
+}
+
+func isBaseURL(text string) bool {
+	u, err := url.Parse(text)
+	if err != nil || u.RawQuery != "" || u.Fragment != "" {
+		return false
+	}
+	return u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 func isURL(text string) bool { return strings.Contains(text, "://") }

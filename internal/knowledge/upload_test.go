@@ -58,11 +58,7 @@ func synonyms(t *testing.T) (*modeltest.Server, model.Embedder) {
 		}
 		return []float32{0, 0, 3}
 	})
-	roles, err := models.NewRoles(map[string]models.Config{models.EmbeddingsRole: mock.Config()}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(roles.Close)
+	roles := modeltest.Open(t, map[string]modeltest.Role{models.EmbeddingsRole: mock.Config()})
 	return mock, roles.Embedder()
 }
 

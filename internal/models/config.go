@@ -2,116 +2,91 @@ package models
 
 import (
 	"cmp"
+	"errors"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
+	"time"
 
-	"golang.org/x/net/http/httpguts"
-
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/base/strictjson"
 )
 
-// The values of Config.Provider.
-const (
-	ProviderOpenAI    = "openai"
-	ProviderAnthropic = "anthropic"
-	ProviderDemo      = "demo"
-)
+const defaultIdleTimeout = 60 * time.Second
 
-// The values of Config.API.
-const (
-	APIChat      = "chat"
-	APIResponses = "responses"
-)
-
-// The models that defaults, messages and examples name. A test keeps the manual
-// and deploy/ in step with them.
-const (
-	DefaultOpenAIModel    = "gpt-6-luna"
-	DefaultAnthropicModel = "claude-sonnet-5-6"
-)
-
-// The values of Config.ReasoningEffort that have a meaning to Turnway.
-const (
-	effortNone    = "none"
-	effortMinimal = "minimal"
-	effortLow     = "low"
-)
-
-var efforts = []string{effortNone, effortMinimal, effortLow, "medium", "high", "xhigh", "max"}
+// A Config is one role of the `models` section.
+type Config struct {
+	// Provider names a Factory. Empty means openai.
+	Provider string `json:"provider"`
+	// Fallback names the role that answers when this one fails before any output.
+	Fallback string `json:"fallback"`
+	// IdleTimeout is the longest wait for output. Keep-alives do not count.
+	IdleTimeout jsonx.Duration `json:"idleTimeout"`
+	// Rest holds the provider's own keys.
+	Rest strictjson.Rest `json:"-"`
+}
 
 // Kind is the role's provider, or the default one.
 func (c Config) Kind() string { return cmp.Or(c.Provider, ProviderOpenAI) }
 
-// host is that of a valid config's baseUrl, or "" if there is none.
-func (c Config) host() string {
-	u, _ := url.Parse(strings.TrimSpace(c.BaseURL))
-	return strings.ToLower(u.Hostname())
-}
+func (c Config) idleTimeout() time.Duration { return c.IdleTimeout.Or(defaultIdleTimeout) }
 
-// atOpenAI reports whether an openai role is on OpenAI's own host, or a regional one.
-func (c Config) atOpenAI() bool {
-	host := c.host()
-	return host == "" || host == "api.openai.com" || strings.HasSuffix(host, ".api.openai.com")
-}
+// Factories holds the providers that a role may name.
+type Factories map[string]model.Factory
 
-func (c Config) atAzure() bool {
-	return strings.HasSuffix(c.host(), ".azure.com") || strings.Contains(c.BaseURL, "/openai/deployments/")
-}
-
-func (c Config) exampleModel() string {
-	if c.Provider == ProviderAnthropic {
-		return DefaultAnthropicModel
+// newProvider returns errors whose paths are relative to the role. It may return a
+// provider with an error, and the caller must then close it.
+func (f Factories) newProvider(role string, c Config, gatewayURL string) (provider model.Provider, err error) {
+	factory := f[c.Kind()]
+	if factory == nil {
+		names := strings.Join(slices.Sorted(maps.Keys(f)), ", ")
+		return nil, fault.At("provider", "must be one of %s; for an OpenAI-compatible server use openai and set baseUrl", names)
 	}
-	return DefaultOpenAIModel
-}
 
-// Validate returns the first fault in c, with a path relative to the role.
-func (c Config) Validate() error {
-	if bad := c.check(); bad != nil {
-		return fault.At(bad.key, "%s", bad.why)
-	}
-	return nil
-}
-
-type badKey struct{ key, why string }
-
-func (c Config) check() *badKey {
-	switch c.Provider {
-	case ProviderDemo:
-		return nil
-	case "", ProviderOpenAI, ProviderAnthropic:
-	default:
-		return &badKey{"provider", "must be openai, anthropic or demo; for an OpenAI-compatible server use openai and set baseUrl"}
-	}
-	if c.BaseURL != "" {
-		u, err := url.Parse(strings.TrimSpace(c.BaseURL))
-		if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return &badKey{"baseUrl", "must be an http or https URL, such as http://127.0.0.1:11434/v1"}
+	err = c.Rest.Use(func(decode func(into any) error) error {
+		made, err := factory(model.Config{
+			Role:        role,
+			IdleTimeout: c.idleTimeout(),
+			GatewayURL:  gatewayURL,
+			Decode:      decode,
+		})
+		if err == nil {
+			provider = made
 		}
+		return err
+	})
+	if bad, ok := errors.AsType[*model.ConfigError](err); ok {
+		return nil, fault.At(bad.Key, "%s", bad.Reason)
 	}
+	if err == nil && provider == nil {
+		return nil, fault.At("provider", "the factory of %s returned no Provider", c.Kind())
+	}
+	return provider, err
+}
+
+// checkFallback returns errors whose paths are relative to the role.
+func checkFallback(role string, configs map[string]Config) error {
+	fallback := configs[role].Fallback
+	_, exists := configs[fallback]
 	switch {
-	case strings.TrimSpace(c.Model) == "":
-		return &badKey{"model", "is required: the provider's name for the model, such as " + c.exampleModel()}
-	case c.API != "" && c.Provider == ProviderAnthropic:
-		return &badKey{"api", "is only for the provider openai; leave it out"}
-	case c.API != "" && c.API != APIChat && c.API != APIResponses:
-		return &badKey{"api", "must be chat or responses"}
-	case c.ReasoningEffort != "" && !slices.Contains(efforts, c.ReasoningEffort):
-		return &badKey{"reasoningEffort", "must be one of " + strings.Join(efforts, ", ")}
-	case !httpguts.ValidHeaderFieldValue(strings.TrimSpace(c.APIKey)):
-		return &badKey{"apiKey", "holds a line break or another control character"}
-	case c.MaxTokens < 0:
-		return &badKey{"maxTokens", "must not be negative"}
-	case c.IdleTimeout < 0:
-		return &badKey{"idleTimeout", "must not be negative"}
-	case c.Temperature != nil && !(*c.Temperature >= 0 && *c.Temperature <= 2):
-		return &badKey{"temperature", "must be from 0 to 2"}
+	case fallback == "":
+		return nil
+	case role == EmbeddingsRole:
+		return fault.At("fallback", "cannot be set, as two models' embeddings do not compare; search falls back to keywords")
+	case fallback == EmbeddingsRole:
+		return fault.At("fallback", "must name a chat role")
+	case !exists:
+		return fault.At("fallback", "there is no role named %s", fallback)
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(c.Headers[name]) {
-			return &badKey{"headers." + name, "is not a valid HTTP header"}
+
+	chain := []string{role}
+	for next := fallback; next != ""; next = configs[next].Fallback {
+		looped := slices.Contains(chain, next)
+		chain = append(chain, next)
+		if looped {
+			return fault.At("fallback", "goes round in a loop: %s", strings.Join(chain, " → "))
 		}
 	}
 	return nil

@@ -20,7 +20,7 @@ func withTool() *model.Request {
 }
 
 // step asks, and returns the request that brings the results of the reply's calls.
-func step(t *testing.T, p models.Provider, req *model.Request) *model.Request {
+func step(t *testing.T, p *models.Role, req *model.Request) *model.Request {
 	t.Helper()
 	text, reply := mustAsk(t, p, req)
 	next := *req
@@ -45,7 +45,7 @@ func inBody(mock *modeltest.Server, path string) string {
 }
 
 func TestReasoningGoesBackWithItsCalls(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		p := provider(t, c)
 		mock.Script(modeltest.Think("one").Text("Looking.").Call("find", `{"q":1}`), modeltest.Think("two").Call("find", `{"q":2}`))
 		req := step(t, p, step(t, p, withTool()))
@@ -63,7 +63,7 @@ func TestReasoningGoesBackWithItsCalls(t *testing.T) {
 
 func TestThinkingKeepsItsPlaceInTheReply(t *testing.T) {
 	mock := modeltest.Start(t)
-	for config, want := range map[*models.Config][2]string{
+	for config, want := range map[*modeltest.Role][2]string{
 		new(mock.AnthropicConfig()): {"messages.1.content.#.type", `["thinking","text","thinking","tool_use"]`},
 		new(mock.ResponsesConfig()): {"input.#.type", `["message","reasoning","message","reasoning","function_call","function_call_output"]`},
 	} {
@@ -98,7 +98,7 @@ func TestThinkingIsLeftOutOnceItsPrefixChanges(t *testing.T) {
 
 func TestReasoningThatIsNoLongerAcceptedIsLeftOut(t *testing.T) {
 	mock := modeltest.Start(t)
-	for _, c := range []models.Config{mock.AnthropicConfig(), mock.ResponsesConfig()} {
+	for _, c := range []modeltest.Role{mock.AnthropicConfig(), mock.ResponsesConfig()} {
 		p := provider(t, c)
 		mock.Script(modeltest.Think("hm").Call("find", `{}`))
 		req := step(t, p, withTool())
@@ -142,7 +142,7 @@ func TestThinkingStoredWithoutAPrefixIsLeftOut(t *testing.T) {
 func TestHiddenThinkingIsNotIdle(t *testing.T) {
 	t.Parallel()
 	mock := modeltest.Start(t)
-	for _, c := range []models.Config{mock.AnthropicConfig(), mock.ResponsesConfig()} {
+	for _, c := range []modeltest.Role{mock.AnthropicConfig(), mock.ResponsesConfig()} {
 		c.IdleTimeout = jsonx.Duration(time.Second)
 		p := provider(t, c)
 		mock.Script(modeltest.Reply{}.ThinkFor(1500*time.Millisecond).Text("Done."), modeltest.Think("hm").Hang())
@@ -155,24 +155,24 @@ func TestHiddenThinkingIsNotIdle(t *testing.T) {
 }
 
 func TestReasoningEffort(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		c.ReasoningEffort = "high"
 		mustAsk(t, provider(t, c), hello)
 		if mock.Last().Effort != "high" {
 			t.Errorf("sent %s", mock.Last().Body)
 		}
 		mock.Enforce(modeltest.Rules{Efforts: []string{"low"}})
-		p := provider(t, c)
+		p, advisor := advised(t, c)
 		mustAsk(t, p, hello)
 		mustAsk(t, p, hello)
-		if mock.Last().Effort != "" || mock.Refused() != 1 || len(p.Adjustments()) != 1 {
-			t.Errorf("%d refusals, then %s, with %q", mock.Refused(), mock.Last().Body, p.Adjustments())
+		if mock.Last().Effort != "" || mock.Refused() != 1 || len(advisor.Adjustments()) != 1 {
+			t.Errorf("%d refusals, then %s, with %q", mock.Refused(), mock.Last().Body, advisor.Adjustments())
 		}
 	})
 }
 
 func TestAnOldConfigWorksOnAModelThatReasons(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		mock.Enforce(modeltest.Rules{Efforts: []string{"none", "low"}})
 		c.Temperature = new(0.2)
 		c.MaxTokens = 500

@@ -11,7 +11,6 @@ import (
 
 	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/models/modeltest"
 )
 
@@ -33,7 +32,7 @@ func wantInBody(t *testing.T, mock *modeltest.Server, part string, want bool) {
 }
 
 func TestRequestArrivesWhole(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		req := &model.Request{
 			System: "Be brief.", Context: "<turn_context>It is noon.</turn_context>", ForceTool: "find",
 			Tools: []model.Tool{{Name: "find", Description: "Finds.", Parameters: json.RawMessage(`{"type":"object","properties":{}}`)}},
@@ -71,7 +70,7 @@ func TestAwkwardHistoriesAreMadeValid(t *testing.T) {
 		{user("hi"), assistant("", model.Call{ID: "a", Name: "multi_tool_use.parallel", Arguments: `{"cents":12`}), result("a", "cut off")},
 		{{Role: model.RoleUser, Images: []string{"data:image/svg+xml,<svg/>"}}},
 	}
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		p := provider(t, c)
 		for _, history := range histories {
 			for _, tools := range [][]model.Tool{nil, {{Name: "other"}}} {
@@ -95,7 +94,7 @@ func TestAwkwardHistoriesAreMadeValid(t *testing.T) {
 }
 
 func TestMockRefusesUnpairedCalls(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		requests := []*model.Request{
 			{Messages: []model.Message{user("a"), assistant("", find("x"))}},
 			{Messages: []model.Message{user("a"), assistant("", find("x")), user("b"), result("x", "1")}},
@@ -120,7 +119,7 @@ func TestBaseURLs(t *testing.T) {
 		{"", "/v1/responses", "/v1/chat/completions", "Authorization"},
 		{"anthropic", "", "/v1/messages", "X-Api-Key"},
 	} {
-		mustAsk(t, provider(t, models.Config{Provider: c.provider, BaseURL: root + c.base, APIKey: "key-1234", Model: "m"}), hello)
+		mustAsk(t, provider(t, modeltest.Role{Provider: c.provider, BaseURL: root + c.base, APIKey: "key-1234", Model: "m"}), hello)
 		if got := mock.Last(); got.URL.String() != c.want || got.Header.Get(c.header) == "" {
 			t.Errorf("%s went to %s with %v", c.base, got.URL, got.Header)
 		}
@@ -177,7 +176,7 @@ func TestSignaturesGoBackToTheirModel(t *testing.T) {
 	} {
 		mock := modeltest.Start(t)
 		mock.Script(modeltest.Raw(c.body))
-		config := models.Config{Provider: c.provider, BaseURL: mock.URL, Model: "signer"}
+		config := modeltest.Role{Provider: c.provider, BaseURL: mock.URL, Model: "signer"}
 		tools := []model.Tool{{Name: "find"}}
 		text, reply := mustAsk(t, provider(t, config), &model.Request{Tools: tools, Messages: hello.Messages})
 		next := &model.Request{Tools: tools, Messages: []model.Message{user("hi"), {Role: model.RoleAssistant, Text: text, Calls: reply.Calls, Extra: reply.Extra}, result("a", "1")}}

@@ -2,88 +2,60 @@ package models
 
 import (
 	"cmp"
-	"context"
+	"io"
 	"maps"
-	"net/http"
 	"slices"
-	"strings"
 
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/strictjson"
 )
-
-// The roles with a meaning of their own.
-const (
-	DefaultRole    = "default"    // serves an agent that names none
-	EmbeddingsRole = "embeddings" // serves knowledge search, and no chat
-)
-
-// A Role is a chat role of the `models` section. Its Provider never falls back.
-type Role struct {
-	Provider
-	// Kind is the role's `provider`.
-	Kind string
-	// Size is what this node has learnt of the model's context.
-	Size LearntSize
-}
 
 // Roles holds the providers of the `models` section. It is safe for concurrent use.
 type Roles struct {
+	providers map[string]model.Provider
 	chains    map[string][]*Role
-	embedder  Embedder
-	transport *http.Transport
+	embedder  model.Embedder
 }
 
-// NewRoles checks configs, with fault paths that start at "models". demo serves
-// the roles whose provider is demo. No connection is made yet.
-func NewRoles(configs map[string]Config, demo Provider) (*Roles, error) {
-	r := &Roles{chains: map[string][]*Role{}, transport: newTransport()}
-	chat := map[string]*Role{}
+// NewRoles checks configs and makes their providers, with no connection yet. The path of
+// an error starts at "models". gatewayURL is empty if the roles are only being checked.
+func NewRoles(configs map[string]Config, factories Factories, gatewayURL string) (*Roles, error) {
+	r := &Roles{
+		providers: map[string]model.Provider{},
+		chains:    map[string][]*Role{},
+	}
 	for _, name := range slices.Sorted(maps.Keys(configs)) {
-		c := configs[name]
-		if bad := cmp.Or(c.check(), checkRole(name, configs, demo)); bad != nil {
-			return nil, fault.At("models."+name+"."+bad.key, "%s", bad.why)
+		provider, err := factories.newProvider(name, configs[name], gatewayURL)
+		r.providers[name] = provider
+		if err == nil {
+			err = cmp.Or(r.add(name, configs[name], provider), checkFallback(name, configs))
 		}
-		switch {
-		case name == EmbeddingsRole:
-			r.embedder = &embedder{newOpenAIEndpoint(c, r.transport, embeddingsPath)}
-		case c.Provider == ProviderDemo:
-			chat[name] = &Role{Provider: demo, Kind: c.Kind()}
-		case c.Provider == ProviderAnthropic:
-			chat[name] = &Role{Provider: newAnthropic(c, r.transport), Kind: c.Kind()}
-		default:
-			chat[name] = &Role{Provider: newOpenAI(c, r.transport), Kind: c.Kind()}
+		if err != nil {
+			r.Close()
+			return nil, strictjson.Under("models."+name, err)
 		}
 	}
-	for name := range chat {
-		for next := name; next != ""; next = configs[next].Fallback {
-			r.chains[name] = append(r.chains[name], chat[next])
+
+	for name := range r.chains {
+		for next := configs[name].Fallback; next != ""; next = configs[next].Fallback {
+			r.chains[name] = append(r.chains[name], r.chains[next][0])
 		}
 	}
 	return r, nil
 }
 
-func checkRole(name string, configs map[string]Config, demo Provider) *badKey {
-	c := configs[name]
-	switch {
-	case name == EmbeddingsRole && c.Kind() != ProviderOpenAI:
-		return &badKey{"provider", "must be openai: only OpenAI-compatible servers give embeddings"}
-	case name == EmbeddingsRole && c.Fallback != "":
-		return &badKey{"fallback", "cannot be set, as two models' embeddings do not compare; search falls back to keywords"}
-	case c.Provider == ProviderDemo && demo == nil:
-		return &badKey{"provider", "the demo model is not available here"}
-	case c.Fallback == EmbeddingsRole:
-		return &badKey{"fallback", "must name a chat role"}
+func (r *Roles) add(name string, c Config, provider model.Provider) error {
+	if name != EmbeddingsRole {
+		role := &Role{Kind: c.Kind(), provider: provider, idleTimeout: c.idleTimeout()}
+		r.chains[name] = []*Role{role}
+		return nil
 	}
-	if _, ok := configs[c.Fallback]; c.Fallback != "" && !ok {
-		return &badKey{"fallback", "there is no role named " + c.Fallback}
+	source, ok := provider.(model.Embedder)
+	if !ok {
+		return fault.At("provider", "must be openai or another provider that gives embeddings, which %s does not", c.Kind())
 	}
-	path := []string{name}
-	for next := c.Fallback; next != ""; next = configs[next].Fallback {
-		if slices.Contains(path, next) {
-			return &badKey{"fallback", "goes round in a loop: " + strings.Join(append(path, next), " → ")}
-		}
-		path = append(path, next)
-	}
+	r.embedder = &embedder{source: source, timeout: c.idleTimeout()}
 	return nil
 }
 
@@ -94,15 +66,23 @@ func (r *Roles) Chain(name string) []*Role { return r.chains[cmp.Or(name, Defaul
 // Names lists the chat roles in order.
 func (r *Roles) Names() []string { return slices.Sorted(maps.Keys(r.chains)) }
 
-// Embedder is nil unless there is an embeddings role.
-func (r *Roles) Embedder() Embedder { return r.embedder }
+// Embedder is nil unless there is an embeddings role. It takes any number of texts, and retries.
+func (r *Roles) Embedder() model.Embedder { return r.embedder }
 
-// Close closes the idle connections.
-func (r *Roles) Close() { r.transport.CloseIdleConnections() }
+// ModelName returns the name of a role's model. The role must exist.
+func (r *Roles) ModelName(role string) string { return r.providers[role].Name() }
 
-type noRetries struct{}
+// Advisor returns a role's provider, if that is an Advisor.
+func (r *Roles) Advisor(role string) (Advisor, bool) {
+	advisor, ok := r.providers[role].(Advisor)
+	return advisor, ok
+}
 
-// StreamOnce is Stream, but reports an outage at once.
-func (r *Role) StreamOnce(ctx context.Context, req *Request, onText func(string)) (Reply, error) {
-	return r.Stream(context.WithValue(ctx, noRetries{}, true), req, onText)
+// Close closes the providers that are an io.Closer.
+func (r *Roles) Close() {
+	for _, provider := range r.providers {
+		if closer, ok := provider.(io.Closer); ok {
+			_ = closer.Close() // it has no more work to lose
+		}
+	}
 }

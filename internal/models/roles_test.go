@@ -7,15 +7,13 @@ import (
 	"testing"
 
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/models/modeltest"
 )
 
 func TestBadRoles(t *testing.T) {
-	type roles = map[string]models.Config
+	type roles = map[string]modeltest.Role
 	for want, configs := range map[string]roles{
 		"models.a.provider: must be":        {"a": {Provider: "ollama", Model: "m"}},
-		"models.a.provider: the demo":       {"a": {Provider: "demo"}},
 		"models.a.model: is required":       {"a": {}},
 		"models.a.api: must be":             {"a": {Model: "m", API: "completions"}},
 		"models.a.api: is only for":         {"a": {Provider: "anthropic", Model: "m", API: "chat"}},
@@ -31,16 +29,17 @@ func TestBadRoles(t *testing.T) {
 		"models.embeddings.provider":        {"embeddings": {Provider: "anthropic", Model: "m"}},
 		"models.embeddings.fallback: canno": {"a": {Model: "m"}, "embeddings": {Model: "m", Fallback: "a"}},
 	} {
-		_, err := models.NewRoles(configs, nil)
+		_, err := modeltest.NewRoles(configs)
 		wantFault(t, err, fault.InvalidRequest, want)
 	}
-	if path := fault.From(models.Config{}.Validate()).Details["path"]; path != "model" {
-		t.Errorf("path = %v, want model", path)
+	_, err := modeltest.NewRoles(roles{"a": {}})
+	if path := fault.From(err).Details["path"]; path != "models.a.model" {
+		t.Errorf("path = %v, want models.a.model", path)
 	}
 }
 
 func TestChains(t *testing.T) {
-	roles := open(t, map[string]models.Config{
+	roles := modeltest.Open(t, map[string]modeltest.Role{
 		"default": {Model: "main", Fallback: "backup"},
 		"backup":  {Provider: "anthropic", Model: "spare"},
 	})
@@ -62,7 +61,7 @@ func TestEmbed(t *testing.T) {
 		n, _ := strconv.Atoi(text)
 		return []float32{float32(n), 1}
 	})
-	roles := open(t, map[string]models.Config{"embeddings": mock.Config()})
+	roles := modeltest.Open(t, map[string]modeltest.Role{"embeddings": mock.Config()})
 	if roles.Chain("embeddings") != nil || len(roles.Names()) > 0 {
 		t.Error("the embeddings role is offered for chat")
 	}

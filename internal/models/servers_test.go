@@ -64,7 +64,7 @@ func TestResponsesStreams(t *testing.T) {
 }
 
 func TestRepliesThatAreNoAnswer(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		p := provider(t, c)
 		for words, reply := range map[string]modeltest.Reply{
 			"pause_turn":     modeltest.Call("find", `{}`).EndsWith("pause_turn"),
@@ -107,10 +107,13 @@ func TestMistralAndDeepSeekTakeAnotherModelsCalls(t *testing.T) {
 
 func TestARefusedSchemaIsSimplified(t *testing.T) {
 	schema := json.RawMessage(`{"type":"object","properties":{"ids":{"type":"array"},"$top":{}},"anyOf":[{"properties":{"email":{}}}]}`)
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
-		mustAsk(t, provider(t, c), &model.Request{Messages: hello.Messages, Tools: []model.Tool{{Name: "find", Parameters: schema}}})
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
+		p, advisor := advised(t, c)
+		mustAsk(t, p, &model.Request{Messages: hello.Messages, Tools: []model.Tool{{Name: "find", Parameters: schema}}})
 		sent := mock.Last().Tools[0].Parameters
-		if mock.Refused() == 0 || !strings.Contains(string(sent), "email") || c.CheckSchema(schema) == nil || c.CheckSchema(sent) != nil {
+		_, before := advisor.CheckSchema(schema)
+		_, after := advisor.CheckSchema(sent)
+		if mock.Refused() == 0 || !strings.Contains(string(sent), "email") || before == nil || after != nil {
 			t.Errorf("%d refusals, then %s", mock.Refused(), sent)
 		}
 	})
@@ -195,7 +198,7 @@ func TestExamplesNameTheDefaultModels(t *testing.T) {
 	name := regexp.MustCompile(`\b(gpt|claude)-[\w.-]*\w`)
 	project := os.DirFS("../..")
 	named := 0
-	for _, pattern := range []string{"README.md", "docs/*.md", "deploy/*/*.yaml"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md", "deploy/*/*.yaml"} {
 		files, _ := fs.Glob(project, pattern)
 		for _, file := range files {
 			content, err := fs.ReadFile(project, file)

@@ -2,9 +2,10 @@ package models
 
 import (
 	"cmp"
-	"slices"
 	"sync"
 	"time"
+
+	"github.com/turnway/turnway/gateway/model"
 )
 
 // Sizes are estimated, since providers' tokenizers differ.
@@ -15,7 +16,7 @@ const (
 )
 
 // MessageTokens estimates a message's size.
-func MessageTokens(m Message) int {
+func MessageTokens(m model.Message) int {
 	size := len(m.Text) + len(m.Extra)
 	for _, call := range m.Calls {
 		size += len(call.Name) + len(call.Arguments)
@@ -24,7 +25,7 @@ func MessageTokens(m Message) int {
 }
 
 // RequestTokens estimates a request's size.
-func RequestTokens(r *Request) int {
+func RequestTokens(r *model.Request) int {
 	size := len(r.System) + len(r.Context)
 	for _, t := range r.Tools {
 		size += len(t.Name) + len(t.Description) + len(t.Parameters)
@@ -34,11 +35,6 @@ func RequestTokens(r *Request) int {
 		tokens += MessageTokens(m)
 	}
 	return tokens
-}
-
-// HasImages reports whether any message holds an image.
-func HasImages(r *Request) bool {
-	return slices.ContainsFunc(r.Messages, func(m Message) bool { return len(m.Images) > 0 })
 }
 
 const (
@@ -72,8 +68,10 @@ func (s *LearntSize) Limit(session int64) int {
 // A Fit is a request that was answered, after a longer one was refused.
 type Fit struct {
 	Limit int
-	// Estimated and Counted are its size, by Request.Tokens and by the provider.
-	Estimated, Counted int
+	// Estimated is its size by RequestTokens.
+	Estimated int
+	// Counted is its size by the provider's count.
+	Counted int
 	// ContextSize is 0 unless the provider gave it.
 	ContextSize int
 }

@@ -28,26 +28,26 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-func open(t testing.TB, configs map[string]models.Config) *models.Roles {
+func provider(t testing.TB, c modeltest.Role) *models.Role {
 	t.Helper()
-	roles, err := models.NewRoles(configs, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(roles.Close)
-	return roles
+	return modeltest.Open(t, map[string]modeltest.Role{"default": c}).Chain("")[0]
 }
 
-func provider(t testing.TB, c models.Config) *models.Role {
+func advised(t testing.TB, c modeltest.Role) (*models.Role, models.Advisor) {
 	t.Helper()
-	return open(t, map[string]models.Config{"default": c}).Chain("")[0]
+	roles := modeltest.Open(t, map[string]modeltest.Role{"default": c})
+	advisor, ok := roles.Advisor("default")
+	if !ok {
+		t.Fatal("the provider is no Advisor")
+	}
+	return roles.Chain("")[0], advisor
 }
 
 func user(text string) model.Message { return model.Message{Role: model.RoleUser, Text: text} }
 
 var hello = &model.Request{Messages: []model.Message{user("hi")}}
 
-func ask(t *testing.T, p models.Provider, req *model.Request) (string, model.Reply, error) {
+func ask(t *testing.T, p *models.Role, req *model.Request) (string, model.Reply, error) {
 	t.Helper()
 	var pieces []string // kept apart, to show that a later token leaves them alone
 	reply, err := p.Stream(t.Context(), req, func(piece string) {
@@ -59,7 +59,7 @@ func ask(t *testing.T, p models.Provider, req *model.Request) (string, model.Rep
 	return strings.Join(pieces, ""), reply, err
 }
 
-func mustAsk(t *testing.T, p models.Provider, req *model.Request) (string, model.Reply) {
+func mustAsk(t *testing.T, p *models.Role, req *model.Request) (string, model.Reply) {
 	t.Helper()
 	text, reply, err := ask(t, p, req)
 	if err != nil {
@@ -75,7 +75,7 @@ func wantFault(t *testing.T, err error, code fault.Code, words string) {
 	}
 }
 
-func eachProvider(t *testing.T, test func(*testing.T, *modeltest.Server, models.Config)) {
+func eachProvider(t *testing.T, test func(*testing.T, *modeltest.Server, modeltest.Role)) {
 	for name, config := range modeltest.APIs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -192,7 +192,7 @@ func TestOneByteAtATime(t *testing.T) {
 }
 
 func TestReply(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		long := strings.Repeat("Grüße <\"東京\"> 📦\n", 100)
 		const cut = `{"order":"A7","cents":12`
 		mock.Script(modeltest.Text(long).Call("find", `{"q":"é"}`).Call("refund", cut).Truncated().Usage(30, 40).Cached(20))
@@ -207,7 +207,7 @@ func TestReply(t *testing.T) {
 }
 
 func TestFailuresAfterOutputAreNotRetried(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		p := provider(t, c)
 		for words, reply := range map[string]modeltest.Reply{
 			"boom":         modeltest.Text("So far").Error("boom"),
@@ -228,7 +228,7 @@ func TestFailuresAfterOutputAreNotRetried(t *testing.T) {
 }
 
 func TestRetries(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		p := provider(t, c)
 		mock.Script(
 			modeltest.Status(http.StatusTooManyRequests, "slow down").Header("Retry-After-Ms", "400").Header("Retry-After", "3600"),
@@ -257,7 +257,7 @@ func TestRetries(t *testing.T) {
 }
 
 func TestIdleTimeout(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		c.IdleTimeout = jsonx.Duration(time.Second)
 		p := provider(t, c)
 		var steady modeltest.Reply // longer in all than the timeout
@@ -290,7 +290,7 @@ func TestServerThatNeverCloses(t *testing.T) {
 }
 
 func TestCancel(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		gate := modeltest.NewGate()
 		why := errors.New("the user cancelled")
 		mock.Script(modeltest.Tokens("a", "b").Wait(gate))
@@ -309,7 +309,7 @@ func TestCancel(t *testing.T) {
 }
 
 func TestConnectionsAreReused(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		p := provider(t, c)
 		for range 100 {
 			ctx, cancel := context.WithCancel(t.Context())
@@ -325,7 +325,7 @@ func TestConnectionsAreReused(t *testing.T) {
 }
 
 func TestErrorsHoldNoSecret(t *testing.T) {
-	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c models.Config) {
+	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		c.Headers = map[string]string{"X-Gateway": "Bearer gw-0123456789"}
 		echo := "bad key " + modeltest.APIKey + " or gw-0123456789"
 		p := provider(t, c)

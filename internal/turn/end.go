@@ -27,16 +27,16 @@ type ending struct {
 func (r *run) finish(ctx context.Context, span telemetry.Span, err error) {
 	var end ending
 	outcome := outcomeAbandoned
-	panicked := catchPanic(func() {
+	panicked := fault.CatchPanic(func() {
 		end = r.closeReply(err)
 		outcome = r.commitEnding(ctx, end)
 	})
 	if panicked != nil {
 		end = ending{err: panicked}
-		panicked = catchPanic(func() { outcome = r.commitEnding(ctx, end) })
+		panicked = fault.CatchPanic(func() { outcome = r.commitEnding(ctx, end) })
 	}
 
-	panicked = errors.Join(panicked, catchPanic(func() { r.observe(ctx, span, end, outcome) }))
+	panicked = errors.Join(panicked, fault.CatchPanic(func() { r.observe(ctx, span, end, outcome) }))
 	if panicked != nil {
 		r.logger.Error("the end of a turn panicked", "agent", r.recorder.session.Head.Agent, "turn", r.setup.turn.ID, "error", panicked)
 	}

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/sanitize"
 )
 
@@ -57,7 +58,7 @@ func (o *output) locked(step func()) {
 	if o.panicked != nil {
 		return
 	}
-	o.panicked = catchPanic(step)
+	o.panicked = fault.CatchPanic(step)
 	if o.panicked != nil {
 		o.stopTimer()
 		o.abort(o.panicked)

@@ -3,9 +3,7 @@ package turn
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"github.com/turnway/turnway/internal/access/limit"
@@ -60,7 +58,7 @@ func (r *run) run() {
 	defer timeout.Stop()
 
 	var err error
-	if panicked := catchPanic(func() { err = r.work(ctx, abort) }); panicked != nil {
+	if panicked := fault.CatchPanic(func() { err = r.work(ctx, abort) }); panicked != nil {
 		err = panicked
 	}
 	// The slot is freed before the last commit, because its reader may send again at once.
@@ -107,17 +105,6 @@ func (r *run) respond(ctx context.Context) error {
 	default:
 		return r.answerer.answer(ctx, nil)
 	}
-}
-
-// catchPanic returns a panic in step as an error, so that it fails one turn and not the node.
-func catchPanic(step func()) (panicked error) {
-	defer func() {
-		if p := recover(); p != nil {
-			panicked = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-		}
-	}()
-	step()
-	return nil
 }
 
 // A report collects what the turn's last event tells the agent's editors.

@@ -15,7 +15,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/turnway/turnway/internal/base/fault"
@@ -27,9 +26,17 @@ func Decode(data []byte, into any) error { return decoder{strict: true}.root(dat
 // DecodeKnown is Decode, but ignores unknown keys.
 func DecodeKnown(data []byte, into any) error { return decoder{}.root(data, into) }
 
-type decoder struct{ strict bool }
+type decoder struct {
+	strict bool
+	// topKeys are accepted in the outermost object even if its struct lacks them.
+	topKeys []string
+}
 
 func (d decoder) root(data []byte, into any) error {
+	target := reflect.ValueOf(into)
+	if target.Kind() != reflect.Pointer || target.IsNil() {
+		return fmt.Errorf("cannot decode into %T; pass a pointer", into)
+	}
 	if !utf8.Valid(data) {
 		return fault.New(fault.InvalidRequest, "the JSON is not valid UTF-8")
 	}
@@ -40,7 +47,7 @@ func (d decoder) root(data []byte, into any) error {
 		}
 		return err
 	}
-	return d.value(raw, reflect.ValueOf(into).Elem(), "")
+	return d.value(raw, target.Elem(), "")
 }
 
 func (d decoder) value(raw json.RawMessage, v reflect.Value, path string) error {
@@ -88,8 +95,8 @@ func (d decoder) object(raw json.RawMessage, v reflect.Value, path string) error
 			v.SetMapIndex(reflect.ValueOf(key), member)
 		} else if field, known := fields[key]; known {
 			err = d.value(members[key], v.FieldByIndex(field.Index), Join(path, key))
-		} else if d.strict {
-			err = unknownKey(Join(path, key), key, slices.Sorted(maps.Keys(fields)))
+		} else if d.strict && !HasRest(v.Type()) {
+			err = d.checkExtraKey(path, key, fields)
 		}
 		if err != nil {
 			return err
@@ -118,27 +125,6 @@ func (d decoder) list(raw json.RawMessage, v reflect.Value, path string) error {
 	return nil
 }
 
-var fieldsByType sync.Map
-
-// Fields gives a struct type's fields by their JSON keys, and nil for other
-// types. The map is shared: never change it.
-func Fields(t reflect.Type) map[string]reflect.StructField {
-	if t.Kind() != reflect.Struct {
-		return nil
-	}
-	if known, ok := fieldsByType.Load(t); ok {
-		return known.(map[string]reflect.StructField)
-	}
-	fields := map[string]reflect.StructField{}
-	for _, field := range reflect.VisibleFields(t) {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
-			fields[key] = field
-		}
-	}
-	fieldsByType.Store(t, fields)
-	return fields
-}
-
 func mismatch(raw json.RawMessage, v reflect.Value, path string) error {
 	want := "a number"
 	switch kind := v.Kind(); {
@@ -158,6 +144,19 @@ func mismatch(raw json.RawMessage, v reflect.Value, path string) error {
 		got = fmt.Sprintf("%.40s", bytes.TrimSpace(raw))
 	}
 	return at(path, "must be %s, not %s", want, got)
+}
+
+// checkExtraKey refuses a key for which the object at path has no field.
+func (d decoder) checkExtraKey(path, key string, fields map[string]reflect.StructField) error {
+	known := slices.Collect(maps.Keys(fields))
+	if path == "" {
+		known = append(known, d.topKeys...)
+	}
+	if slices.Contains(known, key) {
+		return nil
+	}
+	slices.Sort(known)
+	return unknownKey(Join(path, key), key, slices.Compact(known))
 }
 
 func unknownKey(path, key string, known []string) error {

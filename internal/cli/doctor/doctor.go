@@ -1,4 +1,4 @@
-// Package doctor tries what a server depends on, and says how to mend what
+// Package doctor tries what a server depends on, and says how to fix what
 // fails. It stores nothing, and each model role costs two or three short requests.
 package doctor
 
@@ -17,29 +17,41 @@ import (
 	"github.com/turnway/turnway/stream"
 )
 
-// patience bounds the check of one server.
-const patience = time.Minute
+// checkTimeout bounds the check of one server.
+const checkTimeout = time.Minute
 
 // A Finding is the result of one check. It holds no secret.
 type Finding struct {
-	Part, Found string
-	// Mend says what to do, and is empty if all is well.
-	Mend string
+	Part  string
+	Found string
+	// Fix says what to do, and is empty if all is well.
+	Fix string
 }
 
-func failed(part string, err error, mend string) Finding {
-	return Finding{part, strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), part+": ")), " "), mend}
+func failed(part string, err error, fix string) Finding {
+	found := strings.TrimPrefix(err.Error(), part+": ")
+	return Finding{Part: part, Found: strings.Join(strings.Fields(found), " "), Fix: fix}
 }
 
 // Examine yields each finding as it is made.
 func Examine(ctx context.Context, settings *config.Config) iter.Seq[Finding] {
 	return func(yield func(Finding) bool) {
-		finding, databaseID := checkDatabase(ctx, settings)
-		if !yield(finding) || !yield(checkRedis(ctx, settings, databaseID, finding.Mend == "")) {
+		database, databaseID := checkDatabase(ctx, settings)
+		if !yield(database) {
 			return
 		}
-		for _, role := range slices.Sorted(maps.Keys(settings.Models)) {
-			if !yield(checkModel(ctx, settings, role)) {
+		if !yield(checkRedis(ctx, settings, databaseID, database.Fix == "")) {
+			return
+		}
+
+		roles, err := settings.OpenModels("")
+		if err != nil {
+			yield(failed("models", err, "Correct the config file."))
+			return
+		}
+		defer roles.Close()
+		for _, name := range slices.Sorted(maps.Keys(settings.Models)) {
+			if !yield(checkModel(ctx, settings, roles, name)) {
 				return
 			}
 		}
@@ -50,10 +62,12 @@ func checkRedis(ctx context.Context, settings *config.Config, databaseID string,
 	const part = "redis"
 	if settings.Redis == "" && db.IsPostgres(settings.Database) {
 		return Finding{Part: part, Found: "none is set; set one before you run a second node"}
-	} else if settings.Redis == "" {
+	}
+	if settings.Redis == "" {
 		return Finding{Part: part, Found: "none is set, and one node needs none"}
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	foreign, err := stream.CheckRedis(ctx, settings.Redis, databaseID)
 	network, _ := errors.AsType[*net.OpError](err)
@@ -64,7 +78,11 @@ func checkRedis(ctx context.Context, settings *config.Config, databaseID string,
 		return failed(part, err, "Check the redis URL's user, password, scheme (rediss for TLS) and master_name. "+
 			"The user needs the ACL &turnway:* +subscribe +publish +pubsub|channels +ping.")
 	case foreign && databaseRead:
-		return Finding{part, "nodes of another database are using it", "Give this node the same database as those, or a Redis server of its own."}
+		return Finding{
+			Part:  part,
+			Found: "nodes of another database are using it",
+			Fix:   "Give this node the same database as those, or a Redis server of its own.",
+		}
 	}
 	return Finding{Part: part, Found: "it answers, and lets this user publish"}
 }

@@ -25,41 +25,39 @@ var (
 )
 
 // checkModel calls the role alone, as its fallback would hide a failure.
-func checkModel(ctx context.Context, settings *config.Config, name string) Finding {
+func checkModel(ctx context.Context, settings *config.Config, roles *models.Roles, name string) Finding {
 	part := "model " + name
-	c := settings.Models[name]
-	if c.Provider == models.ProviderDemo {
+	if settings.Models[name].Provider == models.ProviderDemo {
 		return Finding{Part: part, Found: "the built-in demo, which is not a language model"}
 	}
-	c.Fallback = ""
-	found, err := tryRole(ctx, name, c)
+	found, err := tryRole(ctx, roles, name)
 	if errors.Is(err, errNoCall) && !settings.OffersTools(name) {
 		return Finding{Part: part, Found: err.Error() + "; no agent in the file gives it tools"}
 	}
 	if err != nil {
-		why := strings.Replace(err.Error(), "model "+c.Model, c.Model, 1)
-		return Finding{part, why, strings.ReplaceAll(modelAdvice(why), "ROLE", "models."+name)}
+		modelName := roles.ModelName(name)
+		why := strings.Replace(err.Error(), "model "+modelName, modelName, 1)
+		return Finding{Part: part, Found: why, Fix: strings.ReplaceAll(modelAdvice(why), "ROLE", "models."+name)}
 	}
 	return Finding{Part: part, Found: found}
 }
 
-func tryRole(ctx context.Context, name string, c models.Config) (found string, err error) {
-	roles, err := models.NewRoles(map[string]models.Config{name: c}, nil)
-	if err != nil {
-		return "", err
-	}
-	defer roles.Close()
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fault.New(fault.Timeout, "no whole answer came in %v", patience))
+func tryRole(ctx context.Context, roles *models.Roles, name string) (found string, err error) {
+	tooSlow := fault.New(fault.Timeout, "no whole answer came in %v", checkTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, tooSlow)
 	defer cancel()
 	if name == models.EmbeddingsRole {
 		_, err := roles.Embedder().Embed(ctx, []string{"OK"})
-		return c.Model + " answers", err
+		return roles.ModelName(name) + " answers", err
 	}
-	role := roles.Chain(name)[0]
-	if err := tryToolCall(ctx, role); err != nil {
+
+	if err := tryToolCall(ctx, roles.Chain(name)[0]); err != nil {
 		return "", err
 	}
-	findings := append([]string{c.Model + " answers, calls a tool and reads its result"}, role.Adjustments()...)
+	findings := []string{roles.ModelName(name) + " answers, calls a tool and reads its result"}
+	if advisor, ok := roles.Advisor(name); ok {
+		findings = append(findings, advisor.Adjustments()...)
+	}
 	return strings.Join(findings, "; "), nil
 }
 
@@ -67,9 +65,12 @@ func tryRole(ctx context.Context, name string, c models.Config) (found string, e
 // for in words, as in a turn, since a model that is forced to call does not reason.
 func tryToolCall(ctx context.Context, role *models.Role) error {
 	request := &model.Request{
-		System:   "You are being tested. Use your tool once, and then answer in one word.",
-		Messages: []model.Message{{Role: model.RoleUser, Text: "Call the tool " + trialTool.Name + " for Monday, and tell me the code word."}},
-		Tools:    []model.Tool{trialTool},
+		System: "You are being tested. Use your tool once, and then answer in one word.",
+		Messages: []model.Message{{
+			Role: model.RoleUser,
+			Text: "Call the tool " + trialTool.Name + " for Monday, and tell me the code word.",
+		}},
+		Tools: []model.Tool{trialTool},
 	}
 	said, err := ask(ctx, role, request)
 	if err == nil && len(said.Calls) == 0 {

@@ -30,7 +30,7 @@ const base = "http://127.0.0.1:8080"
 var (
 	allTypes = sanitize.ChannelOf("web-chat").Types()
 	allTools = []model.Tool{{Name: findOrder}, {Name: refundOrder}, {Name: requestHandoff}}
-	standIn  = Model(base)
+	standIn  = newProvider(base)
 )
 
 // A chat keeps a history as the turn runner does.
@@ -46,7 +46,7 @@ func (c *chat) next(m model.Message) (said string) {
 	c.t.Helper()
 	c.Messages = append(c.Messages, m)
 	synctest.Test(c.t, func(t *testing.T) {
-		reply, err := standIn.Stream(t.Context(), &c.Request, func(token string) { said += token })
+		reply, err := standIn.Stream(t.Context(), &c.Request, model.Output{Text: func(token string) { said += token }})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -248,7 +248,8 @@ func TestStreamIsPacedAndStops(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*tokenInterval+time.Millisecond)
 		defer cancel()
 		count := 0
-		if _, err := standIn.Stream(ctx, &model.Request{}, func(string) { count++ }); count != 11 || !errors.Is(err, context.DeadlineExceeded) {
+		_, err := standIn.Stream(ctx, &model.Request{}, model.Output{Text: func(string) { count++ }})
+		if count != 11 || !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %d tokens and %v", count, err)
 		}
 	})

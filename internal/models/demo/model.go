@@ -2,7 +2,6 @@ package demo
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -10,7 +9,7 @@ import (
 	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/models"
+	"github.com/turnway/turnway/internal/models/httpchat"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -27,9 +26,22 @@ type provider struct {
 	index *knowledge.Base
 }
 
-// Model returns the stand-in model, whose links start with baseURL.
-func Model(baseURL string) models.Provider {
-	p := &provider{newShop(baseURL), knowledge.New(nil, nil, nil)}
+// New is the model.Factory of `provider: demo`. It accepts and ignores the keys of a real
+// provider, so that a role can be switched to the demo and back by one line.
+func New(role model.Config) (model.Provider, error) {
+	var ignored struct {
+		httpchat.Config
+		API string `json:"api"`
+	}
+	if err := role.Decode(&ignored); err != nil {
+		return nil, err
+	}
+	return newProvider(role.GatewayURL), nil
+}
+
+// newProvider returns the stand-in model, whose links start with baseURL.
+func newProvider(baseURL string) *provider {
+	p := &provider{shop: newShop(baseURL), index: knowledge.New(nil, nil, nil)}
 	check(p.index.MountFS(context.Background(), AgentID, p.knowledge()))
 	return p
 }
@@ -45,10 +57,10 @@ type answer struct {
 func say(items ...uiengine.Item) answer { return answer{items: items} }
 
 func call(name string, arguments any) answer {
-	return answer{call: &model.Call{ID: "call_" + rand.Text()[:12], Name: name, Arguments: string(jsonx.Must(arguments))}}
+	return answer{call: &model.Call{Name: name, Arguments: string(jsonx.Must(arguments))}}
 }
 
-func (p *provider) Stream(ctx context.Context, req *model.Request, onText func(string)) (model.Reply, error) {
+func (p *provider) Stream(ctx context.Context, req *model.Request, out model.Output) (model.Reply, error) {
 	reply := model.Reply{Model: p.Name()}
 	a := p.answer(ctx, conversation{req})
 	if a.call != nil {
@@ -66,7 +78,7 @@ func (p *provider) Stream(ctx context.Context, req *model.Request, onText func(s
 		if ctx.Err() != nil {
 			break
 		}
-		onText(token)
+		out.Text(token)
 		reply.OutputTokens++
 	}
 	return reply, context.Cause(ctx)

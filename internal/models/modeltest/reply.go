@@ -50,7 +50,7 @@ func Drop() Reply { return Reply{}.Drop() }
 // Clients retry 408, 409, 429 and 5xx twice, so use 400 to fail a turn at once.
 func Status(status int, message string) Reply {
 	return Reply{}.then(func(s *stream) {
-		writeError(s.w, status, message)
+		writeError(s.Writer, status, message)
 		s.over = true
 	})
 }
@@ -74,7 +74,7 @@ func (r Reply) Tokens(tokens ...string) Reply {
 	return r.then(func(s *stream) {
 		for _, token := range tokens {
 			s.begin()
-			s.format.text(s, token)
+			s.format.Text(s.Response, token)
 		}
 	})
 }
@@ -86,7 +86,7 @@ func (r Reply) Think(text string) Reply { return r.think(text, func(*stream) {})
 func (r Reply) ThinkFor(d time.Duration) Reply {
 	return r.think("", func(s *stream) {
 		for end := time.Now().Add(d); time.Now().Before(end) && !s.over; {
-			s.format.keepAlive(s)
+			s.format.KeepAlive(s.Response)
 			s.hold(nil, time.After(10*time.Millisecond))
 		}
 	})
@@ -96,7 +96,7 @@ func (r Reply) think(text string, wait func(*stream)) Reply {
 	return r.then(func(s *stream) {
 		s.begin()
 		s.thought = true
-		s.format.think(s, text, func() { wait(s) })
+		s.format.Think(s.Response, text, func() { wait(s) })
 	})
 }
 
@@ -104,9 +104,9 @@ func (r Reply) think(text string, wait func(*stream)) Reply {
 func (r Reply) Call(name, arguments string) Reply {
 	return r.then(func(s *stream) {
 		s.begin()
-		s.server.noteCall(s.request, name, arguments, s.thought)
-		s.format.call(s, fmt.Sprintf("call_%d", s.server.callIDs.Add(1)), name, split(arguments))
-		s.calls++
+		s.server.noteCall(s.Request, name, arguments, s.thought)
+		s.format.Call(s.Response, fmt.Sprintf("call_%d", s.server.callIDs.Add(1)), name, split(arguments))
+		s.Calls++
 	})
 }
 
@@ -115,7 +115,7 @@ func (r Reply) Raw(pieces ...string) Reply {
 	return r.then(func(s *stream) {
 		s.raw = true
 		for _, piece := range pieces {
-			s.write(piece)
+			s.Write(piece)
 		}
 	})
 }
@@ -140,7 +140,7 @@ func (r Reply) Hang() Reply {
 	return r.then(func(s *stream) {
 		for !s.over {
 			s.begin()
-			s.format.keepAlive(s)
+			s.format.KeepAlive(s.Response)
 			s.hold(nil, time.After(10*time.Millisecond))
 		}
 	})
@@ -149,7 +149,7 @@ func (r Reply) Hang() Reply {
 // Error ends the reply with an error event inside the 200 response.
 func (r Reply) Error(message string) Reply {
 	return r.then(func(s *stream) {
-		s.event("error", errorBody("invalid_request_error", message))
+		s.Event("error", errorBody("invalid_request_error", message))
 		s.over = true
 	})
 }
@@ -160,19 +160,19 @@ func (r Reply) Drop() Reply {
 }
 
 // Truncated makes the reply end as at the provider's length limit.
-func (r Reply) Truncated() Reply { return r.then(func(s *stream) { s.truncated = true }) }
+func (r Reply) Truncated() Reply { return r.then(func(s *stream) { s.Truncated = true }) }
 
 // EndsWith makes the reply end with this finish reason.
-func (r Reply) EndsWith(reason string) Reply { return r.then(func(s *stream) { s.reason = reason }) }
+func (r Reply) EndsWith(reason string) Reply { return r.then(func(s *stream) { s.Reason = reason }) }
 
 // Cached sets how many of the input tokens came from the cache.
-func (r Reply) Cached(tokens int) Reply { return r.then(func(s *stream) { s.cached = tokens }) }
+func (r Reply) Cached(tokens int) Reply { return r.then(func(s *stream) { s.CachedTokens = tokens }) }
 
 // Usage sets the token counts.
 func (r Reply) Usage(input, output int) Reply {
 	return r.then(func(s *stream) {
-		s.input = input
-		s.output = output
+		s.InputTokens = input
+		s.OutputTokens = output
 	})
 }
 

@@ -1,12 +1,13 @@
 package modeltest
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/turnway/turnway/internal/models/modeltest/mockapi"
 
 	"github.com/tidwall/gjson"
 
@@ -48,10 +49,10 @@ func (rules Rules) check(req *Request) error {
 	switch {
 	case rules.MaxOutputTokens > 0 && req.MaxTokens > rules.MaxOutputTokens:
 		return fmt.Errorf("max_tokens: %d > %d, which is the most that this model writes", req.MaxTokens, rules.MaxOutputTokens)
-	case rules.ContextTokens > 0 && req.tokens() > rules.ContextTokens:
+	case rules.ContextTokens > 0 && req.Tokens() > rules.ContextTokens:
 		return tooLong(req, rules.ContextTokens)
 	case rules.ImageStatus != 0 && slices.ContainsFunc(req.Images(), bad):
-		return statusError{rules.ImageStatus, errors.New("the input could not be processed")}
+		return mockapi.StatusError{Status: rules.ImageStatus, Err: errors.New("the input could not be processed")}
 	case rules.Forbidden != "" && req.Contains(rules.Forbidden):
 		return errors.New("the prompt was refused by the content policy")
 	}
@@ -70,11 +71,11 @@ func (rules Rules) check(req *Request) error {
 func tooLong(req *Request, limit int) error {
 	switch req.API {
 	case APIAnthropic:
-		return fmt.Errorf("prompt is too long: %d tokens > %d maximum", req.tokens(), limit)
+		return fmt.Errorf("prompt is too long: %d tokens > %d maximum", req.Tokens(), limit)
 	case APIResponses:
 		return errors.New("your input exceeds the context window of this model")
 	}
-	return fmt.Errorf("this model's maximum context length is %d tokens, and the messages take %d", limit, req.tokens())
+	return fmt.Errorf("this model's maximum context length is %d tokens, and the messages take %d", limit, req.Tokens())
 }
 
 func (rules Rules) checkEffort(req *Request) error {
@@ -114,7 +115,8 @@ var errReasoningContent = errors.New("the `reasoning_content` in the thinking mo
 func (s *Server) noteCall(req Request, name, arguments string, reasoned bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if key := req.Model + name + arguments; reasoned {
+	key := req.Model + name + arguments
+	if reasoned {
 		s.reasoned[key] = true
 	} else {
 		delete(s.reasoned, key)
@@ -136,43 +138,6 @@ func (s *Server) checkReasoningIsBack(req *Request) error {
 				return errReasoningContent
 			}
 			return errors.New("a function_call was provided without its required 'reasoning' item")
-		}
-	}
-	return nil
-}
-
-var propertyKey = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
-
-func checkSchema(api string, raw json.RawMessage) error {
-	var schema object
-	if json.Unmarshal(raw, &schema) != nil || schema["type"] != "object" {
-		return errors.New("the schema must have type object")
-	}
-	for _, keyword := range []string{"oneOf", "anyOf", "allOf"} {
-		if schema[keyword] != nil {
-			return errors.New("the schema must not have oneOf, anyOf or allOf at the top level")
-		}
-	}
-	if api != APIAnthropic {
-		return checkArrays(schema)
-	}
-	properties, _ := schema["properties"].(object)
-	for name := range properties {
-		if !propertyKey.MatchString(name) {
-			return fmt.Errorf("input_schema.properties: property keys should match %s", propertyKey)
-		}
-	}
-	return nil
-}
-
-func checkArrays(value any) error {
-	schema, _ := value.(object)
-	if schema["type"] == "array" && schema["items"] == nil {
-		return errors.New("invalid schema: array schema missing items")
-	}
-	for _, inner := range schema {
-		if err := checkArrays(inner); err != nil {
-			return err
 		}
 	}
 	return nil

@@ -61,17 +61,13 @@ func TestTheProvidersSDKsAgree(t *testing.T) {
 }
 
 // secondRequest returns the body that brings a tool's result, with every option set.
-func secondRequest(t *testing.T, mock *Server, c models.Config) []byte {
+func secondRequest(t *testing.T, mock *Server, c Role) []byte {
 	c.ReasoningEffort = "low"
 	c.MaxTokens = 500
 	if c.Provider == models.ProviderOpenAI { // only Anthropic's older models take it, and its SDK does not
 		c.Temperature = new(1.0)
 	}
-	roles, err := models.NewRoles(map[string]models.Config{"default": c}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer roles.Close()
+	roles := Open(t, map[string]Role{"default": c})
 	request := &model.Request{
 		System: "Be brief.", Context: "It is noon.", ForceTool: "find",
 		Tools: []model.Tool{{Name: "find", Description: "Finds.", Parameters: json.RawMessage(`{"type":"object"}`)}},

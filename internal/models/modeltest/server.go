@@ -26,21 +26,26 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/turnway/turnway/internal/models"
+	"github.com/turnway/turnway/internal/models/anthropic/anthropictest"
+	"github.com/turnway/turnway/internal/models/modeltest/mockapi"
+	"github.com/turnway/turnway/internal/models/openai/openaitest"
 )
 
 // What the configs hold. Any key is accepted, and any model.
 const (
 	APIKey    = "sk-mock-0123456789abcdef"
-	ModelName = "mock-model"
+	ModelName = mockapi.ModelName
 )
 
 // The chat routes.
 const (
-	APIChat      = models.APIChat
-	APIResponses = models.APIResponses
-	APIAnthropic = models.ProviderAnthropic
+	APIChat      = mockapi.APIChat
+	APIResponses = mockapi.APIResponses
+	APIAnthropic = mockapi.APIAnthropic
 )
+
+// A Request is a chat request, in the same form from every route.
+type Request = mockapi.Request
 
 // DefaultText is the reply when there is neither a script nor a handler.
 const DefaultText = "Hello from the mock."
@@ -55,18 +60,18 @@ type Server struct {
 	abandoned   atomic.Int64
 	callIDs     atomic.Int64
 
-	mu    sync.Mutex
-	rules Rules
-	// reasoned holds the calls that followed reasoning, and cached the prefixes that were seen.
-	reasoned, cached map[string]bool
-	script           []Reply
-	handler          func(Request) Reply
-	requests         []Request
-	refusals         []string
-	refusalsRead     int
-	embed            func(text string) []float32
-	embedStatus      int
-	embedded         []string
+	mu           sync.Mutex
+	rules        Rules
+	reasoned     map[string]bool // the calls that followed reasoning
+	cached       map[string]bool // the prefixes that were seen
+	script       []Reply
+	handler      func(Request) Reply
+	requests     []Request
+	refusals     []string
+	refusalsRead int
+	embed        func(text string) []float32
+	embedStatus  int
+	embedded     []string
 }
 
 // Start runs a server until the test ends.
@@ -90,30 +95,6 @@ func Start(t testing.TB) *Server {
 		}
 	})
 	return s
-}
-
-// Config is a role on the OpenAI routes, for chat or embeddings.
-func (s *Server) Config() models.Config {
-	return models.Config{Provider: models.ProviderOpenAI, BaseURL: s.URL, APIKey: APIKey, Model: ModelName}
-}
-
-// ResponsesConfig is a role on OpenAI's Responses route.
-func (s *Server) ResponsesConfig() models.Config {
-	c := s.Config()
-	c.API = models.APIResponses
-	return c
-}
-
-// APIs holds the method that gives a role on each chat route.
-var APIs = map[string]func(*Server) models.Config{
-	APIChat: (*Server).Config, APIResponses: (*Server).ResponsesConfig, APIAnthropic: (*Server).AnthropicConfig,
-}
-
-// AnthropicConfig is a role on the Anthropic route.
-func (s *Server) AnthropicConfig() models.Config {
-	c := s.Config()
-	c.Provider = models.ProviderAnthropic
-	return c
 }
 
 // Script queues replies, one for each chat request that is not refused.
@@ -147,6 +128,14 @@ func (s *Server) Last() (last Request) {
 	return last
 }
 
+// Forget drops the record of requests, which a long run would fill memory with.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
+	s.embedded = nil
+}
+
 // Refused counts the requests that were refused as invalid.
 func (s *Server) Refused() int {
 	s.mu.Lock()
@@ -166,35 +155,51 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	req := Request{URL: r.URL, Header: r.Header, Body: body}
-	var wire format
-	switch path := r.URL.Path; {
-	case r.Method == http.MethodPost && strings.HasSuffix(path, "/embeddings"):
+	if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/embeddings") {
 		s.serveEmbeddings(w, body)
 		return
-	case r.Method == http.MethodPost && strings.HasSuffix(path, "/chat/completions"):
-		wire = &openAI{}
-	case r.Method == http.MethodPost && strings.HasSuffix(path, "/responses"):
-		wire = &responses{}
-	case r.Method == http.MethodPost && path == "/v1/messages":
-		wire = &anthropic{}
-	default:
-		writeError(w, http.StatusNotFound, "no such route: "+r.Method+" "+path)
+	}
+	format := formatOf(r)
+	if format == nil {
+		writeError(w, http.StatusNotFound, "no such route: "+r.Method+" "+r.URL.Path)
 		return
 	}
-	if err := s.admit(wire, &req); err != nil {
+
+	req := Request{URL: r.URL, Header: r.Header, Body: body}
+	if err := s.admit(format, &req); err != nil {
 		s.refuse(w, err)
 		return
 	}
-	(&stream{server: s, w: w, ctx: r.Context(), format: wire, request: req}).play(s.replyTo(req))
+	response := &stream{
+		Response: &mockapi.Response{Writer: w, Request: req},
+		server:   s,
+		ctx:      r.Context(),
+		format:   format,
+	}
+	response.play(s.replyTo(req))
+}
+
+// formatOf returns nil unless r is for a chat route.
+func formatOf(r *http.Request) mockapi.Format {
+	switch {
+	case r.Method != http.MethodPost:
+		return nil
+	case strings.HasSuffix(r.URL.Path, "/chat/completions"):
+		return &openaitest.Completions{}
+	case strings.HasSuffix(r.URL.Path, "/responses"):
+		return &openaitest.Responses{}
+	case r.URL.Path == "/v1/messages":
+		return &anthropictest.Messages{}
+	}
+	return nil
 }
 
 // admit reads a request, and applies the API's rules and then the model's.
-func (s *Server) admit(wire format, req *Request) error {
-	if err := wire.parse(req); err != nil {
+func (s *Server) admit(format mockapi.Format, req *Request) error {
+	if err := format.Parse(req); err != nil {
 		return err
 	}
-	if err := req.check(); err != nil {
+	if err := req.Check(); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -203,10 +208,10 @@ func (s *Server) admit(wire format, req *Request) error {
 		return err
 	}
 	if s.rules.CountsTokens {
-		req.InputTokens = req.tokens()
+		req.InputTokens = req.Tokens()
 		req.CachedTokens = s.useCache(req)
 	}
-	req.separateContext()
+	req.SeparateContext()
 	return nil
 }
 
@@ -216,7 +221,8 @@ func (s *Server) replyTo(req Request) Reply {
 	handler := s.handler
 	if len(s.script) > 0 {
 		next := s.script[0]
-		s.script, handler = s.script[1:], func(Request) Reply { return next }
+		s.script = s.script[1:]
+		handler = func(Request) Reply { return next }
 	}
 	s.mu.Unlock()
 	if handler == nil {
@@ -230,19 +236,13 @@ func (s *Server) refuse(w http.ResponseWriter, reason error) {
 	s.refusals = append(s.refusals, reason.Error())
 	s.mu.Unlock()
 	status := http.StatusBadRequest
-	if other, ok := errors.AsType[statusError](reason); ok {
-		status = other.status
+	if other, ok := errors.AsType[mockapi.StatusError](reason); ok {
+		status = other.Status
 	}
 	writeError(w, status, reason.Error())
 }
 
-// A statusError is a refusal with another status than 400.
-type statusError struct {
-	status int
-	error
-}
-
-type object = map[string]any
+type object = mockapi.Object
 
 func errorBody(kind, message string) object {
 	return object{"type": "error", "error": object{"type": kind, "message": message}}

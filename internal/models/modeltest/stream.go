@@ -3,46 +3,33 @@ package modeltest
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"io"
 	"net/http"
 	"slices"
 	"time"
-)
 
-// A format is one provider's side of one request.
-type format interface {
-	parse(*Request) error
-	begin(*stream)
-	text(s *stream, token string)
-	// think calls wait while its reasoning is open.
-	think(s *stream, text string, wait func())
-	call(s *stream, id, name string, arguments []string)
-	keepAlive(*stream)
-	end(*stream)
-}
+	"github.com/turnway/turnway/internal/models/modeltest/mockapi"
+)
 
 // A stream plays one Reply.
 type stream struct {
-	server  *Server
-	w       http.ResponseWriter
-	ctx     context.Context
-	format  format
-	request Request
+	*mockapi.Response
+	server *Server
+	ctx    context.Context
+	format mockapi.Format
 
-	reason                       string
-	thought                      bool
-	begun, raw, over, truncated  bool
-	calls, input, output, cached int
+	begun   bool
+	thought bool // reasoning has been sent
+	raw     bool // the script writes the bytes itself
+	over    bool // no more steps are played
 }
 
 func (s *stream) play(r Reply) {
-	s.input = cmp.Or(s.request.InputTokens, InputTokens)
-	s.output = OutputTokens
-	s.cached = s.request.CachedTokens
-	s.w.Header().Set("Content-Type", "text/event-stream")
+	s.InputTokens = cmp.Or(s.Request.InputTokens, InputTokens)
+	s.OutputTokens = OutputTokens
+	s.CachedTokens = s.Request.CachedTokens
+	s.Writer.Header().Set("Content-Type", "text/event-stream")
 	for pair := range slices.Chunk(r.header, 2) {
-		s.w.Header().Set(pair[0], pair[1])
+		s.Writer.Header().Set(pair[0], pair[1])
 	}
 	for _, step := range r.steps {
 		step(s)
@@ -52,14 +39,14 @@ func (s *stream) play(r Reply) {
 	}
 	if !s.raw {
 		s.begin()
-		s.format.end(s)
+		s.format.End(s.Response)
 	}
 }
 
 func (s *stream) begin() {
 	if !s.begun && !s.raw {
 		s.begun = true
-		s.format.begin(s)
+		s.format.Begin(s.Response)
 	}
 }
 
@@ -75,17 +62,4 @@ func (s *stream) hold(released <-chan struct{}, elapsed <-chan time.Time) (aband
 		s.over = true
 	}
 	return s.over
-}
-
-func (s *stream) write(text string) {
-	_, _ = io.WriteString(s.w, text) // the client may have left
-	s.w.(http.Flusher).Flush()
-}
-
-func (s *stream) event(name string, data object) {
-	if name != "" {
-		name = "event: " + name + "\n"
-	}
-	encoded, _ := json.Marshal(data) // strings and numbers
-	s.write(name + "data: " + string(encoded) + "\n\n")
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/turnway/turnway/gateway/model"
-	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/session/sessiontest"
@@ -41,11 +40,7 @@ func sameOrClipped(got, whole model.Message) bool {
 
 func TestAnyLogGivesAHistoryThatProvidersAccept(t *testing.T) {
 	mock := modeltest.Start(t)
-	roles, err := models.NewRoles(map[string]models.Config{"default": mock.Config(), "responses": mock.ResponsesConfig(), "anthropic": mock.AnthropicConfig()}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer roles.Close()
+	roles := modeltest.Open(t, map[string]modeltest.Role{"default": mock.Config(), "responses": mock.ResponsesConfig(), "anthropic": mock.AnthropicConfig()})
 	mock.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Tokens("ok") })
 	for seed := range uint64(150) {
 		h := randomHistory(seed)

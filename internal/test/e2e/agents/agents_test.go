@@ -13,7 +13,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/turnway/turnway/internal/models"
 	mt "github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -44,7 +43,7 @@ type world struct {
 	*gt.Node
 	t     *testing.T
 	model *mt.Server
-	role  models.Config
+	role  mt.Role
 	shop  *shop
 }
 

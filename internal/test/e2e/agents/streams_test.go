@@ -21,10 +21,10 @@ func sse(events ...string) string { return "data: " + strings.Join(events, "\n\n
 func delta(members string) string { return `{"choices":[{"delta":{` + members + `}}]}` }
 
 // textStream returns a provider's events for a text, and those that finish the reply.
-func textStream(role models.Config, text string) (body, ending string) {
+func textStream(role mt.Role, text string) (body, ending string) {
 	quoted := string(jsonx.Must(text))
 	switch {
-	case role.API == models.APIResponses:
+	case role.API == mt.APIResponses:
 		return sse(`{"type":"response.output_text.delta","delta":` + quoted + `}`), sse(`{"type":"response.completed","response":{}}`)
 	case role.Provider == models.ProviderOpenAI:
 		return sse(delta(`"content":` + quoted)), sse(`{"choices":[{"delta":{},"finish_reason":"stop"}]}`, "[DONE]")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -84,7 +83,7 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 		covered := bad.Config()
 		covered.Fallback = "spare"
 		doctor(t, object{"models": object{
-			"default": covered, "spare": good.Config(), "embeddings": bad.Config(), "local": models.Config{BaseURL: "http://" + freeAddress(t), Model: "m"},
+			"default": covered, "spare": good.Config(), "embeddings": bad.Config(), "local": modeltest.Role{BaseURL: "http://" + freeAddress(t), Model: "m"},
 		}}, 1, "Set models.default.apiKey", "under models.embeddings", "correct models.local.baseUrl", "ok    model spare", "3 of 6 checks failed")
 	})
 
