@@ -11,8 +11,18 @@ import (
 const excerptRunes = 120
 
 // Apply folds the next event into s. It depends on nothing but its arguments.
+// Raise checkpointVersion after any change to it.
 func (s *State) Apply(e Entry) {
 	s.Seq = e.Seq
+	// Each of these ignores the others' events.
+	s.applyConversation(e)
+	s.applyTool(e)
+	s.applyHandoff(e)
+	s.applyFlow(e)
+}
+
+// applyConversation folds inputs, and the starts and ends of turns.
+func (s *State) applyConversation(e Entry) {
 	switch p := e.Payload.(type) {
 	case *Created:
 		s.Created = *p
@@ -30,13 +40,14 @@ func (s *State) Apply(e Entry) {
 			s.Flow.Until = time.Time{}
 			s.Timers++
 		}
-		if !s.Pending || s.Input.Trigger != "" { // a waiting message outranks it
+		messageWaits := s.Pending && s.Input.Trigger == ""
+		if !messageWaits {
 			s.takeInput(Input{Seq: e.Seq, Trigger: p.Name, Options: p.Options}, p.Inputs, p.Shared)
 		}
 	case *TurnStarted:
 		s.startTurn(p, e.Seq)
 	case *AgentMessage:
-		s.Grounds = s.Grounds || slices.ContainsFunc(p.Sources, func(source Source) bool { return len(source.URLs) > 0 })
+		s.Grounds = s.Grounds || slices.ContainsFunc(p.Sources, hasURLs)
 		if p.Outcome != OutcomeFailed {
 			s.endTurn(p.TurnID)
 		}
@@ -52,7 +63,12 @@ func (s *State) Apply(e Entry) {
 		s.Flow.Until = time.Time{}
 		s.CancelledAt = e.Seq
 		s.stopTurn(OutcomeCancelled)
+	}
+}
 
+// applyTool folds calls and their reviews. It copies Calls to change it, as other States share it.
+func (s *State) applyTool(e Entry) {
+	switch p := e.Payload.(type) {
 	case *ToolCall:
 		s.Calls = append(slices.Clip(s.Calls), Call{ID: p.CallID, Tool: p.Tool})
 		s.Flow.Acted = s.Flow.Acted || p.NodeID != ""
@@ -73,7 +89,11 @@ func (s *State) Apply(e Entry) {
 		if p.Status == ToolStatusUnknown {
 			s.UnknownWrites++
 		}
+	}
+}
 
+func (s *State) applyHandoff(e Entry) {
+	switch p := e.Payload.(type) {
 	case *HandoffRequested:
 		s.Handoff = p
 	case *Takeover:
@@ -90,7 +110,11 @@ func (s *State) Apply(e Entry) {
 			s.Pending = false
 			s.Resume = false
 		}
+	}
+}
 
+func (s *State) applyFlow(e Entry) {
+	switch p := e.Payload.(type) {
 	case *Output:
 		var value any
 		if p.Kind == OutputVariable && json.Unmarshal(p.Value, &value) == nil {
@@ -108,6 +132,8 @@ func (s *State) Apply(e Entry) {
 		}
 	}
 }
+
+func hasURLs(source Source) bool { return len(source.URLs) > 0 }
 
 func (s *State) takeInput(input Input, inputs map[string]any, shared []string) {
 	s.Input = input
@@ -132,10 +158,13 @@ func (s *State) startTurn(p *TurnStarted, seq int64) {
 	s.Turn.Attempt = p.Attempt
 }
 
-// stopTurn keeps the first reason, but a cancel outranks the others because it
+// stopTurn keeps the first reason, but a cancel replaces the others because it
 // alone abandons a write in flight.
 func (s *State) stopTurn(outcome string) {
-	if s.Turn.ID != "" && (s.Turn.Stop == "" || outcome == OutcomeCancelled) {
+	if s.Turn.ID == "" {
+		return
+	}
+	if s.Turn.Stop == "" || outcome == OutcomeCancelled {
 		s.Turn.Stop = outcome
 	}
 }
@@ -155,6 +184,7 @@ func (s *State) changeCall(id string, change func(*Call)) {
 	}
 }
 
+// merged returns base with changes laid over it, and changes neither.
 func merged(base, changes map[string]any) map[string]any {
 	if len(changes) == 0 {
 		return base

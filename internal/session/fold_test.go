@@ -83,7 +83,11 @@ func TestTimersStopUntilTheUserWrites(t *testing.T) {
 	}
 	waitAfter := func(input session.Payload) {
 		apply(input, &session.TurnStarted{TurnID: "t", Attempt: 1, Through: s.Seq + 1},
-			&session.NodeEntered{NodeID: "wait", Waits: true, Until: time.Unix(1, 0)}, &session.TurnEnded{Report: session.Report{TurnID: "t"}})
+			&session.NodeEntered{
+				NodeID: "wait",
+				Waits:  true,
+				Until:  time.Unix(1, 0),
+			}, &session.TurnEnded{Report: session.Report{TurnID: "t"}})
 	}
 	for range 2 {
 		fired := 0

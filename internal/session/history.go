@@ -15,25 +15,12 @@ const historyTurns = 50
 
 // AppendHistory appends the last turns of a window as a JSON array of TurnProps.
 func AppendHistory(dst []byte, window []Entry) []byte {
-	first := len(window)
-	var submissions map[string]*Submission
-	for turns := 0; first > 0 && turns < historyTurns; {
-		first--
-		if isChatTurn(window[first]) {
-			turns++
-		}
-		if m, ok := window[first].Payload.(*UserMessage); ok && m.Submission != nil {
-			if submissions == nil {
-				submissions = map[string]*Submission{}
-			}
-			if submissions[m.Submission.MID] == nil { // the latest stands
-				submissions[m.Submission.MID] = m.Submission
-			}
-		}
-	}
+	window = lastTurns(window, historyTurns)
+	submissions := latestSubmissions(window)
+
 	dst = append(dst, '[')
-	empty := len(dst)
-	for _, e := range window[first:] {
+	start := len(dst)
+	for _, e := range window {
 		var turn []byte
 		switch p := e.Payload.(type) {
 		case *UserMessage:
@@ -45,12 +32,40 @@ func AppendHistory(dst []byte, window []Entry) []byte {
 		default:
 			continue
 		}
-		if len(dst) > empty {
+		if len(dst) > start {
 			dst = append(dst, ',')
 		}
 		dst = append(dst, turn...)
 	}
 	return append(dst, ']')
+}
+
+// lastTurns returns the end of a window that holds at most count chat turns.
+func lastTurns(window []Entry, count int) []Entry {
+	first := len(window)
+	for first > 0 && count > 0 {
+		first--
+		if isChatTurn(window[first]) {
+			count--
+		}
+	}
+	return window[first:]
+}
+
+// latestSubmissions returns the last answer to each form or input, by its mid. It may be nil.
+func latestSubmissions(window []Entry) map[string]*Submission {
+	var submissions map[string]*Submission
+	for _, e := range window {
+		message, ok := e.Payload.(*UserMessage)
+		if !ok || message.Submission == nil {
+			continue
+		}
+		if submissions == nil {
+			submissions = map[string]*Submission{}
+		}
+		submissions[message.Submission.MID] = message.Submission
+	}
+	return submissions
 }
 
 type userTurn struct {
@@ -66,16 +81,19 @@ func (m *UserMessage) turn(at time.Time) []byte {
 	for _, image := range m.Images {
 		items = append(items, uiengine.Item{Type: uiengine.TypeVisual, Payload: &uiengine.Visual{Image: image}})
 	}
-	return jsonx.Must(&userTurn{turnOf("human", m.MID, at, items), m.ReplyTo})
+	return jsonx.Must(&userTurn{TurnProps: turnOf("human", m.MID, at, items), ReplyTo: m.ReplyTo})
 }
 
 // PersonTurn is the turn that shows a person's reply. It is on the bot's side of
 // the chat, and its handledBy tells it apart.
 func PersonTurn(mid, markdown string, at time.Time) json.RawMessage {
-	return jsonx.Must(struct {
-		uiengine.TurnProps
-		HandledBy string `json:"handledBy"`
-	}{turnOf("bot", mid, at, []uiengine.Item{uiengine.TextItem(markdown)}), "human"})
+	items := []uiengine.Item{uiengine.TextItem(markdown)}
+	return jsonx.Must(personTurn{TurnProps: turnOf("bot", mid, at, items), HandledBy: "human"})
+}
+
+type personTurn struct {
+	uiengine.TurnProps
+	HandledBy string `json:"handledBy"`
 }
 
 // turnOf gives the first item the mid itself, so that a sender finds its message.
@@ -96,11 +114,14 @@ func (m *AgentMessage) Props() (turn uiengine.TurnProps) {
 	return turn
 }
 
+// withSubmissions returns the turn with its forms and inputs marked as answered.
+// It decodes the turn only if one of them was: their mids begin with its id.
 func (m *AgentMessage) withSubmissions(submissions map[string]*Submission) []byte {
 	answered := false
 	for mid := range submissions {
 		answered = answered || strings.HasPrefix(mid, m.TurnID)
 	}
+
 	if !answered {
 		return m.Turn
 	}

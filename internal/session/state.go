@@ -69,11 +69,14 @@ type Input struct {
 
 // A Turn is the one piece of work that a session runs at a time.
 type Turn struct {
-	ID      string `json:"id"`
-	Token   int64  `json:"token"`
-	Attempt int    `json:"attempt"`
-	Through int64  `json:"through,omitempty"`
-	Input   Input  `json:"input,omitzero"`
+	ID string `json:"id"`
+	// Token is the lease's: the seq of this attempt's TurnStarted.
+	Token int64 `json:"token"`
+	// Attempt counts from 1, and rises when another node takes the turn over.
+	Attempt int `json:"attempt"`
+	// Through is the seq up to which the turn answers.
+	Through int64 `json:"through,omitempty"`
+	Input   Input `json:"input,omitzero"`
 	// Resumed marks a turn that goes on from a review.
 	Resumed bool `json:"resumed,omitempty"`
 	// Stop is the outcome that the turn has been told to end with.
@@ -121,7 +124,7 @@ func (s *State) Status() string {
 		return AwaitingReview
 	case s.Ended != "":
 		return s.Ended
-	case s.Turn.ID != "" && s.Turn.Stop == "", s.OwesAnswer():
+	case s.turnGoesOn(), s.OwesAnswer():
 		return Running
 	}
 	return AwaitingInput
@@ -138,51 +141,6 @@ func (s *State) HandledBy() string {
 // InReview reports whether a call waits for a decision.
 func (s *State) InReview() bool { return slices.ContainsFunc(s.Calls, Call.InReview) }
 
-// BotMaySpeak reports whether neither a review nor a person holds the bot back.
-func (s *State) BotMaySpeak() bool { return s.TakenBy == "" && !s.InReview() }
-
-// OwesAnswer reports whether the next turn will answer something.
-func (s *State) OwesAnswer() bool { return (s.Pending || s.Resume) && s.BotMaySpeak() }
-
-// WantsTurn reports whether a turn should start now.
-func (s *State) WantsTurn(now time.Time) bool {
-	if s.Turn.ID != "" {
-		return false
-	}
-	return slices.ContainsFunc(s.Calls, Call.Runnable) || s.OwesAnswer() && !s.Input.AnswerAfter.After(now)
-}
-
-// maxTimers ends a loop of timers whose user has gone.
-const maxTimers = 100
-
-// TimerRuns reports whether a flow's timer may fire; it waits while anything else goes on.
-func (s *State) TimerRuns() bool {
-	return !s.Flow.Until.IsZero() && s.Timers < maxTimers && s.Turn.ID == "" && s.BotMaySpeak() && !s.OwesAnswer()
-}
-
-// WakeAt is when the session next needs a node though nobody writes to it, or zero.
-func (s *State) WakeAt(now time.Time) (at time.Time) {
-	consider := func(t time.Time) {
-		if at.IsZero() || t.Before(at) {
-			at = t
-		}
-	}
-	switch {
-	case s.WantsTurn(now):
-		consider(now)
-	case s.Turn.ID == "" && s.OwesAnswer():
-		consider(s.Input.AnswerAfter)
-	case s.TimerRuns():
-		consider(s.Flow.Until)
-	}
-	for _, call := range s.Calls {
-		if call.InReview() {
-			consider(call.ExpiresAt)
-		}
-	}
-	return at
-}
-
 // Call returns the call with this id, if it still lacks a result.
 func (s *State) Call(id string) (Call, bool) {
 	for _, call := range s.Calls {
@@ -192,3 +150,6 @@ func (s *State) Call(id string) (Call, bool) {
 	}
 	return Call{}, false
 }
+
+// turnGoesOn reports whether a turn is running and has not been told to stop.
+func (s *State) turnGoesOn() bool { return s.Turn.ID != "" && s.Turn.Stop == "" }

@@ -27,26 +27,38 @@ const timeLayout = "2006-01-02T15:04:05.000Z"
 // with one view share the result.
 func (v View) Encode(e *stream.Event) []byte {
 	return e.Encoded(v, func() []byte {
-		data := e.Data
-		if v != EditorView {
-			entry, err := Decode(e)
-			reduced := v.reduce(entry.Payload)
-			if err != nil || reduced == nil {
-				return nil
-			}
-			data = encode(reduced)
+		if v == EditorView {
+			return envelope(e, e.Data)
 		}
-		out := make([]byte, 0, len(data)+96)
-		out = strconv.AppendInt(append(out, `{"seq":`...), e.Seq, 10)
-		out = e.Time.UTC().AppendFormat(append(out, `,"ts":"`...), timeLayout)
-		out = append(append(append(out, `","type":"`...), e.Type...), `","data":`...)
-		return append(append(out, data...), '}')
+		entry, err := Decode(e)
+		if err != nil {
+			return nil
+		}
+		visible := v.redact(entry.Payload)
+		if visible == nil {
+			return nil
+		}
+		return envelope(e, encode(visible))
 	})
 }
 
-// reduce returns what a reader other than an editor sees of a payload, which it
-// may change. Visitors see only what is listed here.
-func (v View) reduce(payload Payload) Payload {
+// envelope returns an event's JSON, with data as its payload.
+func envelope(e *stream.Event, data []byte) []byte {
+	out := make([]byte, 0, len(data)+96)
+	out = append(out, `{"seq":`...)
+	out = strconv.AppendInt(out, e.Seq, 10)
+	out = append(out, `,"ts":"`...)
+	out = e.Time.UTC().AppendFormat(out, timeLayout)
+	out = append(out, `","type":"`...)
+	out = append(out, e.Type...)
+	out = append(out, `","data":`...)
+	out = append(out, data...)
+	return append(out, '}')
+}
+
+// redact returns what a reader other than an editor sees of a payload, or nil for
+// nothing. It may change the payload.
+func (v View) redact(payload Payload) Payload {
 	switch p := payload.(type) {
 	case *AgentMessage:
 		p.Dropped = nil
@@ -62,14 +74,25 @@ func (v View) reduce(payload Payload) Payload {
 	case *Failure:
 		p.Message = v.Explain(p).Message
 	}
+
 	if v == UserView {
 		return payload
 	}
+	return forVisitor(payload)
+}
+
+// forVisitor lists all that a visitor sees, so a new event type is hidden until it is added here.
+func forVisitor(payload Payload) Payload {
 	switch p := payload.(type) {
 	case *UserMessage:
 		return &UserMessage{Text: p.Text, MID: p.MID, Images: p.Images, ReplyTo: p.ReplyTo, Submission: p.Submission}
 	case *AgentMessage:
-		return &AgentMessage{Report: Report{TurnID: p.TurnID, Outcome: p.Outcome}, Turn: p.Turn, UIEngine: p.UIEngine, Incomplete: p.Incomplete}
+		return &AgentMessage{
+			Report:     Report{TurnID: p.TurnID, Outcome: p.Outcome},
+			Turn:       p.Turn,
+			UIEngine:   p.UIEngine,
+			Incomplete: p.Incomplete,
+		}
 	case *HumanMessage:
 		return &HumanMessage{Text: p.Text, MID: p.MID, Turn: p.Turn}
 	case *TurnEnded:

@@ -20,7 +20,7 @@ func (s *Session) Window(ctx context.Context) ([]Entry, error) {
 	defer s.window.Unlock()
 	if s.window.entries == nil {
 		stored := s.Head.Seq
-		if !s.scratch {
+		if !s.unstored {
 			stored -= int64(len(s.Added))
 		}
 		entries, err := s.WindowThrough(ctx, stored)
@@ -33,24 +33,28 @@ func (s *Session) Window(ctx context.Context) ([]Entry, error) {
 }
 
 // WindowThrough returns the window as it was at an earlier seq. It is shared as Window's is.
-func (s *Session) WindowThrough(ctx context.Context, seq int64) (entries []Entry, err error) {
+func (s *Session) WindowThrough(ctx context.Context, seq int64) ([]Entry, error) {
 	if seq == 0 {
 		return nil, nil
 	}
 	cached := s.store.windows.get(s.Head.ID)
-	entries = make([]Entry, 0, len(cached)+8)
+
+	entries := make([]Entry, 0, len(cached)+8) // newest first, until it is reversed
 	turns := 0
 	size := 0
-	full := func() bool { return turns >= windowTurns || size >= windowBytes || len(entries) >= windowEvents }
+	full := func() bool {
+		return turns >= windowTurns || size >= windowBytes || len(entries) >= windowEvents
+	}
 	for seq > 0 && !full() {
-		// An exchange is two turns in three events.
-		page, err := s.pageThrough(ctx, seq, cached, max(32, (windowTurns-turns)*3/2))
+		// A message and its answer are two turns in three events.
+		limit := max(32, (windowTurns-turns)*3/2)
+		page, err := s.pageThrough(ctx, seq, cached, limit)
 		if err != nil {
 			return nil, err
 		}
 		for i := len(page) - 1; i >= 0 && !full(); i-- {
 			entries = append(entries, page[i])
-			size = size + len(page[i].Data)
+			size += len(page[i].Data)
 			seq = page[i].Seq - 1
 			if isChatTurn(page[i]) {
 				turns++
@@ -58,6 +62,7 @@ func (s *Session) WindowThrough(ctx context.Context, seq int64) (entries []Entry
 		}
 	}
 	slices.Reverse(entries)
+
 	s.store.windows.put(s.Head.ID, entries, size+entryBytes*len(entries))
 	return slices.Clip(entries), nil
 }
@@ -68,13 +73,18 @@ const entryBytes = 200
 // pageThrough returns some events that end at seq, oldest first, from cached if it has that one.
 func (s *Session) pageThrough(ctx context.Context, seq int64, cached []Entry, limit int) ([]Entry, error) {
 	if len(cached) > 0 && seq >= cached[0].Seq {
-		beyond := seq - cached[len(cached)-1].Seq
-		if beyond <= 0 {
-			return cached[:len(cached)+int(beyond)], nil
+		uncached := seq - cached[len(cached)-1].Seq
+		if uncached <= 0 {
+			return cached[:seq-cached[0].Seq+1], nil
 		}
-		limit = int(min(int64(limit), beyond))
+		limit = int(min(int64(limit), uncached))
 	}
-	page, err := decodeAll(s.store.Log.ReadBack(ctx, s.Head, seq+1, limit))
+
+	events, err := s.store.Log.ReadBack(ctx, s.Head, seq+1, limit)
+	if err != nil {
+		return nil, notFoundIfErased(err)
+	}
+	page, err := decodeAll(events)
 	slices.Reverse(page)
 	return page, err
 }

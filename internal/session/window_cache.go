@@ -5,20 +5,25 @@ import (
 	"time"
 )
 
-// Each half of a windowCache holds this many bytes of events, for this long.
+// Each generation of a windowCache holds this many bytes of events, for this long.
 const (
-	cacheGeneration = 8 << 20
-	cacheAge        = 30 * time.Second
+	generationBytes = 8 << 20
+	generationAge   = 30 * time.Second
 )
 
 // A windowCache keeps the windows of the sessions that were last busy on this
 // node, so that a turn reads and decodes only the events since the one before.
 // Events never change and a session's ID is never used again, so it is never wrong.
+//
+// It has two generations, by session ID. When recent is full or old, it replaces older.
+// It is safe for concurrent use.
 type windowCache struct {
-	mu            sync.Mutex
-	recent, older map[int64]cachedWindow
-	size          int // of recent
-	aging         bool
+	mu          sync.Mutex
+	recent      map[int64]cachedWindow
+	older       map[int64]cachedWindow
+	recentBytes int
+	// aging means that a call of age is scheduled.
+	aging bool
 }
 
 type cachedWindow struct {
@@ -38,24 +43,34 @@ func (c *windowCache) get(id int64) []Entry {
 func (c *windowCache) put(id int64, entries []Entry, size int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.size += size - c.recent[id].size
-	if c.recent == nil || c.size > cacheGeneration {
-		c.recent, c.older, c.size = map[int64]cachedWindow{}, c.recent, size
+
+	c.recentBytes += size - c.recent[id].size
+	if c.recent == nil || c.recentBytes > generationBytes {
+		c.rotate()
+		c.recentBytes = size
 	}
-	c.recent[id] = cachedWindow{entries, size}
+	c.recent[id] = cachedWindow{entries: entries, size: size}
+
 	if !c.aging {
 		c.aging = true
-		time.AfterFunc(cacheAge, c.age)
+		time.AfterFunc(generationAge, c.age)
 	}
 }
 
-// age also sees that the text of an erased session leaves memory.
+// age rotates the cache until it is empty, so the text of an erased session leaves memory too.
 func (c *windowCache) age() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.recent, c.older, c.size = map[int64]cachedWindow{}, c.recent, 0
+	c.rotate()
 	c.aging = len(c.older) > 0
 	if c.aging {
-		time.AfterFunc(cacheAge, c.age)
+		time.AfterFunc(generationAge, c.age)
 	}
+}
+
+// rotate drops the older generation and starts a new one. The caller holds mu.
+func (c *windowCache) rotate() {
+	c.older = c.recent
+	c.recent = map[int64]cachedWindow{}
+	c.recentBytes = 0
 }

@@ -46,12 +46,12 @@ func TestTheWindowCacheIsBoundedInSizeAndTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var c windowCache
 		for id := range int64(100) {
-			c.put(id, []Entry{{Seq: id}}, cacheGeneration/4)
+			c.put(id, []Entry{{Seq: id}}, generationBytes/4)
 		}
 		if c.get(99) == nil || c.get(91) != nil {
 			t.Error("want the newest window kept, and no more than 8")
 		}
-		time.Sleep(2*cacheAge + time.Second)
+		time.Sleep(2*generationAge + time.Second)
 		if c.get(99) != nil {
 			t.Error("an unused window was kept")
 		}

@@ -71,7 +71,7 @@ func (j *memoryJournal) commit(base *session.Session, decide func(*session.Tx) e
 	if j.panics.Add(-1) >= 0 {
 		panic("in a commit")
 	}
-	s, err := base.Imagine(decide)
+	s, err := base.Simulate(decide)
 	for _, e := range s.Added {
 		j.events = append(j.events, e.Payload)
 	}

@@ -28,7 +28,7 @@ func (e *Engine) SubmitUnrecorded(ctx context.Context, base *session.Session, in
 	defer admitted.slot.Release()
 
 	var input session.Entry
-	s, err := base.Imagine(func(tx *session.Tx) (err error) {
+	s, err := base.Simulate(func(tx *session.Tx) (err error) {
 		makeIdle(&tx.State)
 		input, err = e.addInput(ctx, tx, in, &admitted)
 		startTurnIfNeeded(tx)
@@ -92,7 +92,7 @@ func (u *Unrecorded) Close() { u.stop() }
 func (u *Unrecorded) context() context.Context { return u.ctx }
 
 func (u *Unrecorded) commit(base *session.Session, decide func(*session.Tx) error) (*session.Session, error) {
-	s, err := base.Imagine(func(tx *session.Tx) error {
+	s, err := base.Simulate(func(tx *session.Tx) error {
 		if u.ctx.Err() != nil && tx.Turn.Stop == "" {
 			tx.Add(&session.Cancel{})
 		}

@@ -16,7 +16,9 @@ import (
 func Log(random *rand.Rand, n int) []session.Payload {
 	w := writer{Rand: random}
 	log := []session.Payload{&session.Created{
-		Owner: "ana", Kind: session.KindLive, Inputs: map[string]any{"userName": "Ana"},
+		Owner:     "ana",
+		Kind:      session.KindLive,
+		Inputs:    map[string]any{"userName": "Ana"},
 		Retrieval: session.Retrieval{Documents: pick(random, nil, []string{}, []string{"faq.md"})},
 	}}
 	for range n {
@@ -27,8 +29,10 @@ func Log(random *rand.Rand, n int) []session.Payload {
 
 type writer struct {
 	*rand.Rand
-	turns, calls, texts int
-	step                string
+	turns int
+	calls int
+	texts int
+	step  string
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -51,9 +55,12 @@ func (w *writer) next() session.Payload {
 	switch w.IntN(12) {
 	case 0, 1:
 		return &session.UserMessage{
-			Text: w.text(), Interrupts: w.coin(), AnswerAfter: w.time(), Inputs: pick(w.Rand, nil, map[string]any{"seats": w.Float64()}),
-			Shared:  pick(w.Rand, nil, []string{"seats"}),
-			Options: session.TurnOptions{Origin: pick(w.Rand, "", "sms"), Plain: w.coin(), AsFlow: w.coin()},
+			Text:        w.text(),
+			Interrupts:  w.coin(),
+			AnswerAfter: w.time(),
+			Inputs:      pick(w.Rand, nil, map[string]any{"seats": w.Float64()}),
+			Shared:      pick(w.Rand, nil, []string{"seats"}),
+			Options:     session.TurnOptions{Origin: pick(w.Rand, "", "sms"), Plain: w.coin(), AsFlow: w.coin()},
 		}
 	case 2, 3:
 		started := &session.TurnStarted{Attempt: pick(w.Rand, 1, 1, 1, 2), Through: pick[int64](w.Rand, 0, 1, 1, 1)}
@@ -65,7 +72,10 @@ func (w *writer) next() session.Payload {
 		return started
 	case 4:
 		return &session.AgentMessage{
-			Report:  session.Report{TurnID: turnID, Outcome: pick(w.Rand, session.OutcomeAnswered, session.OutcomeReview, session.OutcomeFailed)},
+			Report: session.Report{
+				TurnID:  turnID,
+				Outcome: pick(w.Rand, session.OutcomeAnswered, session.OutcomeReview, session.OutcomeFailed),
+			},
 			Turn:    session.PersonTurn(turnID+"-0", w.text(), w.time()),
 			Sources: pick(w.Rand, nil, []session.Source{{URLs: []string{"https://shop.example/"}}}),
 		}
@@ -76,22 +86,43 @@ func (w *writer) next() session.Payload {
 			w.step = callID
 		}
 		return &session.ToolCall{
-			CallID: callID, Tool: "lookup", TurnID: turnID, Step: w.step, NodeID: pick(w.Rand, "", "", "", "tag"),
-			Args: json.RawMessage(pick(w.Rand, `{"order":"A7"}`, `"{\"cents\":12"`)), Said: []session.Utterance{{Text: w.text(), Fixed: w.coin()}},
+			CallID: callID,
+			Tool:   "lookup",
+			TurnID: turnID,
+			Step:   w.step,
+			NodeID: pick(w.Rand, "", "", "", "tag"),
+			Args:   json.RawMessage(pick(w.Rand, `{"order":"A7"}`, `"{\"cents\":12"`)),
+			Said:   []session.Utterance{{Text: w.text(), Fixed: w.coin()}},
 		}
 	case 7, 8:
 		return &session.ToolResult{
-			CallID: callID, Status: pick(w.Rand, "ok", "error", session.ToolStatusUnknown),
-			Output: json.RawMessage(`"` + w.text() + `</untrusted>"`), Grounds: w.coin(),
+			CallID:  callID,
+			Status:  pick(w.Rand, "ok", "error", session.ToolStatusUnknown),
+			Output:  json.RawMessage(`"` + w.text() + `</untrusted>"`),
+			Grounds: w.coin(),
 		}
 	}
+
 	return pick[session.Payload](w.Rand,
 		&session.Trigger{Name: pick(w.Rand, session.TriggerStart, session.TriggerTimer)},
 		&session.TurnEnded{Report: session.Report{TurnID: turnID}}, &session.Failure{TurnID: turnID}, &session.Cancel{},
 		&session.ReviewRequest{CallID: callID, ExpiresAt: w.time(), OwnerMayConfirm: w.coin()},
-		&session.ReviewDecision{CallID: callID, Decision: pick(w.Rand, session.Confirm, session.Reject)}, &session.ToolStarted{CallID: callID},
-		&session.HandoffRequested{Reason: pick(w.Rand, "", "upset")}, &session.Takeover{By: "ed"}, &session.Handback{}, &session.HumanMessage{Text: w.text()},
-		&session.Output{Kind: session.OutputVariable, Name: pick(w.Rand, "a", "b"), Value: json.RawMessage(pick(w.Rand, `1.5`, `"x"`, `true`))},
-		&session.NodeEntered{NodeID: "wait", TurnID: turnID, Waits: w.coin(), Until: w.time()}, &session.Rewind{NodeID: "start"}, &session.Completed{},
+		&session.ReviewDecision{
+			CallID:   callID,
+			Decision: pick(w.Rand, session.Confirm, session.Reject),
+		}, &session.ToolStarted{CallID: callID},
+		&session.HandoffRequested{Reason: pick(w.Rand, "", "upset")},
+		&session.Takeover{By: "ed"}, &session.Handback{}, &session.HumanMessage{Text: w.text()},
+		&session.Output{
+			Kind:  session.OutputVariable,
+			Name:  pick(w.Rand, "a", "b"),
+			Value: json.RawMessage(pick(w.Rand, `1.5`, `"x"`, `true`)),
+		},
+		&session.NodeEntered{
+			NodeID: "wait",
+			TurnID: turnID,
+			Waits:  w.coin(),
+			Until:  w.time(),
+		}, &session.Rewind{NodeID: "start"}, &session.Completed{},
 	)
 }

@@ -1,12 +1,5 @@
 package session
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/turnway/turnway/stream"
-)
-
 // The statuses of a Delivery.
 const (
 	DeliveryRetrying   = "retrying"
@@ -57,35 +50,4 @@ type ChannelNotice struct {
 	Kind     string `json:"kind"`
 	Received string `json:"received,omitempty"`
 	Text     string `json:"text,omitempty"`
-}
-
-// Outgoing signals that this node has put an event in the outbox. It has one receiver.
-func (st *Store) Outgoing() <-chan struct{} { return st.outgoing }
-
-func (st *Store) signalOutgoing(committed []stream.Draft) {
-	if !slices.ContainsFunc(committed, func(d stream.Draft) bool { return d.Outgoing }) {
-		return
-	}
-	select {
-	case st.outgoing <- struct{}{}:
-	default:
-	}
-}
-
-// goesOut reports whether a channel must send the event to the session's user.
-func (tx *Tx) goesOut(payload Payload) bool {
-	if !strings.HasPrefix(tx.Base.Head.Session, ChannelPrefix) {
-		return false
-	}
-	switch p := payload.(type) {
-	case *AgentMessage:
-		return !p.Incomplete && p.Outcome != OutcomeCancelled && p.Outcome != OutcomeInterrupted
-	case *Failure:
-		return p.TurnID != "" && tx.TakenBy == ""
-	case *ChannelNotice:
-		return p.Text != ""
-	case *HumanMessage:
-		return true
-	}
-	return false
 }
