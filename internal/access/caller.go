@@ -9,6 +9,7 @@ import (
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/stream"
 )
 
@@ -20,8 +21,9 @@ type Caller struct {
 	Subject string
 
 	// What a visitor presented, kept to check it again.
-	token, origin string
-	address       netip.Addr
+	token   string
+	origin  string
+	address netip.Addr
 }
 
 // Visitor reports whether the caller has no key.
@@ -62,8 +64,14 @@ func (r Role) String() string { return [...]string{"none", "viewer", "editor", "
 
 // RoleIn returns the caller's role.
 func (c *Caller) RoleIn(a *agent.Agent) Role {
+	publicRole := None
+	if a.Public {
+		publicRole = Viewer
+	}
+
 	switch {
 	case c.Visitor():
+		return publicRole
 	case c.Account != a.Account:
 		return None
 	case c.User == a.Owner, a.Owner == "" && c.Admin:
@@ -73,8 +81,19 @@ func (c *Caller) RoleIn(a *agent.Agent) Role {
 	case slices.Contains(a.Sharing.Viewers, c.User):
 		return Viewer
 	}
-	if a.Public {
-		return Viewer
+	return publicRole
+}
+
+// Require fails unless the caller has at least this role.
+func (c *Caller) Require(a *agent.Agent, need Role) error {
+	role := c.RoleIn(a)
+	switch {
+	case role == None:
+		return agent.ErrNotFound(a.ID)
+	case role < need && need == Owner:
+		return fault.New(fault.Forbidden, "only the agent's owner may do this")
+	case role < need:
+		return fault.New(fault.Forbidden, "only the agent's editors may do this; ask its owner to make you one")
 	}
-	return None
+	return nil
 }

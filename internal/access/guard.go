@@ -2,17 +2,12 @@ package access
 
 import (
 	"context"
-	"errors"
 	"net/netip"
-	"slices"
 	"strings"
-
-	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // Keys is the part of a keys.Store that a Guard reads.
@@ -72,19 +67,20 @@ type Credentials struct {
 // Identify returns the caller. A visitor's token and origin are checked by Agent.
 func (g *Guard) Identify(ctx context.Context, c Credentials) (*Caller, error) {
 	caller, err := g.identify(ctx, c)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case caller.Visitor():
+	}
+	if caller.Visitor() {
 		return caller, c.SocketClaim.Acquire()
 	}
 	c.SocketClaim.Release()
 	return caller, nil
 }
 
+// identify goes by the token, or without one by the upgrade's header.
 func (g *Guard) identify(ctx context.Context, c Credentials) (*Caller, error) {
-	switch signed := strings.HasPrefix(c.Token, "eyJ") && strings.Count(c.Token, ".") == 2; {
-	case c.Token != "" && !signed:
+	switch {
+	case c.Token != "" && !looksLikeJWT(c.Token):
 		return g.User(ctx, c.Token)
 	case c.Token == "" && c.Key != "":
 		return g.User(ctx, c.Key)
@@ -111,19 +107,6 @@ func (g *Guard) Agent(ctx context.Context, c *Caller, id string, need Role) (*ag
 	return a, nil
 }
 
-// Require fails unless the caller has at least this role.
-func (c *Caller) Require(a *agent.Agent, need Role) error {
-	switch role := c.RoleIn(a); {
-	case role == None:
-		return agent.ErrNotFound(a.ID)
-	case role < need && need == Owner:
-		return fault.New(fault.Forbidden, "only the agent's owner may do this")
-	case role < need:
-		return fault.New(fault.Forbidden, "only the agent's editors may do this; ask its owner to make you one")
-	}
-	return nil
-}
-
 // Recheck repeats Identify and Agent for a subscription that is already open.
 func (g *Guard) Recheck(ctx context.Context, c *Caller, agentID string) (*Caller, *agent.Agent, error) {
 	c, err := g.refresh(ctx, c)
@@ -142,39 +125,4 @@ func (g *Guard) refresh(ctx context.Context, c *Caller) (*Caller, error) {
 	var err error
 	fresh.Key, err = g.Keys.Get(ctx, c.ID)
 	return &fresh, err
-}
-
-// AllowsOrigin reports whether the agent takes visitors from a page at origin.
-func AllowsOrigin(a *agent.Agent, origin string) bool {
-	return len(a.AllowedOrigins) == 0 || slices.ContainsFunc(a.AllowedOrigins, func(allowed string) bool {
-		return allowed == "*" || strings.EqualFold(strings.TrimSuffix(allowed, "/"), origin)
-	})
-}
-
-// admitVisitor checks the origin and the token, and sets Subject.
-func (c *Caller) admitVisitor(a *agent.Agent) error {
-	if !AllowsOrigin(a, c.origin) {
-		if c.origin == "" {
-			return fault.New(fault.Forbidden, "no Origin header was sent, and the agent takes visitors only from its allowedOrigins; outside a browser, use an API key")
-		}
-		return fault.New(fault.Forbidden, "the agent does not take visitors from the origin %.200q; add it to the agent's allowedOrigins", c.origin)
-	}
-	if c.token == "" {
-		return nil
-	}
-	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(c.token, &claims, func(*jwt.Token) (any, error) {
-		if a.VisitorSecret == "" {
-			return nil, errors.New("the agent has no visitorSecret")
-		}
-		return []byte(a.VisitorSecret), nil
-	}, jwt.WithValidMethods([]string{"HS256"}), jwt.WithExpirationRequired())
-	if err == nil && (claims.Subject == "" || len(claims.Subject) > maxIDBytes) {
-		err = errors.New("its sub claim is missing or too long")
-	}
-	if err != nil {
-		return fault.New(fault.Unauthorized, "the visitor token was refused (%v); sign one with HS256, sub and exp", err)
-	}
-	c.Subject = claims.Subject
-	return nil
 }

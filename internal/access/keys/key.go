@@ -86,7 +86,14 @@ func (c Configured) Validate() error {
 }
 
 func (c Configured) grant() Grant {
-	return Grant{Label: c.Label, User: c.User, Account: c.Account, Admin: c.Admin, Scopes: c.Scopes, Markings: c.Markings}
+	return Grant{
+		Label:    c.Label,
+		User:     c.User,
+		Account:  c.Account,
+		Admin:    c.Admin,
+		Scopes:   c.Scopes,
+		Markings: c.Markings,
+	}
 }
 
 // namePattern has no colon or slash, which mark the names of visitors and channels.
@@ -98,7 +105,8 @@ func CheckName(path, name string) error {
 		return fault.At(path, "is required")
 	}
 	if !namePattern.MatchString(name) {
-		return fault.At(path, "%.140q is not a name; use up to 128 letters, digits and . _ @ + -, starting with a letter or digit", name)
+		return fault.At(path,
+			"%.140q is not a name; use up to 128 letters, digits and . _ @ + -, starting with a letter or digit", name)
 	}
 	return nil
 }
@@ -110,7 +118,8 @@ func CheckMarkings(path string, markings []string) error {
 	}
 	for i, marking := range markings {
 		if marking == "" || marking != strings.TrimSpace(marking) || !isLabel(marking) {
-			return fault.At(fmt.Sprintf("%s[%d]", path, i), "a marking is one line of 1 to %d bytes, with no space around it", maxLabelBytes)
+			return fault.At(fmt.Sprintf("%s[%d]", path, i),
+				"a marking is one line of 1 to %d bytes, with no space around it", maxLabelBytes)
 		}
 	}
 	return nil
@@ -126,21 +135,31 @@ func (g Grant) validate() error {
 	}
 	for i, scope := range g.Scopes {
 		if !slices.Contains(AllScopes(), scope) {
-			return fault.At(fmt.Sprintf("scopes[%d]", i), "%.80q is not a scope; choose from %s", scope, strings.Join(AllScopes(), ", "))
+			return fault.At(fmt.Sprintf("scopes[%d]", i),
+				"%.80q is not a scope; choose from %s", scope, strings.Join(AllScopes(), ", "))
 		}
 	}
-	return cmp.Or(CheckName("user", g.User), CheckName("account", cmp.Or(g.Account, DefaultAccount)), CheckMarkings("markings", g.Markings))
+	return cmp.Or(
+		CheckName("user", g.User),
+		CheckName("account", cmp.Or(g.Account, DefaultAccount)),
+		CheckMarkings("markings", g.Markings),
+	)
 }
 
 func (g Grant) key(id string) *Key {
 	return &Key{
-		ID: id, Label: g.Label, User: g.User, Account: cmp.Or(g.Account, DefaultAccount), Admin: g.Admin,
-		Scopes: set(g.Scopes), Markings: set(g.Markings),
+		ID:       id,
+		Label:    g.Label,
+		User:     g.User,
+		Account:  cmp.Or(g.Account, DefaultAccount),
+		Admin:    g.Admin,
+		Scopes:   sortedSet(g.Scopes),
+		Markings: sortedSet(g.Markings),
 	}
 }
 
-// set is sorted, has no repeats and is never nil.
-func set(values []string) []string {
+// sortedSet copies values without repeats. It is never nil.
+func sortedSet(values []string) []string {
 	sorted := append([]string{}, values...)
 	slices.Sort(sorted)
 	return slices.Compact(sorted)

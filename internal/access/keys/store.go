@@ -47,21 +47,21 @@ func NewStore(d *db.DB, fromConfig []Configured) *Store {
 // Authenticate returns the key with this secret, or fault.Unauthorized.
 func (s *Store) Authenticate(ctx context.Context, secret string) (*Key, error) {
 	sum := hash(secret)
-	if key := s.byHash[sum]; key != nil {
+	if key, ok := s.byHash[sum]; ok {
 		return key, nil
 	}
 	if !strings.HasPrefix(secret, secretPrefix) {
 		return nil, errUnknown()
 	}
-	return s.one(ctx, selectKeys+`WHERE hash = $1`, sum)
+	return s.readOne(ctx, selectKeys+`WHERE hash = $1`, sum)
 }
 
 // Get returns the key with this id, or fault.Unauthorized once it is revoked.
 func (s *Store) Get(ctx context.Context, id string) (*Key, error) {
-	if key := s.byID[id]; key != nil {
+	if key, ok := s.byID[id]; ok {
 		return key, nil
 	}
-	return s.one(ctx, selectKeys+`WHERE id = $1`, id)
+	return s.readOne(ctx, selectKeys+`WHERE id = $1`, id)
 }
 
 // List returns an account's keys, or with "" every account's: the config
@@ -82,7 +82,7 @@ func (s *Store) Create(ctx context.Context, grant Grant) (key *Key, secret strin
 	if err := grant.validate(); err != nil {
 		return nil, "", err
 	}
-	key, secret, row := mint(grant)
+	key, secret, row := newKey(grant)
 	if _, err := s.db.Exec(ctx, insertKey, row...); err != nil {
 		return nil, "", err
 	}
@@ -92,16 +92,18 @@ func (s *Store) Create(ctx context.Context, grant Grant) (key *Key, secret strin
 // Bootstrap makes the first run's admin key. One call for each database returns
 // its secret, and every other returns "".
 func (s *Store) Bootstrap(ctx context.Context) (secret string, err error) {
-	key, minted, row := mint(Grant{Label: "first run", User: "admin", Admin: true, Scopes: AllScopes()})
+	key, newSecret, row := newKey(Grant{Label: "first run", User: "admin", Admin: true, Scopes: AllScopes()})
 	err = s.db.Tx(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		claim, err := tx.ExecContext(ctx, `INSERT INTO settings (name, value) VALUES ('first_key', $1) ON CONFLICT DO NOTHING`, key.ID)
+		const claimFirstKey = `INSERT INTO settings (name, value) VALUES ('first_key', $1) ON CONFLICT DO NOTHING`
+		claim, err := tx.ExecContext(ctx, claimFirstKey, key.ID)
 		if err != nil {
 			return err
 		}
-		if won, err := claim.RowsAffected(); won == 0 {
-			return err
+		inserted, err := claim.RowsAffected()
+		if inserted == 0 {
+			return err // nil if an earlier call made the key
 		}
-		secret = minted
+		secret = newSecret
 		_, err = tx.ExecContext(ctx, insertKey, row...)
 		return err
 	})
@@ -113,7 +115,8 @@ func (s *Store) Bootstrap(ctx context.Context) (secret string, err error) {
 
 // Revoke ends a stored key of this account, or with "" of any account.
 func (s *Store) Revoke(ctx context.Context, account, id string) error {
-	if key := s.byID[id]; key != nil && (account == "" || key.Account == account) {
+	key := s.byID[id]
+	if key != nil && (account == "" || key.Account == account) {
 		return fault.New(fault.Conflict, "key %s is in the config file; remove it there and restart", id)
 	}
 	missing := fault.New(fault.NotFound, "there is no key with that id; the list of keys gives each one's id")
@@ -127,7 +130,7 @@ func (s *Store) Revoke(ctx context.Context, account, id string) error {
 	return err
 }
 
-func (s *Store) one(ctx context.Context, query, arg string) (*Key, error) {
+func (s *Store) readOne(ctx context.Context, query, arg string) (*Key, error) {
 	found, err := s.read(ctx, query, arg)
 	if err != nil {
 		return nil, err
@@ -160,8 +163,8 @@ func (s *Store) read(ctx context.Context, query, arg string) (list []*Key, err e
 	return list, err
 }
 
-// mint returns a new key, its secret and the arguments of insertKey.
-func mint(grant Grant) (key *Key, secret string, row []any) {
+// newKey returns a new key, its secret and the arguments of insertKey.
+func newKey(grant Grant) (key *Key, secret string, row []any) {
 	key = grant.key("key_" + strings.ToLower(rand.Text()[:12]))
 	key.CreatedAt = time.Now().UTC().Truncate(time.Millisecond)
 	secret = secretPrefix + strings.ToLower(rand.Text()+rand.Text()[:14])

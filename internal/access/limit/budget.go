@@ -17,33 +17,44 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// budgetSync is how long other nodes' spending may go unseen.
-	budgetSync = 2 * time.Second
+	// budgetSyncInterval is how long other nodes' spending may go unseen.
+	budgetSyncInterval = 2 * time.Second
 )
 
 // A Budget counts each agent's tokens for the UTC day, across nodes and restarts.
 // A turn that has begun is never cut short, so a budget can be overdrawn by the
-// turns that are running when it is reached.
+// turns that are running when it is reached. It is safe for concurrent use.
 type Budget struct {
 	db     *db.DB
 	perDay int
 
 	mu sync.Mutex
-	// spent is all that this node knows of, and unsaved its own part of that which
-	// the database lacks.
-	spent, unsaved map[tally]int
+	// spent is all the spending that this node knows of.
+	spent map[usageKey]int
+	// unsaved is this node's part of it that the database lacks.
+	unsaved map[usageKey]int
 }
 
-type tally struct {
-	day            int64
-	account, agent string
+// A usageKey names a row of token_usage.
+type usageKey struct {
+	day     int64
+	account string
+	agent   string
+}
+
+func (k usageKey) compare(other usageKey) int {
+	return cmp.Or(
+		cmp.Compare(k.day, other.day),
+		cmp.Compare(k.account, other.account),
+		cmp.Compare(k.agent, other.agent),
+	)
 }
 
 func today() int64 { return time.Now().Unix() / int64(day/time.Second) }
 
 // OpenBudget reads today's spending. Run KeepSyncing beside it.
 func OpenBudget(ctx context.Context, database *db.DB, c Config) (*Budget, error) {
-	b := &Budget{db: database, perDay: c.AgentTokensPerDay, unsaved: map[tally]int{}}
+	b := &Budget{db: database, perDay: c.AgentTokensPerDay, unsaved: map[usageKey]int{}}
 	return b, b.load(ctx)
 }
 
@@ -59,27 +70,30 @@ func (b *Budget) Check(account, agent string, own int) error {
 	if allowed == 0 || b.spentToday(account, agent) < allowed {
 		return nil
 	}
-	return refusal(fault.RateLimited, setting, time.Until(time.Now().Truncate(day).Add(day)), fmt.Sprintf("the agent has used its %d tokens for today", allowed))
+
+	tomorrow := time.Now().Truncate(day).Add(day)
+	why := fmt.Sprintf("the agent has used its %d tokens for today", allowed)
+	return refusal(fault.RateLimited, setting, time.Until(tomorrow), why)
 }
 
 func (b *Budget) spentToday(account, agent string) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.spent[tally{today(), account, agent}]
+	return b.spent[usageKey{day: today(), account: account, agent: agent}]
 }
 
 // Spend counts tokens.
 func (b *Budget) Spend(account, agent string, tokens int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	key := tally{today(), account, agent}
+	key := usageKey{day: today(), account: account, agent: agent}
 	b.spent[key] += tokens
 	b.unsaved[key] += tokens
 }
 
 // KeepSyncing shares spending with the other nodes until ctx ends, and once more then.
 func (b *Budget) KeepSyncing(ctx context.Context) {
-	periodic.Run(ctx, budgetSync, func() {
+	periodic.Run(ctx, budgetSyncInterval, func() {
 		if b.save(ctx) == nil {
 			_ = b.load(ctx)
 		}
@@ -87,6 +101,7 @@ func (b *Budget) KeepSyncing(ctx context.Context) {
 	_ = b.save(context.WithoutCancel(ctx)) // the log reports an outage
 }
 
+// save adds this node's unsaved spending to the database, and deletes the rows before yesterday.
 func (b *Budget) save(ctx context.Context) error {
 	b.mu.Lock()
 	saving := maps.Clone(b.unsaved)
@@ -94,19 +109,20 @@ func (b *Budget) save(ctx context.Context) error {
 	if len(saving) == 0 {
 		return nil
 	}
+
+	const addUsage = `
+		INSERT INTO token_usage (day, account, agent, tokens) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (day, account, agent) DO UPDATE SET tokens = token_usage.tokens + excluded.tokens`
 	var batch []db.Statement
 	// Every node locks rows in this order, so batches cannot deadlock.
-	for _, key := range slices.SortedFunc(maps.Keys(saving), func(a, b tally) int {
-		return cmp.Or(cmp.Compare(a.day, b.day), cmp.Compare(a.account, b.account), cmp.Compare(a.agent, b.agent))
-	}) {
-		batch = append(batch, db.Statement{Args: []any{key.day, key.account, key.agent, saving[key]}, SQL: `
-			INSERT INTO token_usage (day, account, agent, tokens) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (day, account, agent) DO UPDATE SET tokens = token_usage.tokens + excluded.tokens`})
+	for _, key := range slices.SortedFunc(maps.Keys(saving), usageKey.compare) {
+		batch = append(batch, db.Statement{SQL: addUsage, Args: []any{key.day, key.account, key.agent, saving[key]}})
 	}
 	batch = append(batch, db.Statement{SQL: `DELETE FROM token_usage WHERE day < $1`, Args: []any{today() - 1}})
 	if _, err := b.db.Batch(ctx, batch); err != nil {
 		return err
 	}
+
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for key, tokens := range saving {
@@ -119,9 +135,10 @@ func (b *Budget) save(ctx context.Context) error {
 }
 
 func (b *Budget) load(ctx context.Context) error {
-	spent := map[tally]int{}
-	key := tally{day: today()}
-	err := b.db.Rows(ctx, `SELECT account, agent, tokens FROM token_usage WHERE day = $1`, []any{key.day}, func(rows *sql.Rows) error {
+	spent := map[usageKey]int{}
+	key := usageKey{day: today()}
+	const query = `SELECT account, agent, tokens FROM token_usage WHERE day = $1`
+	err := b.db.Rows(ctx, query, []any{key.day}, func(rows *sql.Rows) error {
 		var tokens int
 		err := rows.Scan(&key.account, &key.agent, &tokens)
 		spent[key] = tokens
@@ -130,6 +147,7 @@ func (b *Budget) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for key, tokens := range b.unsaved {

@@ -29,9 +29,15 @@ type Config struct {
 // Defaults returns the limits of a server whose config names none.
 func Defaults() Config {
 	return Config{
-		Sockets: 100_000, SocketsPerAddress: 1000, SubscriptionsPerSocket: 1000, ConcurrentTurns: 10_000,
-		VisitorTurnsPerMinute: 30, AgentTokensPerDay: 1_000_000_000,
-		RequestBytes: 1 << 20, RequestDepth: 64, ModelOutputBytes: 1 << 20,
+		Sockets:                100_000,
+		SocketsPerAddress:      1000,
+		SubscriptionsPerSocket: 1000,
+		ConcurrentTurns:        10_000,
+		VisitorTurnsPerMinute:  30,
+		AgentTokensPerDay:      1_000_000_000,
+		RequestBytes:           1 << 20,
+		RequestDepth:           64,
+		ModelOutputBytes:       1 << 20,
 	}
 }
 

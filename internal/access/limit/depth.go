@@ -11,7 +11,8 @@ func (c Config) CheckDepth(data []byte) error {
 	depth := 0
 	quoted := false
 	for i := 0; i < len(data); i++ {
-		switch b := data[i]; {
+		b := data[i]
+		switch {
 		case b == '"':
 			quoted = !quoted
 		case b == '\\':
@@ -22,7 +23,8 @@ func (c Config) CheckDepth(data []byte) error {
 		case b == '{' || b == '[':
 			depth++
 			if depth > c.RequestDepth {
-				return fault.New(fault.InvalidRequest, "the request is nested more than %d levels deep (limits.requestDepth)", c.RequestDepth).
+				return fault.New(fault.InvalidRequest,
+					"the request is nested more than %d levels deep (limits.requestDepth)", c.RequestDepth).
 					With(fault.DetailLimit, "limits.requestDepth")
 			}
 		}

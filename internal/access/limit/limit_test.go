@@ -187,7 +187,7 @@ func TestABudgetIsSharedAndStartsAgainEachDay(t *testing.T) {
 		}
 		wantLimit(t, nodes[0].Check("acme", "support", 0), "")
 		wantLimit(t, nodes[0].Check("acme", "support", 50), "dailyTokens")
-		time.Sleep(3 * budgetSync)
+		time.Sleep(3 * budgetSyncInterval)
 		for _, node := range nodes {
 			wantLimit(t, node.Check("acme", "support", 1000), "limits.agentTokensPerDay")
 			wantLimit(t, node.Check("acme", "sales", 0), "")

@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"sync"
@@ -25,8 +26,9 @@ type Sender struct {
 
 // Rates counts turns. A sender may use a minute's worth at once.
 type Rates struct {
-	keys, visitors meter[string]
-	addresses      meter[netip.Addr]
+	keys      rateTable[string]
+	visitors  rateTable[string]
+	addresses rateTable[netip.Addr]
 }
 
 // NewRates returns Rates that are safe for concurrent use.
@@ -35,10 +37,23 @@ func NewRates(c Config) *Rates {
 	if c.AddressTurnsPerMinute != nil {
 		perAddress = *c.AddressTurnsPerMinute
 	}
+
 	return &Rates{
-		keys:      meter[string]{perMinute: c.KeyTurnsPerMinute, setting: "limits.keyTurnsPerMinute", whose: "this key"},
-		visitors:  meter[string]{perMinute: c.VisitorTurnsPerMinute, setting: "limits.visitorTurnsPerMinute", whose: "this visitor"},
-		addresses: meter[netip.Addr]{perMinute: perAddress, setting: "limits.addressTurnsPerMinute", whose: "this address"},
+		keys: rateTable[string]{
+			perMinute: c.KeyTurnsPerMinute,
+			setting:   "limits.keyTurnsPerMinute",
+			subject:   "this key",
+		},
+		visitors: rateTable[string]{
+			perMinute: c.VisitorTurnsPerMinute,
+			setting:   "limits.visitorTurnsPerMinute",
+			subject:   "this visitor",
+		},
+		addresses: rateTable[netip.Addr]{
+			perMinute: perAddress,
+			setting:   "limits.addressTurnsPerMinute",
+			subject:   "this address",
+		},
 	}
 }
 
@@ -52,49 +67,62 @@ func (r *Rates) Charge(s Sender) error {
 	return r.addresses.charge(s.Address, func() error { return r.visitors.charge(s.Visitor, nil) })
 }
 
-type meter[K comparable] struct {
-	perMinute      int
-	setting, whose string
+// A rateTable holds a token bucket for each sender of one kind.
+type rateTable[K comparable] struct {
+	perMinute int
+	// setting and subject name the limit and whom it binds, for a refusal.
+	setting string
+	subject string
 
 	mu sync.Mutex
-	// A bucket left alone for a minute is full, so older is dropped at that pace.
-	recent, older map[K]*rate.Limiter
-	aged          time.Time
+	// Each minute recent replaces older. A bucket that is dropped so was left alone
+	// for a minute, and was full.
+	recent  map[K]*rate.Limiter
+	older   map[K]*rate.Limiter
+	rotated time.Time
 }
 
-// charge takes a token if there is one and also, when given, agrees.
-func (m *meter[K]) charge(id K, also func() error) error {
-	var nobody K
-	if also == nil {
-		also = func() error { return nil }
+// charge takes a token if there is one and if next, which may be nil, succeeds too.
+// The zero id has no limit.
+func (t *rateTable[K]) charge(id K, next func() error) error {
+	if next == nil {
+		next = func() error { return nil }
 	}
-	if m.perMinute == 0 || id == nobody {
-		return also()
+	var zero K
+	if t.perMinute == 0 || id == zero {
+		return next()
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	now := time.Now()
-	bucket := m.bucket(id, now)
-	if lacking := 1 - bucket.TokensAt(now); lacking > 0 {
-		wait := time.Duration(lacking * float64(time.Minute) / float64(m.perMinute))
-		return refusal(fault.RateLimited, m.setting, wait, fmt.Sprintf("%s may send %d messages a minute", m.whose, m.perMinute))
+	bucket := t.bucket(id, now)
+	lacking := 1 - bucket.TokensAt(now)
+	if lacking > 0 {
+		wait := time.Duration(lacking * float64(time.Minute) / float64(t.perMinute))
+		why := fmt.Sprintf("%s may send %d messages a minute", t.subject, t.perMinute)
+		return refusal(fault.RateLimited, t.setting, wait, why)
 	}
-	if err := also(); err != nil {
+
+	if err := next(); err != nil {
 		return err
 	}
 	bucket.AllowN(now, 1)
 	return nil
 }
 
-func (m *meter[K]) bucket(id K, now time.Time) *rate.Limiter {
-	if now.Sub(m.aged) >= time.Minute {
-		m.recent, m.older, m.aged = map[K]*rate.Limiter{}, m.recent, now
+// bucket finds or makes a sender's bucket. The caller holds mu.
+func (t *rateTable[K]) bucket(id K, now time.Time) *rate.Limiter {
+	if now.Sub(t.rotated) >= time.Minute {
+		t.older = t.recent
+		t.recent = map[K]*rate.Limiter{}
+		t.rotated = now
 	}
-	if m.recent[id] == nil {
-		m.recent[id] = m.older[id]
-		if m.recent[id] == nil {
-			m.recent[id] = rate.NewLimiter(rate.Limit(m.perMinute)/60, m.perMinute)
-		}
+
+	bucket := cmp.Or(t.recent[id], t.older[id])
+	if bucket == nil {
+		bucket = rate.NewLimiter(rate.Limit(t.perMinute)/60, t.perMinute)
 	}
-	return m.recent[id]
+	t.recent[id] = bucket
+	return bucket
 }

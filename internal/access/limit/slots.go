@@ -56,13 +56,13 @@ func (s *Slots) Take() (Slot, error) {
 	if err := s.Acquire(); err != nil {
 		return Slot{}, err
 	}
-	return Slot{s}, nil
+	return Slot{slots: s}, nil
 }
 
 // Force returns a Slot even past the limit, for work that was promised earlier.
 func (s *Slots) Force() Slot {
 	s.used.Add(1)
-	return Slot{s}
+	return Slot{slots: s}
 }
 
 // Held reports whether the Slot has yet to be released.

@@ -78,7 +78,8 @@ func (c *SocketClaim) Acquire() error {
 	}
 	why := fmt.Sprintf("this address has %d visitors' sockets open, which is the limit", c.counts.limit)
 	err := refusal(fault.RateLimited, "limits.socketsPerAddress", socketRetryAfter, why)
-	if first := c.markRefused(); first {
+	first := c.markRefused()
+	if first {
 		c.counts.onRefusal(err)
 	}
 	return err
