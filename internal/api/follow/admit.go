@@ -77,7 +77,8 @@ func (f *Follower) readEditorOptions(fields EditorFields) (found bool, err error
 // be the whole definition of a draft.
 func (f *Follower) findAgent(ctx context.Context, id string) (*agent.Agent, error) {
 	if f.editor.Overrides.AgentData != nil {
-		if _, err := f.service.Agents.Get(ctx, id); fault.Is(err, fault.NotFound) {
+		_, err := f.service.Agents.Get(ctx, id)
+		if fault.Is(err, fault.NotFound) {
 			return f.draftAgent(id)
 		}
 	}

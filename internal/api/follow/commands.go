@@ -43,7 +43,8 @@ func (f *Follower) Submit(ctx context.Context, in Input) error {
 	if err != nil {
 		return err
 	}
-	if dropped := receipt.Input.Seq == 0; dropped {
+	dropped := receipt.Input.Seq == 0
+	if dropped {
 		return f.endWithoutTurn(ctx, receipt.Session)
 	}
 	return f.followFrom(ctx, receipt)

@@ -39,7 +39,8 @@ func (f *Follower) Pull(ctx context.Context) (done bool, err error) {
 	if f.ended {
 		return true, nil
 	}
-	if revoked := f.revoked.Load(); revoked != nil {
+	revoked := f.revoked.Load()
+	if revoked != nil {
 		return false, revoked
 	}
 	if f.inputSeq == 0 {
@@ -56,7 +57,8 @@ func (f *Follower) catchUp(ctx context.Context) error {
 			return err
 		}
 		if frame != nil { // a frame comes only when no event is left
-			if turnID, plain := turn.Describe(frame); turnID == f.turnID {
+			turnID, plain := turn.Describe(frame)
+			if turnID == f.turnID {
 				f.sendOutput(frame.Data, plain)
 			}
 			return nil

@@ -67,7 +67,8 @@ func (f *Follower) sendToolResult(result *session.ToolResult) {
 // argsOf returns a call's arguments, or nil if the call is older than the window.
 func (f *Follower) argsOf(callID string) json.RawMessage {
 	for _, entry := range slices.Backward(f.window) {
-		if call, ok := entry.Payload.(*session.ToolCall); ok && call.CallID == callID {
+		call, ok := entry.Payload.(*session.ToolCall)
+		if ok && call.CallID == callID {
 			return call.Args
 		}
 	}

@@ -48,7 +48,8 @@ func (f *Follower) waitFor(ctx context.Context, deadline time.Time, pull pullFun
 	timeout := time.After(time.Until(deadline))
 	recheck := time.Tick(recheckInterval)
 	for {
-		if done, err := pull(ctx); done || err != nil {
+		done, err := pull(ctx)
+		if done || err != nil {
 			return err
 		}
 		select {
@@ -71,9 +72,11 @@ func (f *Follower) wakeWaiter() {
 }
 
 func (f *Follower) pullUntilIdle(ctx context.Context) (idle bool, err error) {
-	if revoked := f.revoked.Load(); revoked != nil {
+	revoked := f.revoked.Load()
+	if revoked != nil {
 		return false, revoked
 	}
+
 	for f.state.Turn.ID != "" || f.state.OwesAnswer() {
 		events, _, err := f.next(ctx)
 		if err != nil || len(events) == 0 {
