@@ -69,10 +69,12 @@ func (e *Encoder) sendChunk(frame []byte, turnID string) {
 
 // Event sends an action or debug frame, if the protocol has one for the event.
 func (e *Encoder) Event(event follow.Event) {
-	if action := EncodeAction(event); action != nil {
+	action := EncodeAction(event)
+	if action != nil {
 		e.To.Send(fmt.Appendf(nil, `{"type":"action","action":%s}`, action))
 	}
-	if debug := EncodeDebug(event); debug != nil {
+	debug := EncodeDebug(event)
+	if debug != nil {
 		e.To.Send(fmt.Appendf(nil, `{"type":"debug","debug":%s}`, debug))
 	}
 }

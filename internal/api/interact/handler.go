@@ -79,19 +79,22 @@ func (h *handler) Pull(ctx context.Context) {
 	if follower == nil {
 		return
 	}
-	if done, err := follower.Pull(ctx); done || err != nil {
+	done, err := follower.Pull(ctx)
+	if done || err != nil {
 		h.peer.Finish(err)
 	}
 }
 
 func (h *handler) Recheck(ctx context.Context, guard *access.Guard) {
-	if follower := h.follower.Load(); follower != nil {
+	follower := h.follower.Load()
+	if follower != nil {
 		follower.Recheck(ctx, guard)
 	}
 }
 
 func (h *handler) Close() {
-	if follower := h.follower.Load(); follower != nil {
+	follower := h.follower.Load()
+	if follower != nil {
 		follower.Close()
 	}
 }

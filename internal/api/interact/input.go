@@ -31,7 +31,8 @@ func (r *Request) input() (in follow.Input, err error) {
 		if err != nil {
 			return in, err
 		}
-		if caption := r.VisualPayload.Message; !strings.Contains(in.Text, caption) {
+		caption := r.VisualPayload.Message
+		if !strings.Contains(in.Text, caption) {
 			in.Text = strings.TrimSpace(in.Text + "\n\n" + caption)
 		}
 	}

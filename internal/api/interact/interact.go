@@ -69,7 +69,8 @@ func runCommand(ctx context.Context, follower *follow.Follower, r *Request) erro
 	if nodeID, ok := r.command(rewindCommand); ok {
 		return follower.Rewind(ctx, nodeID)
 	}
-	if decision := r.ReviewDecision; decision != nil {
+	decision := r.ReviewDecision
+	if decision != nil {
 		if decision.CallID == "" {
 			return fault.At("reviewDecision.callId", "is required")
 		}

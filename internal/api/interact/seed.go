@@ -62,7 +62,8 @@ func (o *initOptions) readTools(seed *turn.Seed, a *agent.Agent) error {
 	for i, raw := range o.Tools {
 		path := fmt.Sprintf("initNodesOptions.tools[%d]", i)
 		var def tools.Definition
-		if isID := json.Unmarshal(raw, &def.ID) == nil; !isID {
+		isID := json.Unmarshal(raw, &def.ID) == nil
+		if !isID {
 			if err := socket.Decode(path, raw, &def); err != nil {
 				return err
 			}

@@ -17,7 +17,10 @@ func (c *Client) Test(ctx context.Context, script sandbox.Script, progress io.Wr
 	all := &sandbox.Verdict{Total: len(script.Chats)}
 	for i, chat := range script.Chats {
 		chat.Name = script.Title(i)
-		output, err := c.call(ctx, autoTestTool, jsonx.Must(sandbox.Script{AgentID: script.AgentID, Chats: []sandbox.ScriptChat{chat}}))
+		output, err := c.call(ctx, autoTestTool, jsonx.Must(sandbox.Script{
+			AgentID: script.AgentID,
+			Chats:   []sandbox.ScriptChat{chat},
+		}))
 		var one sandbox.Verdict
 		if err == nil {
 			err = json.Unmarshal(output, &one)
@@ -26,26 +29,28 @@ func (c *Client) Test(ctx context.Context, script sandbox.Script, progress io.Wr
 			return nil, fmt.Errorf("%s: %w", chat.Name, err)
 		}
 		all.Chats = append(all.Chats, one.Chats...)
-		all.Failed = all.Failed + one.Failed
+		all.Failed += one.Failed
 		for _, verdict := range one.Chats {
-			tell(progress, verdict)
+			printVerdict(progress, verdict)
 		}
 	}
 	all.Passed = all.Failed == 0
 	return all, nil
 }
 
-func tell(w io.Writer, chat sandbox.ChatVerdict) {
+func printVerdict(w io.Writer, chat sandbox.ChatVerdict) {
 	if chat.Passed {
 		printLine(w, "ok    %s", chat.Name)
 		return
 	}
+
 	last := chat.Steps[len(chat.Steps)-1]
 	printLine(w, "FAIL  %s", chat.Name)
 	printLine(w, "      step %d: %s%s", len(chat.Steps), last.Message, last.Event)
 	for _, failure := range last.Failures {
 		printLine(w, "      - %s", failure)
 	}
+
 	if last.Result == nil {
 		return
 	}
@@ -59,10 +64,11 @@ func tell(w io.Writer, chat sandbox.ChatVerdict) {
 
 // printLine keeps a model's words on one line, and from steering a terminal.
 func printLine(w io.Writer, format string, args ...any) {
-	fmt.Fprintln(w, strings.Map(func(c rune) rune {
+	blankControls := func(c rune) rune {
 		if unicode.IsControl(c) {
 			return ' '
 		}
 		return c
-	}, fmt.Sprintf(format, args...)))
+	}
+	fmt.Fprintln(w, strings.Map(blankControls, fmt.Sprintf(format, args...)))
 }

@@ -17,11 +17,15 @@ func addCatalog(server *sdk.Server, tools []toolDef) {
 		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{contents}}, nil
 	}
 	server.AddResource(&sdk.Resource{
-		URI: "turnway://tool-catalog", Name: "tool-catalog", MIMEType: mimeType,
+		URI:         "turnway://tool-catalog",
+		Name:        "tool-catalog",
+		MIMEType:    mimeType,
 		Description: "Every tool, with its JSON Schema and what a key needs to call it.",
 	}, read)
 	server.AddResource(&sdk.Resource{
-		URI: "getraze://tool-catalog", Name: "raze-tool-catalog", MIMEType: mimeType,
+		URI:         "getraze://tool-catalog",
+		Name:        "raze-tool-catalog",
+		MIMEType:    mimeType,
 		Description: "The same as turnway://tool-catalog, for clients written for Raze.",
 	}, read)
 }

@@ -18,7 +18,8 @@ import (
 // A Client calls a gateway's tools. Each call connects afresh, so none that fails
 // and no restart of the server affects the next.
 type Client struct {
-	endpoint, key string
+	endpoint string
+	key      string
 }
 
 // NewClient takes a gateway's URL, with or without Path.
@@ -32,7 +33,7 @@ func NewClient(server, key string) (*Client, error) {
 		return nil, errors.New("give an API key in TURNWAY_KEY or --key; `turnway keys create` makes one")
 	}
 	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), Path) + Path
-	return &Client{u.String(), key}, nil
+	return &Client{endpoint: u.String(), key: key}, nil
 }
 
 // RoundTrip adds the key, and turns a refusal into an error. A redirect is one
@@ -53,10 +54,15 @@ func (c *Client) RoundTrip(r *http.Request) (*http.Response, error) {
 	return nil, fmt.Errorf("it answered %s", response.Status)
 }
 
-// ask runs one request. Its error is a *fault.Error.
-func ask[T any](ctx context.Context, c *Client, request func(*sdk.ClientSession) (T, error)) (answer T, err error) {
+// withConnection runs one request. Its error is a *fault.Error.
+func withConnection[T any](
+	ctx context.Context, c *Client, request func(*sdk.ClientSession) (T, error),
+) (answer T, err error) {
 	connection, err := sdk.NewClient(implementation(), nil).Connect(ctx, &sdk.StreamableClientTransport{
-		Endpoint: c.endpoint, HTTPClient: &http.Client{Transport: c}, MaxRetries: -1, DisableStandaloneSSE: true,
+		Endpoint:             c.endpoint,
+		HTTPClient:           &http.Client{Transport: c},
+		MaxRetries:           -1,
+		DisableStandaloneSSE: true,
 	}, nil)
 	advice := "check the URL, and that the server runs"
 	if err == nil {
@@ -81,16 +87,20 @@ func (c *Client) call(ctx context.Context, name string, args json.RawMessage) (j
 	if len(args) > 0 {
 		params.Arguments = args
 	}
-	result, err := ask(ctx, c, func(s *sdk.ClientSession) (*sdk.CallToolResult, error) { return s.CallTool(ctx, params) })
+
+	result, err := withConnection(ctx, c,
+		func(s *sdk.ClientSession) (*sdk.CallToolResult, error) { return s.CallTool(ctx, params) })
 	if err != nil {
 		return nil, err
 	}
+
 	var output json.RawMessage
 	for _, content := range result.Content {
 		if text, ok := content.(*sdk.TextContent); ok {
 			output = []byte(text.Text)
 		}
 	}
+
 	var failed struct{ Error fault.Error }
 	switch {
 	case !result.IsError && json.Valid(output):
@@ -103,7 +113,7 @@ func (c *Client) call(ctx context.Context, name string, args json.RawMessage) (j
 
 // Bridge serves the gateway's tools and resources on a transport, until that closes.
 func (c *Client) Bridge(ctx context.Context, local sdk.Transport) error {
-	server, err := ask(ctx, c, func(s *sdk.ClientSession) (*sdk.Server, error) {
+	server, err := withConnection(ctx, c, func(s *sdk.ClientSession) (*sdk.Server, error) {
 		server := newServer()
 		for t, err := range s.Tools(ctx, nil) {
 			if err != nil {
@@ -128,7 +138,7 @@ func (c *Client) Bridge(ctx context.Context, local sdk.Transport) error {
 }
 
 func (c *Client) readResource(ctx context.Context, r *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
-	result, err := ask(ctx, c, func(s *sdk.ClientSession) (*sdk.ReadResourceResult, error) {
+	result, err := withConnection(ctx, c, func(s *sdk.ClientSession) (*sdk.ReadResourceResult, error) {
 		return s.ReadResource(ctx, &sdk.ReadResourceParams{URI: r.Params.URI})
 	})
 	if err != nil {

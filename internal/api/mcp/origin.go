@@ -21,7 +21,8 @@ func (s *Service) checkOrigin(next http.Handler) http.Handler {
 		origins := r.Header.Values("Origin")
 		if len(origins) > 0 {
 			if len(origins) > 1 || !s.allowsOrigin(origins[0], r.Host) {
-				const message = "%s does not take requests from the origin %.200q; add it to mcp.allowedOrigins in the server's config"
+				const message = "%s does not take requests from the origin %.200q; " +
+					"add it to mcp.allowedOrigins in the server's config"
 				fault.New(fault.Forbidden, message, Path, strings.Join(origins, ", ")).Write(w)
 				return
 			}

@@ -21,16 +21,18 @@ import (
 	"github.com/turnway/turnway/internal/api/sandbox"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools/crm"
 	"github.com/turnway/turnway/internal/tools"
+	"github.com/turnway/turnway/internal/tools/crm"
 	"github.com/turnway/turnway/internal/turn"
 )
 
 // Path is where a gateway serves MCP.
 const Path = "/mcp"
 
-const instructions = "Turnway runs AI agents. To try an agent safely, use agents_chat_start, agents_chat_send and agents_chat_end, or run_agent_auto_test. " +
-	"interact_with_agent and the agent_*, contacts_* and opportunities_* tools act on real records; the latter take dry_run."
+const instructions = "Turnway runs AI agents. To try an agent safely, use agents_chat_start, " +
+	"agents_chat_send and agents_chat_end, or run_agent_auto_test. " +
+	"interact_with_agent and the agent_*, contacts_* and opportunities_* tools act on real records; " +
+	"the latter take dry_run."
 
 // A Service holds what the tools need. Fill in every field, then call Handler.
 type Service struct {
@@ -58,13 +60,19 @@ func (s *Service) Handler(lifetime context.Context) http.Handler {
 		server.AddTool(t.describe(), func(ctx context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			ctx, cancel := context.WithCancelCause(ctx)
 			defer cancel(nil)
-			defer context.AfterFunc(lifetime, func() { cancel(fault.New(fault.Restarting, "the server is restarting; try again")) })()
+			stop := context.AfterFunc(lifetime, func() {
+				cancel(fault.New(fault.Restarting, "the server is restarting; try again"))
+			})
+			defer stop()
 			return resultOf(s.call(ctx, t, r.Params.Arguments)), nil
 		})
 	}
+
 	addCatalog(server, tools)
 	transport := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: -1, // the gateway bounds it
+		Stateless:           true,
+		JSONResponse:        true,
+		MaxRequestBodyBytes: -1, // the gateway bounds it
 	})
 	return s.checkOrigin(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		caller, err := s.admit(r)
@@ -78,7 +86,8 @@ func (s *Service) Handler(lifetime context.Context) http.Handler {
 
 func implementation() *sdk.Implementation {
 	about := &sdk.Implementation{Name: "turnway", Title: "Turnway", Version: "(devel)"}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+	build, ok := debug.ReadBuildInfo()
+	if ok && build.Main.Version != "" {
 		about.Version = build.Main.Version
 	}
 	return about
@@ -102,13 +111,15 @@ func (s *Service) admit(r *http.Request) (*access.Caller, error) {
 
 func (s *Service) call(ctx context.Context, t toolDef, args json.RawMessage) (output json.RawMessage, err error) {
 	defer func() {
-		if p := recover(); p != nil {
+		p := recover()
+		if p != nil {
 			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 		}
 		if err != nil && fault.From(err).Code == fault.Internal {
 			s.Logger.Error("an MCP tool failed", "tool", t.Name, "error", err)
 		}
 	}()
+
 	caller := ctx.Value(callerKey{}).(*access.Caller)
 	if err := t.permit(caller); err != nil {
 		return nil, err
@@ -123,5 +134,9 @@ func resultOf(output json.RawMessage, err error) *sdk.CallToolResult {
 	if err != nil {
 		output = fault.From(err).Body()
 	}
-	return &sdk.CallToolResult{IsError: err != nil, StructuredContent: output, Content: []sdk.Content{&sdk.TextContent{Text: string(output)}}}
+	return &sdk.CallToolResult{
+		IsError:           err != nil,
+		StructuredContent: output,
+		Content:           []sdk.Content{&sdk.TextContent{Text: string(output)}},
+	}
 }

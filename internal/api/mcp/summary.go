@@ -27,18 +27,25 @@ func summarize(snapshot []byte) (text string, summaries []messageSummary, err er
 	if err := jsonx.Unmarshal(snapshot, &turn); err != nil {
 		return "", nil, err
 	}
+
 	var texts []string
 	summaries = make([]messageSummary, len(turn.Messages))
-	offTheWeb := sanitize.ChannelOf("other").Types()
+	messagingTypes := sanitize.ChannelOf("other").Types()
 	for i, message := range turn.Messages {
 		if payload, ok := message.Item.Payload.(*uiengine.Text); ok {
 			texts = append(texts, payload.Message)
 		}
 		line := strings.Join(strings.Fields(prompt.Markdown([]uiengine.Item{message.Item})), " ")
-		if clipped := fmt.Sprintf("%.*s", summaryRunes, line); clipped != line {
+		clipped := fmt.Sprintf("%.*s", summaryRunes, line)
+		if clipped != line {
 			line = clipped + "…"
 		}
-		summaries[i] = messageSummary{i, message.Type, line, !slices.Contains(offTheWeb, message.Type)}
+		summaries[i] = messageSummary{
+			Index:          i,
+			Type:           message.Type,
+			Summary:        line,
+			WebChannelOnly: !slices.Contains(messagingTypes, message.Type),
+		}
 	}
 	return strings.Join(texts, "\n\n"), summaries, nil
 }

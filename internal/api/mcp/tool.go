@@ -9,7 +9,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/turnway/turnway/internal/access"
-	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/base/strictjson"
@@ -29,7 +28,12 @@ type toolDef struct {
 }
 
 func (t toolDef) describe() *sdk.Tool {
-	return &sdk.Tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.ReadOnly}}
+	return &sdk.Tool{
+		Name:        t.Name,
+		Description: t.Description,
+		InputSchema: t.Schema,
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.ReadOnly},
+	}
 }
 
 func (t toolDef) permit(caller *access.Caller) error {
@@ -65,19 +69,4 @@ func typed[In, Out any](t toolDef, run func(context.Context, *access.Caller, In)
 		return jsonx.Marshal(out)
 	}
 	return t
-}
-
-const autoTestTool = "run_agent_auto_test"
-
-func (s *Service) sandboxTools() []toolDef {
-	named := func(name, description string) toolDef {
-		return toolDef{Name: name, Description: description, Scope: keys.ScopeRun, Admin: true}
-	}
-	return []toolDef{
-		typed(named("agents_chat_start", "Start a sandbox chat: the agent's real flow on a throwaway contact, with everything external simulated. "+
-			"It runs no turn. A key has at most 5, and one that is idle for 30 minutes is discarded."), s.Sandboxes.Start),
-		typed(named("agents_chat_send", "Send a message or an event in a sandbox chat. Returns the replies, the nodes that ran and each tool call."), s.Sandboxes.Send),
-		typed(named("agents_chat_end", "Discard a sandbox chat and its contact."), s.Sandboxes.End),
-		typed(named(autoTestTool, "Play scripted chats in sandboxes, and check each step's replies, tools, nodes and status."), s.Sandboxes.Run),
-	}
 }

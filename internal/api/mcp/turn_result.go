@@ -64,10 +64,12 @@ func (e *resultEncoder) Text(text follow.Text) {
 }
 
 func (e *resultEncoder) Event(event follow.Event) {
-	if action := interact.EncodeAction(event); action != nil {
+	action := interact.EncodeAction(event)
+	if action != nil {
 		e.result.Actions = append(e.result.Actions, action)
 	}
-	if debug := interact.EncodeDebug(event); debug != nil {
+	debug := interact.EncodeDebug(event)
+	if debug != nil {
 		e.result.Debug = append(e.result.Debug, debug)
 	}
 }

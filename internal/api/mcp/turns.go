@@ -18,22 +18,30 @@ import (
 func (s *Service) turnTools() []toolDef {
 	return []toolDef{
 		{
-			Name: "interact_with_agent", Schema: jsonx.Must(openSchemaOf[interactRequest]()), run: s.interactWithAgent,
+			Name:   "interact_with_agent",
+			Schema: jsonx.Must(openSchemaOf[interactRequest]()),
+			run:    s.interactWithAgent,
 			Description: "Run one real turn, as /interact does, and return its text, UI messages, actions and metadata. " +
-				"It takes every field of the /interact request. The conversation is stored, and writes wait for review; isTest skips them.",
+				"It takes every field of the /interact request. The conversation is stored, " +
+				"and writes wait for review; isTest skips them.",
 		},
 		typed(toolDef{
-			Name: "get_ui_engine_spec", ReadOnly: true,
-			Description: "Get the JSON Schema of UI Engine messages, what each channel shows, and the rules by which output is sanitized. " +
+			Name:     "get_ui_engine_spec",
+			ReadOnly: true,
+			Description: "Get the JSON Schema of UI Engine messages, what each channel shows, " +
+				"and the rules by which output is sanitized. " +
 				"Give section or messageType for one part.",
 		}, uiEngineSpec),
 		typed(toolDef{
-			Name:        "test_agent_tool",
-			Description: "Test one tool of an agent that you edit: validate it, or have the model make up a call. A read runs, a write is only checked, and nothing is stored.",
+			Name: "test_agent_tool",
+			Description: "Test one tool of an agent that you edit: validate it, or have the model make up a call. " +
+				"A read runs, a write is only checked, and nothing is stored.",
 		}, s.testTool),
 		typed(toolDef{
-			Name: "test_agent_tool_request", ReadOnly: true,
-			Description: "Show the HTTP request that a tool of an agent that you edit would make, with its secrets masked. Nothing is sent.",
+			Name:     "test_agent_tool_request",
+			ReadOnly: true,
+			Description: "Show the HTTP request that a tool of an agent that you edit would make, " +
+				"with its secrets masked. Nothing is sent.",
 		}, s.describeRequest),
 	}
 }
@@ -95,17 +103,21 @@ func (s *Service) describeRequest(ctx context.Context, caller *access.Caller, r 
 	if err != nil {
 		return nil, err
 	}
+
 	a, err := s.Guard.Agent(ctx, caller, r.AgentID, access.Editor)
 	if err != nil {
 		return nil, err
 	}
+
 	def, err := test.Find(a)
 	if err != nil {
 		return nil, err
 	}
+
 	described := tools.Tool{Name: def.Name, Definition: def} // Describe refuses any other type
 	if slices.Contains([]string{tools.TypeFunction, tools.TypeAction}, def.Type) {
-		if resolved, _ := s.Tools.Resolve(ctx, []tools.Definition{def}, tools.Scope{}); len(resolved) > 0 {
+		resolved, _ := s.Tools.Resolve(ctx, []tools.Definition{def}, tools.Scope{})
+		if len(resolved) > 0 {
 			described = resolved[0]
 		}
 	}

@@ -54,12 +54,18 @@ func uiEngineSpec(_ context.Context, _ *access.Caller, r specRequest) (any, erro
 	if err := checkChoice("messageType", r.MessageType, messageTypes()); err != nil {
 		return nil, err
 	}
+
 	all, err := newSpec(r.Channel)
 	if err != nil {
 		return nil, err
 	}
+
 	if r.MessageType != "" {
-		return object{"messageType": r.MessageType, "schema": all.MessageTypes[r.MessageType], "shared": all.Shared}, nil
+		return object{
+			"messageType": r.MessageType,
+			"schema":      all.MessageTypes[r.MessageType],
+			"shared":      all.Shared,
+		}, nil
 	}
 	return all.section(r.Section), nil
 }
@@ -82,6 +88,7 @@ func newSpec(channelName string) (*spec, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	asked := sanitize.ChannelOf(channelName)
 	all := &spec{
 		Schema:       uiengine.Schema(),
@@ -97,7 +104,11 @@ func newSpec(channelName string) (*spec, error) {
 	}
 	for _, channel := range sanitize.Channels() {
 		if channelName == "" || channel == asked {
-			all.Channels = append(all.Channels, channelSpec{channel.Name(), channel.Types(), showsBareCard(channel)})
+			all.Channels = append(all.Channels, channelSpec{
+				Name:              channel.Name(),
+				Types:             channel.Types(),
+				CardsWithoutImage: showsBareCard(channel),
+			})
 		}
 	}
 	return all, nil

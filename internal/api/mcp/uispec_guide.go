@@ -8,9 +8,12 @@ import (
 )
 
 // primer is followed by a channel's format prompt.
-const primer = `An agent with uiEngine: true replies with UI messages. Its model writes a JSON array of {type, payload}, and Turnway removes whatever is invalid or cannot be shown on the channel.
-A client gets snapshots of the form {from, ts, modelId, messages: [{from, type, ts, mid, item: {type, payload}}]}. Each holds the whole turn so far and replaces the one before.
-interact_with_agent returns the last one as uiEngineSnapshot, and tells the agent's editors of each removal under debug. With disableUiEngine: true, one turn is plain Markdown.
+const primer = `An agent with uiEngine: true replies with UI messages. Its model writes a JSON array of {type, ` +
+	`payload}, and Turnway removes whatever is invalid or cannot be shown on the channel.
+A client gets snapshots of the form {from, ts, modelId, messages: [{from, type, ts, mid, item: {type, payload}}]}. ` +
+	`Each holds the whole turn so far and replaces the one before.
+interact_with_agent returns the last one as uiEngineSnapshot, and tells the agent's editors of each removal under ` +
+	`debug. With disableUiEngine: true, one turn is plain Markdown.
 
 The model is given these instructions:
 

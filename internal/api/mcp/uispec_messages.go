@@ -58,7 +58,8 @@ var messageGuide = map[messageType]struct{ description, examplePayload string }{
 	},
 	uiengine.TypeForm: {
 		"Several fields that the user submits together.",
-		`{"title":"Call me back","fields":[{"id":"name","type":"text","label":"Name"},{"id":"phone","type":"tel","label":"Phone"}],"onSubmit":{"type":"submit_form"}}`,
+		`{"title":"Call me back","fields":[{"id":"name","type":"text","label":"Name"},{"id":"phone","type":"tel",` +
+			`"label":"Phone"}],"onSubmit":{"type":"submit_form"}}`,
 	},
 	uiengine.TypeInput: {
 		"One field for the user to fill in.",

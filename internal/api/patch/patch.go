@@ -27,6 +27,7 @@ func AppendFields(dst, previous, next []byte) []byte {
 	for head > 0 && head < len(next) && !utf8.RuneStart(next[head]) {
 		head--
 	}
+
 	tail := 0
 	for tail < shared-head && previous[len(previous)-1-tail] == next[len(next)-1-tail] {
 		tail++
@@ -34,7 +35,11 @@ func AppendFields(dst, previous, next []byte) []byte {
 	for tail > 0 && !utf8.RuneStart(next[len(next)-tail]) {
 		tail--
 	}
-	dst = strconv.AppendInt(append(dst, `"head":`...), int64(head), 10)
-	dst = strconv.AppendInt(append(dst, `,"tail":`...), int64(tail), 10)
-	return jsonx.AppendString(append(dst, `,"insert":`...), next[head:len(next)-tail])
+
+	dst = append(dst, `"head":`...)
+	dst = strconv.AppendInt(dst, int64(head), 10)
+	dst = append(dst, `,"tail":`...)
+	dst = strconv.AppendInt(dst, int64(tail), 10)
+	dst = append(dst, `,"insert":`...)
+	return jsonx.AppendString(dst, next[head:len(next)-tail])
 }

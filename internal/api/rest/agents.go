@@ -35,8 +35,14 @@ func viewAgent(caller *access.Caller, a *agent.Agent) agentView {
 		view.Agent = a.Redacted()
 	} else {
 		view.Agent = &agent.Agent{
-			ID: a.ID, Name: a.Name, Account: a.Account, Owner: a.Owner, Public: a.Public,
-			Greeting: a.Greeting, UIEngine: a.UIEngine, Channel: a.Channel,
+			ID:       a.ID,
+			Name:     a.Name,
+			Account:  a.Account,
+			Owner:    a.Owner,
+			Public:   a.Public,
+			Greeting: a.Greeting,
+			UIEngine: a.UIEngine,
+			Channel:  a.Channel,
 		}
 	}
 	return view
@@ -53,7 +59,9 @@ func (a *API) listAgents(w http.ResponseWriter, r *http.Request, caller *access.
 		return err
 	}
 	all = slices.DeleteFunc(all, func(one *agent.Agent) bool { return caller.RoleIn(one) == access.None })
-	return replyPage(w, r, all, func(one *agent.Agent) string { return one.ID }, func(one *agent.Agent) agentView { return viewAgent(caller, one) })
+	cursor := func(one *agent.Agent) string { return one.ID }
+	view := func(one *agent.Agent) agentView { return viewAgent(caller, one) }
+	return replyPage(w, r, all, cursor, view)
 }
 
 func (a *API) createAgent(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {
@@ -82,12 +90,15 @@ func (a *API) updateAgent(w http.ResponseWriter, r *http.Request, caller *access
 	if err != nil {
 		return err
 	}
+
 	patch, err := readJSON(r, a.RequestBytes)
 	if err != nil {
 		return err
 	}
+
 	updated, dropped, err := a.Agents.Update(r.Context(), found.ID, patch, func(before, after *agent.Agent) error {
-		if key := agent.OwnerOnlyChange(before, after); key != "" && caller.RoleIn(before) == access.Editor {
+		key := agent.OwnerOnlyChange(before, after)
+		if key != "" && caller.RoleIn(before) == access.Editor {
 			return fault.New(fault.Forbidden, "only the agent's owner can change %s", key).With("path", key)
 		}
 		return caller.Require(before, access.Editor) // it may have been withdrawn since
@@ -110,8 +121,10 @@ func (a *API) deleteAgent(w http.ResponseWriter, r *http.Request, caller *access
 	if err := found.CheckWritable(); err != nil {
 		return err
 	}
+
 	ctx := context.WithoutCancel(r.Context())
-	for _, step := range []func(context.Context, *agent.Agent) error{a.eraseAgentData, a.Agents.Delete, a.eraseAgentData} {
+	steps := []func(context.Context, *agent.Agent) error{a.eraseAgentData, a.Agents.Delete, a.eraseAgentData}
+	for _, step := range steps {
 		if err := step(ctx, found); err != nil {
 			return err
 		}

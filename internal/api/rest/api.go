@@ -43,10 +43,10 @@ type API struct {
 	// before and after the agent is removed, so it must be safe to repeat.
 	OnAgentDeleted func(context.Context, *agent.Agent) error
 
-	// families holds one mux for each first segment of a path, and under
+	// muxes holds one mux for each first segment of a path, and under
 	// anyAgent the one for paths that start with an agent's id. One mux cannot
 	// hold both /agents/{agentRid} and /{agentRid}/sessions.
-	families map[string]*http.ServeMux
+	muxes    map[string]*http.ServeMux
 	patterns []string
 }
 
@@ -57,7 +57,7 @@ type handler func(w http.ResponseWriter, r *http.Request, caller *access.Caller)
 
 // Handler serves every path under Prefix.
 func (a *API) Handler() http.Handler {
-	a.families = map[string]*http.ServeMux{anyAgent: http.NewServeMux()}
+	a.muxes = map[string]*http.ServeMux{anyAgent: http.NewServeMux()}
 	a.agentRoutes()
 	a.keyRoutes()
 	a.connectorRoutes()
@@ -77,11 +77,12 @@ func Routes() []string {
 func (a *API) route(pattern string, serve handler) {
 	a.patterns = append(a.patterns, pattern)
 	method, path, _ := strings.Cut(pattern, " ")
-	family := firstSegment(path)
-	if a.families[family] == nil {
-		a.families[family] = http.NewServeMux()
+	segment := firstSegment(path)
+	if a.muxes[segment] == nil {
+		a.muxes[segment] = http.NewServeMux()
 	}
-	a.families[family].HandleFunc(method+" "+Prefix+path, func(w http.ResponseWriter, r *http.Request) {
+
+	a.muxes[segment].HandleFunc(method+" "+Prefix+path, func(w http.ResponseWriter, r *http.Request) {
 		caller, err := a.authenticate(r)
 		if err == nil {
 			err = serve(w, r, caller)
@@ -101,28 +102,42 @@ func (a *API) authenticate(r *http.Request) (*access.Caller, error) {
 }
 
 func (a *API) dispatch(w http.ResponseWriter, r *http.Request) {
-	mux := a.families[firstSegment(strings.TrimPrefix(r.URL.Path, Prefix))]
+	mux := a.muxes[firstSegment(strings.TrimPrefix(r.URL.Path, Prefix))]
 	if mux == nil {
-		mux = a.families[anyAgent]
+		mux = a.muxes[anyAgent]
 	}
-	if _, pattern := mux.Handler(r); pattern != "" {
+	if hasRoute(mux, r) {
 		mux.ServeHTTP(w, r)
 		return
 	}
-	var allowed []string
-	probe := r.WithContext(r.Context())
-	for _, probe.Method = range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		if _, pattern := mux.Handler(probe); pattern != "" {
-			allowed = append(allowed, probe.Method)
-		}
-	}
-	if allowed == nil {
+
+	allowed := allowedMethods(mux, r)
+	if allowed == "" {
 		a.fail(w, r, fault.New(fault.NotFound, "there is no route %.200q", r.URL.Path))
 		return
 	}
-	methods := strings.Join(allowed, ", ")
-	w.Header().Set("Allow", methods)
-	_ = reply(w, http.StatusMethodNotAllowed, json.RawMessage(fault.New(fault.InvalidRequest, "this route takes %s, not %.20s", methods, r.Method).Body()))
+	w.Header().Set("Allow", allowed)
+	refusal := fault.New(fault.InvalidRequest, "this route takes %s, not %.20s", allowed, r.Method)
+	_ = reply(w, http.StatusMethodNotAllowed, json.RawMessage(refusal.Body()))
+}
+
+func hasRoute(mux *http.ServeMux, r *http.Request) bool {
+	_, pattern := mux.Handler(r)
+	return pattern != ""
+}
+
+// allowedMethods lists the methods that the request's path takes, as an Allow header does.
+func allowedMethods(mux *http.ServeMux, r *http.Request) string {
+	methods := []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+	probe := r.WithContext(r.Context()) // a copy
+	var allowed []string
+	for _, method := range methods {
+		probe.Method = method
+		if hasRoute(mux, probe) {
+			allowed = append(allowed, method)
+		}
+	}
+	return strings.Join(allowed, ", ")
 }
 
 func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {

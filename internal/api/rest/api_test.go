@@ -39,7 +39,10 @@ func newSite(t *testing.T) *site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	users := []keys.Configured{{User: "ana"}, {User: "ed"}, {User: "vi"}, {User: "stan"}, {User: "root", Admin: true}, {User: "olga", Account: "other", Admin: true}}
+	users := []keys.Configured{
+		{User: "ana"}, {User: "ed"}, {User: "vi"}, {User: "stan"},
+		{User: "root", Admin: true}, {User: "olga", Account: "other", Admin: true},
+	}
 	for i := range users {
 		users[i].Key = secretOf(users[i].User)
 	}

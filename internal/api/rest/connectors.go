@@ -31,7 +31,8 @@ func (a *API) connectorOf(r *http.Request, caller *access.Caller) (agentID strin
 			return found.ID, def, nil
 		}
 	}
-	return "", connector, fault.New(fault.NotFound, "agent %s has no tool %.80q of type %s", found.ID, name, tools.TypeConnectors)
+	return "", connector, fault.New(fault.NotFound,
+		"agent %s has no tool %.80q of type %s", found.ID, name, tools.TypeConnectors)
 }
 
 func (a *API) getCredential(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {

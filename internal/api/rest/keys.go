@@ -36,7 +36,15 @@ func (a *API) me(w http.ResponseWriter, _ *http.Request, caller *access.Caller) 
 		Scopes   []string `json:"scopes"`
 		Markings []string `json:"markings"`
 		Models   []string `json:"models"`
-	}{key.ID, key.User, key.Account, key.Admin, key.Scopes, key.Markings, a.Agents.Roles()})
+	}{
+		KeyID:    key.ID,
+		User:     key.User,
+		Account:  key.Account,
+		Admin:    key.Admin,
+		Scopes:   key.Scopes,
+		Markings: key.Markings,
+		Models:   a.Agents.Roles(),
+	})
 }
 
 func (a *API) listKeys(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {
@@ -44,8 +52,10 @@ func (a *API) listKeys(w http.ResponseWriter, r *http.Request, caller *access.Ca
 	if err != nil {
 		return err
 	}
-	oldestFirst := func(key *keys.Key) string { return fmt.Sprintf("%015d %s", max(0, key.CreatedAt.UnixMilli()), key.ID) }
-	return replyPage(w, r, all, oldestFirst, asItIs)
+	oldestFirst := func(key *keys.Key) string {
+		return fmt.Sprintf("%015d %s", max(0, key.CreatedAt.UnixMilli()), key.ID)
+	}
+	return replyPage(w, r, all, oldestFirst, identity)
 }
 
 func (a *API) createKey(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {
@@ -53,18 +63,22 @@ func (a *API) createKey(w http.ResponseWriter, r *http.Request, caller *access.C
 	if err := a.decode(r, &grant); err != nil {
 		return err
 	}
+
 	grant.Account = cmp.Or(grant.Account, caller.Account)
 	if grant.Account != caller.Account {
-		return fault.New(fault.Forbidden, "an admin makes keys for their own account only; `turnway keys create --account` makes one for another")
+		return fault.New(fault.Forbidden,
+			"an admin makes keys for their own account only; `turnway keys create --account` makes one for another")
 	}
+
 	key, secret, err := a.Keys.Create(r.Context(), grant)
 	if err != nil {
 		return err
 	}
+
 	return reply(w, http.StatusCreated, struct {
 		*keys.Key
 		Secret string `json:"key"`
-	}{key, secret})
+	}{Key: key, Secret: secret})
 }
 
 func (a *API) revokeKey(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {

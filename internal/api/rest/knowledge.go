@@ -32,7 +32,7 @@ func (a *API) listDocuments(w http.ResponseWriter, r *http.Request, caller *acce
 	if err != nil {
 		return err
 	}
-	return replyPage(w, r, all, func(d knowledge.Document) string { return d.Name + "\x00" + d.ID }, asItIs)
+	return replyPage(w, r, all, func(d knowledge.Document) string { return d.Name + "\x00" + d.ID }, identity)
 }
 
 func (a *API) uploadDocument(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {
@@ -70,16 +70,21 @@ type upload struct {
 
 func readUpload(r *http.Request) (upload, error) {
 	limitBody(r, MaxUploadBytes)
-	if form, err := r.MultipartReader(); err == nil {
+	form, err := r.MultipartReader()
+	if err == nil {
 		return readForm(form)
 	}
+
 	var file upload
 	data, err := readJSON(r, 0)
 	if err != nil {
 		return file, err
 	}
-	if err = strictjson.Decode(data, &file); err != nil && strictjson.Path(err) == "" {
-		err = fault.New(fault.InvalidRequest, "%v; send {name, library, content}, or a multipart form with the fields file and library", err)
+
+	err = strictjson.Decode(data, &file)
+	if err != nil && strictjson.Path(err) == "" {
+		err = fault.New(fault.InvalidRequest,
+			"%v; send {name, library, content}, or a multipart form with the fields file and library", err)
 	}
 	return file, err
 }
@@ -109,9 +114,11 @@ func readForm(form *multipart.Reader) (upload, error) {
 			fileName = part.FileName()
 		case "name", "library":
 		default:
-			return upload{}, fault.New(fault.InvalidRequest, "the form has a field %.80q; its fields are file, library and name", field)
+			return upload{}, fault.New(fault.InvalidRequest,
+				"the form has a field %.80q; its fields are file, library and name", field)
 		}
 	}
+
 	if _, ok := fields["file"]; !ok {
 		return upload{}, fault.At("file", "is required")
 	}

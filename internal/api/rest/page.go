@@ -25,13 +25,15 @@ type page struct {
 func pageOf(r *http.Request) (page, error) {
 	query := r.URL.Query()
 	p := page{size: defaultPageSize}
-	if text := query.Get("pageSize"); text != "" {
+	text := query.Get("pageSize")
+	if text != "" {
 		size, err := strconv.Atoi(text)
 		if err != nil || size < 1 {
 			return p, fault.At("pageSize", "must be a whole number, 1 or more")
 		}
 		p.size = min(size, maxPageSize)
 	}
+
 	after, err := base64.RawURLEncoding.DecodeString(query.Get("pageToken"))
 	if err != nil || len(after) > 0 && after[0] != cursorMark {
 		return p, errPageToken()
@@ -71,12 +73,15 @@ func replyPage[T, V any](w http.ResponseWriter, r *http.Request, all []T, cursor
 	if err != nil {
 		return err
 	}
+
 	all = slices.DeleteFunc(all, func(item T) bool { return cursor(item) <= p.after })
 	slices.SortFunc(all, func(a, b T) int { return cmp.Compare(cursor(a), cursor(b)) })
 	next := ""
 	if len(all) > p.size {
-		all, next = all[:p.size], cursor(all[p.size-1])
+		all = all[:p.size]
+		next = cursor(all[p.size-1])
 	}
+
 	views := make([]V, len(all))
 	for i, item := range all {
 		views[i] = view(item)
@@ -84,4 +89,4 @@ func replyPage[T, V any](w http.ResponseWriter, r *http.Request, all []T, cursor
 	return replyList(w, views, next)
 }
 
-func asItIs[T any](item T) T { return item }
+func identity[T any](item T) T { return item }

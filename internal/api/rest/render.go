@@ -16,22 +16,27 @@ func (a *API) renderTurn(w http.ResponseWriter, r *http.Request, caller *access.
 	if err != nil {
 		return err
 	}
+
 	data, err := readJSON(r, a.RequestBytes)
 	if err != nil {
 		return err
 	}
+
 	var body struct {
 		Channel string              `json:"channel"`
 		Turn    *uiengine.TurnProps `json:"turn"`
 	}
-	switch err := strictjson.DecodeKnown(data, &body); { // a person's turn has more members
-	case err != nil:
+	if err := strictjson.DecodeKnown(data, &body); err != nil { // a person's turn has more members
 		return err
+	}
+
+	switch {
 	case !render.Known(body.Channel):
 		return fault.At("channel", "must be whatsapp or sms")
 	case body.Turn == nil:
 		return fault.At("turn", "is required: give the turn of an agent_message, or a turn's last snapshot")
 	}
+
 	target := render.Target{Channel: body.Channel}
 	for _, c := range a.Channels {
 		if c.Agent == agent.ID && c.Target().Channel == body.Channel {

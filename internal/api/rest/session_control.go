@@ -18,7 +18,7 @@ func replySummary(w http.ResponseWriter, s *session.Session, err error) error {
 	return reply(w, http.StatusOK, s.Summary())
 }
 
-func (a *API) cancel(w http.ResponseWriter, r *http.Request, s *seen) error {
+func (a *API) cancel(w http.ResponseWriter, r *http.Request, s *visibleSession) error {
 	var body reasonBody
 	if err := a.decode(r, &body); err != nil {
 		return err
@@ -27,19 +27,24 @@ func (a *API) cancel(w http.ResponseWriter, r *http.Request, s *seen) error {
 	return replySummary(w, receipt.Session, err)
 }
 
-func (a *API) decider(decision string) sessionHandler {
-	return func(w http.ResponseWriter, r *http.Request, s *seen) error {
+func (a *API) decideReview(decision string) sessionHandler {
+	return func(w http.ResponseWriter, r *http.Request, s *visibleSession) error {
 		var body reasonBody
 		if err := a.decode(r, &body); err != nil {
 			return err
 		}
-		d := session.ReviewDecision{CallID: r.PathValue("callId"), Decision: decision, By: s.caller.User, Reason: body.Reason}
+		d := session.ReviewDecision{
+			CallID:   r.PathValue("callId"),
+			Decision: decision,
+			By:       s.caller.User,
+			Reason:   body.Reason,
+		}
 		receipt, err := a.Engine.Decide(r.Context(), s.Session, d, s.MayDecide)
 		return replySummary(w, receipt.Session, err)
 	}
 }
 
-func (a *API) takeover(w http.ResponseWriter, r *http.Request, s *seen) error {
+func (a *API) takeover(w http.ResponseWriter, r *http.Request, s *visibleSession) error {
 	if err := s.MayEdit(); err != nil {
 		return err
 	}
@@ -47,7 +52,7 @@ func (a *API) takeover(w http.ResponseWriter, r *http.Request, s *seen) error {
 	return replySummary(w, changed, err)
 }
 
-func (a *API) handback(w http.ResponseWriter, r *http.Request, s *seen) error {
+func (a *API) handback(w http.ResponseWriter, r *http.Request, s *visibleSession) error {
 	if err := s.MayEdit(); err != nil {
 		return err
 	}
@@ -55,7 +60,7 @@ func (a *API) handback(w http.ResponseWriter, r *http.Request, s *seen) error {
 	return replySummary(w, changed, err)
 }
 
-func (a *API) replyAsPerson(w http.ResponseWriter, r *http.Request, s *seen) error {
+func (a *API) replyAsPerson(w http.ResponseWriter, r *http.Request, s *visibleSession) error {
 	var body struct {
 		Text string `json:"text"`
 		MID  string `json:"mid"`

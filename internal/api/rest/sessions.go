@@ -3,69 +3,48 @@ package rest
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn"
-	"github.com/turnway/turnway/stream"
 )
-
-// maxScanned bounds the sessions that one page of a list looks at. Past it, a
-// page may be short or empty and still have a next.
-const maxScanned = 20_000
 
 func (a *API) sessionRoutes() {
 	a.route("GET /{agentRid}/sessions", a.listSessions)
 	a.route("POST /{agentRid}/sessions", a.createSession)
-	a.sessionRoute("GET", "", func(w http.ResponseWriter, r *http.Request, s *seen) error { return s.describe(w, r, http.StatusOK) })
+	a.sessionRoute("GET", "", getSession)
 	a.sessionRoute("DELETE", "", a.eraseSession)
 	a.sessionRoute("GET", "/events", a.listEvents)
 	a.sessionRoute("POST", "/events", a.postEvent)
 	a.sessionRoute("POST", "/cancel", a.cancel)
-	a.sessionRoute("POST", "/toolCalls/{callId}/confirm", a.decider(session.Confirm))
-	a.sessionRoute("POST", "/toolCalls/{callId}/reject", a.decider(session.Reject))
+	a.sessionRoute("POST", "/toolCalls/{callId}/confirm", a.decideReview(session.Confirm))
+	a.sessionRoute("POST", "/toolCalls/{callId}/reject", a.decideReview(session.Reject))
 	a.sessionRoute("POST", "/takeover", a.takeover)
 	a.sessionRoute("POST", "/handback", a.handback)
 	a.sessionRoute("POST", "/reply", a.replyAsPerson)
 }
 
-// seen is a session that the caller sees.
-type seen struct {
+// A visibleSession is a session that the caller sees, with their rights in it.
+type visibleSession struct {
 	*session.Session
 	access.Rights
 	caller *access.Caller
 	agent  *agent.Agent
 }
 
-type sessionHandler func(http.ResponseWriter, *http.Request, *seen) error
+type sessionHandler func(http.ResponseWriter, *http.Request, *visibleSession) error
 
+// sessionRoute serves a path below one session, to callers who see that session.
 func (a *API) sessionRoute(method, path string, serve sessionHandler) {
-	a.route(method+" /{agentRid}/sessions/{sessionId}"+path, func(w http.ResponseWriter, r *http.Request, caller *access.Caller) (err error) {
-		s := &seen{caller: caller}
-		s.agent, err = a.Guard.Agent(r.Context(), caller, r.PathValue("agentRid"), access.Viewer)
-		if err != nil {
-			return err
-		}
-		key, err := caller.SessionKey(s.agent, r.PathValue("sessionId"))
-		if err != nil {
-			return session.ErrNotFound()
-		}
-		s.Session, err = a.Sessions.Load(r.Context(), key)
-		if err != nil {
-			return err
-		}
-		s.Rights, err = caller.RightsIn(s.agent, s.Session)
+	pattern := method + " /{agentRid}/sessions/{sessionId}" + path
+	a.route(pattern, func(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {
+		s, err := a.sessionOf(r, caller)
 		if err != nil {
 			return err
 		}
@@ -73,19 +52,56 @@ func (a *API) sessionRoute(method, path string, serve sessionHandler) {
 	})
 }
 
-func (s *seen) describe(w http.ResponseWriter, r *http.Request, status int) (err error) {
-	body := struct {
-		session.Summary
-		Items          []json.RawMessage        `json:"items"`
-		ItemsAfter     int64                    `json:"itemsAfter,omitempty"`
-		PendingReviews []*session.ReviewRequest `json:"pendingReviews"`
-		Inputs         map[string]any           `json:"inputs"`
-		Variables      map[string]any           `json:"variables"`
-		Retrieval      session.Retrieval        `json:"retrievalContext,omitzero"`
-		CanEdit        bool                     `json:"canEdit"`
-	}{Summary: s.Summary(), Inputs: map[string]any{}, Variables: map[string]any{}, Retrieval: s.Retrieval, CanEdit: s.Edits}
+func (a *API) sessionOf(r *http.Request, caller *access.Caller) (*visibleSession, error) {
+	found, err := a.agentOf(r, caller, access.Viewer)
+	if err != nil {
+		return nil, err
+	}
+
+	key, err := caller.SessionKey(found, r.PathValue("sessionId"))
+	if err != nil {
+		return nil, session.ErrNotFound()
+	}
+
+	loaded, err := a.Sessions.Load(r.Context(), key)
+	if err != nil {
+		return nil, err
+	}
+
+	rights, err := caller.RightsIn(found, loaded)
+	if err != nil {
+		return nil, err
+	}
+	return &visibleSession{Session: loaded, Rights: rights, caller: caller, agent: found}, nil
+}
+
+func getSession(w http.ResponseWriter, r *http.Request, s *visibleSession) error {
+	return s.describe(w, r, http.StatusOK)
+}
+
+// A sessionDetail is a session with its content.
+type sessionDetail struct {
+	session.Summary
+	Items          []json.RawMessage        `json:"items"`
+	ItemsAfter     int64                    `json:"itemsAfter,omitempty"`
+	PendingReviews []*session.ReviewRequest `json:"pendingReviews"`
+	Inputs         map[string]any           `json:"inputs"`
+	Variables      map[string]any           `json:"variables"`
+	Retrieval      session.Retrieval        `json:"retrievalContext,omitzero"`
+	CanEdit        bool                     `json:"canEdit"`
+}
+
+func (s *visibleSession) describe(w http.ResponseWriter, r *http.Request, status int) (err error) {
+	body := sessionDetail{
+		Summary:   s.Summary(),
+		Inputs:    map[string]any{},
+		Variables: map[string]any{},
+		Retrieval: s.Retrieval,
+		CanEdit:   s.Edits,
+	}
 	maps.Copy(body.Inputs, s.Inputs)
 	maps.Copy(body.Variables, s.Flow.Variables)
+
 	body.Items, body.ItemsAfter, err = s.Items(r.Context(), s.View)
 	if err != nil {
 		return err
@@ -98,10 +114,11 @@ func (s *seen) describe(w http.ResponseWriter, r *http.Request, status int) (err
 }
 
 func (a *API) createSession(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {
-	ag, err := a.Guard.Agent(r.Context(), caller, r.PathValue("agentRid"), access.Viewer)
+	found, err := a.agentOf(r, caller, access.Viewer)
 	if err != nil {
 		return err
 	}
+
 	var body struct {
 		SessionID string            `json:"sessionId"`
 		Inputs    map[string]any    `json:"inputs"`
@@ -112,109 +129,38 @@ func (a *API) createSession(w http.ResponseWriter, r *http.Request, caller *acce
 	if err := cmp.Or(a.decode(r, &body), keys.CheckMarkings("markings", body.Markings)); err != nil {
 		return err
 	}
-	key, err := caller.SessionKey(ag, cmp.Or(body.SessionID, session.NewID("s")))
+
+	key, err := caller.SessionKey(found, cmp.Or(body.SessionID, session.NewID("s")))
 	if err != nil {
 		return err
 	}
-	created, err := caller.Start(ag, key, body.Preview)
+
+	created, err := caller.Start(found, key, body.Preview)
 	if err != nil {
 		return err
 	}
+
 	created.Inputs = body.Inputs
 	created.Retrieval = body.Retrieval
-	created.Markings = slices.Compact(slices.Sorted(slices.Values(slices.Concat(created.Markings, body.Markings))))
-	s := &seen{Rights: caller.RightsInNew(ag)}
+	markings := slices.Values(slices.Concat(created.Markings, body.Markings))
+	created.Markings = slices.Compact(slices.Sorted(markings))
+	s := &visibleSession{Rights: caller.RightsInNew(found)}
 	s.Session, err = a.Sessions.Load(r.Context(), key)
 	if err != nil {
 		return err
 	}
+
 	s.Session, err = a.Engine.Create(r.Context(), s.Session, turn.Start{Created: created})
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Location", Prefix+"/"+ag.ID+"/sessions/"+url.PathEscape(key.Session))
+	w.Header().Set("Location", Prefix+"/"+found.ID+"/sessions/"+url.PathEscape(key.Session))
 	return s.describe(w, r, http.StatusCreated)
 }
 
-func (a *API) eraseSession(w http.ResponseWriter, r *http.Request, s *seen) error {
+func (a *API) eraseSession(w http.ResponseWriter, r *http.Request, s *visibleSession) error {
 	if err := a.Engine.Erase(r.Context(), s.Head); err != nil {
 		return err
 	}
 	return noContent(w)
-}
-
-func (a *API) listSessions(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {
-	ag, err := a.Guard.Agent(r.Context(), caller, r.PathValue("agentRid"), access.Viewer)
-	if err != nil {
-		return err
-	}
-	p, query, err := sessionQuery(r)
-	if err != nil {
-		return err
-	}
-	query.Account = ag.Account
-	query.Agent = ag.ID
-	if caller.RoleIn(ag) < access.Editor {
-		query.Owner = caller.User
-	}
-	filters := r.URL.Query()
-	var summaries []session.Summary
-	for scanned := 0; scanned < maxScanned; scanned += query.Limit {
-		heads, err := a.Sessions.Log.List(r.Context(), query)
-		if err != nil {
-			return err
-		}
-		for _, head := range heads {
-			s, err := a.Sessions.At(r.Context(), head)
-			if err != nil {
-				return err
-			}
-			summary := s.Summary()
-			_, hidden := caller.RightsIn(ag, s)
-			if hidden == nil && matches(filters.Get("channel"), summary.Channel) && matches(filters.Get("handledBy"), summary.HandledBy) &&
-				matches(filters.Get("needsPerson"), strconv.FormatBool(summary.NeedsPerson)) {
-				if len(summaries) == p.size {
-					return replyList(w, summaries, sessionCursor(query.After))
-				}
-				summaries = append(summaries, summary)
-			}
-			query.After = head
-		}
-		if len(heads) < query.Limit {
-			return replyList(w, summaries, "")
-		}
-	}
-	return replyList(w, summaries, sessionCursor(query.After))
-}
-
-func matches(filter, value string) bool { return filter == "" || strings.EqualFold(filter, value) }
-
-func checkFilter(r *http.Request, name string, values ...string) error {
-	if given := r.URL.Query().Get(name); given != "" && !slices.Contains(values, given) {
-		return fault.At(name, "must be one of %s", strings.Join(values, ", "))
-	}
-	return nil
-}
-
-func sessionCursor(h stream.Head) string { return fmt.Sprintf("%d %d", h.UpdatedAt.UnixMilli(), h.ID) }
-
-func sessionQuery(r *http.Request) (p page, q stream.Query, err error) {
-	p, err = pageOf(r)
-	if err != nil {
-		return p, q, err
-	}
-	q.Status = r.URL.Query().Get("state")
-	q.Limit = max(p.size+1, defaultPageSize)
-	err = cmp.Or(checkFilter(r, "state", session.States...), checkFilter(r, "handledBy", "bot", "human"), checkFilter(r, "needsPerson", "true", "false"))
-	if err != nil {
-		return p, q, err
-	}
-	if p.after != "" {
-		var millis int64
-		if _, err := fmt.Sscanf(p.after, "%d %d", &millis, &q.After.ID); err != nil {
-			return p, q, errPageToken()
-		}
-		q.After.UpdatedAt = time.UnixMilli(millis)
-	}
-	return p, q, nil
 }

@@ -54,17 +54,20 @@ func (e Expectation) unmet(r *Report) []string {
 	if e.Status != "" {
 		require(r.Status == e.Status, "the status is %s, not %s", r.explainStatus(), e.Status)
 	} else {
-		require(r.Status != failed && r.Status != blocked && r.Status != running, "the status is %s", r.explainStatus())
+		answered := r.Status != failed && r.Status != blocked && r.Status != running
+		require(answered, "the status is %s", r.explainStatus())
 	}
-	require(e.WaitingFor == "" || r.WaitingFor != nil && *r.WaitingFor == e.WaitingFor, "the chat is not waiting for %s", e.WaitingFor)
+	if e.WaitingFor != "" {
+		require(r.WaitingFor != nil && *r.WaitingFor == e.WaitingFor, "the chat is not waiting for %s", e.WaitingFor)
+	}
 
 	replies := strings.Join(r.Replies, "\n\n")
-	said := loose(replies)
+	said := normalize(replies)
 	for _, text := range e.ReplyContains {
-		require(strings.Contains(said, loose(text)), "the reply lacks %q", text)
+		require(strings.Contains(said, normalize(text)), "the reply lacks %q", text)
 	}
 	for _, text := range e.ReplyExcludes {
-		require(!strings.Contains(said, loose(text)), "the reply holds %q", text)
+		require(!strings.Contains(said, normalize(text)), "the reply holds %q", text)
 	}
 	require(regexp.MustCompile(e.ReplyMatches).MatchString(replies), "the reply does not match %s", e.ReplyMatches)
 
@@ -81,7 +84,8 @@ func (e Expectation) unmet(r *Report) []string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.ToolArgs)) {
 		fits := func(effect SideEffect) bool { return effect.Tool == name && hasArgs(effect.Args, e.ToolArgs[name]) }
-		require(slices.ContainsFunc(r.SideEffects, fits), "no call of %s had the arguments %s", name, jsonx.Must(e.ToolArgs[name]))
+		require(slices.ContainsFunc(r.SideEffects, fits),
+			"no call of %s had the arguments %s", name, jsonx.Must(e.ToolArgs[name]))
 	}
 
 	require(inOrder(e.Nodes, r.ExecutedNodes), "the nodes %v were expected, and %v ran", e.Nodes, r.ExecutedNodes)
@@ -103,9 +107,12 @@ func (r *Report) explainStatus() string {
 
 var plainQuotes = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`)
 
-// loose removes the differences that a reader of a text does not see.
-func loose(text string) string {
-	return strings.Join(strings.Fields(strings.ToLower(plainQuotes.Replace(norm.NFC.String(text)))), " ")
+// normalize removes the differences that a reader of a text does not see.
+func normalize(text string) string {
+	text = norm.NFC.String(text)
+	text = plainQuotes.Replace(text)
+	text = strings.ToLower(text)
+	return strings.Join(strings.Fields(text), " ")
 }
 
 // inOrder reports whether wanted is a subsequence of got.

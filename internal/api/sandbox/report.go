@@ -87,10 +87,19 @@ func newReport(ctx context.Context, c chat, s *session.Session, view session.Vie
 	if !s.Exists() {
 		return nil, session.ErrNotFound()
 	}
-	r := &reporter{view: view, channel: s.Origin, calls: map[string]*session.ToolCall{}, Report: Report{
-		SessionID: c.Session, ExpiresAt: c.expiresAt, Usage: usage{Simulated: true},
-		Replies: []string{}, ExecutedNodes: []string{}, SideEffects: []SideEffect{},
-	}}
+	r := &reporter{
+		view:    view,
+		channel: s.Origin,
+		calls:   map[string]*session.ToolCall{},
+		Report: Report{
+			SessionID:     c.Session,
+			ExpiresAt:     c.expiresAt,
+			Usage:         usage{Simulated: true},
+			Replies:       []string{},
+			ExecutedNodes: []string{},
+			SideEffects:   []SideEffect{},
+		},
+	}
 	for seq := int64(0); seq < s.Seq; {
 		entries, err := s.Read(ctx, seq, int(min(s.Seq-seq, 1000)))
 		if err != nil {
@@ -101,6 +110,7 @@ func newReport(ctx context.Context, c chat, s *session.Session, view session.Vie
 			seq = e.Seq
 		}
 	}
+
 	if refusal != nil {
 		r.BlockedReason = &refusal.Message
 		r.Error = nil
@@ -120,6 +130,7 @@ func (r *reporter) take(e session.Entry, isNew bool) {
 			r.Turn++
 		}
 	}
+
 	if !isNew {
 		return
 	}
@@ -161,14 +172,28 @@ func (r *reporter) addCall(call *session.ToolCall, result *session.ToolResult) {
 	if result.Simulated || call.Write || call.Tool == tools.RequestHandoff {
 		scope = scopeSandbox
 	}
-	r.SideEffects = append(r.SideEffects, SideEffect{call.Tool, call.Args, result.Output, result.Status, result.Simulated, scope})
+	r.SideEffects = append(r.SideEffects, SideEffect{
+		Tool:      call.Tool,
+		Args:      call.Args,
+		Result:    result.Output,
+		Status:    result.Status,
+		Simulated: result.Simulated,
+		Scope:     scope,
+	})
 }
 
 func (r *reporter) addReply(text string) {
 	r.Replies = append(r.Replies, text)
 	if r.channel != "" {
 		args := jsonx.Must(map[string]string{"channel": r.channel, "text": text})
-		r.SideEffects = append(r.SideEffects, SideEffect{"channel_send", args, []byte(`{"simulated":true}`), tools.StatusOK, true, scopeSandbox})
+		r.SideEffects = append(r.SideEffects, SideEffect{
+			Tool:      "channel_send",
+			Args:      args,
+			Result:    []byte(`{"simulated":true}`),
+			Status:    tools.StatusOK,
+			Simulated: true,
+			Scope:     scopeSandbox,
+		})
 	}
 }
 

@@ -80,20 +80,29 @@ func (s *Service) Start(ctx context.Context, caller *access.Caller, r StartReque
 	if err != nil {
 		return nil, err
 	}
+
 	channel := cmp.Or(a.Channel, webChannel)
 	if err := s.checkChannel(ctx, a.Account, channel); err != nil {
 		return nil, err
 	}
-	c, err := s.takeSeat(ctx, caller, a.ID)
+
+	c, err := s.insertChat(ctx, caller, a.ID)
 	if err != nil {
 		return nil, err
 	}
-	contactID, err := s.furnish(ctx, caller, a, c, r.Lead)
+
+	contactID, err := s.createSession(ctx, caller, a, c, r.Lead)
 	if err != nil {
-		_, _ = s.End(context.WithoutCancel(ctx), caller, EndRequest{c.Session}) // else it expires
+		_, _ = s.End(context.WithoutCancel(ctx), caller, EndRequest{SessionID: c.Session}) // else it expires
 		return nil, err
 	}
-	return &Started{c.Session, contactID, agentSummary{a.ID, cmp.Or(a.Name, a.ID), channel}, stateActive, c.expiresAt}, nil
+	return &Started{
+		SessionID: c.Session,
+		ContactID: contactID,
+		Agent:     agentSummary{ID: a.ID, Name: cmp.Or(a.Name, a.ID), Channel: channel},
+		Status:    stateActive,
+		ExpiresAt: c.expiresAt,
+	}, nil
 }
 
 // checkChannel fails unless the account has a channel of this type.
@@ -103,30 +112,51 @@ func (s *Service) checkChannel(ctx context.Context, account, channel string) err
 	}
 	for _, id := range s.Channels[channel] {
 		a, err := s.Guard.Agents.Get(ctx, id)
-		if !fault.Is(err, fault.NotFound) && (err != nil || a.Account == account) {
+		switch {
+		case fault.Is(err, fault.NotFound):
+		case err != nil:
 			return err
+		case a.Account == account:
+			return nil
 		}
 	}
-	return fault.New(NoActiveChannel, "the agent is meant for %s, and the account has no such channel; add one under channels, or set the agent's channel to web", channel).
+	return fault.New(NoActiveChannel, "the agent is meant for %s, and the account has no such channel; "+
+		"add one under channels, or set the agent's channel to web", channel).
 		With("channel_type", channel)
 }
 
-// furnish makes a chat's contact and session.
-func (s *Service) furnish(ctx context.Context, caller *access.Caller, a *agent.Agent, c chat, lead Lead) (contactID string, err error) {
-	contact, err := s.CRM.NewSandboxContact(ctx, tools.Scope{Account: c.Account, AgentID: c.Agent, SessionID: c.Session},
+// createSession makes a chat's contact and session.
+func (s *Service) createSession(
+	ctx context.Context, caller *access.Caller, a *agent.Agent, c chat, lead Lead,
+) (contactID string, err error) {
+	contact, err := s.CRM.NewSandboxContact(ctx, tools.Scope{
+		Account:   c.Account,
+		AgentID:   c.Agent,
+		SessionID: c.Session,
+	},
 		crm.Lead{Name: lead.Name, Company: lead.Company, Phone: lead.Phone, Email: lead.Email, Tags: lead.TagIDs})
 	if err != nil {
 		return "", err
 	}
-	created := &session.Created{Owner: caller.User, Kind: session.KindSandbox, Markings: a.Markings, ContactID: contact.ID, Inputs: map[string]any{}}
+
+	created := &session.Created{
+		Owner:     caller.User,
+		Kind:      session.KindSandbox,
+		Markings:  a.Markings,
+		ContactID: contact.ID,
+		Inputs:    map[string]any{},
+	}
 	if a.Channel != webChannel {
 		created.Origin = a.Channel
 	}
-	for name, value := range map[string]string{"userName": contact.Name, "userPhone": contact.Phone, "userEmail": contact.Email} {
+
+	inputs := map[string]string{"userName": contact.Name, "userPhone": contact.Phone, "userEmail": contact.Email}
+	for name, value := range inputs {
 		if value != "" {
 			created.Inputs[name] = value
 		}
 	}
+
 	base, err := s.Sessions.Load(ctx, c.Key)
 	if err == nil {
 		_, err = s.Engine.Create(ctx, base, turn.Start{Created: created})
@@ -152,9 +182,12 @@ func (s *Service) End(ctx context.Context, caller *access.Caller, r EndRequest) 
 	if err != nil {
 		return nil, err
 	}
-	ended, err := s.DB.Exec(ctx, `UPDATE sandboxes SET state = 'ended' WHERE session = $1 AND state = 'active' AND expires_at > `+s.DB.Now(), c.Session)
+	query := `UPDATE sandboxes SET state = 'ended'
+		WHERE session = $1 AND state = 'active' AND expires_at > ` + s.DB.Now()
+	ended, err := s.DB.Exec(ctx, query, c.Session)
 	if err != nil {
 		return nil, err
 	}
-	return &Ended{c.Session, stateEnded, ended == 0}, s.discardClosed(ctx, "session", c.Session)
+	result := &Ended{SessionID: c.Session, Status: stateEnded, AlreadyEnded: ended == 0}
+	return result, s.discardClosed(ctx, "session", c.Session)
 }

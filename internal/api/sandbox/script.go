@@ -13,8 +13,8 @@ import (
 const (
 	maxChats = 100
 	maxSteps = 100
-	// scriptTime bounds a whole script, as its caller cannot be seen to leave.
-	scriptTime = 10 * time.Minute
+	// scriptTimeout bounds a whole script, as its caller cannot be seen to leave.
+	scriptTimeout = 10 * time.Minute
 )
 
 // A Script is chats with an agent, and what is expected of it.
@@ -44,6 +44,7 @@ func (s Script) Check() error {
 	if len(s.Chats) == 0 || len(s.Chats) > maxChats {
 		return fault.At("chats", "give 1 to %d chats", maxChats)
 	}
+
 	for i, chat := range s.Chats {
 		if len(chat.Steps) == 0 || len(chat.Steps) > maxSteps {
 			return fault.At(fmt.Sprintf("chats[%d].steps", i), "give 1 to %d steps", maxSteps)
@@ -89,8 +90,10 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, script Script)
 	if err := script.Check(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, scriptTime, fault.New(fault.Timeout, "the chats ran for more than %v; send fewer at a time", scriptTime))
+	tooLong := fault.New(fault.Timeout, "the chats ran for more than %v; send fewer at a time", scriptTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, scriptTimeout, tooLong)
 	defer cancel()
+
 	verdict := &Verdict{Total: len(script.Chats)}
 	for i, chat := range script.Chats {
 		steps, err := s.play(ctx, caller, script.AgentID, chat)
@@ -98,7 +101,7 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, script Script)
 			return nil, cmp.Or(context.Cause(ctx), err)
 		}
 		passed := len(steps[len(steps)-1].Failures) == 0
-		verdict.Chats = append(verdict.Chats, ChatVerdict{script.Title(i), passed, steps})
+		verdict.Chats = append(verdict.Chats, ChatVerdict{Name: script.Title(i), Passed: passed, Steps: steps})
 		if !passed {
 			verdict.Failed++
 		}
@@ -107,28 +110,33 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, script Script)
 	return verdict, nil
 }
 
-func (s *Service) play(ctx context.Context, caller *access.Caller, agentID string, chat ScriptChat) (steps []StepVerdict, err error) {
+func (s *Service) play(
+	ctx context.Context, caller *access.Caller, agentID string, chat ScriptChat,
+) (steps []StepVerdict, err error) {
 	caller, _, err = s.Guard.Recheck(ctx, caller, agentID)
 	if err != nil {
 		return nil, err
 	}
-	started, err := s.Start(ctx, caller, StartRequest{agentID, chat.Lead})
+
+	started, err := s.Start(ctx, caller, StartRequest{AgentID: agentID, Lead: chat.Lead})
 	if err != nil {
 		return nil, err
 	}
 	defer func() {
-		_, unended := s.End(context.WithoutCancel(ctx), caller, EndRequest{started.SessionID})
-		err = cmp.Or(err, unended)
+		_, endErr := s.End(context.WithoutCancel(ctx), caller, EndRequest{SessionID: started.SessionID})
+		err = cmp.Or(err, endErr)
 	}()
+
 	for _, step := range chat.Steps {
 		report, err := s.Send(ctx, caller, SendRequest{SessionID: started.SessionID, Input: step.Input})
 		if fault.Is(err, fault.Conflict) {
 			return append(steps, StepVerdict{Input: step.Input, Failures: []string{fault.From(err).Message}}), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		failures := step.Expect.unmet(report)
-		steps = append(steps, StepVerdict{step.Input, failures, report})
+		steps = append(steps, StepVerdict{Input: step.Input, Failures: failures, Result: report})
 		if len(failures) > 0 {
 			break
 		}

@@ -95,7 +95,8 @@ func (b *bufferedConn) writeThrough(p []byte) {
 		return
 	}
 	// Moving the deadline costs a timer, so it is moved well ahead and seldom.
-	if now := time.Now(); b.deadline.Sub(now) < writeTimeout {
+	now := time.Now()
+	if b.deadline.Sub(now) < writeTimeout {
 		b.deadline = now.Add(writeTimeout * 3 / 2)
 		_ = b.SetWriteDeadline(b.deadline) // fails only if the write will
 	}

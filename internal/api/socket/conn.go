@@ -102,7 +102,8 @@ func (c *conn) tryWrite() bool {
 	if !c.mu.TryLock() {
 		return false
 	}
-	if disconnect := c.processAndUnlock(nil); disconnect != nil {
+	disconnect := c.processAndUnlock(nil)
+	if disconnect != nil {
 		go disconnect()
 	}
 	if c.writeState.Add(-1) != idle {
@@ -114,7 +115,8 @@ func (c *conn) tryWrite() bool {
 // process gives the handler a message, if there is one, and writes all that is due.
 func (c *conn) process(message []byte) {
 	c.mu.Lock()
-	if disconnect := c.processAndUnlock(message); disconnect != nil {
+	disconnect := c.processAndUnlock(message)
+	if disconnect != nil {
 		disconnect()
 	}
 }
@@ -145,7 +147,8 @@ func (c *conn) processAndUnlock(message []byte) (disconnect func()) {
 // runHandler calls the handler. A panic there closes only this connection.
 func (c *conn) runHandler(message []byte) {
 	defer func() {
-		if p := recover(); p != nil {
+		p := recover()
+		if p != nil {
 			c.Finish(fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
 		}
 	}()

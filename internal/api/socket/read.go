@@ -51,7 +51,8 @@ func (s *Server) maxMessageBytes() int64 {
 }
 
 func (s *Server) checkMessage(kind websocket.MessageType, message []byte) error {
-	switch limit := s.maxMessageBytes(); {
+	limit := s.maxMessageBytes()
+	switch {
 	case int64(len(message)) > limit:
 		return fault.New(fault.TooLarge, "the request is over the limit of %d bytes (limits.requestBytes)", limit)
 	case kind != websocket.MessageText:

@@ -31,7 +31,8 @@ func (s *Server) serve(c *conn, open func(Peer) Handler, read func()) {
 func (s *Server) admit(c *conn, open func(Peer) Handler) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if refusal := s.options.Limiter.Acquire(); refusal != nil {
+	refusal := s.options.Limiter.Acquire()
+	if refusal != nil {
 		c.handler = nopHandler{}
 		c.stop(refusal)
 		return
@@ -65,7 +66,8 @@ func (p *pinger) ping(c *conn) {
 		_ = c.wire.Close()
 		return
 	}
-	if timer := p.timer.Load(); timer != nil {
+	timer := p.timer.Load()
+	if timer != nil {
 		timer.Reset(pingInterval)
 	}
 }

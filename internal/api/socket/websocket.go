@@ -33,7 +33,8 @@ type webSocket struct {
 // and the library's three locks for each frame would be most of a burst's cost.
 func (w webSocket) send(text []byte) {
 	header := make([]byte, 0, maxHeaderBytes)
-	switch size := len(text); {
+	size := len(text)
+	switch {
 	case size < length16:
 		header = append(header, textFrame, byte(size))
 	case size <= math.MaxUint16:

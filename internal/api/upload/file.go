@@ -13,8 +13,8 @@ import (
 
 const maxNameRunes = 100
 
-// signedTypes are known by their first bytes. Each has its extensions, the usual one first.
-var signedTypes = map[string][]string{
+// sniffedTypes are known by their first bytes. Each has its extensions, the usual one first.
+var sniffedTypes = map[string][]string{
 	"image/png":       {".png"},
 	"image/jpeg":      {".jpg", ".jpeg"},
 	"image/gif":       {".gif"},
@@ -34,21 +34,24 @@ func identify(name string, content []byte) (file, error) {
 	name = cleanName(name)
 	extension := strings.ToLower(path.Ext(name))
 	sniffed := http.DetectContentType(content)
-	if extensions := signedTypes[sniffed]; extensions != nil {
+	extensions := sniffedTypes[sniffed]
+	if extensions != nil {
 		if !slices.Contains(extensions, extension) {
 			name += extensions[0]
 		}
-		return file{name, sniffed, content}, nil
+		return file{name: name, contentType: sniffed, content: content}, nil
 	}
-	if contentType := textTypes[extension]; contentType != "" {
-		return file{name, contentType, content}, nil
+	if contentType, ok := textTypes[extension]; ok {
+		return file{name: name, contentType: contentType, content: content}, nil
 	}
-	return file{}, fault.New(fault.InvalidRequest, "%q is not a PNG, JPEG, GIF or WebP image, a PDF, or a .txt or .csv file", name)
+	return file{}, fault.New(fault.InvalidRequest,
+		"%q is not a PNG, JPEG, GIF or WebP image, a PDF, or a .txt or .csv file", name)
 }
 
 // cleanName drops folders and invisible characters, and keeps the end of a long name.
 func cleanName(name string) string {
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
 	visible := slices.DeleteFunc([]rune(name), func(r rune) bool { return !unicode.IsGraphic(r) })
-	return cmp.Or(strings.TrimSpace(string(visible[max(0, len(visible)-maxNameRunes):])), "file")
+	end := visible[max(0, len(visible)-maxNameRunes):]
+	return cmp.Or(strings.TrimSpace(string(end)), "file")
 }

@@ -27,11 +27,12 @@ var wellFormedID = regexp.MustCompile(`^[a-z2-7]{26,64}$`)
 // Handler serves Path and every path under it.
 func (s *Service) Handler() http.Handler {
 	mux := http.NewServeMux()
-	for pattern, serve := range map[string]func(http.ResponseWriter, *http.Request) error{
+	routes := map[string]func(http.ResponseWriter, *http.Request) error{
 		"OPTIONS " + Path:              s.preflight,
 		"POST " + Path:                 s.receive,
 		"GET " + Path + "/{id}/{name}": s.send,
-	} {
+	}
+	for pattern, serve := range routes {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			if err := serve(w, r); err != nil {
@@ -78,9 +79,11 @@ func (s *Service) receive(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	content, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, MaxFileBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	if tooLarge {
 		return fault.New(fault.TooLarge, "the file is larger than the limit of %d MB", MaxFileBytes>>20)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fault.New(fault.InvalidRequest, "the file cannot be read: %v", err)
 	}
 	f, err := identify(r.URL.Query().Get("name"), content)
@@ -91,13 +94,23 @@ func (s *Service) receive(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	reply(w, http.StatusCreated, struct {
-		URL         string `json:"url"`
-		Name        string `json:"name"`
-		ContentType string `json:"contentType"`
-		Size        int    `json:"size"`
-	}{s.baseURL + Path + "/" + id + "/" + strings.ReplaceAll(url.QueryEscape(f.name), "+", "%20"), f.name, f.contentType, len(content)})
+
+	escapedName := strings.ReplaceAll(url.QueryEscape(f.name), "+", "%20")
+	reply(w, http.StatusCreated, receipt{
+		URL:         s.baseURL + Path + "/" + id + "/" + escapedName,
+		Name:        f.name,
+		ContentType: f.contentType,
+		Size:        len(content),
+	})
 	return nil
+}
+
+// A receipt describes a stored file to its sender.
+type receipt struct {
+	URL         string `json:"url"`
+	Name        string `json:"name"`
+	ContentType string `json:"contentType"`
+	Size        int    `json:"size"`
 }
 
 // authorize returns the row id of the session, if the caller may add messages to it.
@@ -106,29 +119,36 @@ func (s *Service) authorize(r *http.Request) (int64, error) {
 	agentID := r.URL.Query().Get("agentId")
 	convoID, err := url.PathUnescape(r.Header.Get(convoHeader))
 	if err != nil || convoID == "" || agentID == "" {
-		return 0, fault.New(fault.InvalidRequest, "give agentId in the query, and the session's id, percent-encoded, in the header %s", convoHeader)
+		return 0, fault.New(fault.InvalidRequest,
+			"give agentId in the query, and the session's id, percent-encoded, in the header %s", convoHeader)
 	}
+
 	authorization := r.Header.Get("Authorization")
 	token, ok := access.Bearer(authorization)
 	if !ok && authorization != "" {
 		return 0, fault.New(fault.Unauthorized, "send a key or a visitor's token as Authorization: Bearer TOKEN")
 	}
+
 	caller, err := s.guard.Identify(ctx, access.Credentials{Token: token, Origin: r.Header.Get("Origin")})
 	if err != nil {
 		return 0, err
 	}
+
 	a, err := s.guard.Agent(ctx, caller, agentID, access.Viewer)
 	if err != nil {
 		return 0, err
 	}
+
 	key, err := caller.SessionKey(a, convoID)
 	if err != nil {
 		return 0, err
 	}
+
 	loaded, err := s.sessions.Load(ctx, key)
 	if err != nil {
 		return 0, err
 	}
+
 	rights, err := caller.RightsIn(a, loaded)
 	if err != nil {
 		return 0, err
@@ -139,7 +159,8 @@ func (s *Service) authorize(r *http.Request) (int64, error) {
 func (s *Service) send(w http.ResponseWriter, r *http.Request) (err error) {
 	var f file
 	var found bool
-	if id := r.PathValue("id"); wellFormedID.MatchString(id) {
+	id := r.PathValue("id")
+	if wellFormedID.MatchString(id) {
 		f, found, err = s.get(r.Context(), id)
 		if err != nil {
 			return err
@@ -148,10 +169,12 @@ func (s *Service) send(w http.ResponseWriter, r *http.Request) (err error) {
 	if !found {
 		return fault.New(fault.NotFound, "there is no such file; it may have expired, or been erased with its session")
 	}
+
 	disposition := "attachment"
 	if strings.HasPrefix(f.contentType, "image/") {
 		disposition = "inline"
 	}
+
 	header := w.Header()
 	header.Set("Content-Type", f.contentType)
 	header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": f.name}))

@@ -14,8 +14,8 @@ func (s *Service) KeepImage(ctx context.Context, sessionID int64, content []byte
 	if err != nil || !strings.HasPrefix(f.contentType, "image/") {
 		return "", errors.New("it is not a PNG, JPEG, GIF or WebP image")
 	}
-	roomy := *s
-	roomy.perSession = quota{files: 500, bytes: 100 << 20}
-	id, err := roomy.put(ctx, sessionID, f)
+	larger := *s
+	larger.perSession = quota{files: 500, bytes: 100 << 20}
+	id, err := larger.put(ctx, sessionID, f)
 	return s.baseURL + Path + "/" + id + "/" + f.name, err
 }

@@ -21,7 +21,10 @@ import (
 const MaxFileBytes = 5 << 20
 
 // A quota bounds a set of files.
-type quota struct{ files, bytes int64 }
+type quota struct {
+	files int64
+	bytes int64
+}
 
 const (
 	unusedLifetime = time.Hour
@@ -36,21 +39,27 @@ type Service struct {
 	baseURL  string
 	logger   *slog.Logger
 
-	perSession, total quota
+	perSession quota
+	total      quota
 }
 
 // New returns a Service whose URLs start with baseURL, the server's own.
 func New(d *db.DB, guard *access.Guard, sessions *session.Store, baseURL string, logger *slog.Logger) *Service {
 	return &Service{
-		db: d, guard: guard, sessions: sessions, baseURL: strings.TrimRight(baseURL, "/"), logger: logger,
+		db:         d,
+		guard:      guard,
+		sessions:   sessions,
+		baseURL:    strings.TrimRight(baseURL, "/"),
+		logger:     logger,
 		perSession: quota{files: 20, bytes: 25 << 20},
 		total:      quota{files: 50_000, bytes: 2 << 30},
 	}
 }
 
 type file struct {
-	name, contentType string
-	content           []byte
+	name        string
+	contentType string
+	content     []byte
 }
 
 // put stores a file for the session with this row id, if both quotas have room.
@@ -62,6 +71,7 @@ func (s *Service) put(ctx context.Context, sessionID int64, f file) (id string, 
 		// SQLite has one writer; here the lock keeps two uploads from taking the same room.
 		batch = append(batch, db.Statement{SQL: `SELECT pg_advisory_xact_lock(hashtext('turnway uploads'))`})
 	}
+
 	batch = append(batch, db.Statement{
 		SQL: `INSERT INTO uploads (id, session, size, expires_at, name, content_type, content)
 			SELECT $1, $2, $3, ` + s.db.Now() + ` + $4, $5, $6, $7
@@ -93,12 +103,15 @@ func (s *Service) whyRefused(ctx context.Context, sessionID, size int64) error {
 		return err
 	}
 	if held.files >= s.perSession.files || held.bytes+size > s.perSession.bytes {
-		return fault.New(fault.TooLarge, "a chat holds at most %d files and %d MB; start a new chat to send more", s.perSession.files, s.perSession.bytes>>20)
+		return fault.New(fault.TooLarge, "a chat holds at most %d files and %d MB; start a new chat to send more",
+			s.perSession.files, s.perSession.bytes>>20)
 	}
-	return fault.New(fault.Unavailable, "the server has no room for more files; its operator can make some by erasing old sessions")
+	return fault.New(fault.Unavailable,
+		"the server has no room for more files; its operator can make some by erasing old sessions")
 }
 
 func (s *Service) get(ctx context.Context, id string) (f file, found bool, err error) {
-	found, err = s.db.Row(ctx, `SELECT name, content_type, content FROM uploads WHERE id = $1`, []any{id}, &f.name, &f.contentType, &f.content)
+	const query = `SELECT name, content_type, content FROM uploads WHERE id = $1`
+	found, err = s.db.Row(ctx, query, []any{id}, &f.name, &f.contentType, &f.content)
 	return f, found, err
 }

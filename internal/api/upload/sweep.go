@@ -19,7 +19,8 @@ const eventsPerPage = 1000
 // Every node may run it.
 func (s *Service) KeepSweeping(ctx context.Context) {
 	periodic.Run(ctx, sweepInterval, func() {
-		if err := s.sweep(ctx); err != nil && ctx.Err() == nil {
+		err := s.sweep(ctx)
+		if err != nil && ctx.Err() == nil {
 			s.logger.Warn("unused uploads were not deleted", "error", err)
 		}
 	})
@@ -104,7 +105,9 @@ func (s *Service) unmentioned(ctx context.Context, sessionID int64, ids []string
 		for _, event := range events {
 			before = event.Seq
 			if event.Type == "user_message" {
-				unused = slices.DeleteFunc(unused, func(id string) bool { return bytes.Contains(event.Data, []byte(id)) })
+				unused = slices.DeleteFunc(unused, func(id string) bool {
+					return bytes.Contains(event.Data, []byte(id))
+				})
 			}
 		}
 	}

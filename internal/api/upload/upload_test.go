@@ -52,7 +52,8 @@ func newFixture(t *testing.T, database string) *fixture {
 		Keys:   keys.NewStore(log.DB(), []keys.Configured{{User: "ana", Key: ownerKey}}),
 		Agents: agent.NewRegistry(log.DB(), v, []*agent.Agent{shop, {ID: "private"}}, []string{"default"}),
 	}
-	f := &fixture{New(log.DB(), guard, session.NewStore(log), "https://chat.example/", slog.New(slog.DiscardHandler)), t, map[string]*session.Session{}}
+	service := New(log.DB(), guard, session.NewStore(log), "https://chat.example/", slog.New(slog.DiscardHandler))
+	f := &fixture{service, t, map[string]*session.Session{}}
 	for _, convo := range []string{first, second} {
 		key, err := (&access.Caller{}).SessionKey(shop, convo)
 		f.check(err)
@@ -157,7 +158,8 @@ func TestRefusals(t *testing.T) {
 		"too large":                {sending{content: png + strings.Repeat("x", MaxFileBytes)}, 413, "5 MB", true},
 	} {
 		w := f.do(c.sending)
-		if w.Code != c.status || !strings.Contains(w.Body.String(), c.says) || (w.Header().Get("Access-Control-Allow-Origin") != "") != c.readable {
+		readable := w.Header().Get("Access-Control-Allow-Origin") != ""
+		if w.Code != c.status || !strings.Contains(w.Body.String(), c.says) || readable != c.readable {
 			t.Errorf("%s: %d %v %s", name, w.Code, w.Header(), w.Body)
 		}
 	}

@@ -1,13 +1,7 @@
 package watch
 
 import (
-	"context"
-	"strconv"
-
-	"github.com/turnway/turnway/internal/access"
-	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/patch"
-	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/session"
@@ -17,7 +11,7 @@ import (
 
 // A format writes a subscription's frames.
 type format interface {
-	subscribed(w *watcher, n name, s *Standing)
+	subscribed(w *watcher, n name, s *StartState)
 	event(t *tail, e *stream.Event)
 	live(t *tail, f *stream.Frame)
 	fail(w *watcher, n name, err error)
@@ -26,20 +20,23 @@ type format interface {
 // socketFrames are those of /watch. Each is encoded once for all who get it.
 type socketFrames struct{}
 
+// An eventForm is all that an event's frame depends on beside the event.
 type eventForm struct {
 	sessionID string
 	view      session.View
 }
 
-// A liveForm names the frame that a patch starts from; it is zero for the first.
+// A liveForm is the same for a live frame.
 type liveForm struct {
-	sessionID     string
-	patch         bool
-	token, number int64
+	sessionID string
+	patch     bool
+	// token and number name the frame that a patch starts from. They are 0 for the first.
+	token  int64
+	number int64
 }
 
-func (socketFrames) subscribed(w *watcher, n name, s *Standing) {
-	w.send(notice{Type: "subscribed", name: n, Standing: s})
+func (socketFrames) subscribed(w *watcher, n name, s *StartState) {
+	w.send(notice{Type: "subscribed", name: n, StartState: s})
 }
 
 func (socketFrames) fail(w *watcher, n name, err error) {
@@ -47,7 +44,7 @@ func (socketFrames) fail(w *watcher, n name, err error) {
 }
 
 func (socketFrames) event(t *tail, e *stream.Event) {
-	frame := e.Encoded(eventForm{t.SessionID, t.view}, func() []byte {
+	frame := e.Encoded(eventForm{sessionID: t.SessionID, view: t.view}, func() []byte {
 		event := t.view.Encode(e)
 		if event == nil {
 			return nil
@@ -55,7 +52,11 @@ func (socketFrames) event(t *tail, e *stream.Event) {
 		if e.Time.UnixMilli() >= t.subscription.since { // else it is history
 			t.watcher.Telemetry.FannedOut(e.Time)
 		}
-		return append(append(append(t.opening("event", len(event)), `"event":`...), event...), '}')
+
+		frame := t.startFrame("event", len(event))
+		frame = append(frame, `"event":`...)
+		frame = append(frame, event...)
+		return append(frame, '}')
 	})
 	if frame != nil {
 		t.watcher.peer.Send(frame)
@@ -73,45 +74,54 @@ func (socketFrames) live(t *tail, f *stream.Frame) {
 		}
 		t.shown = f
 	}
-	t.watcher.peer.Send(f.Encoded(form, func() (frame []byte) {
-		if form.patch {
-			frame = patch.AppendFields(t.opening("patch", 128), previous, f.Data)
-		} else {
-			frame = append(append(t.opening("live", len(f.Data)), `"turn":`...), f.Data...)
-		}
-		turnID, _ := turn.Describe(f)
-		return append(jsonx.AppendString(append(frame, `,"turnId":`...), turnID), '}')
-	}))
+
+	frame := f.Encoded(form, func() []byte { return t.encodeLive(f, previous) })
+	t.watcher.peer.Send(frame)
 }
 
-// opening starts a frame that names the tail's session, with room for more bytes.
-func (t *tail) opening(kind string, more int) []byte {
+// encodeLive returns a live frame, or a patch of previous if the subscription asked for patches.
+func (t *tail) encodeLive(f *stream.Frame, previous []byte) (frame []byte) {
+	if t.subscription.patches {
+		frame = t.startFrame("patch", 128)
+		frame = patch.AppendFields(frame, previous, f.Data)
+	} else {
+		frame = t.startFrame("live", len(f.Data))
+		frame = append(frame, `"turn":`...)
+		frame = append(frame, f.Data...)
+	}
+
+	turnID, _ := turn.Describe(f)
+	frame = append(frame, `,"turnId":`...)
+	frame = jsonx.AppendString(frame, turnID)
+	return append(frame, '}')
+}
+
+// startFrame starts a frame that names the tail's session, with room for more bytes.
+func (t *tail) startFrame(kind string, more int) []byte {
 	frame := make([]byte, 0, 96+len(t.AgentID)+len(t.SessionID)+more)
-	frame = append(append(frame, `{"type":"`...), kind...)
-	frame = jsonx.AppendString(append(frame, `","agentId":`...), t.AgentID)
-	return append(jsonx.AppendString(append(frame, `,"sessionId":`...), t.SessionID), ',')
+	frame = append(frame, `{"type":"`...)
+	frame = append(frame, kind...)
+	frame = append(frame, `","agentId":`...)
+	frame = jsonx.AppendString(frame, t.AgentID)
+	frame = append(frame, `,"sessionId":`...)
+	frame = jsonx.AppendString(frame, t.SessionID)
+	return append(frame, ',')
 }
 
-// Events returns a handler that sends a session's events after a seq as
-// server-sent events, for a user.
-func (s *Service) Events(peer socket.Peer, user *access.Caller, agentID, sessionID string, after int64) api.Handler {
-	w := &watcher{Service: s, peer: peer, credentials: access.Credentials{User: user}}
-	c := command{name: name{agentID, sessionID}, After: &after}
-	if err := w.subscribe(context.Background(), c, serverSentEvents{}); err != nil {
-		peer.Finish(err)
-	}
-	return w
+// A notice is a frame about a subscription.
+type notice struct {
+	Type string `json:"type"`
+	name
+	*StartState
+	Error *fault.Error `json:"error,omitempty"`
 }
 
-type serverSentEvents struct{}
-
-func (serverSentEvents) subscribed(*watcher, name, *Standing) {}
-func (serverSentEvents) live(*tail, *stream.Frame)            {}
-func (serverSentEvents) fail(w *watcher, _ name, err error)   { w.peer.Finish(err) }
-
-func (serverSentEvents) event(t *tail, e *stream.Event) {
-	if event := t.view.Encode(e); event != nil {
-		frame := strconv.AppendInt(append(make([]byte, 0, len(event)+40), "id: "...), e.Seq, 10)
-		t.watcher.peer.Send(append(append(append(frame, "\ndata: "...), event...), "\n\n"...))
-	}
+// StartState is a session's state when a subscription to it begins.
+type StartState struct {
+	Seq            int64                   `json:"seq"`
+	State          string                  `json:"state,omitempty"`
+	HandledBy      string                  `json:"handledBy,omitempty"`
+	PendingReviews []session.ReviewRequest `json:"pendingReviews,omitzero"`
 }
+
+func (w *watcher) send(n notice) { w.peer.Send(jsonx.Must(&n)) }

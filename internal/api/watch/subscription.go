@@ -8,33 +8,32 @@ import (
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/stream"
 )
 
 // A subscription follows one session, or every session of an agent that its
 // caller sees.
 type subscription struct {
-	bell
+	waker
 	name
 	format        format
 	patches       bool
 	summariesOnly bool
-	since         int64 // Unix milliseconds
+	since         int64 // when it began, in Unix milliseconds
 
+	// grant is the one field that recheck changes, as it may run at any time.
 	grant atomic.Pointer[grant]
 	// applied is the grant under which the tails' views were set.
 	applied *grant
 	closed  bool
 
-	// Either one tail, or a feed with a tail for each session that is on the move.
-	one   *tail
-	feed  *stream.Feed
-	tails map[int64]*tail
+	// It has either a single tail, or a feed and a tail for each active session, by ID.
+	single *tail
+	feed   *stream.Feed
+	tails  map[int64]*tail
 }
 
-// A grant is the latest check of a subscription's right.
+// A grant is the latest check of a subscription's right. If err is set, the right is lost.
 type grant struct {
 	caller *access.Caller
 	agent  *agent.Agent
@@ -42,95 +41,132 @@ type grant struct {
 }
 
 func (w *watcher) subscribe(ctx context.Context, c command, f format) error {
+	if err := w.checkSubscribe(c); err != nil {
+		return err
+	}
+	granted, err := w.authorize(ctx, c)
+	if err != nil {
+		return err
+	}
+
+	s := &subscription{
+		name:          c.name,
+		format:        f,
+		patches:       c.Patches,
+		summariesOnly: c.SummariesOnly,
+		since:         time.Now().UnixMilli(),
+		applied:       granted,
+	}
+	s.waker = waker{watcher: w, puller: s}
+	s.grant.Store(granted)
+
+	state := &StartState{}
+	if c.SessionID == "" {
+		err = s.followAgent()
+	} else {
+		state, err = s.followOne(ctx, c.After)
+	}
+	if err != nil {
+		s.close()
+		return err
+	}
+
+	w.add(s)
+	f.subscribed(w, c.name, state)
+	return nil
+}
+
+func (w *watcher) checkSubscribe(c command) error {
 	switch {
 	case c.AgentID == "":
 		return fault.At("agentId", "is required")
 	case c.After != nil && *c.After < 0:
 		return fault.At("after", "must be a seq, 0 or more")
 	case w.Subscriptions > 0 && len(w.subscriptions) >= w.Subscriptions:
-		return fault.New(fault.RateLimited, "a socket carries at most %d subscriptions; unsubscribe, or leave sessionId out to follow a whole agent", w.Subscriptions)
+		return fault.New(fault.RateLimited,
+			"a socket carries at most %d subscriptions; unsubscribe, or leave sessionId out to follow a whole agent",
+			w.Subscriptions)
 	}
+	return nil
+}
+
+func (w *watcher) authorize(ctx context.Context, c command) (*grant, error) {
 	credentials := w.credentials
 	credentials.Token = c.Token
 	caller, err := w.Guard.Identify(ctx, credentials)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	a, err := w.Guard.Agent(ctx, caller, c.AgentID, access.Viewer)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s := &subscription{name: c.name, format: f, patches: c.Patches, summariesOnly: c.SummariesOnly, since: time.Now().UnixMilli(), applied: &grant{caller: caller, agent: a}}
-	s.bell = bell{watcher: w, puller: s}
-	s.grant.Store(s.applied)
-	standing := &Standing{}
-	if c.SessionID != "" {
-		standing, err = s.followOne(ctx, c.After)
-	} else if caller.Visitor() {
-		err = fault.New(fault.Forbidden, "a visitor watches one session; give its sessionId, or send an API key")
-	} else {
-		s.feed = w.Sessions.Log.FollowAgent(a.Account, a.ID, s.ring)
-		s.tails = map[int64]*tail{}
-		s.ring()
-	}
-	if err != nil {
-		s.close()
-		return err
-	}
-	w.add(s)
-	f.subscribed(w, c.name, standing)
-	return nil
+	return &grant{caller: caller, agent: a}, nil
 }
 
-func (s *subscription) followOne(ctx context.Context, after *int64) (*Standing, error) {
+func (s *subscription) followOne(ctx context.Context, after *int64) (*StartState, error) {
 	g := s.applied
 	key, err := g.caller.SessionKey(g.agent, s.SessionID)
 	if err != nil {
 		return nil, err
 	}
-	s.one = s.newTail(key, s.name)
+
+	s.single = s.newTail(key, s.name)
 	current, err := s.watcher.Sessions.Load(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.one.admit(current, g); err != nil {
+	if err := s.single.admit(current, g); err != nil {
 		return nil, err
 	}
 	if after == nil {
 		after = &current.Seq
 	}
-	s.one.start(current.Head, *after)
-	return &Standing{Seq: current.Seq, State: current.Status(), HandledBy: current.HandledBy(), PendingReviews: current.OpenReviews()}, nil
+	s.single.start(current.Head, *after)
+	return &StartState{
+		Seq:            current.Seq,
+		State:          current.Status(),
+		HandledBy:      current.HandledBy(),
+		PendingReviews: current.OpenReviews(),
+	}, nil
 }
 
+// recheck stores a new grant if the right was lost or the agent has changed.
 func (s *subscription) recheck(ctx context.Context, guard *access.Guard) {
 	last := s.grant.Load()
 	if last.err != nil {
 		return
 	}
 	caller, a, err := guard.Recheck(ctx, last.caller, s.AgentID)
-	// While the database is down, no right can be withdrawn.
-	if !fault.Is(err, fault.Unavailable) && (err != nil || a != last.agent) {
-		s.grant.Store(&grant{caller, a, err})
-		s.ring()
+	if fault.Is(err, fault.Unavailable) {
+		return // while the database is down, no right can be withdrawn
+	}
+	if err != nil || a != last.agent {
+		s.grant.Store(&grant{caller: caller, agent: a, err: err})
+		s.wake()
 	}
 }
 
-// valid applies the latest grant, and reports whether the subscription goes on.
-func (s *subscription) valid() bool {
+// applyGrant applies the latest grant, and reports whether the subscription goes on.
+func (s *subscription) applyGrant() bool {
+	if s.closed {
+		return false
+	}
 	g := s.grant.Load()
-	if s.closed || g == s.applied {
-		return !s.closed
+	if g == s.applied {
+		return true
 	}
 	s.applied = g
+
 	err := g.err
-	if err == nil && s.one != nil {
-		err = s.one.admit(s.one.session, g)
+	if err == nil && s.single != nil {
+		err = s.single.admit(s.single.session, g)
 	}
 	if err != nil {
 		s.end(err)
 		return false
 	}
+
 	for _, t := range s.tails {
 		if t.admit(t.session, g) != nil {
 			s.dropTail(t)
@@ -146,8 +182,8 @@ func (s *subscription) end(err error) {
 
 func (s *subscription) close() {
 	s.closed = true
-	if s.one != nil {
-		s.one.follower.Close()
+	if s.single != nil {
+		s.single.follower.Close()
 	}
 	if s.feed != nil {
 		s.feed.Close()
@@ -155,51 +191,4 @@ func (s *subscription) close() {
 	for _, t := range s.tails {
 		s.dropTail(t)
 	}
-}
-
-func (s *subscription) pull(ctx context.Context) {
-	if !s.valid() || s.feed == nil {
-		return
-	}
-	changes, _ := s.feed.Next(ctx) // what an outage withholds comes with a later poll
-	for _, change := range changes {
-		current, err := s.watcher.Sessions.At(ctx, change.Head)
-		if err != nil {
-			continue
-		}
-		if _, err := s.applied.caller.RightsIn(s.applied.agent, current); err == nil {
-			s.announce(current, change)
-		}
-	}
-}
-
-func (s *subscription) announce(current *session.Session, change stream.Change) {
-	w := s.watcher
-	head := change.Head
-	named := name{head.Agent, head.Session}
-	t := s.tails[head.ID]
-	if change.Erased {
-		if t != nil {
-			s.dropTail(t)
-		}
-		w.send(notice{Type: "erased", name: named})
-		return
-	}
-	w.peer.Send(append(append([]byte(`{"type":"session","session":`), jsonx.Must(current.Summary())...), '}'))
-	if s.summariesOnly {
-		return
-	}
-	if t == nil {
-		t = s.newTail(head.Key, named)
-		t.cursor, s.tails[head.ID] = change.After, t
-	}
-	_ = t.admit(current, s.applied) // checked above
-	if t.cursor <= head.Seq {
-		t.start(head, t.cursor)
-	}
-}
-
-func (s *subscription) dropTail(t *tail) {
-	t.follower.Close()
-	delete(s.tails, t.session.Head.ID)
 }

@@ -11,24 +11,27 @@ import (
 
 // A tail sends one session's events and live frames.
 type tail struct {
-	bell
+	waker
 	name
 	subscription *subscription
 	follower     *stream.Follower
 	// session is as of the last time access was checked or a change was announced.
 	session *session.Session
 	view    session.View
-	cursor  int64
-	shown   *stream.Frame
+	// cursor is the seq of the last event that was read.
+	cursor int64
+	// shown is the frame that the next patch starts from.
+	shown *stream.Frame
 }
 
 func (s *subscription) newTail(key stream.Key, n name) *tail {
 	t := &tail{name: n, subscription: s}
-	t.bell = bell{watcher: s.watcher, puller: t}
-	t.follower = s.watcher.Sessions.Log.Follow(key, t.ring)
+	t.waker = waker{watcher: s.watcher, puller: t}
+	t.follower = s.watcher.Sessions.Log.Follow(key, t.wake)
 	return t
 }
 
+// admit sets the tail's session and view, and fails unless the grant lets its caller see that session.
 func (t *tail) admit(s *session.Session, g *grant) error {
 	rights, err := g.caller.RightsIn(g.agent, s)
 	t.session = s
@@ -39,17 +42,18 @@ func (t *tail) admit(s *session.Session, g *grant) error {
 func (t *tail) start(head stream.Head, after int64) {
 	t.cursor = min(after, head.Seq)
 	t.follower.Start(head, t.cursor)
-	t.ring()
+	t.wake()
 }
 
 func (t *tail) pull(ctx context.Context) {
 	s := t.subscription
-	if !s.valid() {
+	if !s.applyGrant() {
 		return
 	}
+
 	events, frame, err := t.follower.Next(ctx)
 	switch {
-	case errors.Is(err, stream.ErrErased) && s.one == t:
+	case errors.Is(err, stream.ErrErased) && s.single == t:
 		s.end(fault.New(fault.NotFound, "the session was erased"))
 	case errors.Is(err, stream.ErrErased):
 		s.dropTail(t)
@@ -61,8 +65,15 @@ func (t *tail) pull(ctx context.Context) {
 			s.format.event(t, e)
 		}
 		t.cursor = events[len(events)-1].Seq
-		t.ring()
-	case s.tails[t.session.Head.ID] == t && t.cursor == t.session.Seq && t.session.Turn.ID == "":
-		s.dropTail(t) // at rest just where the feed will take it up again
+		t.wake()
+	case t.idle():
+		s.dropTail(t)
 	}
+}
+
+// idle reports whether a tail of an agent-wide subscription has sent all that was
+// announced, with no turn running. The feed starts a new one at the next change.
+func (t *tail) idle() bool {
+	fromFeed := t.subscription.tails[t.session.Head.ID] == t
+	return fromFeed && t.cursor == t.session.Seq && t.session.Turn.ID == ""
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/session"
 )
@@ -38,6 +37,7 @@ type name struct {
 	SessionID string `json:"sessionId,omitempty"`
 }
 
+// A command is a client's frame on /watch.
 type command struct {
 	Type string `json:"type"`
 	name
@@ -48,11 +48,8 @@ type command struct {
 	SummariesOnly bool   `json:"summariesOnly"`
 }
 
-// A puller is something of a watcher's that can be woken.
-type puller interface {
-	pull(ctx context.Context)
-}
-
+// A watcher is the handler of one connection. Recheck and its wakers may run at any
+// time; all else runs in the connection's Receive, Pull and Close, one at a time.
 type watcher struct {
 	*Service
 	peer        socket.Peer
@@ -61,43 +58,10 @@ type watcher struct {
 	// mu is taken under the log's locks, so the log is never called under it.
 	mu            sync.Mutex
 	subscriptions map[name]*subscription
-	ready, spare  []*bell
-}
-
-// A bell puts its puller on the watcher's list, once until it is pulled.
-type bell struct {
-	watcher *watcher
-	puller  puller
-	rung    bool // guarded by watcher.mu
-}
-
-func (b *bell) ring() {
-	w := b.watcher
-	w.mu.Lock()
-	fresh := !b.rung
-	if fresh {
-		b.rung, w.ready = true, append(w.ready, b)
-	}
-	w.mu.Unlock()
-	if fresh {
-		w.peer.Wake()
-	}
-}
-
-// Pull gives each subscription that is ready one turn.
-func (w *watcher) Pull(ctx context.Context) {
-	w.mu.Lock()
-	ready := w.ready
-	w.ready = w.spare[:0]
-	for _, b := range ready {
-		b.rung = false
-	}
-	w.mu.Unlock()
-	for _, b := range ready {
-		b.puller.pull(ctx)
-	}
-	clear(ready)
-	w.spare = ready
+	// ready lists those that were woken since the last Pull.
+	ready []*waker
+	// spare is the list before it, which Pull keeps to reuse its memory.
+	spare []*waker
 }
 
 func (w *watcher) Receive(ctx context.Context, message []byte) {
@@ -158,21 +122,3 @@ func (w *watcher) drop(n name) {
 		s.close()
 	}
 }
-
-// A notice is a frame about a subscription.
-type notice struct {
-	Type string `json:"type"`
-	name
-	*Standing
-	Error *fault.Error `json:"error,omitempty"`
-}
-
-// Standing is a session's state when a subscription to it begins.
-type Standing struct {
-	Seq            int64                   `json:"seq"`
-	State          string                  `json:"state,omitempty"`
-	HandledBy      string                  `json:"handledBy,omitempty"`
-	PendingReviews []session.ReviewRequest `json:"pendingReviews,omitzero"`
-}
-
-func (w *watcher) send(n notice) { w.peer.Send(jsonx.Must(&n)) }
