@@ -43,7 +43,8 @@ func New(allow []string) (*Guard, error) {
 	for i, entry := range allow {
 		r, ok := parseRule(strings.TrimSpace(entry))
 		if !ok {
-			return nil, fmt.Errorf("egress.allow[%d]: %q is not a host, host:port, address or CIDR range such as 10.1.0.0/16", i, entry)
+			return nil, fmt.Errorf(
+				"egress.allow[%d]: %q is not a host, host:port, address or CIDR range such as 10.1.0.0/16", i, entry)
 		}
 		g.rules = append(g.rules, r)
 	}
@@ -51,10 +52,13 @@ func New(allow []string) (*Guard, error) {
 }
 
 func parseRule(entry string) (r rule, ok bool) {
-	if prefix, err := netip.ParsePrefix(entry); err == nil {
+	prefix, err := netip.ParsePrefix(entry)
+	if err == nil {
 		return rule{prefix: prefix}, true
 	}
-	if host, port, err := net.SplitHostPort(entry); err == nil {
+
+	host, port, err := net.SplitHostPort(entry)
+	if err == nil {
 		number, err := strconv.ParseUint(port, 10, 16)
 		if err != nil || number == 0 {
 			return r, false
@@ -62,7 +66,9 @@ func parseRule(entry string) (r rule, ok bool) {
 		entry = host
 		r.port = uint16(number)
 	}
-	if addr, err := netip.ParseAddr(strings.Trim(entry, "[]")); err == nil {
+
+	addr, err := netip.ParseAddr(strings.Trim(entry, "[]"))
+	if err == nil {
 		r.prefix = netip.PrefixFrom(plain(addr), plain(addr).BitLen())
 		return r, true
 	}
@@ -77,7 +83,10 @@ func plain(addr netip.Addr) netip.Addr { return addr.WithZone("").Unmap() }
 // Permits reports whether host, having resolved to target, may be dialled.
 func (g *Guard) Permits(host string, target netip.AddrPort) bool {
 	addr := plain(target.Addr())
-	return public(addr) || g != nil && slices.ContainsFunc(g.rules, func(r rule) bool {
+	if public(addr) {
+		return true
+	}
+	return g != nil && slices.ContainsFunc(g.rules, func(r rule) bool {
 		named := r.host != "" && r.host == canonical(host)
 		return (named || r.prefix.Contains(addr)) && (r.port == 0 || r.port == target.Port())
 	})
@@ -89,12 +98,17 @@ func (g *Guard) DialContext(ctx context.Context, network, address string) (net.C
 	if err != nil {
 		return nil, err
 	}
-	dialer := net.Dialer{Timeout: 30 * time.Second, Control: func(_, resolved string, _ syscall.RawConn) error {
-		if target, err := netip.ParseAddrPort(resolved); err != nil || !g.Permits(host, target) {
-			return ErrRefused
-		}
-		return nil
-	}}
+
+	dialer := net.Dialer{
+		Timeout: 30 * time.Second,
+		Control: func(_, resolved string, _ syscall.RawConn) error {
+			target, err := netip.ParseAddrPort(resolved)
+			if err != nil || !g.Permits(host, target) {
+				return ErrRefused
+			}
+			return nil
+		},
+	}
 	conn, err := dialer.DialContext(ctx, network, address)
 	if errors.Is(err, ErrRefused) { // say nothing of what the name resolved to
 		return nil, fmt.Errorf("%s is refused: %w", address, ErrRefused)

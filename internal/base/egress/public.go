@@ -26,6 +26,7 @@ func public(addr netip.Addr) bool {
 	if nat64.Contains(addr) {
 		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
 	}
-	return addr.IsGlobalUnicast() && !addr.IsPrivate() && (addr.Is4() || globalIPv6.Contains(addr)) &&
-		!slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(addr) })
+	routable := addr.IsGlobalUnicast() && (addr.Is4() || globalIPv6.Contains(addr))
+	isReserved := slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(addr) })
+	return routable && !addr.IsPrivate() && !isReserved
 }

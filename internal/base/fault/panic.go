@@ -9,7 +9,8 @@ import (
 // for the server's log: From hides it from the caller.
 func CatchPanic(step func()) (panicked error) {
 	defer func() {
-		if p := recover(); p != nil {
+		p := recover()
+		if p != nil {
 			panicked = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 		}
 	}()

@@ -45,16 +45,20 @@ func AppendString[T string | []byte](dst []byte, text T) []byte {
 	dst = append(slices.Grow(dst, len(text)+len(text)/4+2), '"')
 	from := 0
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '"' || c == '\\':
-			dst = append(append(dst, text[from:i]...), '\\')
+			dst = append(dst, text[from:i]...)
+			dst = append(dst, '\\')
 			from = i
 		case c < ' ':
-			dst = append(append(dst, text[from:i]...), '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+			dst = append(dst, text[from:i]...)
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 			from = i + 1
 		}
 	}
-	return append(append(dst, text[from:]...), '"')
+	dst = append(dst, text[from:]...)
+	return append(dst, '"')
 }
 
 // Warm compiles the codecs of these values' types, which would otherwise add
@@ -85,12 +89,16 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 	if text == "null" {
 		return nil
 	}
+
 	_ = json.Unmarshal(data, &text) // a bare 0 is read as it stands
-	if number, inDays := strings.CutSuffix(text, "d"); inDays {
-		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+	number, inDays := strings.CutSuffix(text, "d")
+	if inDays {
+		days, err := strconv.ParseUint(number, 10, 16)
+		if err == nil {
 			return fmt.Errorf("%s is not a duration, as the largest unit is the hour; write %dh", data, days*24)
 		}
 	}
+
 	parsed, err := time.ParseDuration(text)
 	if err != nil || parsed < 0 {
 		return fmt.Errorf("%s is not a duration; write it with a unit, such as 50ms, 30s or 24h", data)

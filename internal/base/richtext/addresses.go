@@ -63,5 +63,6 @@ func (s *scanner) endsURL(i int) bool {
 	if c == '\\' {
 		return !isMark(s.charAt(i + 1))
 	}
-	return unicode.IsSpace(c) || c == placeholder || strings.ContainsRune("<>`\"“”，。、；：！？（）", c) || strings.HasPrefix(s.text[i:], "&lt;")
+	return unicode.IsSpace(c) || c == placeholder ||
+		strings.ContainsRune("<>`\"“”，。、；：！？（）", c) || strings.HasPrefix(s.text[i:], "&lt;")
 }

@@ -95,6 +95,7 @@ func (r *reader) quote(node *ast.Blockquote) Block {
 	if !node.HasChildren() {
 		return Block{Inlines: []Inline{{Text: ">"}}}
 	}
+
 	var source []byte
 	lines := node.FirstChild().Lines()
 	for i := range lines.Len() {

@@ -12,8 +12,9 @@ const maxOpeners = 16
 
 // A run is one mark, repeated.
 type run struct {
-	mark       byte
-	start, end int
+	mark  byte
+	start int
+	end   int
 }
 
 func (r run) size() int { return r.end - r.start }
@@ -30,7 +31,8 @@ type opener struct {
 }
 
 var specialName = regexp.MustCompile(
-	`^__(?:all|call|class|dict|dirname|doc|enter|eq|exit|file|filename|future|init|len|main|name|new|proto|pycache|repr|str|tests|version)__`)
+	`^__(?:all|call|class|dict|dirname|doc|enter|eq|exit|file|filename|future|init|len|main|name|new|proto|pycache|` +
+		`repr|str|tests|version)__`)
 
 func (s *scanner) runAt(start int) run {
 	end := start
@@ -47,6 +49,7 @@ func (s *scanner) marks() {
 		s.keep(len(name))
 		return
 	}
+
 	r := s.runAt(s.pos)
 	s.pos = r.end
 	unused := r.size()
@@ -54,6 +57,7 @@ func (s *scanner) marks() {
 		unused = s.close(r)
 		s.sawFootnote = s.sawFootnote || r.mark == '*' && unused == 1
 	}
+
 	if unused == r.size() && s.canOpen(r) {
 		if len(s.openers) == maxOpeners {
 			s.openers = s.openers[1:]
@@ -70,12 +74,14 @@ func (s *scanner) canOpen(r run) bool {
 	if r.isTooLong() || unicode.IsSpace(after) || strings.ContainsRune(")]}”", after) || isQuoted(before, after) {
 		return false
 	}
+
 	if r.isWeak() || r.size() == 3 {
 		isExtension := after == '.' && s.charAt(r.end+1) != '.'
 		if isExtension || strings.ContainsRune(`,;:=/`, after) || strings.ContainsRune(`./\`, before) {
 			return false
 		}
 	}
+
 	operand := operandEnd(s.text[:r.start])
 	if r.isWeak() {
 		isAbout := r.mark == '~' && unicode.IsDigit(after)
@@ -100,17 +106,20 @@ func operandEnd(text string) rune {
 func (s *scanner) canClose(r run) bool {
 	before := lastChar(s.text[:r.start])
 	after := s.charAt(r.end)
-	if r.isTooLong() || unicode.IsSpace(before) || strings.ContainsRune("([{", before) || isQuoted(before, after) || after == '@' {
+	if r.isTooLong() || unicode.IsSpace(before) ||
+		strings.ContainsRune("([{", before) || isQuoted(before, after) || after == '@' {
 		return false
 	}
 	if r.isWeak() && s.wordGoesOn(r.end) {
 		return false
 	}
+
 	// Two numbers stay apart, even with other marks between them.
 	next := r.end
 	for next < r.end+3 && isMark(s.charAt(next)) {
 		next++
 	}
+
 	if unicode.IsDigit(s.charAt(next)) {
 		return !isCasedOrDigit(before) && !strings.ContainsRune(")].,", before)
 	}

@@ -19,7 +19,8 @@ var (
 	breakTag        = regexp.MustCompile(`(?i)(?:<|&lt;)/?br ?/?> *\n?`)
 	escapedBreakTag = regexp.MustCompile(`(?i)&lt;/?br ?/?> *\n?`)
 	// A path has a lone backslash before a name, after a drive or dots, or before a file pattern, or is a server's name.
-	path = regexp.MustCompile(`(?:^|[^\\])\\[\pL\d]|(?:\b[A-Za-z]:|^\.\.?|¯)\\(?:$|[^\\])|[\pL\d]\\\*\.[\w*]|^[^\w\\]*\\\\[\pL\d][^\\]*$`)
+	path = regexp.MustCompile(
+		`(?:^|[^\\])\\[\pL\d]|(?:\b[A-Za-z]:|^\.\.?|¯)\\(?:$|[^\\])|[\pL\d]\\\*\.[\w*]|^[^\w\\]*\\\\[\pL\d][^\\]*$`)
 )
 
 // ResolveEscapedBreaks turns the <br> tags of sanitized Markdown into line

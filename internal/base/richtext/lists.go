@@ -37,6 +37,7 @@ func (r *reader) isText(list *ast.List) bool {
 		empty = empty && !item.HasChildren()
 		long = long || longNumber.MatchString(written(item))
 	}
+
 	isSublist := list.Parent().Kind() == ast.KindListItem && list.PreviousSibling() != nil
 	alone := list.ChildCount() == 1 && !isSublist
 	signed := signedAmount.MatchString(written(list.FirstChild()))

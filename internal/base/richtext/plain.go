@@ -23,6 +23,7 @@ func enclose(text, marks string) string {
 		escaped.WriteRune(c)
 		inNumber = inNumber && c >= '0' && c <= '9'
 	}
+
 	if marks != "" && showsAs(marks+escaped.String()+marks, text) {
 		return marks + escaped.String() + marks
 	}

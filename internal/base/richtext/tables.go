@@ -32,6 +32,7 @@ func splitRow(line string) []string {
 			start = i + 1
 		}
 	}
+
 	if start < len(line) {
 		cells = append(cells, line[start:])
 	}

@@ -40,6 +40,7 @@ func (d decoder) root(data []byte, into any) error {
 	if !utf8.Valid(data) {
 		return fault.New(fault.InvalidRequest, "the JSON is not valid UTF-8")
 	}
+
 	var raw json.RawMessage
 	if err := json.Unmarshal(data, &raw); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -60,6 +61,7 @@ func (d decoder) value(raw json.RawMessage, v reflect.Value, path string) error 
 		}
 		return nil
 	}
+
 	switch v.Kind() {
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
@@ -69,10 +71,12 @@ func (d decoder) value(raw json.RawMessage, v reflect.Value, path string) error 
 	case reflect.Slice:
 		return d.list(raw, v, path)
 	}
+
 	if json.Unmarshal(raw, v.Addr().Interface()) != nil {
 		return mismatch(raw, v, path)
 	}
-	if number, ok := v.Interface().(float64); ok && math.Abs(number) >= 1<<53 && !bytes.ContainsAny(raw, ".eE") {
+	number, isFloat := v.Interface().(float64)
+	if isFloat && math.Abs(number) >= 1<<53 && !bytes.ContainsAny(raw, ".eE") {
 		return at(path, "has too many digits to be kept exactly as a number; put quotes around it")
 	}
 	return nil
@@ -86,6 +90,7 @@ func (d decoder) object(raw json.RawMessage, v reflect.Value, path string) error
 	if v.Kind() == reflect.Map {
 		v.Set(reflect.MakeMapWithSize(v.Type(), len(members)))
 	}
+
 	fields := Fields(v.Type())
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		var err error
@@ -110,6 +115,7 @@ func (d decoder) list(raw json.RawMessage, v reflect.Value, path string) error {
 	if json.Unmarshal(raw, &items) != nil {
 		return mismatch(raw, v, path)
 	}
+
 	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 	for i, item := range items {
 		itemPath := fmt.Sprintf("%s[%d]", path, i)
@@ -127,7 +133,8 @@ func (d decoder) list(raw json.RawMessage, v reflect.Value, path string) error {
 
 func mismatch(raw json.RawMessage, v reflect.Value, path string) error {
 	want := "a number"
-	switch kind := v.Kind(); {
+	kind := v.Kind()
+	switch {
 	case kind == reflect.Struct || kind == reflect.Map:
 		want = "an object of keys and values"
 	case kind == reflect.Slice:
@@ -139,6 +146,7 @@ func mismatch(raw json.RawMessage, v reflect.Value, path string) error {
 	case v.CanInt():
 		want = "a whole number"
 	}
+
 	got, named := map[byte]string{'{': "an object", '[': "a list", '"': "text"}[raw[0]]
 	if !named {
 		got = fmt.Sprintf("%.40s", bytes.TrimSpace(raw))

@@ -40,7 +40,8 @@ func TestFaults(t *testing.T) {
 
 func TestDecodeKnownKeepsDefaultsAndRawText(t *testing.T) {
 	got := order{Count: 3}
-	err := strictjson.DecodeKnown([]byte(` {"count":null, "Count":9, "Paid":true, "gift":false, "lines":[], "extra":{"a":[null]}, "raw":{"b":1,"a":2}}`), &got)
+	err := strictjson.DecodeKnown([]byte(
+		` {"count":null, "Count":9, "Paid":true, "gift":false, "lines":[], "extra":{"a":[null]}, "raw":{"b":1,"a":2}}`), &got)
 	want := order{Count: 3, Gift: new(false), Lines: []line{}, Extra: map[string]any{"a": []any{nil}}, Raw: []byte(`{"b":1,"a":2}`)}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)

@@ -35,7 +35,8 @@ func (r Rest) Use(open func(decode func(into any) error) error) error {
 		}
 		return r(into)
 	}
-	if err := open(decode); err != nil || decoded {
+	err := open(decode)
+	if err != nil || decoded {
 		return err
 	}
 	return decode(&struct{}{})

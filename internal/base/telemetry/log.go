@@ -14,7 +14,8 @@ func WithTraceIDs(logger *slog.Logger) *slog.Logger { return slog.New(traceHandl
 type traceHandler struct{ slog.Handler }
 
 func (h traceHandler) Handle(ctx context.Context, r slog.Record) error {
-	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
+	span := trace.SpanContextFromContext(ctx)
+	if span.IsValid() {
 		r = r.Clone()
 		r.AddAttrs(slog.String("trace_id", span.TraceID().String()), slog.String("span_id", span.SpanID().String()))
 	}

@@ -11,13 +11,20 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 )
 
-var latencies = metric.WithExplicitBucketBoundaries(.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120)
+var latencies = metric.WithExplicitBucketBoundaries(.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30,
+	60, 120)
 
 type instruments struct {
-	meter                                     metric.Meter
-	turns, drops, tokens, toolCalls, refusals metric.Int64Counter
-	cachedTokens                              metric.Int64Counter
-	turnDuration, firstFrame, fanoutLag       metric.Float64Histogram
+	meter        metric.Meter
+	turns        metric.Int64Counter
+	drops        metric.Int64Counter
+	tokens       metric.Int64Counter
+	toolCalls    metric.Int64Counter
+	refusals     metric.Int64Counter
+	cachedTokens metric.Int64Counter
+	turnDuration metric.Float64Histogram
+	firstFrame   metric.Float64Histogram
+	fanoutLag    metric.Float64Histogram
 
 	mu        sync.Mutex
 	labelSets map[[4]string]metric.AddOption
@@ -44,7 +51,8 @@ func newInstruments(meter metric.Meter) *instruments {
 		refusals:     counter("turnway.refusals", "Turns and sockets that a limit refused, by its setting."),
 		turnDuration: timer("turnway.turn.duration", "Time from a turn's start to its last commit."),
 		firstFrame:   timer("turnway.first_frame", "Time from a turn's start to its first snapshot."),
-		fanoutLag:    timer("turnway.fanout.lag", "Time from an event's making to its first delivery to a watcher on this node."),
+		fanoutLag: timer("turnway.fanout.lag",
+			"Time from an event's making to its first delivery to a watcher on this node."),
 	}
 }
 
@@ -89,8 +97,10 @@ func (i *instruments) Gauges(descriptions []Description, read func(context.Conte
 		gauges[n], _ = i.meter.Float64ObservableGauge(d.Name, metric.WithDescription(d.Help))
 		observed[n] = gauges[n]
 	}
+
 	collect := func(ctx context.Context, o metric.Observer) error {
-		if values, err := read(ctx); err == nil {
+		values, err := read(ctx)
+		if err == nil {
 			for n, gauge := range gauges {
 				o.ObserveFloat64(gauge, values[n])
 			}
@@ -139,7 +149,8 @@ func (i *instruments) ToolCalled(ctx context.Context, status string) {
 
 // Refused counts err if it is a limit's refusal.
 func (i *instruments) Refused(err error) {
-	if setting := fault.LimitOf(err); setting != "" {
+	setting := fault.LimitOf(err)
+	if setting != "" {
 		i.refusals.Add(context.Background(), 1, i.labelled("limit", setting))
 	}
 }

@@ -11,15 +11,15 @@ import (
 
 // Names from the semantic conventions for generative AI.
 const (
-	keyOperation    = attribute.Key("gen_ai.operation.name")
-	keyProvider     = attribute.Key("gen_ai.provider.name")
-	keyAgent        = attribute.Key("gen_ai.agent.name")
-	keyModel        = attribute.Key("gen_ai.request.model")
-	keyAnswering    = attribute.Key("gen_ai.response.model")
-	keyTool         = attribute.Key("gen_ai.tool.name")
-	keyInputTokens  = attribute.Key("gen_ai.usage.input_tokens")
-	keyOutputTokens = attribute.Key("gen_ai.usage.output_tokens")
-	keyCachedTokens = attribute.Key("gen_ai.usage.cache_read.input_tokens")
+	keyOperation     = attribute.Key("gen_ai.operation.name")
+	keyProvider      = attribute.Key("gen_ai.provider.name")
+	keyAgent         = attribute.Key("gen_ai.agent.name")
+	keyModel         = attribute.Key("gen_ai.request.model")
+	keyResponseModel = attribute.Key("gen_ai.response.model")
+	keyTool          = attribute.Key("gen_ai.tool.name")
+	keyInputTokens   = attribute.Key("gen_ai.usage.input_tokens")
+	keyOutputTokens  = attribute.Key("gen_ai.usage.output_tokens")
+	keyCachedTokens  = attribute.Key("gen_ai.usage.cache_read.input_tokens")
 )
 
 // A Span is a step of a turn. The zero Span records nothing.
@@ -31,11 +31,11 @@ func TraceParent(given string) string {
 		return ""
 	}
 	carrier := propagation.MapCarrier{}
-	propagation.TraceContext{}.Inject(continued(context.Background(), given), carrier)
+	propagation.TraceContext{}.Inject(withParent(context.Background(), given), carrier)
 	return carrier.Get("traceparent")
 }
 
-func continued(ctx context.Context, traceParent string) context.Context {
+func withParent(ctx context.Context, traceParent string) context.Context {
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": traceParent})
 }
 
@@ -45,9 +45,10 @@ func Traced(ctx context.Context) bool { return trace.SpanContextFromContext(ctx)
 // Turn starts a turn's span, as a child of traceParent unless that is "".
 func (t *Telemetry) Turn(ctx context.Context, traceParent, agent, turnID string) (context.Context, Span) {
 	if traceParent != "" {
-		ctx = continued(ctx, traceParent)
+		ctx = withParent(ctx, traceParent)
 	}
-	return t.start(ctx, trace.SpanKindInternal, "invoke_agent", agent, keyAgent.String(agent), attribute.String("turnway.turn.id", turnID))
+	return t.start(ctx, trace.SpanKindInternal, "invoke_agent", agent, keyAgent.String(agent),
+		attribute.String("turnway.turn.id", turnID))
 }
 
 // Retrieval starts the span of a knowledge search.
@@ -73,7 +74,9 @@ func (t *Telemetry) Commit(ctx context.Context) (s Span) {
 	return s
 }
 
-func (t *Telemetry) start(ctx context.Context, kind trace.SpanKind, operation, subject string, attributes ...attribute.KeyValue) (context.Context, Span) {
+func (t *Telemetry) start(
+	ctx context.Context, kind trace.SpanKind, operation, subject string, attributes ...attribute.KeyValue,
+) (context.Context, Span) {
 	if t.tracer == nil {
 		return ctx, Span{}
 	}
@@ -81,14 +84,16 @@ func (t *Telemetry) start(ctx context.Context, kind trace.SpanKind, operation, s
 	if subject != "" {
 		name += " " + subject
 	}
-	ctx, span := t.tracer.Start(ctx, name, trace.WithSpanKind(kind), trace.WithAttributes(append([]attribute.KeyValue{keyOperation.String(operation)}, attributes...)...))
-	return ctx, Span{span}
+	all := append([]attribute.KeyValue{keyOperation.String(operation)}, attributes...)
+	ctx, span := t.tracer.Start(ctx, name, trace.WithSpanKind(kind), trace.WithAttributes(all...))
+	return ctx, Span{span: span}
 }
 
 // Usage notes which model answered, and its tokens.
 func (s Span) Usage(model string, input, output, cached int) {
 	if s.span != nil {
-		s.span.SetAttributes(keyAnswering.String(model), keyInputTokens.Int(input), keyOutputTokens.Int(output), keyCachedTokens.Int(cached))
+		s.span.SetAttributes(keyResponseModel.String(model), keyInputTokens.Int(input), keyOutputTokens.Int(output),
+			keyCachedTokens.Int(cached))
 	}
 }
 

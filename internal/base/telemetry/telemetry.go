@@ -28,8 +28,8 @@ import (
 
 const (
 	scope = "github.com/turnway/turnway"
-	// flushPatience bounds how long an unreachable collector delays a shutdown.
-	flushPatience = 3 * time.Second
+	// flushTimeout bounds how long an unreachable collector delays a shutdown.
+	flushTimeout = 3 * time.Second
 )
 
 // Telemetry is safe for concurrent use. It sets none of OpenTelemetry's globals.
@@ -60,8 +60,13 @@ func Open(ctx context.Context, metricsListen string) (*Telemetry, error) {
 // exported reports whether the environment names a destination for a signal.
 // OpenTelemetry's own default is to send to localhost unasked.
 func exported(signal string) bool {
-	named := os.Getenv("OTEL_"+signal+"_EXPORTER") + os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") + os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_ENDPOINT")
-	return named != "" && os.Getenv("OTEL_"+signal+"_EXPORTER") != "none" && !strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true")
+	exporter := os.Getenv("OTEL_" + signal + "_EXPORTER")
+	if exporter == "none" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
+		return false
+	}
+	return exporter != "" ||
+		os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") != "" ||
+		os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_ENDPOINT") != ""
 }
 
 func (t *Telemetry) openTraces(ctx context.Context, service *resource.Resource) error {
@@ -87,6 +92,7 @@ func (t *Telemetry) openMetrics(ctx context.Context, service *resource.Resource,
 		}
 		options = append(options, sdkmetric.WithReader(reader))
 	}
+
 	if exported("METRICS") {
 		reader, err := autoexport.NewMetricReader(ctx)
 		if err != nil {
@@ -94,6 +100,7 @@ func (t *Telemetry) openMetrics(ctx context.Context, service *resource.Resource,
 		}
 		options = append(options, sdkmetric.WithReader(reader))
 	}
+
 	provider := sdkmetric.NewMeterProvider(options...)
 	t.closers = append(t.closers, provider.Shutdown)
 	t.instruments = newInstruments(provider.Meter(scope))
@@ -107,10 +114,12 @@ func (t *Telemetry) serve(address string) (sdkmetric.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	t.listener, err = net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
+
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	// Not pprof.Cmdline: a database URL among the flags may hold a password.
@@ -134,7 +143,7 @@ func (t *Telemetry) MetricsURL() string {
 
 // Close sends what is waiting, if the collector answers soon.
 func (t *Telemetry) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), flushPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
 	defer cancel()
 	for _, closer := range t.closers {
 		_ = closer(ctx) // the exporters log their own failures

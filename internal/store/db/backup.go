@@ -16,14 +16,17 @@ func Backup(ctx context.Context, path, file string) error {
 	if IsPostgres(path) {
 		return errors.New("the database is PostgreSQL; back it up with pg_dump")
 	}
-	if _, err := os.Lstat(file); err == nil {
+	_, err := os.Lstat(file)
+	if err == nil {
 		return fmt.Errorf("%s exists already; give the name of a new file", file)
 	}
+
 	source, err := inspectSource(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
+
 	if err := source.copyTo(ctx, file); err != nil {
 		return fmt.Errorf("back up to %s: %w", file, err)
 	}
@@ -35,20 +38,25 @@ func (i *Inspection) copyTo(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
+
 	folder, err := os.Open(filepath.Dir(file))
 	if err != nil {
 		return fmt.Errorf("its folder: %w", err)
 	}
 	defer folder.Close()
-	partial, err := os.CreateTemp(folder.Name(), ".turnway-backup-*") // for its owner's eyes only
+
+	partial, err := os.CreateTemp(folder.Name(), ".turnway-backup-*") // only its owner can read it
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(partial.Name()) }() // gone already after a success
+
 	_, err = i.reader.ExecContext(ctx, `VACUUM INTO $1`, partial.Name())
-	if err = errors.Join(err, partial.Sync(), partial.Close()); err != nil {
+	err = errors.Join(err, partial.Sync(), partial.Close())
+	if err != nil {
 		return err
 	}
+
 	copied, err := Inspect(ctx, partial.Name())
 	if err != nil {
 		return err
@@ -60,8 +68,11 @@ func (i *Inspection) copyTo(ctx context.Context, file string) error {
 	if err := os.Link(partial.Name(), file); err != nil {
 		return err
 	}
-	if err := os.Remove(partial.Name()); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
+	if err := os.Remove(partial.Name()); err != nil {
 		return err
+	}
+	if runtime.GOOS == "windows" {
+		return nil // it cannot sync a folder
 	}
 	return folder.Sync()
 }

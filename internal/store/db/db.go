@@ -12,14 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
-	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // callTimeout bounds one call to PostgreSQL, so that a hung server shows as
@@ -51,16 +44,19 @@ func IsPostgres(target string) bool {
 // need be, and brings its schema up to date.
 func Open(ctx context.Context, target string) (*DB, error) {
 	open := openSQLite
+	scheme, _, isURL := strings.Cut(target, "://")
 	if IsPostgres(target) {
 		open = openPostgres
-	} else if scheme, _, ok := strings.Cut(target, "://"); ok {
+	} else if isURL {
 		return nil, fmt.Errorf("database: %s:// is not supported; give a file's path or a postgres:// URL", scheme)
 	}
+
 	d, err := open(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	if err = d.migrate(ctx); err == nil {
+	err = d.migrate(ctx)
+	if err == nil {
 		d.ID, err = d.Setting(ctx, "database_id", strings.ToLower(rand.Text()[:16]))
 	}
 	if err != nil {
@@ -96,8 +92,8 @@ func (d *DB) Setting(ctx context.Context, name, initial string) (value string, e
 // Rows calls scan for each row of a read-only query. The query stays prepared,
 // so its text must come from a small fixed set. scan must not use the database.
 func (d *DB) Rows(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error {
-	ctx, done := d.bound(ctx)
-	defer done()
+	ctx, cancel := d.withDeadline(ctx)
+	defer cancel()
 	rows, err := d.reader.query(ctx, query, args)
 	if err != nil {
 		return unavailable(err)
@@ -122,7 +118,7 @@ func (d *DB) Row(ctx context.Context, query string, args []any, into ...any) (fo
 
 // Exec runs one write and returns how many rows it changed.
 func (d *DB) Exec(ctx context.Context, query string, args ...any) (int64, error) {
-	changed, err := d.Batch(ctx, []Statement{{query, args}})
+	changed, err := d.Batch(ctx, []Statement{{SQL: query, Args: args}})
 	if err != nil {
 		return 0, err
 	}
@@ -132,8 +128,8 @@ func (d *DB) Exec(ctx context.Context, query string, args ...any) (int64, error)
 // Batch runs writes in one transaction and returns how many rows each changed.
 // On PostgreSQL it takes one round trip, so a stalled client holds no lock.
 func (d *DB) Batch(ctx context.Context, statements []Statement) ([]int64, error) {
-	ctx, done := d.bound(ctx)
-	defer done()
+	ctx, cancel := d.withDeadline(ctx)
+	defer cancel()
 	run := d.batchSQLite
 	if d.postgres {
 		run = d.batchPostgres
@@ -146,8 +142,8 @@ func (d *DB) Batch(ctx context.Context, statements []Statement) ([]int64, error)
 // brief and use only tx: on SQLite it holds the one writer. An error from fn
 // that is not a *fault.Error is taken as the database's.
 func (d *DB) Tx(ctx context.Context, fn func(ctx context.Context, tx *sql.Tx) error) error {
-	ctx, done := d.bound(ctx)
-	defer done()
+	ctx, cancel := d.withDeadline(ctx)
+	defer cancel()
 	tx, err := d.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return unavailable(err)
@@ -159,60 +155,11 @@ func (d *DB) Tx(ctx context.Context, fn func(ctx context.Context, tx *sql.Tx) er
 	return unavailable(tx.Commit())
 }
 
-// bound gives a call its deadline. SQLite's calls are local and short, and a
+// withDeadline gives a call its deadline. SQLite's calls are local and short, and a
 // context that can end would cost each of them a goroutine.
-func (d *DB) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+func (d *DB) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	if d.postgres {
 		return context.WithTimeout(ctx, callTimeout)
 	}
 	return context.Background(), func() {}
-}
-
-func unavailable(err error) error {
-	if _, known := errors.AsType[*fault.Error](err); err == nil || known {
-		return err
-	}
-	return fault.New(fault.Unavailable, "the database is unavailable; try again shortly").Because(err)
-}
-
-// IsMissingParent reports whether a write failed because a foreign key refers to
-// a row that does not exist.
-func IsMissingParent(err error) bool {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return refusal.Code == "23503" // foreign_key_violation
-	}
-	refusal, ok := errors.AsType[*sqlite.Error](err)
-	return ok && refusal.Code() == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY
-}
-
-// A pool keeps SQLite's statements prepared; pgx does that itself.
-type pool struct {
-	*sql.DB
-	prepares   bool
-	statements sync.Map // query → *sql.Stmt
-}
-
-func (p *pool) prepared(ctx context.Context, query string) (*sql.Stmt, error) {
-	if stmt, ok := p.statements.Load(query); ok {
-		return stmt.(*sql.Stmt), nil
-	}
-	stmt, err := p.PrepareContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	if earlier, raced := p.statements.LoadOrStore(query, stmt); raced {
-		return earlier.(*sql.Stmt), stmt.Close()
-	}
-	return stmt, nil
-}
-
-func (p *pool) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
-	if !p.prepares {
-		return p.QueryContext(ctx, query, args...)
-	}
-	stmt, err := p.prepared(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.QueryContext(ctx, args...)
 }

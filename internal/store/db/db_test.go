@@ -106,7 +106,9 @@ func newerSchemaIsLeftAlone(t *testing.T, target string) {
 	if err == nil || !strings.Contains(err.Error(), "version 999") || !strings.Contains(err.Error(), "newer turnway") {
 		t.Errorf("got %v, want a refusal that names the version", err)
 	}
-	if settings, versions := number(t, d, `SELECT count(*) FROM settings`), number(t, d, `SELECT count(*) FROM schema_versions WHERE version_id > 0`); settings != 0 || versions != 2 {
+	settings := number(t, d, `SELECT count(*) FROM settings`)
+	versions := number(t, d, `SELECT count(*) FROM schema_versions WHERE version_id > 0`)
+	if settings != 0 || versions != 2 {
 		t.Errorf("the refused database now has %d settings and %d versions", settings, versions)
 	}
 }
@@ -196,7 +198,8 @@ func TestBadTargetsAreNamed(t *testing.T) {
 		"postgres://ana:hunter2@" + link.Addr():  "failed to connect",
 		"postgres://ana:hunter2@127.0.0.1:port":  "cannot parse",
 	} {
-		if _, err := db.Open(t.Context(), target); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := db.Open(t.Context(), target)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q and no password", target, err, want)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +16,7 @@ import (
 // ErrNewer is in the refusal of a database that a later release has written.
 var ErrNewer = errors.New("run a newer turnway")
 
-func newer(stored int64) error {
+func errNewerFormat(stored int64) error {
 	return fmt.Errorf("its schema is version %d and this turnway knows up to %d; %w", stored, Format(), ErrNewer)
 }
 
@@ -76,12 +75,16 @@ func openSQLiteReadOnly(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(path); err != nil {
+
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, fmt.Errorf("database: %w", err)
-	} else if info.IsDir() {
+	}
+	if info.IsDir() {
 		return nil, fmt.Errorf("database: %s is a folder; give the path of a file in it", path)
 	}
-	conns, err := sqlitePool("file:"+(&url.URL{Path: filepath.ToSlash(absolute)}).EscapedPath()+"?mode=ro&_pragma=busy_timeout(5000)", 2)
+
+	conns, err := sqlitePool(fileURI(absolute)+"?mode=ro&_pragma=busy_timeout(5000)", 2)
 	if err != nil {
 		return nil, err
 	}
@@ -96,22 +99,28 @@ func (i *Inspection) read(ctx context.Context) (err error) {
 	if i.postgres {
 		query = `SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY tablename`
 	}
+
 	i.Tables, err = i.texts(ctx, query)
 	if err != nil {
 		return err
 	}
+
 	versions := slices.Index(i.Tables, "schema_versions")
 	if versions < 0 {
 		return nil
 	}
+
 	i.Tables = slices.Delete(i.Tables, versions, versions+1)
-	if err := i.reader.QueryRowContext(ctx, `SELECT COALESCE(max(version_id), 0) FROM schema_versions`).Scan(&i.Format); err != nil || i.Format == 0 {
+	const formatQuery = `SELECT COALESCE(max(version_id), 0) FROM schema_versions`
+	err = i.reader.QueryRowContext(ctx, formatQuery).Scan(&i.Format)
+	if err != nil || i.Format == 0 {
 		return err
 	}
 	if i.Format > Format() {
-		return newer(i.Format)
+		return errNewerFormat(i.Format)
 	}
-	return i.reader.QueryRowContext(ctx, `SELECT COALESCE(max(value), '') FROM settings WHERE name = 'database_id'`).Scan(&i.ID)
+	const idQuery = `SELECT COALESCE(max(value), '') FROM settings WHERE name = 'database_id'`
+	return i.reader.QueryRowContext(ctx, idQuery).Scan(&i.ID)
 }
 
 // texts reads a query of one column, and keeps the database's own error.

@@ -30,25 +30,27 @@ func (d *DB) migrate(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("database: %w", err)
 	}
+
 	for {
 		stored, known, err := provider.GetVersions(ctx)
 		if err != nil {
 			return fmt.Errorf("database: read its version: %w", err)
 		}
 		if stored > known {
-			return fmt.Errorf("database: %w", newer(stored))
+			return fmt.Errorf("database: %w", errNewerFormat(stored))
 		}
 		if stored == known {
 			return nil
 		}
-		if _, err := provider.Up(ctx); err != nil && !errors.Is(err, errOvertaken) {
+		_, err = provider.Up(ctx)
+		if err != nil && !errors.Is(err, errAlreadyRun) {
 			return fmt.Errorf("database: migrate: %w", err)
 		}
 	}
 }
 
-// errOvertaken arises on SQLite, where no lock spans several migrations.
-var errOvertaken = errors.New("another process has run this migration")
+// errAlreadyRun arises on SQLite, where no lock spans several migrations.
+var errAlreadyRun = errors.New("another process has run this migration")
 
 func (d *DB) migrator() (*goose.Provider, error) {
 	dialect := goose.DialectSQLite3
@@ -63,31 +65,44 @@ func (d *DB) migrator() (*goose.Provider, error) {
 		}
 		options = append(options, goose.WithSessionLocker(locker))
 	}
+
 	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
 	if err != nil {
 		return nil, err
 	}
+
 	for _, name := range names {
-		version, err := goose.NumericComponent(name)
+		migration, err := loadMigration(name, words)
 		if err != nil {
 			return nil, err
 		}
-		text, err := migrationFiles.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
-		up := &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-			var runs int
-			if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM schema_versions WHERE version_id = $1`, version).Scan(&runs); err != nil {
-				return err
-			}
-			if runs > 0 {
-				return errOvertaken
-			}
-			_, err := tx.ExecContext(ctx, words.Replace(string(text)))
-			return err
-		}}
-		options = append(options, goose.WithGoMigrations(goose.NewGoMigration(version, up, nil)))
+		options = append(options, goose.WithGoMigrations(migration))
 	}
 	return goose.NewProvider(dialect, d.writer.DB, nil, options...)
+}
+
+// loadMigration reads a migration's file, and puts it in one database's words.
+func loadMigration(name string, words *strings.Replacer) (*goose.Migration, error) {
+	version, err := goose.NumericComponent(name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := migrationFiles.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+
+	up := func(ctx context.Context, tx *sql.Tx) error {
+		const countRuns = `SELECT count(*) FROM schema_versions WHERE version_id = $1`
+		var runs int
+		if err := tx.QueryRowContext(ctx, countRuns, version).Scan(&runs); err != nil {
+			return err
+		}
+		if runs > 0 {
+			return errAlreadyRun
+		}
+		_, err := tx.ExecContext(ctx, words.Replace(string(text)))
+		return err
+	}
+	return goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil), nil
 }

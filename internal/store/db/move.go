@@ -12,7 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-var errTargetInUse = errors.New("the PostgreSQL database is not empty; make a new one with createdb, and start no server on it before the move")
+var errTargetInUse = errors.New(
+	"the PostgreSQL database is not empty; make a new one with createdb, and start no server on it before the move")
 
 // A NodeCounter counts the servers that are using a database.
 type NodeCounter func(ctx context.Context, database string) (int, error)
@@ -28,44 +29,42 @@ func Move(ctx context.Context, path, url string, countNodes NodeCounter) (rows m
 	if !IsPostgres(url) {
 		return nil, errors.New("the destination must be a postgres:// URL")
 	}
+
 	source, err := inspectSource(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	defer source.Close()
+
 	if source.Format < Format() {
-		return nil, fmt.Errorf("%s is in format %d; run this turnway's serve on it once, which brings it to %d", path, source.Format, Format())
+		return nil, fmt.Errorf("%s is in format %d; run this turnway's serve on it once, which brings it to %d",
+			path, source.Format, Format())
 	}
 	if err := checkStopped(ctx, path, countNodes); err != nil {
 		return nil, err
 	}
+
 	target, err := Inspect(ctx, url)
 	if err != nil {
 		return nil, err
 	}
 	defer target.Close()
-	// A schema without an id is what a failed move leaves.
-	if target.ID != "" || target.Format == 0 && len(target.Tables) > 0 {
-		return nil, errTargetInUse
-	}
-	if err := target.checkMayMigrate(ctx); err != nil {
+
+	if err := target.prepareForMove(ctx); err != nil {
 		return nil, err
 	}
-	if err := target.migrate(ctx); err != nil {
-		return nil, err
-	}
-	if err := target.read(ctx); err != nil {
-		return nil, err
-	}
+
 	tables, err := source.parentsFirst(ctx, target.Tables)
 	if err != nil {
 		return nil, err
 	}
+
 	conn, err := target.writer.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer conn.Close()
+
 	err = conn.Raw(func(driver any) error {
 		return pgx.BeginFunc(ctx, driver.(*stdlib.Conn).Conn(), func(tx pgx.Tx) (err error) {
 			rows, err = source.copyTables(ctx, tx, tables)
@@ -79,11 +78,28 @@ func Move(ctx context.Context, path, url string, countNodes NodeCounter) (rows m
 	return rows, err
 }
 
+// prepareForMove checks that a PostgreSQL database is empty, and gives it its tables.
+func (i *Inspection) prepareForMove(ctx context.Context) error {
+	// Turnway's schema without an id is what a failed move leaves, and counts as empty.
+	foreignTables := i.Format == 0 && len(i.Tables) > 0
+	if i.ID != "" || foreignTables {
+		return errTargetInUse
+	}
+	if err := i.checkMayMigrate(ctx); err != nil {
+		return err
+	}
+	if err := i.migrate(ctx); err != nil {
+		return err
+	}
+	return i.read(ctx)
+}
+
 func (i *Inspection) checkMayMigrate(ctx context.Context) error {
 	var mayCreate bool
 	_, err := i.Row(ctx, `SELECT COALESCE(has_schema_privilege(current_schema(), 'CREATE'), FALSE)`, nil, &mayCreate)
 	if err == nil && !mayCreate && i.Format < Format() {
-		return errors.New("this user may not make tables; make it the database's owner, or run GRANT CREATE ON SCHEMA public for it")
+		return errors.New(
+			"this user may not make tables; make it the database's owner, or run GRANT CREATE ON SCHEMA public for it")
 	}
 	return err
 }
@@ -91,7 +107,9 @@ func (i *Inspection) checkMayMigrate(ctx context.Context) error {
 func checkStopped(ctx context.Context, path string, countNodes NodeCounter) error {
 	running, err := countNodes(ctx, path)
 	if running > 0 {
-		return errors.New("a server is using the SQLite database, and what it wrote next would be left behind; stop it first (one that was killed counts for 8 s more)")
+		return errors.New(
+			"a server is using the SQLite database, and what it wrote next would be left behind; " +
+				"stop it first (one that was killed counts for 8 s more)")
 	}
 	return err
 }
@@ -122,26 +140,32 @@ func (i *Inspection) parentsFirst(ctx context.Context, tables []string) (ordered
 }
 
 func (i *Inspection) copyTables(ctx context.Context, to pgx.Tx, tables []string) (map[string]int64, error) {
-	var used bool
-	if _, err := to.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0; LOCK TABLE settings`); err != nil {
+	const lock = `SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0;
+		LOCK TABLE settings`
+	if _, err := to.Exec(ctx, lock); err != nil {
 		return nil, err
 	}
-	if err := to.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM settings WHERE name = 'database_id')`).Scan(&used); err != nil {
+	const hasID = `SELECT EXISTS (SELECT 1 FROM settings WHERE name = 'database_id')`
+	var used bool
+	if err := to.QueryRow(ctx, hasID).Scan(&used); err != nil {
 		return nil, err
 	}
 	if used {
 		return nil, errTargetInUse
 	}
+
 	from, err := i.reader.BeginTx(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = from.Rollback() }() // it only read
+
 	copied := map[string]int64{}
 	for _, table := range tables {
 		copied[table], err = copyTable(ctx, from, to, pgx.Identifier{table})
 		if err != nil {
-			if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Where != "" {
+			refusal, ok := errors.AsType[*pgconn.PgError](err)
+			if ok && refusal.Where != "" {
 				err = fmt.Errorf("%w, at %s", err, refusal.Where)
 			}
 			return nil, fmt.Errorf("table %s: %w; nothing was moved", table, err)
@@ -156,10 +180,12 @@ func copyTable(ctx context.Context, from *sql.Tx, to pgx.Tx, table pgx.Identifie
 		return 0, err
 	}
 	defer rows.Close()
+
 	columns, err := rows.ColumnTypes()
 	if err != nil {
 		return 0, err
 	}
+
 	names := make([]string, len(columns))
 	values := make([]any, len(columns))
 	pointers := make([]any, len(columns))
@@ -167,6 +193,7 @@ func copyTable(ctx context.Context, from *sql.Tx, to pgx.Tx, table pgx.Identifie
 		names[c] = column.Name()
 		pointers[c] = &values[c]
 	}
+
 	if _, err := to.Exec(ctx, `DELETE FROM `+table.Sanitize()); err != nil { // the rows that migrations seed
 		return 0, err
 	}

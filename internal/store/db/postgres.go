@@ -31,6 +31,7 @@ func openPostgres(ctx context.Context, url string) (*DB, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = callTimeout
 	}
+
 	newPool := func(size int) *pool {
 		conns := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 			_, err := conn.Exec(ctx, sessionSettings)
@@ -63,6 +64,7 @@ func pipeline(ctx context.Context, conn *sql.Conn, statements []Statement) ([]in
 	for _, s := range statements {
 		batch.Queue(s.SQL, s.Args...)
 	}
+
 	changed := make([]int64, len(statements))
 	return changed, conn.Raw(func(driver any) error {
 		results := driver.(*stdlib.Conn).Conn().SendBatch(ctx, &batch)

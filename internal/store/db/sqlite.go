@@ -20,28 +20,29 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(absolute); err == nil && info.IsDir() {
+	info, err := os.Stat(absolute)
+	if err == nil && info.IsDir() {
 		return nil, fmt.Errorf("database: %s is a folder; give the path of a file in it", path)
 	}
 	if err := refuseNewer(ctx, path); err != nil {
 		return nil, err
 	}
-	// Chats are private, and SQLite alone would make the file world-readable.
-	// An existing file is not opened: closing it would drop this process's locks.
-	if file, err := os.OpenFile(absolute, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
-	} else if !errors.Is(err, os.ErrExist) {
+
+	if err := createPrivate(absolute); err != nil {
 		return nil, fmt.Errorf("database: %w", err)
 	}
-	source := "file:" + (&url.URL{Path: filepath.ToSlash(absolute)}).EscapedPath() + "?_pragma=busy_timeout(5000)"
-	writer, err := sqlitePool(source+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_pragma=foreign_keys(ON)", 1)
+
+	source := fileURI(absolute) + "?_pragma=busy_timeout(5000)"
+	writer, err := sqlitePool(source+writerOptions, 1)
 	if err != nil {
 		return nil, err
 	}
+
 	reader, err := sqlitePool(source+"&_pragma=query_only(ON)", max(2, runtime.GOMAXPROCS(0)))
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
+
 	d := &DB{reader: reader, writer: writer}
 	if err := connect(ctx, writer); err != nil {
 		return nil, errors.Join(fmt.Errorf("database: open %s: %w", path, err), d.Close())
@@ -49,15 +50,48 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 	return d, nil
 }
 
+// writerOptions make each transaction take the write lock at once, and each commit sync.
+const writerOptions = "&_txlock=immediate" +
+	"&_pragma=journal_mode(WAL)" +
+	"&_pragma=synchronous(FULL)" +
+	"&_pragma=secure_delete(ON)" +
+	"&_pragma=foreign_keys(ON)"
+
+func fileURI(absolute string) string {
+	location := url.URL{Path: filepath.ToSlash(absolute)}
+	return "file:" + location.EscapedPath()
+}
+
+// createPrivate makes the file, which SQLite alone would make world-readable. An
+// existing one is not opened: closing it would drop this process's locks.
+func createPrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	_ = file.Close() // nothing was written
+	return nil
+}
+
 // connect waits for another process that is turning a new file to WAL, which
 // SQLite's busy timeout does not cover.
 func connect(ctx context.Context, p *pool) error {
-	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+	began := time.Now()
+	for {
 		err := p.PingContext(ctx)
-		if failure, ok := errors.AsType[*sqlite.Error](err); !ok || failure.Code()&0xff != sqlite3.SQLITE_BUSY || time.Since(began) > callTimeout {
+		if !isBusy(err) || time.Since(began) > callTimeout {
 			return err
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+func isBusy(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY // the higher bits give the kind of lock
 }
 
 func sqlitePool(source string, size int) (*pool, error) {
@@ -82,6 +116,7 @@ func (d *DB) batchSQLite(ctx context.Context, statements []Statement) ([]int64, 
 			prepared[s.SQL] = stmt
 		}
 	}
+
 	changed := make([]int64, len(statements))
 	return changed, d.Tx(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for query, stmt := range prepared {

@@ -40,6 +40,7 @@ func Open(ctx context.Context, d *db.DB, secretKey string) (*Vault, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	fresh := make([]byte, keyBytes)
 	rand.Read(fresh)
 	for {
@@ -54,7 +55,7 @@ func Open(ctx context.Context, d *db.DB, secretKey string) (*Vault, error) {
 		if wrapper == nil || strings.HasPrefix(stored, wrappedPrefix) {
 			return newVault(key)
 		}
-		// A racing node may wrap it first; the next pass checks whose secretKey won.
+		// A racing node may wrap it first; the next round checks whose secretKey won.
 		const rewrap = `UPDATE settings SET value = $1 WHERE name = $2 AND value = $3`
 		if _, err := d.Exec(ctx, rewrap, wrap(key, wrapper), setting, stored); err != nil {
 			return nil, err
@@ -65,7 +66,8 @@ func Open(ctx context.Context, d *db.DB, secretKey string) (*Vault, error) {
 // Check reports whether Open would accept secretKey, and writes nothing.
 func Check(ctx context.Context, d *db.DB, secretKey string) error {
 	var stored string
-	if found, err := d.Row(ctx, `SELECT value FROM settings WHERE name = $1`, []any{setting}, &stored); !found || err != nil {
+	found, err := d.Row(ctx, `SELECT value FROM settings WHERE name = $1`, []any{setting}, &stored)
+	if !found || err != nil {
 		return err
 	}
 	wrapper, err := newWrapper(d, secretKey)
@@ -108,7 +110,7 @@ func newVault(key []byte) (*Vault, error) {
 		return nil, fmt.Errorf("data key: %w", err)
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Vault{aead}, err
+	return &Vault{aead: aead}, err
 }
 
 func wrap(key []byte, wrapper *Vault) string {
@@ -127,11 +129,16 @@ func unwrap(stored string, wrapper *Vault) ([]byte, error) {
 	case strings.HasPrefix(stored, plainPrefix):
 		return key, nil
 	case wrapper == nil:
-		return nil, errors.New("this database's secrets are locked with a secretKey, and none is set; set secretKey in the config file, or TURNWAY_SECRET_KEY")
+		return nil, errors.New(
+			"this database's secrets are locked with a secretKey, and none is set; " +
+				"set secretKey in the config file, or TURNWAY_SECRET_KEY")
 	}
+
 	key, err = wrapper.Unseal(key, setting)
 	if err != nil {
-		return nil, errors.New("secretKey is not the one that this database's secrets are locked with; give every node the one that was set first")
+		return nil, errors.New(
+			"secretKey is not the one that this database's secrets are locked with; " +
+				"give every node the one that was set first")
 	}
 	return key, nil
 }
