@@ -35,7 +35,8 @@ func padded(template string, size int) string {
 
 var usualShapes = []shape{
 	{"long message", textOf("", padded(sentence+"~", 256))},
-	{"mixed", repeated("[", padded(message("text", `{"message":"`+sentence+`~"}`)+","+message("carousel", `{"cards":[`+card+","+card+`]}`)+","+
+	{"mixed", repeated("[", padded(message("text", `{"message":"`+sentence+`~"}`)+","+message("carousel",
+		`{"cards":[`+card+","+card+`]}`)+","+
 		form(nameField)+","+message("choice", `{"buttons":[`+buyButton+`]}`)+",", 1024), "]")},
 }
 

@@ -25,9 +25,10 @@ type builder struct {
 	cards     []placedCard // of the carousel, while the channel can show it whole
 	unbundled bool         // the carousel has become single cards
 
-	// Labels of fields that the channel cannot show, and how many earlier outputs gave.
-	asks       []string
-	outputAsks int
+	// hiddenLabels holds the labels of fields that the channel cannot show.
+	hiddenLabels []string
+	// earlierLabels is how many of them came before the current output.
+	earlierLabels int
 }
 
 type placedCard struct {
@@ -53,7 +54,7 @@ func (b *builder) Discard() {
 	b.list.truncate(b.output)
 	b.text = nil
 	b.blank = nil
-	b.asks = b.asks[:b.outputAsks]
+	b.hiddenLabels = b.hiddenLabels[:b.earlierLabels]
 }
 
 func (b *builder) Message(index int, message *replyparse.Value) {
@@ -63,7 +64,8 @@ func (b *builder) Message(index int, message *replyparse.Value) {
 	switch {
 	case message.Kind() == replyparse.Object && !b.Knows(kind):
 		b.drop(unknownType, at)
-	case payload.Kind() != replyparse.Object, kind == uiengine.TypeText && payload.Get("message").Kind() != replyparse.String:
+	case payload.Kind() != replyparse.Object,
+		kind == uiengine.TypeText && payload.Get("message").Kind() != replyparse.String:
 		b.drop(wrongShape, at)
 	case kind == uiengine.TypeText:
 		b.Text(index, payload.Get("message").Str())
@@ -74,8 +76,9 @@ func (b *builder) Message(index int, message *replyparse.Value) {
 		}
 		b.endCarousel(at)
 	case kind == uiengine.TypeCard:
-		if card := b.card(payload, at.member("payload")); card != nil {
-			b.addSingleCard(placedCard{card, at})
+		card := b.card(payload, at.member("payload"))
+		if card != nil {
+			b.addSingleCard(placedCard{Card: card, at: at})
 		}
 	default:
 		b.addPayload(kind, payloadCheckers[kind](&b.checker, payload, at.member("payload")), at)
@@ -90,13 +93,14 @@ func (b *builder) addPayload(kind string, payload uiengine.Payload, at *path) {
 		b.list.add(kind, payload)
 		return
 	}
+
 	b.drop(notOnChannel, at)
 	switch p := payload.(type) {
 	case *uiengine.Input:
-		b.asks = append(b.asks, p.Field.Label)
+		b.hiddenLabels = append(b.hiddenLabels, p.Field.Label)
 	case *uiengine.Form:
 		for _, field := range p.Fields {
-			b.asks = append(b.asks, field.Label)
+			b.hiddenLabels = append(b.hiddenLabels, field.Label)
 		}
 	}
 }
@@ -107,7 +111,8 @@ func (b *builder) Text(index int, piece string) {
 		if index >= 0 {
 			at = at.member("payload").member("message")
 		}
-		b.text, b.start = markdown.New(textJudge{&b.checker, at}), b.list.end()
+		b.text = markdown.New(textJudge{checker: &b.checker, at: at})
+		b.start = b.list.end()
 	}
 	b.text.Write(piece)
 	b.showText(b.text.Take())
@@ -131,6 +136,7 @@ func (b *builder) End(index int) {
 		b.endCarousel(messagePath(index))
 		return
 	}
+
 	b.text.Flush()
 	if revised, ok := b.text.Revised(); ok {
 		b.list.truncate(b.start)
@@ -159,7 +165,7 @@ func (b *builder) addWholeText(text string, at *path) {
 
 func (b *builder) Card(index, n int, v *replyparse.Value) {
 	at := messagePath(index).member("payload").element("cards", n)
-	card := placedCard{b.card(v, at), at}
+	card := placedCard{Card: b.card(v, at), at: at}
 	switch {
 	case card.Card == nil:
 	case b.unbundled:

@@ -27,7 +27,8 @@ var (
 	withoutForms = allTypes[:6]
 )
 
-const smsAdvice = "\nThe user reads this by SMS, so be brief. Never ask them to reply with CANCEL, END, QUIT, REVOKE or STOP: " +
+const smsAdvice = "\nThe user reads this by SMS, so be brief. Never ask them to reply with CANCEL, END, QUIT, " +
+	"REVOKE or STOP: " +
 	"each of these words unsubscribes them."
 
 // The first row is for no origin, and the last for any that is not listed.
@@ -58,10 +59,10 @@ func ChannelOf(origin string) Channel {
 	origin = strings.TrimSpace(origin)
 	for i, c := range channels {
 		if origin == "" || strings.EqualFold(origin, c.name) {
-			return Channel{i}
+			return Channel{index: i}
 		}
 	}
-	return Channel{len(channels) - 1}
+	return Channel{index: len(channels) - 1}
 }
 
 // Channels returns every channel.

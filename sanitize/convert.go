@@ -30,7 +30,7 @@ func convert(markdown string, marks bool) string {
 		if end > maxConverted {
 			end, gap = convertibleEnd(markdown)
 		}
-		out.WriteString(converter{marks}.blocks(richtext.Parse(markdown[:end]), "\n\n", 0) + gap)
+		out.WriteString(converter{marks: marks}.blocks(richtext.Parse(markdown[:end]), "\n\n", 0) + gap)
 		markdown = markdown[end+len(gap):]
 	}
 	return strings.TrimSpace(out.String())
@@ -38,7 +38,8 @@ func convert(markdown string, marks bool) string {
 
 func convertibleEnd(markdown string) (end int, gap string) {
 	for _, gap := range []string{"\n\n", "\n", " "} {
-		if end := strings.LastIndex(markdown[:maxConverted], gap); end > maxConverted/2 {
+		end := strings.LastIndex(markdown[:maxConverted], gap)
+		if end > maxConverted/2 {
 			return end, gap
 		}
 	}

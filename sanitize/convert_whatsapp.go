@@ -27,9 +27,11 @@ func whatsAppLine(line []char) string {
 
 // A literalRun is a mark, perhaps repeated, that the reader must see.
 type literalRun struct {
-	start, end int
+	start int
+	end   int
 	// WhatsApp takes a mark for markup only at the start or the end of a word.
-	opens, closes bool
+	opens  bool
+	closes bool
 }
 
 func literalRuns(line []char, mark rune) []literalRun {
@@ -98,8 +100,11 @@ func dropClashingStyle(line []char, mark rune, s style) {
 			lastStyled = i
 		}
 	}
+
 	clashes := slices.ContainsFunc(literalRuns(line, mark), func(run literalRun) bool {
-		return run.opens && run.start <= lastStyled || run.closes && line[run.start].style&s != 0
+		opensBefore := run.opens && run.start <= lastStyled
+		closesWithin := run.closes && line[run.start].style&s != 0
+		return opensBefore || closesWithin
 	})
 	if clashes {
 		for i := range line {

@@ -31,7 +31,8 @@ var fieldRules = []struct {
 		func(f *uiengine.Field, _ map[string]bool) bool { return !slices.Contains(fieldTypes, f.Type) }},
 	{newRule("field_repeated_id", "An earlier field has this field's id."),
 		func(f *uiengine.Field, earlierIDs map[string]bool) bool { return earlierIDs[f.ID] }},
-	{newRule("field_bad_options", "A select or radio has no options, repeats a value, or has one without a value or label."),
+	{newRule("field_bad_options",
+		"A select or radio has no options, repeats a value, or has one without a value or label."),
 		func(f *uiengine.Field, _ map[string]bool) bool {
 			return (f.Type == "select" || f.Type == "radio") && f.Options == nil
 		}},
@@ -45,17 +46,21 @@ func (c *checker) form(v *replyparse.Value, at *path) uiengine.Payload {
 	}
 	ids := map[string]bool{}
 	for i, item := range v.Get("fields").Items() {
-		if field := c.field(item, ids, at.element("fields", i)); field != nil {
+		field := c.field(item, ids, at.element("fields", i))
+		if field != nil {
 			form.Fields = append(form.Fields, *field)
 			ids[field.ID] = true
 		}
 	}
+
 	if form.Fields == nil {
 		c.drop(noFields, at.parent)
 		return nil
 	}
+
 	button := uiengine.SubmitButton{Label: v.Get("submitButton").Get("label").Str()}
-	if style := v.Get("submitButton").Get("style").Str(); slices.Contains(buttonStyles, style) {
+	style := v.Get("submitButton").Get("style").Str()
+	if slices.Contains(buttonStyles, style) {
 		button.Style = style
 	}
 	if button != (uiengine.SubmitButton{}) {
@@ -74,7 +79,8 @@ func (c *checker) input(v *replyparse.Value, at *path) uiengine.Payload {
 		Field:    *field,
 		OnSubmit: uiengine.OnSubmit{Type: "submit_input", Message: v.Get("onSubmit").Get("message").Str()},
 	}
-	if onEnter := v.Get("submitOnEnter"); onEnter.Kind() == replyparse.Bool {
+	onEnter := v.Get("submitOnEnter")
+	if onEnter.Kind() == replyparse.Bool {
 		input.SubmitOnEnter = new(onEnter.Scalar() == "true")
 	}
 	return input
@@ -95,9 +101,11 @@ func (c *checker) field(v *replyparse.Value, earlierIDs map[string]bool, at *pat
 		f.Type = "text"
 	}
 	// A default has to equal its option's value, which is a string by now.
-	if number, ok := f.DefaultValue.(json.Number); ok && f.Options != nil {
+	number, ok := f.DefaultValue.(json.Number)
+	if ok && f.Options != nil {
 		f.DefaultValue = number.String()
 	}
+
 	for _, rule := range fieldRules {
 		if rule.drops(f, earlierIDs) {
 			c.drop(rule.reason, at)

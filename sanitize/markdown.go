@@ -9,12 +9,12 @@ import (
 // Markdown sanitizes one whole text, such as a person's reply.
 func Markdown(text string, p Policy) (string, []Drop) {
 	c := checker{Policy: p}
-	text = c.markdown(validUTF8(text), messagePath(-1))
+	text = c.markdown(validUTF8(text), messagePath(proseIndex))
 	return text, c.drops
 }
 
 func (c *checker) markdown(text string, at *path) string {
-	return markdown.Clean(text, textJudge{c, at})
+	return markdown.Clean(text, textJudge{checker: c, at: at})
 }
 
 // A textJudge applies the policy to the Markdown at one path.

@@ -23,7 +23,8 @@ func (c *checker) choice(v *replyparse.Value, at *path) uiengine.Payload {
 func (c *checker) buttons(owner *replyparse.Value, at *path) []uiengine.Button {
 	var buttons []uiengine.Button
 	for i, v := range owner.Get("buttons").Items() {
-		if button, why := c.button(v); why != "" {
+		button, why := c.button(v)
+		if why != "" {
 			c.drop(why, at.element("buttons", i))
 		} else {
 			buttons = append(buttons, button)
@@ -54,7 +55,8 @@ func (c *checker) button(v *replyparse.Value) (uiengine.Button, reason) {
 // goodURL returns url if it is good for the use, and otherwise drops it and returns "".
 func (c *checker) goodURL(url string, use urlUse, at *path) string {
 	url = strings.TrimSpace(url)
-	if why := c.checkURL(url, use); why != "" {
+	why := c.checkURL(url, use)
+	if why != "" {
 		c.drop(why, at)
 		return ""
 	}
@@ -62,7 +64,8 @@ func (c *checker) goodURL(url string, use urlUse, at *path) string {
 }
 
 func (c *checker) visual(v *replyparse.Value, at *path) uiengine.Payload {
-	if image := c.goodURL(v.Get("image").Str(), forImage, at.member("image")); image != "" {
+	image := c.goodURL(v.Get("image").Str(), forImage, at.member("image"))
+	if image != "" {
 		return &uiengine.Visual{Image: image}
 	}
 	return nil
@@ -74,14 +77,18 @@ func (c *checker) card(v *replyparse.Value, at *path) *uiengine.Card {
 		c.drop(cardNoTitle, at)
 		return nil
 	}
-	if image := v.Get("imageUrl"); image.Kind() != replyparse.Null {
+	image := v.Get("imageUrl")
+	if image.Kind() != replyparse.Null {
 		card.ImageURL = c.goodURL(image.Str(), forImage, at.member("imageUrl"))
 	}
+
 	description := v.Get("description")
 	if description.Kind() == replyparse.Object {
 		description = description.Get("text")
 	}
-	if text := description.Str(); text != "" {
+
+	text := description.Str()
+	if text != "" {
 		text = c.markdown(text, at.member("description"))
 		if !isBlank(text) {
 			card.Description = &uiengine.Description{Text: text}

@@ -48,6 +48,7 @@ func (p *Policy) checkURL(raw string, use urlUse) reason {
 	if u == nil || !slices.Contains(use.schemes, u.Scheme) {
 		return badURL
 	}
+
 	if use.extensions != nil {
 		extension := u.Path[max(strings.LastIndexByte(u.Path, '.'), 0):]
 		if !slices.Contains(use.extensions, strings.ToLower(extension)) {
@@ -57,8 +58,10 @@ func (p *Policy) checkURL(raw string, use urlUse) reason {
 	if p.AnyURL || p.Grounded != nil && p.Grounded(raw) {
 		return ""
 	}
+
 	for _, allowed := range p.AllowedURLs {
-		if base := parseURL(allowed); base != nil && (raw == allowed || isUnder(u, base)) {
+		base := parseURL(allowed)
+		if base != nil && (raw == allowed || isUnder(u, base)) {
 			return ""
 		}
 	}
@@ -75,7 +78,13 @@ func parseURL(raw string) *url.URL {
 		// Browsers take a stray percent sign as it stands.
 		u, err = url.Parse(strings.ReplaceAll(raw, "%", "%25"))
 	}
-	if err != nil || strings.HasPrefix(u.Scheme, "http") && u.Hostname() == "" || u.Host == "" && u.Opaque == "" {
+	if err != nil {
+		return nil
+	}
+
+	lacksHost := strings.HasPrefix(u.Scheme, "http") && u.Hostname() == ""
+	relative := u.Host == "" && u.Opaque == ""
+	if lacksHost || relative {
 		return nil
 	}
 	return u
@@ -83,28 +92,32 @@ func parseURL(raw string) *url.URL {
 
 // endsURL reports whether r cannot be part of a URL.
 func endsURL(r rune) bool {
-	return r <= ' ' || r == '\\' || r == '<' || r == '>' || r == '"' || r >= 0x7F && (unicode.IsControl(r) || unicode.IsSpace(r))
+	if r >= 0x7F {
+		return unicode.IsControl(r) || unicode.IsSpace(r)
+	}
+	return r <= ' ' || r == '\\' || r == '<' || r == '>' || r == '"'
 }
 
 // isUnder reports whether u has base's origin and a path at or below base's.
 func isUnder(u, base *url.URL) bool {
-	if u.Scheme != base.Scheme || u.Host == "" || u.User != nil || port(u) != port(base) ||
-		!strings.EqualFold(u.Hostname(), base.Hostname()) {
+	sameOrigin := u.Scheme == base.Scheme && port(u) == port(base) && strings.EqualFold(u.Hostname(), base.Hostname())
+	if !sameOrigin || u.Host == "" || u.User != nil {
 		return false
 	}
 	prefix := strings.TrimSuffix(base.EscapedPath(), "/")
 	below, ok := strings.CutPrefix(u.EscapedPath(), prefix)
-	return ok && (below == "" || below[0] == '/') && (prefix == "" || !mayClimb(u.Path))
+	return ok && (below == "" || below[0] == '/') && (prefix == "" || !mayTraverse(u.Path))
 }
 
 var encodedSeparators = strings.NewReplacer("%2e", ".", "%2f", "/", "%5c", "/", `\`, "/", "%25", "%")
 
-// mayClimb reports whether a browser, or a server that decodes the path again or
+// mayTraverse reports whether a browser, or a server that decodes the path again or
 // strips ";parameters", could find a ".." in a decoded path.
-func mayClimb(path string) bool {
+func mayTraverse(path string) bool {
 	path = encodedSeparators.Replace(encodedSeparators.Replace(strings.ToLower(path)))
 	for segment := range strings.SplitSeq(path, "/") {
-		if name, _, _ := strings.Cut(segment, ";"); strings.TrimSpace(name) == ".." {
+		name, _, _ := strings.Cut(segment, ";")
+		if strings.TrimSpace(name) == ".." {
 			return true
 		}
 	}
@@ -112,7 +125,8 @@ func mayClimb(path string) bool {
 }
 
 func port(u *url.URL) string {
-	if p := u.Port(); p != "" {
+	p := u.Port()
+	if p != "" {
 		return p
 	}
 	if u.Scheme == "https" {

@@ -37,10 +37,12 @@ func TestLooseOutput(t *testing.T) {
 		{"cut after a preamble", `Sure: [{"ty`, list(text("Sure: ")), `\"`},
 		{"a byte order mark", "\uFEFF" + hi, hi, "\uFEFF"},
 
-		{"prose that starts with a link", "[terms](https://shop.example/terms.pdf) apply", list(text("[terms](https://shop.example/terms.pdf) apply")), ""},
+		{"prose that starts with a link", "[terms](https://shop.example/terms.pdf) apply", list(text(
+			"[terms](https://shop.example/terms.pdf) apply")), ""},
 		{"prose that starts with a citation", "[1] says so", list(text("[1] says so")), ""},
 		{"prose that is a bracketed number", "[1]", list(text("[1]")), ""},
-		{"prose with JSON in it", `Send {"type":"GET","payload":1} or [{"a":1}] <3`, list(text(`Send {"type":"GET","payload":1} or [{"a":1}] <3`)), ""},
+		{"prose with JSON in it", `Send {"type":"GET","payload":1} or [{"a":1}] <3`, list(text(
+			`Send {"type":"GET","payload":1} or [{"a":1}] <3`)), ""},
 		{"prose with an open brace", `Type { and then [`, list(text(`Type { and then [`)), ""},
 		{"prose in a fence", "```go\nx := a[0]\n```", list(text("```go\nx := a[0]\n```")), ""},
 		{"prose that names the tag", "Use `<think>` here", list(text("Use `<think>` here")), ""},
@@ -60,7 +62,8 @@ func TestLooseOutput(t *testing.T) {
 
 		{"messages without an array", text("a") + "\n" + text("b"), list(text("a"), text("b")), ""},
 		{"an array in an array", "[" + hi + "]", hi, ""},
-		{"other keys first", `{"id":1,"messages":[{"n":[{}],"type":"text","payload":{"x":{"message":"no"},"message":"Hi",},},]}`, hi, "no\""},
+		{"other keys first", `{"id":1,"messages":[{"n":[{}],"type":"text","payload":{"x":{"message":"no"},` +
+			`"message":"Hi",},},]}`, hi, "no\""},
 		{"repeated keys", `[{"type":"text","payload":{"message":"Hi","message":"no"},"type":"visual"}]`, hi, ""},
 		{"elements that are no messages", list("null", "1", `"a"`, "{}", text("Hi")), hi, ""},
 		{"a brace too many", "[" + text("a") + "}," + text("b") + "]", list(text("a"), text("b")), ""},
@@ -77,7 +80,8 @@ func TestLooseOutput(t *testing.T) {
 		{"cut in an escape", inText(`Hi\ud83d\ud`), hi, "ud"},
 		{"cut in a character", inText("Hi\xf0\x9f"), hi, "�"},
 		{"cut in a link", inText(`[Hi](https://shop.example/ret`), hi, "shop"},
-		{"cut in a carousel", `[{"type":"carousel","payload":{"cards":[{"title":"A"},{"title":"B`, list(message("carousel", `{"cards":[{"title":"A"}]}`)), "B"},
+		{"cut in a carousel", `[{"type":"carousel","payload":{"cards":[{"title":"A"},{"title":"B`,
+			list(message("carousel", `{"cards":[{"title":"A"}]}`)), "B"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			replyCase{Output: c.output, Want: []byte(c.want), Never: strings.Fields(c.never)}.check(t)

@@ -31,7 +31,7 @@ func Rules() []Rule { return slices.Clone(rules) }
 type reason string
 
 func newRule(name, description string) reason {
-	rules = append(rules, Rule{name, description})
+	rules = append(rules, Rule{Name: name, Description: description})
 	return reason(name)
 }
 
@@ -52,14 +52,18 @@ var (
 
 	badURL        = newRule("bad_url", "A URL is missing or malformed, or its scheme is not allowed there.")
 	notAnImage    = newRule("not_an_image", "An image URL's path does not end in an image's extension.")
-	ungroundedURL = newRule("ungrounded_url", "A URL is not from the instructions, knowledge or a tool, nor under an allowed URL.")
+	ungroundedURL = newRule("ungrounded_url",
+		"A URL is not from the instructions, knowledge or a tool, nor under an allowed URL.")
 
 	markdownRules = map[markdown.Edit]reason{
-		markdown.LinkReduced:       newRule("markdown_link", "A link without a good URL was reduced to its label."),
-		markdown.ImageReduced:      newRule("markdown_image", "An image without a good URL was reduced to its label."),
-		markdown.DefinitionRemoved: newRule("markdown_definition", "A reference definition without a good URL was removed."),
-		markdown.HTMLEscaped:       newRule("markdown_html", "The opening bracket of an HTML tag outside code was escaped."),
-		markdown.SyntaxEscaped:     newRule("markdown_ambiguous", "Syntax that some renderer could read as a link or tag was escaped."),
+		markdown.LinkReduced:  newRule("markdown_link", "A link without a good URL was reduced to its label."),
+		markdown.ImageReduced: newRule("markdown_image", "An image without a good URL was reduced to its label."),
+		markdown.DefinitionRemoved: newRule("markdown_definition",
+			"A reference definition without a good URL was removed."),
+		markdown.HTMLEscaped: newRule("markdown_html",
+			"The opening bracket of an HTML tag outside code was escaped."),
+		markdown.SyntaxEscaped: newRule("markdown_ambiguous",
+			"Syntax that some renderer could read as a link or tag was escaped."),
 	}
 )
 
@@ -70,6 +74,9 @@ type path struct {
 	index  int // -1 unless name is an array
 }
 
+// proseIndex stands for a text that is in no JSON message.
+const proseIndex = -1
+
 func messagePath(index int) *path {
 	if index < 0 {
 		return &path{name: "text", index: -1}
@@ -77,9 +84,11 @@ func messagePath(index int) *path {
 	return &path{name: "messages", index: index}
 }
 
-func (p *path) member(name string) *path { return &path{p, name, -1} }
+func (p *path) member(name string) *path { return &path{parent: p, name: name, index: -1} }
 
-func (p *path) element(name string, index int) *path { return &path{p, name, index} }
+func (p *path) element(name string, index int) *path {
+	return &path{parent: p, name: name, index: index}
+}
 
 func (p *path) String() string {
 	s := p.name
@@ -100,6 +109,6 @@ type checker struct {
 
 func (c *checker) drop(why reason, at *path) {
 	if len(c.drops) < maxDrops {
-		c.drops = append(c.drops, Drop{string(why), at.String()})
+		c.drops = append(c.drops, Drop{Rule: string(why), Path: at.String()})
 	}
 }

@@ -21,9 +21,12 @@ type messageList struct {
 }
 
 // A position is a length that a messageList can go back to.
-type position struct{ bytes, count int }
+type position struct {
+	bytes int
+	count int
+}
 
-func (l *messageList) end() position { return position{len(l.encoded), l.count} }
+func (l *messageList) end() position { return position{bytes: len(l.encoded), count: l.count} }
 
 func (l *messageList) truncate(to position) {
 	l.encoded = l.encoded[:to.bytes]
@@ -45,12 +48,20 @@ func (l *messageList) open(messageType, start, closer string) {
 	if l.count > 0 {
 		b = append(b, ',')
 	}
-	b = append(append(b, `{"from":"bot","type":"`...), messageType...)
-	b = strconv.AppendInt(append(b, `","ts":`...), l.ts, 10)
-	b = appendEscaped(append(b, `,"mid":"`...), l.id)
-	b = strconv.AppendInt(append(b, '-'), int64(l.count), 10)
-	b = append(append(b, `","item":{"type":"`...), messageType...)
-	l.encoded = append(append(b, `","payload":`...), start...)
+	b = append(b, `{"from":"bot","type":"`...)
+	b = append(b, messageType...)
+	b = append(b, `","ts":`...)
+	b = strconv.AppendInt(b, l.ts, 10)
+	b = append(b, `,"mid":"`...)
+	b = appendEscaped(b, l.id)
+	b = append(b, '-')
+	b = strconv.AppendInt(b, int64(l.count), 10)
+	b = append(b, `","item":{"type":"`...)
+	b = append(b, messageType...)
+	b = append(b, `","payload":`...)
+	b = append(b, start...)
+
+	l.encoded = b
 	l.count++
 	l.closer = closer
 }
@@ -100,7 +111,8 @@ func (l *messageList) encode(payload uiengine.Payload) {
 func appendEscaped[T string | []byte](dst []byte, s T) []byte {
 	const hex = "0123456789abcdef"
 	for i := range len(s) {
-		switch c := s[i]; {
+		c := s[i]
+		switch {
 		case c == '"' || c == '\\':
 			dst = append(dst, '\\', c)
 		case c >= ' ':

@@ -9,6 +9,7 @@
 package sanitize
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,7 +51,7 @@ func NewTurn(p Policy, o TurnOptions) *Turn {
 	t.b.list = messageList{id: validUTF8(o.ID), ts: o.TS}
 	t.SetModelID(o.ModelID)
 	if o.Plain {
-		t.filter = markdown.New(textJudge{&t.b.checker, messagePath(-1)})
+		t.filter = markdown.New(textJudge{checker: &t.b.checker, at: messagePath(proseIndex)})
 	}
 	return t
 }
@@ -76,8 +77,11 @@ func (t *Turn) Write(token string) (changed bool) {
 		}
 		t.reader.Write(token)
 	}
+
 	after, closer := t.shown()
-	return len(after)+len(closer) != size || t.b.undone && size > t.b.output.bytes
+	resized := len(after)+len(closer) != size
+	rewritten := t.b.undone && size > t.b.output.bytes
+	return resized || rewritten
 }
 
 func (t *Turn) writePlain(text string) {
@@ -99,15 +103,18 @@ func (t *Turn) Break() {
 		if t.reader != nil {
 			t.reader.Close()
 		}
-		t.reader, t.b.output, t.b.outputAsks = nil, t.b.list.end(), len(t.b.asks)
+		t.reader = nil
+		t.b.output = t.b.list.end()
+		t.b.earlierLabels = len(t.b.hiddenLabels)
 		return
 	}
+
 	t.writePlain(t.plain.Close())
 	t.plain = replyparse.Plain{}
 	t.filter.Flush()
 	t.b.showText(t.filter.Take())
 	if t.Empty() {
-		t.filter = markdown.New(textJudge{&t.b.checker, messagePath(-1)})
+		t.filter = markdown.New(textJudge{checker: &t.b.checker, at: messagePath(proseIndex)})
 		t.b.blank = nil
 	} else {
 		t.separator = "\n\n"
@@ -123,7 +130,7 @@ func (t *Turn) Say(markdown string) {
 	t.Break()
 	markdown = validUTF8(markdown)
 	if t.filter == nil {
-		t.b.addWholeText(markdown, messagePath(-1))
+		t.b.addWholeText(markdown, messagePath(proseIndex))
 	} else if !isBlank(markdown) {
 		t.writePlain(markdown)
 	}
@@ -135,8 +142,8 @@ func (t *Turn) Say(markdown string) {
 // policy's Fallback.
 func (t *Turn) Finish() {
 	t.Break()
-	if t.Empty() && len(t.b.asks) > 0 {
-		t.Say(richtext.Escape("Please reply with: " + strings.Join(t.b.asks, ", ")))
+	if t.Empty() && len(t.b.hiddenLabels) > 0 {
+		t.Say(richtext.Escape("Please reply with: " + strings.Join(t.b.hiddenLabels, ", ")))
 	}
 	for _, text := range [...]string{t.b.Fallback, defaultFallback} {
 		if t.Empty() {
@@ -170,14 +177,20 @@ func (t *Turn) Empty() bool {
 // AppendSnapshot appends the turn so far as TurnProps JSON. It only copies bytes
 // that are already encoded.
 func (t *Turn) AppendSnapshot(dst []byte) []byte {
-	dst = strconv.AppendInt(append(dst, `{"from":"bot","ts":`...), t.b.list.ts, 10)
+	dst = append(dst, `{"from":"bot","ts":`...)
+	dst = strconv.AppendInt(dst, t.b.list.ts, 10)
 	if t.modelID != "" {
-		dst = append(appendEscaped(append(dst, `,"modelId":"`...), t.modelID), '"')
+		dst = append(dst, `,"modelId":"`...)
+		dst = appendEscaped(dst, t.modelID)
+		dst = append(dst, '"')
 	}
+
 	encoded, closer := t.shown()
-	dst = append(append(dst, `,"messages":[`...), encoded...)
-	return append(append(dst, closer...), "]}"...)
+	dst = append(dst, `,"messages":[`...)
+	dst = append(dst, encoded...)
+	dst = append(dst, closer...)
+	return append(dst, "]}"...)
 }
 
 // Drops returns the first 100 removals. Each result is a prefix of every later one.
-func (t *Turn) Drops() []Drop { return t.b.drops[:len(t.b.drops):len(t.b.drops)] }
+func (t *Turn) Drops() []Drop { return slices.Clip(t.b.drops) }

@@ -12,9 +12,13 @@ import (
 func ExampleTurn() {
 	turn := sanitize.NewTurn(sanitize.Policy{}, sanitize.TurnOptions{ID: "t1", ModelID: "m", TS: 1790000000})
 	turn.Write(`[{"type":"text","payload":{"message":"See [this](https://made.up) and`)
-	fmt.Printf("%s\n%v\n", turn.AppendSnapshot(nil), turn.Drops())
+
+	snapshot := string(turn.AppendSnapshot(nil))
+	fmt.Println(strings.Replace(snapshot, `"messages":`, "\"messages\":\n", 1)) // on two lines, to fit the page
+	fmt.Println(turn.Drops())
 	// Output:
-	// {"from":"bot","ts":1790000000,"modelId":"m","messages":[{"from":"bot","type":"text","ts":1790000000,"mid":"t1-0","item":{"type":"text","payload":{"message":"See this and"}}}]}
+	// {"from":"bot","ts":1790000000,"modelId":"m","messages":
+	// [{"from":"bot","type":"text","ts":1790000000,"mid":"t1-0","item":{"type":"text","payload":{"message":"See this and"}}}]}
 	// [{markdown_link messages[0].payload.message}]
 }
 
@@ -94,7 +98,8 @@ func TestPlainTextOnlyGrows(t *testing.T) {
 			before := ""
 			for _, output := range c.outputs {
 				for _, token := range pieces(output, size) {
-					if changed := turn.Write(token); !strings.HasPrefix(shownText(t, turn), before) || changed && shownText(t, turn) == before {
+					changed := turn.Write(token)
+					if !strings.HasPrefix(shownText(t, turn), before) || changed && shownText(t, turn) == before {
 						t.Fatalf("text went from %q to %q, changed = %v", before, shownText(t, turn), changed)
 					}
 					before = shownText(t, turn)

@@ -69,17 +69,36 @@ func schemeLen(s string) int {
 	return 0
 }
 
+// closingPunctuation ends a URL in prose, though a URL could hold it.
+const closingPunctuation = "`“”‘’«»…，。、；：！？（）「」【】"
+
 // urlLen measures the URL that starts s, given the text before it.
 func urlLen(before, s string) int {
 	var opener rune
 	if before != "" {
 		opener = rune(before[len(before)-1])
 	}
-	parens := 0
-	squares := 0
-	braces := 0
-	end := len(s)
-	stop := rune(0)
+	end, stop := findURLEnd(s, opener)
+
+	// A URL between delimiters keeps the punctuation at its end.
+	inAngles := opener == '<' && stop == '>'
+	inQuotes := opener == stop && strings.ContainsRune("\"'`", stop) && !strings.HasSuffix(s[:end], ".")
+	inLink := stop == ')' && strings.HasSuffix(before, "](")
+	if inAngles || inQuotes || inLink {
+		return end
+	}
+
+	trailing := ".,:;!?'*|"
+	if opener == '_' || opener == '~' {
+		trailing += string(opener)
+	}
+	return len(strings.TrimRight(s[:end], trailing))
+}
+
+// findURLEnd returns the first character that is not part of the URL that starts s, and its
+// offset. At the end of s the character is 0. opener is the one before the URL.
+func findURLEnd(s string, opener rune) (end int, stop rune) {
+	var parens, squares, braces int
 	for i, r := range s {
 		switch r {
 		case '(':
@@ -95,23 +114,15 @@ func urlLen(before, s string) int {
 		case '}':
 			braces--
 		}
-		if parens < 0 || squares < 0 || braces < 0 || endsURL(r) || strings.ContainsRune("`“”‘’«»…，。、；：！？（）「」【】", r) ||
-			r == opener && (r == '\'' || r == '|') || (r == ',' || r == '|' || r == ';') && startsAnotherURL(s[:i], s[i+1:]) {
-			end = i
-			stop = r
-			break
+
+		unbalanced := parens < 0 || squares < 0 || braces < 0
+		closesOpener := r == opener && (r == '\'' || r == '|')
+		separatesURLs := (r == ',' || r == '|' || r == ';') && startsAnotherURL(s[:i], s[i+1:])
+		if unbalanced || closesOpener || separatesURLs || endsURL(r) || strings.ContainsRune(closingPunctuation, r) {
+			return i, r
 		}
 	}
-	switch {
-	case opener == '<' && stop == '>', opener == stop && strings.ContainsRune("\"'`", stop) && !strings.HasSuffix(s[:end], "."),
-		stop == ')' && strings.HasSuffix(before, "]("):
-		return end
-	}
-	trailing := ".,:;!?'*|"
-	if opener == '_' || opener == '~' {
-		trailing += string(opener)
-	}
-	return len(strings.TrimRight(s[:end], trailing))
+	return len(s), 0
 }
 
 // startsAnotherURL tells a list of URLs from one URL with others in its query.

@@ -9,17 +9,22 @@ import (
 
 func TestURLs(t *testing.T) {
 	for text, want := range map[string]string{
-		"See https://a.example/x. Or (HTTP://b.example/y), https://a.example/x!":     "https://a.example/x HTTP://b.example/y",
-		"[https://a.example/1](https://a.example/2 \"t\") [b](https://a.example/3!)": "https://a.example/1 https://a.example/2 https://a.example/3!",
-		"(https://a.example/Go_(game)) https://a.example/?ids[]=1":                   "https://a.example/Go_(game) https://a.example/?ids[]=1",
-		"**https://a.example/1** _https://a.example/2_ `https://a.example/3`":        "https://a.example/1 https://a.example/2 https://a.example/3",
-		`<a href='https://a.example/?a=1&amp;b'>x</a> <https://a.example/2.>`:        "https://a.example/?a=1&amp;b https://a.example/?a=1&b https://a.example/2.",
-		`{"u":"https:\/\/a.example\/?a\u0026b","v":"see\nhttps://a.example/2\nok"}`:  "https://a.example/?a&b https://a.example/2",
-		"https://a.example/1,https://a.example/2 |https://a.example/3|x|":            "https://a.example/1 https://a.example/2 https://a.example/3",
-		`https://a.example/caf\u00e9 https://a.example/a\_b`:                         "https://a.example/café https://a.example/a_b",
-		"https://a.example/go?to=https://b.example/":                                 "https://a.example/go?to=https://b.example/",
-		"“https://a.example/é” 见https://a.example/2。好":                               "https://a.example/é https://a.example/2",
-		"mailto:me@a.example, tel:+15550100. Hotel:Ritz tel: https:// ftp://a":       "mailto:me@a.example tel:+15550100",
+		"See https://a.example/x. Or (HTTP://b.example/y), https://a.example/x!": "https://a.example/x HTTP://b.example/y",
+		"[https://a.example/1](https://a.example/2 \"t\") [b](https://a.example/3!)": "" +
+			"https://a.example/1 https://a.example/2 https://a.example/3!",
+		"(https://a.example/Go_(game)) https://a.example/?ids[]=1": "" +
+			"https://a.example/Go_(game) https://a.example/?ids[]=1",
+		"**https://a.example/1** _https://a.example/2_ `https://a.example/3`": "" +
+			"https://a.example/1 https://a.example/2 https://a.example/3",
+		`<a href='https://a.example/?a=1&amp;b'>x</a> <https://a.example/2.>`: "" +
+			"https://a.example/?a=1&amp;b https://a.example/?a=1&b https://a.example/2.",
+		`{"u":"https:\/\/a.example\/?a\u0026b","v":"see\nhttps://a.example/2\nok"}`: "https://a.example/?a&b https://a.example/2",
+		"https://a.example/1,https://a.example/2 |https://a.example/3|x|": "" +
+			"https://a.example/1 https://a.example/2 https://a.example/3",
+		`https://a.example/caf\u00e9 https://a.example/a\_b`:                   "https://a.example/café https://a.example/a_b",
+		"https://a.example/go?to=https://b.example/":                           "https://a.example/go?to=https://b.example/",
+		"“https://a.example/é” 见https://a.example/2。好":                         "https://a.example/é https://a.example/2",
+		"mailto:me@a.example, tel:+15550100. Hotel:Ritz tel: https:// ftp://a": "mailto:me@a.example tel:+15550100",
 	} {
 		if got := strings.Join(sanitize.URLs(text), " "); got != want {
 			t.Errorf("URLs(%q)\n got %s\nwant %s", text, got, want)
@@ -46,7 +51,9 @@ func TestGoodURLs(t *testing.T) {
 		image     bool
 		good, bad string
 	}{
-		{"allowed", sanitize.Policy{AllowedURLs: []string{"https://a.example/help", "http://b.example:81/x/", "https://c.example", "tel:1", "%"}}, false,
+		{"allowed", sanitize.Policy{AllowedURLs: []string{
+			"https://a.example/help", "http://b.example:81/x/", "https://c.example", "tel:1", "%",
+		}}, false,
 			`https://a.example/help https://A.example:443/help/a?b=../c#d https://a.example/help?q https://a.example/help/a..b
 			 http://b.example:81/x/y https://c.example https://c.example/100% tel:1`,
 			`https://a.example/helpdesk https://a.example/ http://a.example/help https://a.example:444/help http://b.example/x/y
@@ -55,7 +62,8 @@ func TestGoodURLs(t *testing.T) {
 			 https://a.example/help%2fx https://c.example@d.example/ https://u@c.example/ https://c.example.d.example/
 			 https://d.example\@c.example/ https://d.example#@c.example/ https:c.example //c.example tel:12
 			 https://a.example/help/%2e%2e/x#%`},
-		{"grounded", policy(""), false, "https://shop.example/returns", "https://shop.example/return https://shop.example/returns?q=1 https://shop.example"},
+		{"grounded", policy(""), false, "https://shop.example/returns", "https://shop.example/return " +
+			"https://shop.example/returns?q=1 https://shop.example"},
 		{"any link", sanitize.Policy{AnyURL: true}, false, "HTTP://a.example mailto:a@b.example tel:+1",
 			"javascript:alert(1) javascript://a.example/%0aalert(1) data:text/html,a /path ftp://a.example https:// https:///a mailto:"},
 		{"any image", sanitize.Policy{AnyURL: true}, true, "http://a.example/a.JPEG?w=1 https://a.example/a.avif#x",

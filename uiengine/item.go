@@ -43,9 +43,11 @@ func (it *Item) UnmarshalJSON(data []byte) error {
 		Type    string          `json:"type"`
 		Payload json.RawMessage `json:"payload"`
 	}
-	if err := sonic.ConfigStd.Unmarshal(data, &raw); err != nil || raw == nil {
+	err := sonic.ConfigStd.Unmarshal(data, &raw)
+	if err != nil || raw == nil {
 		return err
 	}
+
 	kind := kindOf(raw.Type)
 	if kind == nil {
 		return fmt.Errorf("unknown message type %q", raw.Type)
@@ -53,6 +55,7 @@ func (it *Item) UnmarshalJSON(data []byte) error {
 	if len(raw.Payload) == 0 {
 		return fmt.Errorf("%s message has no payload", raw.Type)
 	}
+
 	payload := kind.newPayload()
 	if err := sonic.ConfigStd.Unmarshal(raw.Payload, payload); err != nil {
 		return fmt.Errorf("%s payload: %w", raw.Type, err)

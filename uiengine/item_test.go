@@ -16,8 +16,10 @@ func TestItemsRoundTrip(t *testing.T) {
 		items  = `[{"type":"text","payload":{"message":"Hi"}},{"type":"choice","payload":{"buttons":[` + button + `]}},` +
 			`{"type":"visual","payload":{"image":"i"}},{"type":"cardV2","payload":` + card + `},` +
 			`{"type":"carousel","payload":{"cards":[` + card + `]}},{"type":"iFrame","payload":{"layout":"vertical","url":"u"}},` +
-			`{"type":"form","payload":{"fields":[` + field + `],"onSubmit":{"type":"submit_form"},"isSubmitted":true,"submittedData":[{"field_id":"a","value":1}]}},` +
-			`{"type":"input","payload":{"field":` + field + `,"submitOnEnter":false,"onSubmit":{"type":"submit_input"},"isSubmitted":true,"submittedValue":false}}]`
+			`{"type":"form","payload":{"fields":[` + field + `],"onSubmit":{"type":"submit_form"},` +
+			`"isSubmitted":true,"submittedData":[{"field_id":"a","value":1}]}},` +
+			`{"type":"input","payload":{"field":` + field + `,"submitOnEnter":false,"onSubmit":{"type":"submit_input"},` +
+			`"isSubmitted":true,"submittedValue":false}}]`
 	)
 	for name, codec := range map[string]struct {
 		marshal   func(any) ([]byte, error)

@@ -11,6 +11,7 @@ func (f *Filter) angle(rest []byte) bool {
 	if isLink == yes {
 		return f.autolink(rest, end, url)
 	}
+
 	switch f.mayOpenTag(rest, end) {
 	case wait:
 		return false
@@ -18,7 +19,7 @@ func (f *Filter) angle(rest []byte) bool {
 		return f.unlessCode(rest, func() { f.escape(1, "&lt;", HTMLEscaped) })
 	default:
 		f.keptAngle = true
-		f.pass(1)
+		f.emit(1)
 		return true
 	}
 }
@@ -30,19 +31,22 @@ func (f *Filter) readAutolink(rest []byte) (int, string, answer) {
 	if oneOf(at(rest, 1), "!?") {
 		return -1, "", no
 	}
+
 	end := 1 + runOf(upTo(rest[1:], maxAddress), isEmail)
-	if f.starved(rest, end) {
+	if f.needsInput(rest, end) {
 		return 0, "", wait
 	}
+
 	word := rest[1:end]
-	switch c := at(rest, end); {
+	c := at(rest, end)
+	switch {
 	case c == '>' && bytes.IndexByte(word, '@') > 0:
 		return end, "mailto:" + string(word), yes
 	case c == ':' && len(word) > 1 && isLetter[word[0]] && runOf(word, isScheme) == len(word):
 		for end < len(rest) && rest[end] > ' ' && rest[end] != '<' && rest[end] != '>' {
 			end++
 		}
-		if f.starved(rest, end) {
+		if f.needsInput(rest, end) {
 			return 0, "", wait
 		}
 		if at(rest, end) == '>' {
@@ -58,9 +62,10 @@ func (f *Filter) readAutolink(rest []byte) (int, string, answer) {
 func (f *Filter) autolink(rest []byte, end int, url string) bool {
 	label := rest[1:end]
 	if isInert(label) && !entity.Match(label) && f.judge.Allows(url, false) {
-		f.passInert(end + 1)
+		f.emitInert(end + 1)
 		return true
 	}
+
 	return f.unlessCode(rest, func() {
 		if f.keptAngle || isAlnum[f.last()] || !f.mayCut() {
 			// Cutting could complete an earlier tag, or mangle Vec<std::string>.
@@ -82,12 +87,14 @@ func (f *Filter) mayOpenTag(rest []byte, wordEnd int) answer {
 	case !isLetter[next]:
 		return no
 	}
+
 	// In "a<b, so" the comma shows that this is a comparison.
 	lineIsBlank := false
 	wrapped := false
 	for i := 1; i < maxTag; i++ {
-		switch c := at(rest, i); {
-		case f.starved(rest, i):
+		c := at(rest, i)
+		switch {
+		case f.needsInput(rest, i):
 			return wait
 		case c == '\n' && lineIsBlank:
 			return no

@@ -31,13 +31,15 @@ type blocks struct {
 
 	// Renderers may disagree about the structure, so nothing counts as code. They
 	// agree again at the next unindented block, unless one may be in a fence.
-	lost, lostInFence bool
+	ambiguous      bool
+	ambiguousFence bool
 }
 
 // A cursor walks the start of a line by columns.
 type cursor struct {
-	line   []byte
-	i, col int
+	line []byte
+	i    int
+	col  int
 }
 
 // indent measures the white space ahead, up to a little more than any rule asks about.
@@ -58,8 +60,8 @@ func (c *cursor) skip(n int) {
 }
 
 func (c *cursor) take(n int) {
-	c.i = c.i + n
-	c.col = c.col + n
+	c.i += n
+	c.col += n
 }
 
 // text returns what follows the white space ahead.
@@ -77,7 +79,7 @@ func (c *cursor) takeQuote() bool {
 
 // advance moves past one line, and returns its kind and where its content starts.
 func (b *blocks) advance(line []byte) (lineKind, int) {
-	if b.lost && !b.lostInFence && b.afterBlank && len(line) > 0 && !isBlank[line[0]] {
+	if b.ambiguous && !b.ambiguousFence && b.afterBlank && len(line) > 0 && !isBlank[line[0]] {
 		*b = blocks{}
 	}
 	b.afterBlank = allBlank(line)
@@ -88,8 +90,9 @@ func (b *blocks) advance(line []byte) (lineKind, int) {
 		b.table = false
 		b.defines = false
 	}
-	if b.lost {
-		b.lostInFence = b.lostInFence || b.fence != 0 ||
+
+	if b.ambiguous {
+		b.ambiguousFence = b.ambiguousFence || b.fence != 0 ||
 			bytes.Contains(line, []byte("```")) || bytes.Contains(line, []byte("~~~"))
 		kind = continuedLine
 		if b.afterBlank {
@@ -102,11 +105,13 @@ func (b *blocks) advance(line []byte) (lineKind, int) {
 func (b *blocks) classify(c *cursor) lineKind {
 	matched := b.enterContainers(c)
 	if b.fence != 0 && matched == b.depth {
-		if n := repeats(c.text(), b.fence); n >= b.fenceLen && c.indent() < 4 && allBlank(c.text()[n:]) {
+		n := repeats(c.text(), b.fence)
+		if n >= b.fenceLen && c.indent() < 4 && allBlank(c.text()[n:]) {
 			b.fence = 0
 		}
 		return codeLine
 	}
+
 	b.fence = 0
 	inParagraph := b.paragraph
 	for {
@@ -117,12 +122,12 @@ func (b *blocks) classify(c *cursor) lineKind {
 		case len(text) == 0:
 			kind = blankLine
 		case c.indent() > 3 && inParagraph:
-			b.lost = b.lost || b.table
+			b.ambiguous = b.ambiguous || b.table
 		case c.indent() > 3:
 			kind = codeLine
 		case interrupts && isUnderline(text):
 			kind = blankLine
-			b.lost = b.lost || b.table || b.defines
+			b.ambiguous = b.ambiguous || b.table || b.defines
 		case isRule(text):
 			kind = blankLine
 		case isHeading(text):
@@ -132,7 +137,7 @@ func (b *blocks) classify(c *cursor) lineKind {
 		default:
 			if width, ok := b.takeMarker(c, interrupts); ok {
 				if matched == maxNesting {
-					b.lost = true
+					b.ambiguous = true
 					return firstLine
 				}
 				b.containers[matched] = width
@@ -143,7 +148,7 @@ func (b *blocks) classify(c *cursor) lineKind {
 			}
 		}
 		if kind == firstLine && inParagraph {
-			b.lost = b.lost || b.table && matched < b.depth
+			b.ambiguous = b.ambiguous || b.table && matched < b.depth
 			return continuedLine
 		}
 		b.depth = matched
@@ -175,24 +180,32 @@ func (b *blocks) takeMarker(c *cursor, interrupts bool) (width uint8, ok bool) {
 	}
 	text := c.text()
 	number := runOf(text, isDigit)
-	isMarker := number == 0 && oneOf(text[0], "-+*") || number > 0 && number < 10 && oneOf(at(text, number), ".)")
-	if !isMarker || number+1 < len(text) && !isBlank[text[number+1]] {
+	isBullet := number == 0 && oneOf(text[0], "-+*")
+	isOrdinal := number > 0 && number < 10 && oneOf(at(text, number), ".)")
+	joinsText := number+1 < len(text) && !isBlank[text[number+1]]
+	if (!isBullet && !isOrdinal) || joinsText {
 		return 0, false
 	}
+
 	if allBlank(text[number+1:]) {
-		b.lost = true // renderers differ on empty items
+		b.ambiguous = true // renderers differ on empty items
 		return 0, false
 	}
+
 	if interrupts && number > 0 && string(text[:number]) != "1" {
-		b.lost = b.lost || b.table || b.defines || text[0] == '0'
+		b.ambiguous = b.ambiguous || b.table || b.defines || text[0] == '0'
 		return 0, false
 	}
+
 	start := c.col
 	c.skip(3)
 	c.take(number + 1)
-	if tab := bytes.LastIndexByte(c.line[:len(c.line)-len(c.text())], '\t'); tab >= c.i && start%4 != 0 || tab >= 0 && c.indent() > 3 {
-		b.lost = true // renderers differ on where this tab stops
+	tab := bytes.LastIndexByte(c.line[:len(c.line)-len(c.text())], '\t')
+	unalignedTab := tab >= c.i && start%4 != 0
+	if unalignedTab || (tab >= 0 && c.indent() > 3) {
+		b.ambiguous = true // renderers differ on where this tab stops
 	}
+
 	if c.indent() > 4 {
 		c.skip(1)
 	} else {

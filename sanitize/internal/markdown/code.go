@@ -13,13 +13,13 @@ const (
 
 func (f *Filter) backticks(rest []byte) bool {
 	n := repeats(rest, '`')
-	if f.starved(rest, n) {
+	if f.needsInput(rest, n) {
 		return false
 	}
 	if f.span == 0 && f.endsInBareURL() {
-		f.tainted = true
+		f.spansUnsure = true
 	}
-	f.pass(n)
+	f.emit(n)
 	f.pairBackticks(n)
 	return true
 }
@@ -52,18 +52,20 @@ func endsInOneBackslash(b []byte) bool {
 }
 
 func (f *Filter) backslash(rest []byte) bool {
-	switch next, carries := at(rest, 1), f.carriesOver(rest); {
+	next := at(rest, 1)
+	carries := f.carriesOver(rest)
+	switch {
 	case carries == wait:
 		return false
 	case carries == yes:
 		return f.unlessCode(rest, func() { f.escape(0, `\`, SyntaxEscaped) })
 	case next == '|' || !isPunct[next] || next == '`' && f.span > 0:
-		f.pass(1)
+		f.emit(1)
 	case next == '<' && f.endsInBareURL():
 		return f.unlessCode(rest, func() { f.escape(2, "&lt;", HTMLEscaped) })
 	default:
-		f.tainted = f.tainted || next == '`' && f.endsInBareURL()
-		f.pass(2)
+		f.spansUnsure = f.spansUnsure || next == '`' && f.endsInBareURL()
+		f.emit(2)
 	}
 	return true
 }
@@ -78,7 +80,7 @@ func (f *Filter) carriesOver(rest []byte) answer {
 		end += newlineLen(rest[end:])
 	}
 	switch {
-	case f.starved(rest, end):
+	case f.needsInput(rest, end):
 		return wait
 	case blanks == maxGap, dangles && end < len(rest) && !isNewline(rest[end]):
 		return yes
@@ -90,7 +92,8 @@ func (f *Filter) carriesOver(rest []byte) answer {
 // and so swallow a backtick or backslash.
 func (f *Filter) endsInBareURL() bool {
 	for i := max(f.wordScanned, f.lineStart); i < len(f.out); i++ {
-		switch word := f.out[:i+1]; f.out[i] {
+		word := f.out[:i+1]
+		switch f.out[i] {
 		case ' ', '\t':
 			f.inBareURL = false
 		case '/', '.':
@@ -126,19 +129,21 @@ func (f *Filter) unlessCode(rest []byte, edit func()) bool {
 // if every renderer must agree on them.
 func (f *Filter) findCloser(rest []byte) (int, answer) {
 	table := f.blocks.table && f.kind != firstLine && f.kind != headingLine
-	if f.span == 0 || f.spanFailed || f.tainted || f.lost || table && f.crossed || f.startsLine() {
+	if f.span == 0 || f.spanFailed || f.spansUnsure || f.ambiguous || table && f.crossed || f.startsLine() {
 		return 0, no
 	}
+
 	for i := 0; i < maxSpan; i++ {
-		if f.starved(rest, i+1) {
+		if f.needsInput(rest, i+1) {
 			return 0, wait
 		}
-		switch c := at(rest, i); {
+		c := at(rest, i)
+		switch {
 		case i == len(rest):
 			return 0, no
 		case c == '`':
 			n := repeats(upTo(rest[i:], maxSpan), '`')
-			if f.starved(rest, i+n) {
+			if f.needsInput(rest, i+n) {
 				return 0, wait
 			}
 			if n == f.span && n < maxSpan {

@@ -57,10 +57,10 @@ type Filter struct {
 	taken int
 
 	state
-	unsettled state  // as it was before the current line was classified
-	held      []mark // open brackets that can still be removed
-	spliced   bool   // text was just cut out before in[pos]
-	codeEnd   int    // output up to here is known to be in a code span
+	unclassified state  // as it was before the current line was classified
+	held         []mark // open brackets that can still be removed
+	spliced      bool   // text was just cut out before in[pos]
+	codeEnd      int    // output up to here is known to be in a code span
 
 	labels map[string]labelUse
 }
@@ -136,13 +136,14 @@ func (f *Filter) Take() []byte {
 func (f *Filter) Revised() (string, bool) {
 	var again *Filter
 	for label, use := range f.labels {
-		if use.isDead() {
+		if use.isUndefined() {
 			if again == nil {
 				again = New(f.judge)
 			}
 			again.note(label, removed)
 		}
 	}
+
 	if again == nil {
 		return "", false
 	}
@@ -158,10 +159,12 @@ func (f *Filter) queue(text string) {
 		f.in = f.in[:0]
 		f.pos = 0
 	}
+
 	if !f.afterCR && strings.IndexByte(text, '\r') < 0 {
 		f.in = append(f.in, text...)
 		return
 	}
+
 	for i := range len(text) {
 		c := text[i]
 		if f.afterCR && c == '\n' {
@@ -182,7 +185,8 @@ func (f *Filter) scan() {
 		f.expireMarks()
 		if !f.step(f.in[f.pos:]) {
 			// Backing off keeps the rereading of a long URL linear.
-			if waiting := len(f.in) - f.pos; waiting > maxLabel {
+			waiting := len(f.in) - f.pos
+			if waiting > maxLabel {
 				f.retryAt = waiting + waiting/16
 			}
 			break
@@ -201,23 +205,26 @@ func (f *Filter) step(rest []byte) bool {
 			return true
 		}
 	}
+
 	if isNewline(c) {
 		f.endLine(newlineLen(rest))
 		return true
 	}
+
 	if f.headEnd < 0 {
 		if isMarkup[c] {
-			f.pass(runOf(rest, isMarkup))
+			f.emit(runOf(rest, isMarkup))
 			return true
 		}
-		f.settle()
+		f.classifyLine()
 	}
+
 	switch {
 	case f.kind == codeLine:
-		f.pass(runOf(rest, isInLine))
+		f.emit(runOf(rest, isInLine))
 		return true
 	case isOrdinary[c]:
-		f.pass(runOf(rest, isOrdinary))
+		f.emit(runOf(rest, isOrdinary))
 		return true
 	case c == '`':
 		return f.backticks(rest)
@@ -233,14 +240,15 @@ func (f *Filter) step(rest []byte) bool {
 	default:
 		return f.openBracket(rest)
 	}
-	f.pass(1)
+	f.emit(1)
 	return true
 }
 
 // keepApart stops the two sides of a cut from joining into syntax whose first
 // half was judged with something else after it.
 func (f *Filter) keepApart(next byte) bool {
-	switch last := f.last(); {
+	last := f.last()
+	switch {
 	case last == ']' && (next == '(' || next == ':'):
 		f.replace(0, `\`)
 	case last == '`' && next == '`' && f.headEnd >= 0:
@@ -251,7 +259,7 @@ func (f *Filter) keepApart(next byte) bool {
 	return true
 }
 
-func (f *Filter) pass(n int) {
+func (f *Filter) emit(n int) {
 	if cap(f.out)-len(f.out) < n {
 		f.out = slices.Grow(f.out, len(f.out)+n+64) // append alone would copy more often
 	}
@@ -262,7 +270,8 @@ func (f *Filter) pass(n int) {
 // replace puts text in place of the next n bytes of input.
 func (f *Filter) replace(n int, text string) {
 	f.pos += n
-	if short := len(text) - f.pos; short > 0 {
+	short := len(text) - f.pos
+	if short > 0 {
 		room := short + len(f.in)
 		f.in = slices.Insert(f.in, 0, make([]byte, room)...)
 		f.pos += room
@@ -286,5 +295,5 @@ func (f *Filter) last() byte {
 	return f.out[len(f.out)-1]
 }
 
-// starved reports whether rest[i] is yet to come.
-func (f *Filter) starved(rest []byte, i int) bool { return i >= len(rest) && !f.final }
+// needsInput reports whether rest[i] is yet to come.
+func (f *Filter) needsInput(rest []byte, i int) bool { return i >= len(rest) && !f.final }

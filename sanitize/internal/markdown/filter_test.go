@@ -42,7 +42,8 @@ var rewritten = []struct{ in, want string }{
 	{"![a][r]\n\n[r]: https://ok/a.pdf", "a\n\n"},
 	{"[r]: https://ok/a.pdf\n\n![a][r] ![r] [b][r]", "[r]: https://ok/a.pdf\n\na r [b][r]"},
 
-	{"<b>a</b> a<br/>b <!-- c --> <?d <svg/onload=x> <img src=x", "&lt;b>a&lt;/b> a&lt;br/>b &lt;!-- c --> &lt;?d &lt;svg/onload=x> &lt;img src=x"},
+	{"<b>a</b> a<br/>b <!-- c --> <?d <svg/onload=x> <img src=x", "&lt;b>a&lt;/b> a&lt;br/>b &lt;!-- c --> &lt;?d " +
+		"&lt;svg/onload=x> &lt;img src=x"},
 	{"`<b>", "`&lt;b>"},
 	{"`a\n\n<b>`", "`a\n\n&lt;b>`"},
 	{"`a\n- <b>`", "`a\n- &lt;b>`"},

@@ -16,7 +16,7 @@ type state struct {
 	headEnd   int // -1 until then
 	content   int // where the text after container markers starts
 	kind      lineKind
-	lost      bool
+	ambiguous bool
 	guarded   bool // the line must not become a table's delimiter row
 
 	inline
@@ -24,12 +24,12 @@ type state struct {
 
 // inline is the state within one paragraph.
 type inline struct {
-	span       int      // length of the backtick run that awaits its closer
-	beforeSpan brackets // open when that run began
-	spanFailed bool     // its closer was not within reach
-	crossed    bool     // a span ran over a pipe or a line's end, where a table would cut it
-	trusted    bool     // something unsafe was passed as code
-	tainted    bool     // renderers may pair the backticks differently
+	span        int      // length of the backtick run that awaits its closer
+	beforeSpan  brackets // open when that run began
+	spanFailed  bool     // its closer was not within reach
+	crossed     bool     // a span ran over a pipe or a line's end, where a table would cut it
+	trusted     bool     // something unsafe was passed as code
+	spansUnsure bool     // renderers may pair the backticks differently
 
 	open       brackets
 	sawBracket bool
@@ -44,14 +44,14 @@ type inline struct {
 	inBareURL   bool
 }
 
-// settle classifies the current line, whose head has just ended.
-func (f *Filter) settle() {
-	f.unsettled = f.state
+// classifyLine classifies the current line, whose head has just ended.
+func (f *Filter) classifyLine() {
+	f.unclassified = f.state
 	next := f.blocks
 	f.out = append(f.out, 'x')
 	kind, content := next.advance(f.out[f.lineStart:])
 	f.out = f.out[:len(f.out)-1]
-	f.lost = next.lost
+	f.ambiguous = next.ambiguous
 	f.enterLine(kind, content)
 }
 
@@ -60,7 +60,7 @@ func (f *Filter) enterLine(kind lineKind, content int) {
 	f.content = f.lineStart + content
 	f.headEnd = len(f.out)
 	if kind == fenceLine && f.blocks.paragraph {
-		f.tainted = f.tainted || f.span > 0 // the line may yet continue the paragraph
+		f.spansUnsure = f.spansUnsure || f.span > 0 // the line may yet continue the paragraph
 	} else if kind != continuedLine {
 		f.inline = inline{}
 		f.held = f.held[:0]
@@ -68,14 +68,17 @@ func (f *Filter) enterLine(kind lineKind, content int) {
 	if kind == codeLine {
 		return
 	}
+
 	start := f.content
-	if f.lost {
+	if f.ambiguous {
 		start = f.lineStart
 	}
+
 	for i := start; i < len(f.out); i++ {
 		if f.out[i] == '|' {
 			f.pipe(i)
-		} else if n := repeats(f.out[i:], '`'); n > 0 {
+		} else if f.out[i] == '`' {
+			n := repeats(f.out[i:], '`')
 			f.pairBackticks(n)
 			i += n - 1
 		}
@@ -88,10 +91,11 @@ func (f *Filter) endLine(n int) {
 	line := f.out[f.lineStart:]
 	next := f.blocks
 	kind, content := next.advance(line)
-	f.lost = next.lost
+	f.ambiguous = next.ambiguous
 	if f.headEnd < 0 {
 		f.enterLine(kind, content)
 	}
+
 	f.blocks = next
 	switch kind {
 	case continuedLine:
@@ -101,9 +105,10 @@ func (f *Filter) endLine(n int) {
 		f.inline = inline{}
 		f.held = f.held[:0]
 	}
+
 	f.blocks.defines = f.defines
 	f.crossed = f.crossed || f.span > 0
-	f.pass(n)
+	f.emit(n)
 	f.lineStart = len(f.out)
 	f.headEnd = -1
 	f.guarded = f.trusted && f.crossed && !f.blocks.table
@@ -117,7 +122,8 @@ func (f *Filter) breakDelimiterRow() {
 	}
 	line := f.out[f.lineStart:]
 	next := f.blocks
-	if kind, content := next.advance(line); kind == continuedLine && mayBeDelimiterRow(line[content:]) {
+	kind, content := next.advance(line)
+	if kind == continuedLine && mayBeDelimiterRow(line[content:]) {
 		f.out = slices.Insert(f.out, f.lineStart+content, '\\')
 		f.headEnd = f.lineStart + content
 		f.content = f.lineStart + content
@@ -132,7 +138,7 @@ func mayBeDelimiterRow(text []byte) bool {
 
 // startsLine reports whether the next byte may be the first of a line's content.
 func (f *Filter) startsLine() bool {
-	return len(f.out) == f.content || f.lost && len(f.out) == f.headEnd
+	return len(f.out) == f.content || f.ambiguous && len(f.out) == f.headEnd
 }
 
 // mayCut reports whether what comes next may be cut out. A cut right after the
@@ -142,7 +148,7 @@ func (f *Filter) mayCut() bool { return len(f.out) != f.headEnd || f.headEnd-f.l
 // checkpoint returns the state to go back to if what comes next is cut out.
 func (f *Filter) checkpoint() state {
 	if len(f.out) == f.headEnd {
-		return f.unsettled
+		return f.unclassified
 	}
 	return f.state
 }

@@ -12,9 +12,10 @@ type brackets struct {
 
 // A mark is an open bracket that has not been sent.
 type mark struct {
-	start, label int // offsets of the "[" or "![", and of the text after it
-	depth        int
-	before       state
+	start  int // the offset of the "[" or "!["
+	label  int // the offset of the text after it
+	depth  int
+	before state
 }
 
 // expireMarks gives up on brackets that have held text back for too long.
@@ -29,29 +30,36 @@ func (f *Filter) openBracket(rest []byte) bool {
 	n := 1
 	image := f.last() == '!' && !f.endsInEscape()
 	if rest[0] == '!' {
-		if f.starved(rest, 1) {
+		if f.needsInput(rest, 1) {
 			return false
 		}
 		if at(rest, 1) != '[' {
-			f.pass(1)
+			f.emit(1)
 			return true
 		}
 		n = 2
 		image = true
 	}
 	if f.mayCut() && f.open.depth < maxBrackets {
-		f.held = append(f.held, mark{len(f.out), len(f.out) + n, f.open.depth + 1, f.checkpoint()})
+		f.held = append(f.held, mark{
+			start:  len(f.out),
+			label:  len(f.out) + n,
+			depth:  f.open.depth + 1,
+			before: f.checkpoint(),
+		})
 	}
+
 	f.inDefLabel = n == 1 && (f.startsLine() || f.mayFollowTitle())
 	f.mayDefine = f.mayDefine || f.inDefLabel && f.kind == firstLine
-	f.open = brackets{f.open.depth + 1, f.open.images << 1}
+	f.open = brackets{depth: f.open.depth + 1, images: f.open.images << 1}
 	if image {
 		f.open.images |= 1
 	}
+
 	f.sawBracket = true
 	f.sawImage = f.sawImage || image
-	f.tainted = f.tainted || f.open.depth > maxBrackets
-	f.pass(n)
+	f.spansUnsure = f.spansUnsure || f.open.depth > maxBrackets
+	f.emit(n)
 	f.labelStart = len(f.out)
 	return true
 }
@@ -61,21 +69,23 @@ func (f *Filter) endsInEscape() bool { return endsInOneBackslash(f.out[:len(f.ou
 
 // mayCloseImage reports whether any renderer could take the next "]" for the end of an image's label.
 func (f *Filter) mayCloseImage() bool {
-	unsure := f.tainted || f.crossed || f.lost || f.span > 0 || f.open.depth == 0
+	unsure := f.spansUnsure || f.crossed || f.ambiguous || f.span > 0 || f.open.depth == 0
 	return f.open.images&1 == 1 || unsure && f.sawImage
 }
 
 // opener returns the mark that the next "]" closes, or nil if that bracket has been sent.
 func (f *Filter) opener() *mark {
-	if n := len(f.held); n > 0 && f.held[n-1].depth == f.open.depth {
+	n := len(f.held)
+	if n > 0 && f.held[n-1].depth == f.open.depth {
 		return &f.held[n-1]
 	}
 	return nil
 }
 
 func (f *Filter) closeBracket(rest []byte) bool {
-	switch next := at(rest, 1); {
-	case f.starved(rest, 1):
+	next := at(rest, 1)
+	switch {
+	case f.needsInput(rest, 1):
 		return false
 	case next == '(' && f.sawBracket:
 		return f.inlineLink(rest)
@@ -85,20 +95,20 @@ func (f *Filter) closeBracket(rest []byte) bool {
 	return f.reference(rest)
 }
 
-// passClose passes a "]" and the inert text after it, n bytes in all.
-func (f *Filter) passClose(n int) bool {
+// emitClose emits a "]" and the inert text after it, n bytes in all.
+func (f *Filter) emitClose(n int) bool {
 	if f.opener() != nil {
 		f.held = f.held[:len(f.held)-1]
 	}
-	f.open = brackets{max(f.open.depth-1, 0), f.open.images >> 1}
+	f.open = brackets{depth: max(f.open.depth-1, 0), images: f.open.images >> 1}
 	f.labelStart = 0
 	f.inDefLabel = false
-	f.passInert(n)
+	f.emitInert(n)
 	return true
 }
 
-func (f *Filter) passInert(n int) {
-	f.pass(n)
+func (f *Filter) emitInert(n int) {
+	f.emit(n)
 	if f.span > 0 && bytes.IndexByte(f.out[len(f.out)-n:], '|') >= 0 {
 		f.crossed = true
 	}
@@ -120,8 +130,8 @@ func (f *Filter) inlineLink(rest []byte) bool {
 }
 
 func (f *Filter) goodLink(rest []byte, t *target) bool {
-	dest := disarmed(t.dest)
-	title := disarmed(t.title)
+	dest := neutralized(t.dest)
+	title := neutralized(t.title)
 	if t.wrapped || dest != string(t.dest) || title != string(t.title) {
 		if title != "" {
 			title = " " + title
@@ -132,8 +142,9 @@ func (f *Filter) goodLink(rest []byte, t *target) bool {
 	if bytes.IndexByte(rest[:t.end], '|') >= 0 && !f.admitImageLabel() {
 		return f.unlessCode(rest, func() { f.reduce(t.end) })
 	}
+
 	inURL := f.endsInBareURL() && f.opener() == nil
-	f.passClose(t.end)
+	f.emitClose(t.end)
 	if !inURL {
 		f.forgetWord()
 	}

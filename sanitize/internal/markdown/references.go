@@ -17,7 +17,7 @@ const (
 	removed
 )
 
-func (u labelUse) isDead() bool { return u&(removed|defined) == removed }
+func (u labelUse) isUndefined() bool { return u&(removed|defined) == removed }
 
 // labelKey is the same for labels that match, also across lines of a quote.
 func labelKey(label []byte) string {
@@ -52,7 +52,8 @@ func (f *Filter) admitImageLabel() bool {
 
 // reference handles a "]" with no destination after it.
 func (f *Filter) reference(rest []byte) bool {
-	if m := f.opener(); m != nil && len(f.labels) > 0 {
+	m := f.opener()
+	if m != nil && len(f.labels) > 0 {
 		label := f.out[m.label:]
 		n := 1
 		if at(rest, 1) == '[' {
@@ -70,13 +71,16 @@ func (f *Filter) reference(rest []byte) bool {
 		}
 		use := f.labels[labelKey(label)]
 		isReduced := n == 1 && f.needsBrackets(m)
-		if use.isDead() && f.span == 0 && !isReduced || use&definedAsPage != 0 && f.open.images&1 == 1 && n > 1 {
+		dangling := use.isUndefined() && f.span == 0 && !isReduced
+		pageAsImage := use&definedAsPage != 0 && f.open.images&1 == 1 && n > 1
+		if dangling || pageAsImage {
 			return f.unlessCode(rest, func() { f.reduce(n) })
 		}
 	}
 	if f.admitImageLabel() {
-		return f.passClose(1)
+		return f.emitClose(1)
 	}
+
 	return f.unlessCode(rest, func() {
 		if f.opener() != nil {
 			f.reduce(1)
@@ -102,27 +106,30 @@ func (f *Filter) definition(rest []byte) bool {
 	if t.shape == incomplete {
 		return false
 	}
+
 	label := f.out[f.labelStart:]
 	key := labelKey(label)
 	url := t.url()
 	// In the middle of a paragraph, "[INFO]: started" defines nothing.
-	certain := (f.mayDefine || f.lost) && !t.wrapped
+	certain := (f.mayDefine || f.ambiguous) && !t.wrapped
 	hasScheme := bytes.IndexByte(t.dest, ':') > 0
+	midParagraph := !f.mayDefine && !f.ambiguous && !t.wrapped
 	switch {
-	case t.shape == prose, t.shape == whole && !f.mayDefine && !f.lost && !t.wrapped && !hasScheme && isInert(t.dest):
-		return f.passClose(1)
+	case t.shape == prose, t.shape == whole && midParagraph && !hasScheme && isInert(t.dest):
+		return f.emitClose(1)
 	case t.shape != whole:
 	case f.judge.Allows(url, f.labels[key]&usedByImage != 0):
 		if key == "" || bytes.IndexByte(label, '`') >= 0 {
 			break // a reference to it could swallow the start of a code span
 		}
-		if dest := disarmed(t.dest); dest != string(t.dest) || bytes.IndexByte(rest[:t.destEnd], '\n') >= 0 {
+		dest := neutralized(t.dest)
+		if dest != string(t.dest) || bytes.IndexByte(rest[:t.destEnd], '\n') >= 0 {
 			return f.escape(t.destEnd, "]: "+dest, SyntaxEscaped)
 		}
-		if !t.wrapped && disarmed(t.title) == string(t.title) {
+		if !t.wrapped && neutralized(t.title) == string(t.title) {
 			return f.goodDefinition(key, url, t.end)
 		}
-		return f.escape(t.end, string(rest[:t.destEnd])+" "+disarmed(t.title), SyntaxEscaped)
+		return f.escape(t.end, string(rest[:t.destEnd])+" "+neutralized(t.title), SyntaxEscaped)
 	case f.opener() != nil && t.looksLikeURL() && (certain || hasScheme && t.dest[0] != '['):
 		m := f.opener()
 		if t.end < len(rest) && m.start == m.before.lineStart {
@@ -141,7 +148,7 @@ func (f *Filter) goodDefinition(key, url string, n int) bool {
 		f.note(key, definedAsPage)
 	}
 	// A title on the next line may hide backticks and brackets.
-	f.tainted = true
+	f.spansUnsure = true
 	f.defines = true
-	return f.passClose(n)
+	return f.emitClose(n)
 }

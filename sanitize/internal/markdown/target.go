@@ -39,16 +39,18 @@ func (f *Filter) readLink(rest []byte) target {
 	if i >= 0 {
 		i = t.skipGap(rest, i)
 	}
+
 	if i >= 0 && i > t.destEnd && oneOf(at(rest, i), `"'(`) {
 		i = t.readTitle(rest, i)
 		if i >= 0 {
 			i = t.skipGap(rest, i)
 		}
 	}
+
 	switch {
 	case i < 0:
 		t.shape = doubtful
-	case f.starved(rest, i):
+	case f.needsInput(rest, i):
 	case i == len(rest):
 		t.shape = cutShort
 		t.end = i
@@ -69,6 +71,7 @@ func (f *Filter) readDefinition(rest []byte) target {
 	if i >= 0 {
 		skipBlanks()
 	}
+
 	if i > t.destEnd && oneOf(at(rest, i), `"'(`) {
 		i = t.readTitle(rest, i)
 		if t.title != nil {
@@ -77,10 +80,11 @@ func (f *Filter) readDefinition(rest []byte) target {
 			i = -1
 		}
 	}
+
 	switch {
 	case i < 0:
 		t.shape = doubtful
-	case f.starved(rest, i):
+	case f.needsInput(rest, i):
 	case i < len(rest) && !isNewline(rest[i]):
 		t.shape = f.proseOrDoubtful(&t, rest[i:])
 	case len(t.dest) > 0:
@@ -126,20 +130,22 @@ func (t *target) readDest(b []byte, start int, inParens bool) int {
 	if isBlank[at(b, start)] {
 		return -1 // the gap before it was too long to read
 	}
-	pointy := at(b, start) == '<'
+
+	bracketed := at(b, start) == '<'
 	i := start
 	depth := 0
 scan:
 	for ; i < len(b); i++ {
-		switch c := b[i]; {
+		c := b[i]
+		switch {
 		case c == '\\' && isPunct[at(b, i+1)]:
 			i++
-		case pointy && c == '>':
+		case bracketed && c == '>':
 			i++
 			break scan
-		case depth > maxParens, pointy && (isNewline(c) || c == '<' && i > start):
+		case depth > maxParens, bracketed && (isNewline(c) || c == '<' && i > start):
 			return -1
-		case pointy:
+		case bracketed:
 		case isBlank[c] || isNewline(c) || c == ')' && depth == 0 && inParens:
 			break scan
 		case c == '(':
@@ -161,8 +167,10 @@ func (t *target) readTitle(b []byte, start int) int {
 	if closer == '(' {
 		closer = ')'
 	}
+
 	for i := start + 1; i < start+maxLabel; i++ {
-		switch c := at(b, i); {
+		c := at(b, i)
+		switch {
 		case i >= len(b):
 			return len(b)
 		case c == '\\' && isPunct[at(b, i+1)]:
@@ -189,23 +197,24 @@ var (
 // url returns the URL that the destination stands for, or "" if renderers may read it differently.
 func (t *target) url() string {
 	url := string(t.dest)
-	pointy := at(t.dest, 0) == '<'
-	if t.unbalanced || pointy && !strings.HasSuffix(url, ">") {
+	bracketed := at(t.dest, 0) == '<'
+	if t.unbalanced || bracketed && !strings.HasSuffix(url, ">") {
 		return ""
 	}
-	if pointy {
+	if bracketed {
 		url = strings.TrimSuffix(url[1:], ">")
 	}
-	if !strings.ContainsAny(url, `\&`) && !pointy {
+	if !strings.ContainsAny(url, `\&`) && !bracketed {
 		return url
 	}
+
 	decoded := escapeOrEntity.ReplaceAllStringFunc(url, func(s string) string {
 		if s[0] == '\\' {
 			return s[1:]
 		}
 		return html.UnescapeString(s)
 	})
-	if entity.MatchString(decoded) || pointy && (decoded != url || !isInert([]byte(url))) {
+	if entity.MatchString(decoded) || bracketed && (decoded != url || !isInert([]byte(url))) {
 		return ""
 	}
 	return decoded
@@ -214,9 +223,9 @@ func (t *target) url() string {
 // isInert reports whether b means nothing to the inline scanner.
 func isInert(b []byte) bool { return !bytes.ContainsAny(b, "[]<`\\\r\n") }
 
-// disarmed returns a good destination or its title with the same meaning, on one
+// neutralized returns a good destination or its title with the same meaning, on one
 // line, and with nothing that is syntax to a renderer that sees no link here.
-func disarmed(b []byte) string {
+func neutralized(b []byte) string {
 	if isInert(b) || at(b, 0) == '<' {
 		return string(b)
 	}

@@ -8,7 +8,9 @@ func (p *parser) roleOf(kind Kind) role {
 		}
 		return message
 	}
-	switch top := p.top(); {
+
+	top := p.top()
+	switch {
 	case top.role == message && top.key == "messages" && kind == Array && !top.done && !top.hasPayload:
 		top.done = true
 		return messageList
@@ -49,7 +51,8 @@ func (p *parser) confirm(m *frame, hasPayload bool) {
 	}
 	known := p.reader.sink.Knows(m.kind)
 	isReplyShaped := m != &p.stack[0] || !p.reader.hasWords
-	if hasPayload && (known || isReplyShaped) || known && isReplyShaped {
+	// Any two of these three signs are enough.
+	if (hasPayload && known) || (hasPayload && isReplyShaped) || (known && isReplyShaped) {
 		p.confirmed = true
 		p.reader.foundMessage()
 		for ; p.reported < p.index; p.reported++ {
@@ -90,9 +93,12 @@ func (p *parser) endStream() {
 
 // cutShort ends the output inside the value.
 func (p *parser) cutShort() {
-	if m := p.owner(); m != nil && m.streaming {
+	m := p.owner()
+	switch {
+	case m == nil:
+	case m.streaming:
 		p.endStream()
-	} else if m != nil && !m.done {
+	case !m.done:
 		p.reader.sink.Unfinished(p.index)
 	}
 }

@@ -19,6 +19,7 @@ const (
 	cardList
 )
 
+// A frame is an open array or object.
 type frame struct {
 	value  *Value
 	role   role
@@ -71,7 +72,9 @@ func (p *parser) read(s string) int {
 		p.endLiteral(c)
 		return 0
 	}
-	switch top := p.top(); {
+
+	top := p.top()
+	switch {
 	case isSpace(c) || c == ',' || c == ':':
 	case c == '}' || c == ']':
 		p.close(c)
@@ -108,7 +111,9 @@ func (p *parser) wantsKey() bool {
 }
 
 func isLiteral(c byte) bool {
-	return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '+' || c == '.'
+	letter := c|0x20 >= 'a' && c|0x20 <= 'z'
+	digit := c >= '0' && c <= '9'
+	return letter || digit || c == '-' || c == '+' || c == '.'
 }
 
 func (p *parser) fail() {
@@ -136,7 +141,8 @@ func (p *parser) endLiteral(next byte) {
 	kind := Null
 	valid := json.Valid(p.literal)
 	p.literal = p.literal[:0]
-	switch top := p.top(); {
+	top := p.top()
+	switch {
 	case p.wantsKey() && (p.confirmed && next == ':' || slices.Contains(replyKeys, text)):
 		top.key = text
 		top.hasKey = true
@@ -189,6 +195,7 @@ func (p *parser) pop() {
 		}
 		p.report(top.value)
 	}
+
 	p.stack = p.stack[:len(p.stack)-1]
 	if p.active() && top.role != message && top.role != messageList {
 		p.add(top.value)

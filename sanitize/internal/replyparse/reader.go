@@ -89,13 +89,14 @@ func (r *Reader) Close() {
 	switch {
 	case r.json.confirmed:
 		r.json.cutShort()
-	case r.json.active() && r.hasWords && bytes.IndexByte(r.candidate[:len(r.candidate)-1], '{') < 0 && !bytes.HasSuffix(r.candidate, []byte("[{")):
+	case r.json.active() && r.hasWords && !r.candidateHasObject():
 		r.keep(r.candidate...)
 	case r.json.active():
 		r.sink.Unfinished(r.json.index)
 	case !r.thinking && len(r.tag) == 1:
 		r.addProse('<')
 	}
+
 	if !r.hasWords && !r.found && bytes.ContainsRune(r.prose, '"') {
 		r.sink.Message(0, nil)
 	}
@@ -105,6 +106,13 @@ func (r *Reader) Close() {
 	}
 }
 
+// candidateHasObject reports whether the unfinished JSON had begun an object. A
+// brace at its very end counts only after a bracket.
+func (r *Reader) candidateHasObject() bool {
+	allButLast := r.candidate[:len(r.candidate)-1]
+	return bytes.IndexByte(allButLast, '{') >= 0 || bytes.HasSuffix(r.candidate, []byte("[{"))
+}
+
 func (r *Reader) readJSON(s string) int {
 	n := r.json.read(s)
 	if r.json.confirmed {
@@ -112,6 +120,7 @@ func (r *Reader) readJSON(s string) int {
 	} else {
 		r.candidate = append(r.candidate, s[:n]...)
 	}
+
 	if !r.json.active() {
 		// "[1]" and "[sic" are words; "[]" and `{"a":1}` are not.
 		if !r.found && !bytes.ContainsRune(r.candidate, '"') && bytes.ContainsFunc(r.candidate, isAlnum) {
@@ -171,6 +180,7 @@ func (r *Reader) readTag(c byte) bool {
 	case closing && !r.thinking:
 		r.dropReasoning()
 	}
+
 	r.tag = r.tag[:0]
 	r.thinking = !closing
 	if !r.hasWords {
@@ -207,6 +217,7 @@ func (r *Reader) addProse(c byte) {
 	default:
 		r.hasWords = true
 	}
+
 	r.previous = c
 	if len(r.prose) > 0 || r.hasProse || !isSpace(c) {
 		r.keep(c)

@@ -20,7 +20,8 @@ type stringReader struct {
 
 func (p *parser) openString(top *frame, delimiter byte) {
 	p.str.delimiter = delimiter
-	p.str.open, p.str.streaming = true, top.role == payload && p.streams("text", "message")
+	p.str.open = true
+	p.str.streaming = top.role == payload && p.streams("text", "message")
 	if p.str.streaming {
 		p.owner().streaming = true
 		p.reader.sink.Text(p.index, "")
@@ -30,7 +31,8 @@ func (p *parser) openString(top *frame, delimiter byte) {
 func (p *parser) readString(s string) int {
 	str := &p.str
 	n := 1
-	switch c := s[0]; {
+	c := s[0]
+	switch {
 	case len(str.quote) > 0:
 		return p.afterQuote(c)
 	case len(str.escape) > 0:
@@ -54,6 +56,7 @@ func (p *parser) readString(s string) int {
 			str.text = append(str.text, s[:n]...)
 		}
 	}
+
 	if str.streaming && len(str.text) > 0 {
 		p.reader.sink.Text(p.index, string(str.text))
 		str.text = str.text[:0]
@@ -68,7 +71,9 @@ func (p *parser) afterQuote(c byte) int {
 		str.quote = append(str.quote, c)
 		return 1
 	}
-	if c == ',' || c == '}' || c == ']' || (c == '"' || c == '`') && len(str.quote) > 1 {
+	endsValue := c == ',' || c == '}' || c == ']'
+	startsNext := (c == '"' || c == '`') && len(str.quote) > 1 // after white space
+	if endsValue || startsNext {
 		p.closeString()
 	} else {
 		p.reader.sink.Text(p.index, string(str.quote))
@@ -85,7 +90,8 @@ func (p *parser) closeString() {
 	p.str.open = false
 	p.str.streaming = false
 	p.str.text = p.str.text[:0]
-	if top := p.top(); p.wantsKey() {
+	top := p.top()
+	if p.wantsKey() {
 		top.key = text
 		top.hasKey = true
 	} else {
@@ -95,9 +101,11 @@ func (p *parser) closeString() {
 
 // readEscape returns 0 if c is not part of the escape, which then stands as written.
 func (s *stringReader) readEscape(c byte) int {
-	const names, meanings = `"\/bfnrt'`, "\"\\/\b\f\n\r\t'"
+	const names = `"\/bfnrt'`
+	const meanings = "\"\\/\b\f\n\r\t'"
 	first := len(s.escape) == 1
-	switch i := strings.IndexByte(names, c); {
+	i := strings.IndexByte(names, c)
+	switch {
 	case first && i >= 0:
 		s.put(rune(meanings[i]))
 	case first && c == 'u', !first && strings.IndexByte("0123456789abcdefABCDEF", c) >= 0:
@@ -120,7 +128,8 @@ func (s *stringReader) readEscape(c byte) int {
 // put adds one UTF-16 unit.
 func (s *stringReader) put(unit rune) {
 	if s.high != 0 {
-		if pair := utf16.DecodeRune(s.high, unit); pair != utf8.RuneError {
+		pair := utf16.DecodeRune(s.high, unit)
+		if pair != utf8.RuneError {
 			s.high = 0
 			unit = pair
 		}

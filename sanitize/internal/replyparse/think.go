@@ -24,10 +24,11 @@ func matchTag(b []byte) (m match, closing bool) {
 // Plain reads an output that is not JSON. It hides leading reasoning, and an
 // output that is only white space. The zero value is ready to use.
 type Plain struct {
-	space, tag []byte
-	thinking   bool
-	thought    bool
-	started    bool
+	space    []byte
+	tag      []byte
+	thinking bool
+	thought  bool
+	started  bool
 }
 
 // Write returns the text that s adds.
@@ -44,7 +45,8 @@ func (p *Plain) Write(s string) string {
 			continue
 		}
 		p.tag = append(p.tag, c)
-		switch m, closing := matchTag(p.tag); {
+		m, closing := matchTag(p.tag)
+		switch {
 		case m == complete:
 			p.thinking = !closing
 			p.thought = true
