@@ -22,7 +22,8 @@ func TestEveryTargetNamesFiguresOfItsRow(t *testing.T) {
 
 func TestChoose(t *testing.T) {
 	chosen, err := choose(rows(full), options{only: "idle, stream,wire", servers: "floor,centrifuge"})
-	if got := append(rowNames(chosen), serverNames(chosen)...); err != nil || !slices.Equal(got, []string{"stream", "idle", centrifuge, floor}) {
+	got := append(rowNames(chosen), serverNames(chosen)...)
+	if err != nil || !slices.Equal(got, []string{"stream", "idle", centrifuge, floor}) {
 		t.Errorf("chose %v, %v", got, err)
 	}
 	for problem, o := range map[string]options{

@@ -82,7 +82,8 @@ func benchmark(ctx context.Context, o options) error {
 	}
 	started := time.Now()
 	results, failures := lab.interleave(ctx, chosen, rounds)
-	fmt.Printf("%s; %s.\n\nRounds: %d, in %s.%s\n\n%s", hardware, lab.versions(), rounds, time.Since(started).Round(time.Second), note, report.Markdown(results))
+	fmt.Printf("%s; %s.\n\nRounds: %d, in %s.%s\n\n%s", hardware, lab.versions(), rounds,
+		time.Since(started).Round(time.Second), note, report.Markdown(results))
 	if o.chart != "" {
 		failures = errors.Join(failures, os.WriteFile(o.chart, []byte(report.Chart(results)), 0o644))
 	}

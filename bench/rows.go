@@ -96,7 +96,8 @@ func ratio(m report.Metric, over report.Figure, limit float64) report.Target {
 const scaleLimit = 1.3
 
 var deliveryMetrics = []report.Metric{
-	cpuPerDelivery, edgePerDelivery, redisPerDelivery, postgresPerDelivery, deliveryP50, deliveryP99, deliveries, bytesPerDelivery, coresUsed, resident,
+	cpuPerDelivery, edgePerDelivery, redisPerDelivery, postgresPerDelivery,
+	deliveryP50, deliveryP99, deliveries, bytesPerDelivery, coresUsed, resident,
 }
 
 func rows(s sizes) []row {
@@ -106,10 +107,12 @@ func rows(s sizes) []row {
 			Name: "stream", Work: fmt.Sprintf("%d turns at once, each a 2 KB reply at 100 tokens a second.", s.streams),
 			Metrics: streamMetrics,
 			Targets: []report.Target{
-				beside(nodeToken, cpuPerTurn, 0.25), beside(nodePaced, cpuPerTurn, 0.5), beside(floor, cpuPerTurn, 1.5), beside(turnwayTenth, cpuPerTurn, scaleLimit),
+				beside(nodeToken, cpuPerTurn, 0.25), beside(nodePaced, cpuPerTurn, 0.5),
+				beside(floor, cpuPerTurn, 1.5), beside(turnwayTenth, cpuPerTurn, scaleLimit),
 			},
 		},
-		append(enter(streams(s.streams), turnway, nodeToken, nodePaced), entrant{floor, streams(s.streams), unlessQuick}, entrant{turnwayTenth, streams(s.streams / 10), unlessQuick}),
+		append(enter(streams(s.streams), turnway, nodeToken, nodePaced),
+			entrant{floor, streams(s.streams), unlessQuick}, entrant{turnwayTenth, streams(s.streams / 10), unlessQuick}),
 	}, {
 		report.Row{
 			Name: "latency", Work: "The same turns, arriving steadily at half of Turnway's capacity.",
@@ -119,14 +122,18 @@ func rows(s sizes) []row {
 		[]entrant{{turnway, halfCapacity(s), always}, {floor, halfCapacity(s), onlyIfNamed}},
 	}, {
 		report.Row{
-			Name: "whole", Work: fmt.Sprintf("%d clients each connect, get a whole 2 KB reply in a new session, close, and start again.", wholeClients),
+			Name:    "whole",
+			Work:    fmt.Sprintf("%d clients each connect, get a whole 2 KB reply in a new session, close, and start again.", wholeClients),
 			Metrics: []report.Metric{turnsPerCore, turnsPerSecond, cpuPerTurn, postgresPerTurn, resident},
 			Targets: []report.Target{bounded(turnsPerCore, report.AtLeast, 2000)},
 		},
-		append(enter(wholeReplies(s.wholeTime), turnway), entrant{turnwayPostgres, wholeReplies(s.wholeTime), unlessQuick}, entrant{floor, wholeReplies(s.wholeTime), unlessQuick}),
+		append(enter(wholeReplies(s.wholeTime), turnway),
+			entrant{turnwayPostgres, wholeReplies(s.wholeTime), unlessQuick}, entrant{floor, wholeReplies(s.wholeTime), unlessQuick}),
 	}, fanOutRow("fanout-wide", s.wide), fanOutRow("fanout-many", s.many), {
 		report.Row{
-			Name: "burst", Work: fmt.Sprintf("%d bursts of %d events to %d watchers of one session, through Redis, none skipped.", s.bursts, burstEvents, s.burstWatchers),
+			Name: "burst",
+			Work: fmt.Sprintf("%d bursts of %d events to %d watchers of one session, through Redis, none skipped.",
+				s.bursts, burstEvents, s.burstWatchers),
 			Metrics: deliveryMetrics,
 			Targets: []report.Target{beside(centrifuge, cpuPerDelivery, 0.5), beside(centrifugeDelayed, cpuPerDelivery, 0.5)},
 		},
@@ -136,7 +143,8 @@ func rows(s sizes) []row {
 			Name: "idle", Work: fmt.Sprintf("%d idle watchers, each subscribed to a session of its own.", s.idle),
 			Metrics: []report.Metric{memoryPerWatcher, resident, coresUsed},
 			Targets: []report.Target{
-				bounded(memoryPerWatcher, report.AtMost, 16), beside(centrifuge, memoryPerWatcher, 0.4), beside(centrifugeDelayed, memoryPerWatcher, 0.4),
+				bounded(memoryPerWatcher, report.AtMost, 16), beside(centrifuge, memoryPerWatcher, 0.4),
+				beside(centrifugeDelayed, memoryPerWatcher, 0.4),
 			},
 		},
 		enter(idleWatchers(s.idle), turnway, centrifuge, centrifugeDelayed),
@@ -153,10 +161,12 @@ func rows(s sizes) []row {
 func fanOutRow(name string, a audience) row {
 	return row{
 		report.Row{
-			Name: name, Work: fmt.Sprintf("Sessions × watchers: %d × %d, through Redis, with a snapshot every %s.", a.sessions, a.watchers, a.gap),
+			Name:    name,
+			Work:    fmt.Sprintf("Sessions × watchers: %d × %d, through Redis, with a snapshot every %s.", a.sessions, a.watchers, a.gap),
 			Metrics: deliveryMetrics,
 			Targets: []report.Target{
-				beside(centrifuge, cpuPerDelivery, 0.9), beside(floor, cpuPerDelivery, 1.3), beside(centrifuge, deliveryP99, 1), beside(turnwayTenth, cpuPerDelivery, scaleLimit),
+				beside(centrifuge, cpuPerDelivery, 0.9), beside(floor, cpuPerDelivery, 1.3),
+				beside(centrifuge, deliveryP99, 1), beside(turnwayTenth, cpuPerDelivery, scaleLimit),
 			},
 		},
 		append(enter(a.fanOut, turnway, centrifuge, floor), entrant{turnwayTenth, a.tenth().fanOut, unlessQuick}),
@@ -164,7 +174,10 @@ func fanOutRow(name string, a audience) row {
 }
 
 func historyRow(s sizes) row {
-	r := report.Row{Name: "history", Work: fmt.Sprintf("One session on SQLite: the CPU of the next %d turns at each length of history.", s.historyTurns)}
+	r := report.Row{
+		Name: "history",
+		Work: fmt.Sprintf("One session on SQLite: the CPU of the next %d turns at each length of history.", s.historyTurns),
+	}
 	for i, turns := range s.history {
 		r.Metrics = append(r.Metrics, cpuAtHistory(turns))
 		if i > 0 {

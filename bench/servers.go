@@ -128,7 +128,8 @@ func (t *trial) startPeer(program string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	return t.startNode(exec.Command(program, append(args, "--listen", free[0], "--model", t.model.Addr().String())...), &node{address: free[0]})
+	return t.startNode(exec.Command(program, append(args, "--listen", free[0], "--model", t.model.Addr().String())...),
+		&node{address: free[0]})
 }
 
 func (t *trial) startNode(cmd *exec.Cmd, n *node) (err error) {

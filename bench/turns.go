@@ -187,7 +187,9 @@ func wireBytes(t *trial) (report.Sample, error) {
 		return err
 	})
 	return report.Sample{
-		longWire: float64(results[0].Bytes) / 1000, snapshotWire: float64(results[1].FrameBytes) / 1000, patchWire: float64(results[2].FrameBytes) / 1000,
+		longWire:     float64(results[0].Bytes) / 1000,
+		snapshotWire: float64(results[1].FrameBytes) / 1000,
+		patchWire:    float64(results[2].FrameBytes) / 1000,
 	}, err
 }
 

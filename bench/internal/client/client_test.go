@@ -27,9 +27,16 @@ func TestOnlyTheRightFinalContentPasses(t *testing.T) {
 		patches bool
 		problem string
 	}{
-		"snapshots":         {frames: []string{history, chunk(short), chunk(goodTurn), metadata(goodTurn)}},
-		"patches":           {frames: []string{history, patch(0, 0, short), patch(cut, len(short)-cut, " and ."), metadata(goodTurn)}, patches: true},
-		"a lost patch":      {frames: []string{history, patch(cut, 1, " and ."), metadata(goodTurn)}, patches: true, problem: "a patch keeps"},
+		"snapshots": {frames: []string{history, chunk(short), chunk(goodTurn), metadata(goodTurn)}},
+		"patches": {
+			frames:  []string{history, patch(0, 0, short), patch(cut, len(short)-cut, " and ."), metadata(goodTurn)},
+			patches: true,
+		},
+		"a lost patch": {
+			frames:  []string{history, patch(cut, 1, " and ."), metadata(goodTurn)},
+			patches: true,
+			problem: "a patch keeps",
+		},
 		"patches ignored":   {frames: []string{history, chunk(goodTurn), metadata(goodTurn)}, patches: true, problem: "unexpected frame"},
 		"a stale snapshot":  {frames: []string{history, chunk(goodTurn), chunk(short), metadata(goodTurn)}, problem: "last snapshot"},
 		"a wrong history":   {frames: []string{history, chunk(goodTurn), metadata(short)}, problem: "history: message 0"},

@@ -87,7 +87,8 @@ func text(size int) string {
 }
 
 func newReply(tokens []string) *Reply {
-	const event = `data: {"id":"chatcmpl-0123456789abcdefghijklmnopqrs","object":"chat.completion.chunk","created":1790000000,"model":"mock","choices":%s}` + "\n\n"
+	const event = `data: {"id":"chatcmpl-0123456789abcdefghijklmnopqrs","object":"chat.completion.chunk",` +
+		`"created":1790000000,"model":"mock","choices":%s}` + "\n\n"
 	const delta = `[{"index":0,"delta":%s,"logprobs":null,"finish_reason":%s}]`
 	r := &Reply{output: strings.Join(tokens, "")}
 	if err := json.Unmarshal([]byte(r.output), &r.items); err != nil {

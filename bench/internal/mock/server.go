@@ -102,7 +102,8 @@ func (s *Server) serve(conn net.Conn) {
 		named := body.Bytes()[max(0, bytes.LastIndex(body.Bytes(), []byte(namePrefix))):]
 		script, ok := s.scripts.LoadAndDelete(string(named[:min(len(named), len(name(0)))]))
 		if !ok {
-			_, _ = io.WriteString(conn, "HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n"+`{"error":{"message":"the request names no unplayed script"}}`)
+			_, _ = io.WriteString(conn,
+				"HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n"+`{"error":{"message":"the request names no unplayed script"}}`)
 			return
 		}
 		if script.(*Script).play(conn) != nil {

@@ -28,19 +28,25 @@ func Chart(rows []*Row) string {
 			if !drawn || !t.isRatio() {
 				continue
 			}
-			fmt.Fprintf(&bars, `<text x="12" y="%d" font-weight="bold">%s</text><text x="112" y="%[1]d">%[3]s</text>`, y+12, html.EscapeString(r.Name), html.EscapeString(t.title()))
+			fmt.Fprintf(&bars, `<text x="12" y="%d" font-weight="bold">%s</text><text x="112" y="%[1]d">%[3]s</text>`,
+				y+12, html.EscapeString(r.Name), html.EscapeString(t.title()))
 			fmt.Fprintf(&bars, `<rect x="%d" y="%d" width="%.1f" height="16" fill="%s"/>`, barsLeft, y, x(s.Median)-barsLeft, colour)
 			fmt.Fprintf(&bars, `<path d="M%.1f %dv22" stroke="#111" stroke-width="2"/>`, x(t.Limit), y-3)
-			fmt.Fprintf(&bars, `<text x="%.0f" y="%d">%s× %s</text>`+"\n", x(longestBar)+12, y+12, Number(s.Median), strings.Trim(verdict, "*"))
+			fmt.Fprintf(&bars, `<text x="%.0f" y="%d">%s× %s</text>`+"\n", x(longestBar)+12, y+12, Number(s.Median),
+				strings.Trim(verdict, "*"))
 			y += lineHeight
 		}
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" font-size="12" role="img">`+"\n", chartWidth, y+8)
+	fmt.Fprintf(&b,
+		`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" `+
+			`font-size="12" role="img">`+"\n", chartWidth, y+8)
 	b.WriteString(`<title>Turnway's ratios beside their targets</title><rect width="100%" height="100%" fill="#fff"/>` + "\n")
 	b.WriteString(`<text x="12" y="24" font-size="15">Median ratios. Shorter is better; the black tick is the target.</text>` + "\n")
 	for ratio := 0.0; ratio <= longestBar; ratio += 0.5 {
-		fmt.Fprintf(&b, `<path d="M%g %dV%d" stroke="#ddd"/><text x="%[1]g" y="%[4]d" text-anchor="middle" fill="#555">%g×</text>`+"\n", x(ratio), barsTop-6, y, barsTop-10, ratio)
+		fmt.Fprintf(&b,
+			`<path d="M%g %dV%d" stroke="#ddd"/><text x="%[1]g" y="%[4]d" text-anchor="middle" `+
+				`fill="#555">%g×</text>`+"\n", x(ratio), barsTop-6, y, barsTop-10, ratio)
 	}
 	return b.String() + bars.String() + "</svg>\n"
 }

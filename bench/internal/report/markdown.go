@@ -35,7 +35,8 @@ func Markdown(rows []*Row) string {
 }
 
 func (r *Row) table(b *strings.Builder) {
-	fmt.Fprintf(b, "\n## %s\n\n%s\n\n| | %s |\n|-%s|\n", r.Name, r.Work, strings.Join(r.Servers, " | "), strings.Repeat("|-", len(r.Servers)))
+	fmt.Fprintf(b, "\n## %s\n\n%s\n\n| | %s |\n|-%s|\n",
+		r.Name, r.Work, strings.Join(r.Servers, " | "), strings.Repeat("|-", len(r.Servers)))
 	for _, metric := range r.Metrics {
 		cells := make([]string, len(r.Servers))
 		for i, server := range r.Servers {

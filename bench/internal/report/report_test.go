@@ -32,9 +32,11 @@ func TestVerdicts(t *testing.T) {
 		target       Target
 		want         string
 	}{
-		"ratios pair rounds":     {rounds(1, 6, 3), rounds(10, 12, 4), Target{ours, theirs, AtMost, 0.5}, "| 0.500 (0.100–0.750) | ≤ 0.5× | met |"},
-		"just over":              {rounds(5.1), rounds(10), Target{ours, theirs, AtMost, 0.5}, "| 0.510 | ≤ 0.5× | **missed** |"},
-		"an even count":          {rounds(1000, 4000), nil, Target{Of: ours, Bound: AtLeast, Limit: 2000}, "| 2500 (1000–4000) | ≥ 2000 | met |"},
+		"ratios pair rounds": {rounds(1, 6, 3), rounds(10, 12, 4), Target{ours, theirs, AtMost, 0.5},
+			"| 0.500 (0.100–0.750) | ≤ 0.5× | met |"},
+		"just over": {rounds(5.1), rounds(10), Target{ours, theirs, AtMost, 0.5}, "| 0.510 | ≤ 0.5× | **missed** |"},
+		"an even count": {rounds(1000, 4000), nil, Target{Of: ours, Bound: AtLeast, Limit: 2000},
+			"| 2500 (1000–4000) | ≥ 2000 | met |"},
 		"below excludes":         {rounds(7), nil, Target{Of: ours, Bound: Below, Limit: 7}, "**missed**"},
 		"a peer was not run":     {rounds(1), nil, Target{ours, theirs, AtMost, 1}, "not measured"},
 		"a round of ours failed": {append(rounds(1, 1), nil), rounds(9, 9, 9), Target{ours, theirs, AtMost, 1}, "**failed**"},
@@ -51,7 +53,8 @@ func TestChartDrawsMeasuredRatios(t *testing.T) {
 	ours := Figure{"ours", "a < b"}
 	row := &Row{
 		Samples: map[string][]Sample{"ours": {{ours.Metric: 3}}, "theirs": {{ours.Metric: 6}}},
-		Targets: []Target{{ours, Figure{"theirs", ours.Metric}, AtMost, 1}, {ours, Figure{"absent", ours.Metric}, AtMost, 1}, {Of: ours, Bound: AtMost, Limit: 5}},
+		Targets: []Target{{ours, Figure{"theirs", ours.Metric}, AtMost, 1},
+			{ours, Figure{"absent", ours.Metric}, AtMost, 1}, {Of: ours, Bound: AtMost, Limit: 5}},
 	}
 	var svg struct {
 		Rects []struct {
