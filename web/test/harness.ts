@@ -3,27 +3,30 @@ import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { request, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import axe from "axe-core";
+import type { AxeResults } from "axe-core";
 import { chromium, type Browser, type BrowserContext, type BrowserContextOptions, type Page } from "playwright-core";
-import { freePort } from "./loopback";
 import { modelKey, type Model } from "./model";
 
 export { gate, startModel, type Model } from "./model";
 
-const patienceMs = 30_000;
+const timeoutMs = 30_000;
 const repository = join(import.meta.dirname, "../..");
+const axeScript = createRequire(import.meta.url).resolve("axe-core/axe.min.js");
 
 export const desktop = { viewport: { width: 1280, height: 800 } };
 export const phone = { viewport: { width: 390, height: 780 }, isMobile: true, hasTouch: true };
 
 /** Waits until check returns something truthy. */
 export async function eventually<T>(what: string, check: () => T | Promise<T>): Promise<NonNullable<T>> {
-  for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(50)) {
     const result = await check();
     if (result) return result;
   }
@@ -36,6 +39,12 @@ async function binary(): Promise<string> {
   const path = join(repository, "bin", "turnway-test");
   await promisify(execFile)("go", ["build", "-buildvcs=false", "-o", path, "./cmd/turnway"], { cwd: repository });
   return path;
+}
+
+/** Makes a request with node:http, which takes a fraction of the CPU that fetch does. One test makes 10,000. */
+async function send(method: string, url: string, headers: OutgoingHttpHeaders = {}, body?: string) {
+  const [response] = (await once(request(url, { method, headers }).end(body), "response")) as [IncomingMessage];
+  return { status: response.statusCode ?? 0, body: await text(response) };
 }
 
 export interface Turnway {
@@ -57,9 +66,7 @@ export function modelsOf(model: Model) {
 export async function startTurnway(config?: object): Promise<Turnway> {
   const program = await binary();
   const folder = await mkdtemp(join(tmpdir(), "turnway-"));
-  const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
-  const args = ["serve", "--listen", `127.0.0.1:${port}`, "--database", join(folder, "turnway.db")];
+  const args = ["serve", "--listen", "127.0.0.1:0", "--database", join(folder, "turnway.db")];
   if (config) {
     await writeFile(join(folder, "turnway.yaml"), JSON.stringify(config, null, 2));
     args.push("--config", "turnway.yaml");
@@ -71,21 +78,24 @@ export async function startTurnway(config?: object): Promise<Turnway> {
   let output = "";
   for (const stream of [server.stdout, server.stderr]) stream.on("data", (data: Buffer) => (output += data.toString()));
 
-  await eventually("the server to be ready", () => {
+  // The server picks its port, so that test files which run together cannot pick the same one.
+  const port = await eventually("the server to listen", () => {
     assert.equal(server.exitCode, null, `the server exited:\n${output}`);
-    return fetch(`${url}/readyz`).then(({ ok }) => ok, () => false);
+    return Number(/listening on 127\.0\.0\.1:(\d+)\s/.exec(output)?.[1]);
   });
+  const url = `http://127.0.0.1:${port}`;
+  await eventually("the server to be ready", async () => (await send("GET", `${url}/readyz`)).status === 200);
+
   return {
     url,
     port,
     output: () => output,
     async api<T>(key: string, route: string, body?: object) {
-      const [method, path] = route.split(" ");
+      const [method = "", path] = route.split(" ");
       const headers = { Authorization: `Bearer ${key}`, "Content-Type": "application/json" };
-      const response = await fetch(`${url}/ai/v2/aipAgents${path}`, { method, headers, body: body && JSON.stringify(body) });
-      const text = await response.text();
-      assert.ok(response.ok, `${route}: ${response.status} ${text}`);
-      return JSON.parse(text || "null") as T;
+      const response = await send(method, `${url}/ai/v2/aipAgents${path}`, headers, body && JSON.stringify(body));
+      assert.ok(response.status >= 200 && response.status < 300, `${route}: ${response.status} ${response.body}`);
+      return JSON.parse(response.body || "null") as T;
     },
     async stop() {
       server.kill("SIGKILL");
@@ -95,10 +105,18 @@ export async function startTurnway(config?: object): Promise<Turnway> {
   };
 }
 
+/** In order of preference. The headless shell takes far less CPU, because it draws no toolbar for each window. */
+const browserNames = ["chromium-headless-shell", "chrome-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+
+function browserOnPath(): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const candidates = browserNames.flatMap((name) => folders.map((folder) => join(folder, name)));
+  return candidates.find((path) => existsSync(path));
+}
+
 /** Starts the browser that CHROMIUM names, or the one on PATH. It can reach nothing but loopback. */
 export function startBrowser(): Promise<Browser> {
-  const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
-  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
+  const executablePath = process.env.CHROMIUM ?? browserOnPath();
   assert.ok(executablePath, "install Chromium, or set CHROMIUM to its path");
   return chromium.launch({
     executablePath,
@@ -112,15 +130,17 @@ export function startBrowser(): Promise<Browser> {
 /** A browser profile of its own: its pages share storage, as one person's tabs do. */
 export async function newProfile(browser: Browser, options: BrowserContextOptions = desktop): Promise<BrowserContext> {
   const context = await browser.newContext({ reducedMotion: "reduce", locale: "en-US", ...options });
-  context.setDefaultTimeout(patienceMs);
+  context.setDefaultTimeout(timeoutMs);
   await context.route(({ hostname }) => hostname !== "127.0.0.1", (route) => route.abort());
   return context;
 }
 
 /** Fails if axe-core finds a serious or critical fault in the page, shadow roots included. */
 export async function assertAccessible(page: Page) {
-  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
-  const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ iframes: false, preload: false, resultTypes: ['violations'] })");
+  const hasAxe = await page.evaluate("'axe' in window");
+  if (!hasAxe) await page.evaluate(await readFile(axeScript, "utf8"));
+
+  const { violations } = await page.evaluate<AxeResults>("axe.run({ iframes: false, preload: false, resultTypes: ['violations'] })");
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   assert.deepEqual(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`)), []);
 }

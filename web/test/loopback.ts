@@ -24,14 +24,8 @@ export async function listen(server: Server): Promise<Listening> {
   return { url: `http://127.0.0.1:${port}`, port, cut, stop };
 }
 
-export async function freePort(): Promise<number> {
-  const { port, stop } = await listen(createServer());
-  await stop();
-  return port;
-}
-
 export interface Link extends Listening {
-  /** "down" refuses new connections. On a "deaf" one the server hears the request, and its frames are lost. */
+  /** "down" refuses new connections. On a "deaf" one the server gets what a WebSocket sends, and its own frames are lost. */
   mode: "up" | "down" | "deaf";
 }
 
@@ -44,8 +38,12 @@ export async function startLink(port: number): Promise<Link> {
       one.on("error", () => other.destroy()).on("close", () => other.end());
     }
     client.pipe(upstream);
+
+    let isWebSocket = false;
     upstream.on("data", (data) => {
-      if (link.mode !== "deaf" || data.toString("latin1").startsWith("HTTP/1.1")) client.write(data);
+      const isLost = isWebSocket && link.mode === "deaf";
+      if (!isLost) client.write(data);
+      isWebSocket ||= data.toString("latin1").startsWith("HTTP/1.1 101");
     });
   });
   const link: Link = { ...(await listen(server)), mode: "up" };

@@ -49,7 +49,10 @@ test("10,000 sessions are all listed, and only those in sight are drawn", async 
   await page.locator(".rows").evaluate((list) => list.scrollTo(0, 0));
   await rows(page).first().getByText("Anyone there?").waitFor();
   await rows(page).first().getByRole("link").focus();
-  for (let step = 0; step < 30; step++) await page.keyboard.press("ArrowDown", { delay: 20 });
+  for (let step = 0; step < 30; step++) {
+    await page.locator("li:focus-within + li").waitFor({ state: "attached" });
+    await page.keyboard.press("ArrowDown");
+  }
   await eventually("the keyboard to leave the first rows", async () => Number(await page.locator("li:focus-within").getAttribute("aria-posinset")) > 25);
 
   await page.getByLabel("Search").fill("customer-7777");
