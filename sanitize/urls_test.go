@@ -8,26 +8,54 @@ import (
 )
 
 func TestURLs(t *testing.T) {
-	for text, want := range map[string]string{
-		"See https://a.example/x. Or (HTTP://b.example/y), https://a.example/x!": "https://a.example/x HTTP://b.example/y",
-		"[https://a.example/1](https://a.example/2 \"t\") [b](https://a.example/3!)": "" +
+	for _, c := range []struct{ text, want string }{
+		{
+			"See https://a.example/x. Or (HTTP://b.example/y), https://a.example/x!",
+			"https://a.example/x HTTP://b.example/y",
+		},
+		{
+			"[https://a.example/1](https://a.example/2 \"t\") [b](https://a.example/3!)",
 			"https://a.example/1 https://a.example/2 https://a.example/3!",
-		"(https://a.example/Go_(game)) https://a.example/?ids[]=1": "" +
+		},
+		{
+			"(https://a.example/Go_(game)) https://a.example/?ids[]=1",
 			"https://a.example/Go_(game) https://a.example/?ids[]=1",
-		"**https://a.example/1** _https://a.example/2_ `https://a.example/3`": "" +
+		},
+		{
+			"**https://a.example/1** _https://a.example/2_ `https://a.example/3`",
 			"https://a.example/1 https://a.example/2 https://a.example/3",
-		`<a href='https://a.example/?a=1&amp;b'>x</a> <https://a.example/2.>`: "" +
+		},
+		{
+			`<a href='https://a.example/?a=1&amp;b'>x</a> <https://a.example/2.>`,
 			"https://a.example/?a=1&amp;b https://a.example/?a=1&b https://a.example/2.",
-		`{"u":"https:\/\/a.example\/?a\u0026b","v":"see\nhttps://a.example/2\nok"}`: "https://a.example/?a&b https://a.example/2",
-		"https://a.example/1,https://a.example/2 |https://a.example/3|x|": "" +
+		},
+		{
+			`{"u":"https:\/\/a.example\/?a\u0026b","v":"see\nhttps://a.example/2\nok"}`,
+			"https://a.example/?a&b https://a.example/2",
+		},
+		{
+			"https://a.example/1,https://a.example/2 |https://a.example/3|x|",
 			"https://a.example/1 https://a.example/2 https://a.example/3",
-		`https://a.example/caf\u00e9 https://a.example/a\_b`:                   "https://a.example/café https://a.example/a_b",
-		"https://a.example/go?to=https://b.example/":                           "https://a.example/go?to=https://b.example/",
-		"“https://a.example/é” 见https://a.example/2。好":                         "https://a.example/é https://a.example/2",
-		"mailto:me@a.example, tel:+15550100. Hotel:Ritz tel: https:// ftp://a": "mailto:me@a.example tel:+15550100",
+		},
+		{
+			`https://a.example/caf\u00e9 https://a.example/a\_b`,
+			"https://a.example/café https://a.example/a_b",
+		},
+		{
+			"https://a.example/go?to=https://b.example/",
+			"https://a.example/go?to=https://b.example/",
+		},
+		{
+			"“https://a.example/é” 见https://a.example/2。好",
+			"https://a.example/é https://a.example/2",
+		},
+		{
+			"mailto:me@a.example, tel:+15550100. Hotel:Ritz tel: https:// ftp://a",
+			"mailto:me@a.example tel:+15550100",
+		},
 	} {
-		if got := strings.Join(sanitize.URLs(text), " "); got != want {
-			t.Errorf("URLs(%q)\n got %s\nwant %s", text, got, want)
+		if got := strings.Join(sanitize.URLs(c.text), " "); got != c.want {
+			t.Errorf("URLs(%q)\n got %s\nwant %s", c.text, got, c.want)
 		}
 	}
 }

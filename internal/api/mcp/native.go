@@ -13,8 +13,12 @@ import (
 func (s *Service) nativeTools() (tools []toolDef) {
 	for _, action := range s.CRM.Actions() {
 		tools = append(tools, toolDef{
-			Name: action.Name, Description: action.Description, Schema: action.Schema, Scope: action.Scope, Admin: action.Admin,
-			ReadOnly: !action.Write && action.Native != "check_availability", // which holds times
+			Name:        action.Name,
+			Description: action.Description,
+			Schema:      action.Schema,
+			Scope:       action.Scope,
+			Admin:       action.Admin,
+			ReadOnly:    !action.Write && action.Native != "check_availability", // which holds times
 			run: func(ctx context.Context, caller *access.Caller, args json.RawMessage) (json.RawMessage, error) {
 				return s.runNative(ctx, caller, action.Name, action.Speaks, args)
 			},
@@ -30,15 +34,19 @@ type nativeArgs struct {
 	Reason         string `json:"reason"`
 }
 
-func (s *Service) runNative(ctx context.Context, caller *access.Caller, name string, speaks bool, args json.RawMessage) (json.RawMessage, error) {
+func (s *Service) runNative(
+	ctx context.Context, caller *access.Caller, name string, speaks bool, args json.RawMessage,
+) (json.RawMessage, error) {
 	var in nativeArgs
 	if err := strictjson.DecodeKnown(args, &in); err != nil {
 		return nil, err
 	}
+
 	conversation, err := s.reach(ctx, caller, in, speaks)
 	if err != nil {
 		return nil, err
 	}
+
 	result, err := s.CRM.Call(ctx, name, caller.Account, args)
 	switch {
 	case err != nil:
@@ -69,19 +77,23 @@ func (s *Service) reach(ctx context.Context, caller *access.Caller, in nativeArg
 	if err != nil || in.ConversationID == "" {
 		return nil, err
 	}
+
 	key, err := caller.SessionKey(a, in.ConversationID)
 	if err != nil {
 		return nil, err
 	}
+
 	conversation, err := s.Sessions.Load(ctx, key)
 	if err != nil {
 		return nil, err
 	}
+
 	rights, err := caller.RightsIn(a, conversation)
 	switch {
 	case err != nil:
 	case conversation.Kind != session.KindLive:
-		err = fault.New(fault.Forbidden, "%s is a %s conversation, and this action works on real ones", key.Session, conversation.Kind)
+		err = fault.New(fault.Forbidden,
+			"%s is a %s conversation, and this action works on real ones", key.Session, conversation.Kind)
 	case speaks:
 		err = rights.MayEdit()
 	}
