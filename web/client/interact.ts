@@ -1,6 +1,6 @@
 import { Snapshot } from "./patch";
 import type { ActionFrame, ChunkFrame, ChunkPatchFrame, DebugFrame, ErrorFrame, HistoryFrame, MetadataFrame, RequestFrame, TurnProps } from "./protocol.gen";
-import { backOff, connect, randomId, TurnwayError } from "./socket";
+import { backOff, closeCodes, connect, randomId, TurnwayError } from "./socket";
 import type { Action, Debug, Metadata } from "./types";
 
 /** A visitor's convoId is the secret that guards the chat: make it with randomId. */
@@ -25,6 +25,7 @@ type Frame = HistoryFrame | ChunkFrame | ChunkPatchFrame | ActionFrame | DebugFr
 
 /** A limit that lifts later than this, such as a day's budget, is not waited for. */
 const longestWaitSeconds = 60;
+const defaultRetries = 8;
 
 /**
  * Runs one turn and resolves when it is stored. Retries keep the request's mid, so the message is
@@ -38,15 +39,19 @@ export async function interact(server: string, request: InteractRequest, options
     try {
       return await attempt(server, keyed, options, () => (failures = 0));
     } catch (error) {
-      if (!(error instanceof TurnwayError && error.retryable) || failures >= (options.retries ?? 8)) throw error;
-      if ((error.retryAfterSeconds ?? 0) > longestWaitSeconds) throw error;
+      if (!(error instanceof TurnwayError) || !error.retryable) throw error;
+      const isOutOfRetries = failures >= (options.retries ?? defaultRetries);
+      const waitIsTooLong = (error.retryAfterSeconds ?? 0) > longestWaitSeconds;
+      if (isOutOfRetries || waitIsTooLong) throw error;
+
       options.onRetry?.(error);
-      await backOff(++failures, options.signal, error.retryAfterSeconds);
+      failures++;
+      await backOff(failures, options.signal, error.retryAfterSeconds);
     }
   }
 }
 
-function attempt(server: string, request: InteractRequest, options: InteractOptions, progressed: () => void): Promise<Metadata> {
+function attempt(server: string, request: InteractRequest, options: InteractOptions, onProgress: () => void): Promise<Metadata> {
   return new Promise((resolve, reject) => {
     const snapshot = new Snapshot();
     let plain = { turnId: "", text: "" };
@@ -59,7 +64,7 @@ function attempt(server: string, request: InteractRequest, options: InteractOpti
     };
     const aborted = () => end(new DOMException("The turn is no longer followed.", "AbortError"));
     const show = (turn: TurnProps, turnId: string) => {
-      progressed();
+      onProgress();
       options.onTurn?.(turn, turnId);
     };
 
@@ -72,7 +77,8 @@ function attempt(server: string, request: InteractRequest, options: InteractOpti
             return show(snapshot.apply(frame), frame.turnId);
           case "chunk":
             if (frame.ui_engine) return show(snapshot.overwrite(frame.chunk), frame.turnId);
-            plain = { turnId: frame.turnId, text: (plain.turnId === frame.turnId ? plain.text : "") + frame.chunk };
+            if (plain.turnId !== frame.turnId) plain = { turnId: frame.turnId, text: "" };
+            plain.text += frame.chunk;
             return show(plainTurn(plain.turnId, plain.text), frame.turnId);
           case "action":
             return options.onAction?.(frame.action);
@@ -84,14 +90,23 @@ function attempt(server: string, request: InteractRequest, options: InteractOpti
             return end(TurnwayError.from(frame.error));
         }
       },
-      closed(code, reason) {
-        if (code === 1009) end(new TurnwayError("TOO_LARGE", "The request is over the server's size limit."));
-        else if (code === 1008 || code === 1011) end(new TurnwayError(reason || "INTERNAL", "The server ended the turn."));
-        else end(new TurnwayError("DISCONNECTED", "The connection to the server was lost."));
-      },
+      closed: (code, reason) => end(closeError(code, reason)),
     });
     options.signal?.addEventListener("abort", aborted);
   });
+}
+
+/** The error for a socket that closed before its last frame. */
+function closeError(code: number, reason: string): TurnwayError {
+  switch (code) {
+    case closeCodes.messageTooBig:
+      return new TurnwayError("TOO_LARGE", "The request is over the server's size limit.");
+    case closeCodes.policyViolation:
+    case closeCodes.internalError:
+      return new TurnwayError(reason || "INTERNAL", "The server ended the turn.");
+    default:
+      return new TurnwayError("DISCONNECTED", "The connection to the server was lost.");
+  }
 }
 
 function plainTurn(turnId: string, message: string): TurnProps {

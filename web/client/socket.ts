@@ -4,7 +4,7 @@ import type { Refusal } from "./protocol.gen";
 /** A refusal or failure. `code` is the server's, or DISCONNECTED if the connection was lost. */
 export class TurnwayError extends Error {
   readonly code: string;
-  /** How long the server asked to be left alone, if it said. */
+  /** How long the server asked the client to wait, if it said. */
   readonly retryAfterSeconds?: number;
 
   static from({ code, message, details }: Refusal): TurnwayError {
@@ -26,7 +26,8 @@ export class TurnwayError extends Error {
 
 /** Returns 128 random bits in hex: enough for a visitor's convoId, or a mid. */
 export function randomId(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 /** Joins the server's URL, which may have a path, and a route. */
@@ -34,7 +35,11 @@ export function routeUrl(server: string, route: string): string {
   return server.replace(/\/+$/, "") + route;
 }
 
-const silenceMs = 15_000;
+const pingIntervalMs = 15_000;
+const maxUnansweredPings = 2;
+
+/** The WebSocket close codes of RFC 6455 that the client tells apart. */
+export const closeCodes = { abnormal: 1006, policyViolation: 1008, messageTooBig: 1009, internalError: 1011 };
 
 export type Reviver = Parameters<JSON["parse"]>[1];
 
@@ -50,15 +55,18 @@ interface Listener<Frame> {
  */
 export function connect<Frame>(server: string, route: string, first: () => object[], listener: Listener<Frame>): () => void {
   const socket = new WebSocket(routeUrl(server, route).replace(/^http/, "ws"));
-  let silences = 0;
+  let unansweredPings = 0;
   const heartbeat = setInterval(() => {
-    if (++silences > 2) lost(1006, "");
+    unansweredPings++;
+    if (unansweredPings > maxUnansweredPings) lost(closeCodes.abnormal, "");
     else if (socket.readyState === socket.OPEN) socket.send('{"type":"ping"}');
-  }, silenceMs);
+  }, pingIntervalMs);
 
   function close() {
     clearInterval(heartbeat);
-    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.onopen = null;
+socket.onmessage = null;
+socket.onclose = null;
     socket.close();
   }
   function lost(code: number, reason: string) {
@@ -68,7 +76,7 @@ export function connect<Frame>(server: string, route: string, first: () => objec
 
   socket.onopen = () => first().forEach((frame) => socket.send(JSON.stringify(frame)));
   socket.onmessage = ({ data }: MessageEvent<string>) => {
-    silences = 0;
+    unansweredPings = 0;
     listener.frame(JSON.parse(data, listener.reviver) as Frame);
   };
   socket.onclose = ({ code, reason }) => lost(code, reason);
@@ -76,8 +84,8 @@ export function connect<Frame>(server: string, route: string, first: () => objec
 }
 
 /**
- * Waits as long as the server asked, and a while that grows with each failure up to 10 s. An abort
- * ends the wait, and so does being back online, unless the server asked for it.
+ * Waits as long as the server asked, plus a delay that doubles with each failure, up to 10 s. An abort
+ * ends the wait. So does coming back online, unless the server asked for the wait.
  */
 export function backOff(failures: number, signal?: AbortSignal, askedSeconds = 0): Promise<void> {
   return new Promise((resolve) => {
@@ -88,7 +96,10 @@ export function backOff(failures: number, signal?: AbortSignal, askedSeconds = 0
       signal?.removeEventListener("abort", done);
       resolve();
     };
-    const timer = setTimeout(done, askedSeconds * 1000 + Math.min(10_000, 250 * 2 ** failures) * (0.5 + Math.random() / 2));
+
+    const delayMs = Math.min(10_000, 250 * 2 ** failures);
+    const jitter = 0.5 + Math.random() / 2;
+    const timer = setTimeout(done, askedSeconds * 1000 + delayMs * jitter);
     page?.addEventListener("online", done);
     signal?.addEventListener("abort", done);
   });

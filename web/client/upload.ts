@@ -8,7 +8,8 @@ export async function upload(server: string, session: { agentId: string; convoId
   const headers = new Headers({ "Turnway-Convo-Id": encodeURIComponent(session.convoId) });
   if (session.token) headers.set("Authorization", `Bearer ${session.token}`);
 
-  const response = await fetch(routeUrl(server, `/uploads?${query}`), { method: "POST", headers, body: file }).catch(() => {
+  const address = routeUrl(server, `/uploads?${query}`);
+  const response = await fetch(address, { method: "POST", headers, body: file }).catch(() => {
     throw new TurnwayError("DISCONNECTED", "The server could not be reached.");
   });
   if (response.ok) return (await response.json()) as Upload;

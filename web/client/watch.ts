@@ -38,7 +38,8 @@ export function watch(server: string, subscriptions: Subscription[], options: Wa
     close();
     snapshots.clear();
     options.onStatus?.("reconnecting");
-    await backOff(++failures, stopped.signal, afterSeconds);
+    failures++;
+    await backOff(failures, stopped.signal, afterSeconds);
     if (!stopped.signal.aborted) close = open();
   }
 
@@ -69,10 +70,12 @@ export function watch(server: string, subscriptions: Subscription[], options: Wa
       case "erased":
         snapshots.delete(key);
         break;
-      case "error":
-        if (TurnwayError.from(frame.error).retryable || frame.error.code === "INTERNAL") return void reconnect(frame.error.details?.retryAfterSeconds);
+      case "error": {
+        const error = TurnwayError.from(frame.error);
+        if (error.retryable || error.code === "INTERNAL") return void reconnect(error.retryAfterSeconds);
         active.delete(key);
         if (active.size === 0 || !frame.agentId) stop();
+      }
     }
     options.onFrame(frame);
   }

@@ -32,6 +32,7 @@ loadShop().then(
   (error: Error) => {
     document.querySelector(".bar")?.remove();
     document.title = "Turnway";
-    render(<Setup failure={error instanceof TurnwayError && error.code === "NOT_FOUND" ? undefined : error.message} />, page);
+    const hasNoDemoAgent = error instanceof TurnwayError && error.code === "NOT_FOUND";
+    render(<Setup failure={hasNoDemoAgent ? undefined : error.message} />, page);
   },
 );

@@ -60,7 +60,8 @@ export class Api {
   /** Reads every page of a list. */
   async all<T>(path: string): Promise<T[]> {
     const items: T[] = [];
-    for (let token: string | undefined = ""; token !== undefined; ) {
+    let token: string | undefined = "";
+    while (token !== undefined) {
       const page: Page<T> = await this.page<T>(path, token);
       items.push(...page.data);
       token = page.nextPageToken;
@@ -76,7 +77,9 @@ export class Api {
     const headers = new Headers({ Authorization: `Bearer ${this.key}` });
     const isForm = body instanceof FormData;
     if (body && !isForm) headers.set("Content-Type", "application/json");
-    let response: Response, text: string;
+
+    let response: Response;
+    let text: string;
     try {
       response = await fetch(prefix + path, { method, headers, body: isForm ? body : JSON.stringify(body, writeDigits) });
       text = await response.text();

@@ -34,7 +34,8 @@ function App() {
 
   async function signIn(key: string, remember: boolean) {
     await enter(key);
-    (remember ? localStorage : sessionStorage).setItem(keyName, key);
+    const storage = remember ? localStorage : sessionStorage;
+    storage.setItem(keyName, key);
   }
 
   function resume() {

@@ -26,7 +26,8 @@ function decode(segment: string): string {
 export const route = signal(current());
 
 export function navigate(to: string, { replace = false } = {}): void {
-  history[replace ? "replaceState" : "pushState"](null, "", to);
+  if (replace) history.replaceState(null, "", to);
+  else history.pushState(null, "", to);
   route.value = current();
 }
 
@@ -44,7 +45,10 @@ export function startRouter(): void {
   addEventListener("click", (event) => {
     const link = event.target instanceof Element ? event.target.closest("a") : null;
     const modified = event.button !== 0 || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey;
-    if (!link || modified || link.target || link.origin !== location.origin || !`${link.pathname}/`.startsWith(`${base}/`)) return;
+    if (!link || modified || link.target) return;
+    const isInternal = link.origin === location.origin && `${link.pathname}/`.startsWith(`${base}/`);
+    if (!isInternal) return;
+
     event.preventDefault();
     navigate(link.href, { replace: link.href === location.href });
   });

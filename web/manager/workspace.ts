@@ -56,7 +56,10 @@ export class Workspace {
   refreshAgents(): void {
     const before = this.agents.value;
     this.api.all<Agent>("/agents").then(
-      (agents) => before === this.agents.value && this.setAgents(agents),
+      (agents) => {
+        const changedMeanwhile = this.agents.value !== before;
+        if (!changedMeanwhile) this.setAgents(agents);
+      },
       () => undefined,
     );
   }
@@ -67,10 +70,18 @@ export class Workspace {
     const { signal: until } = stopped;
     const timer = setInterval(() => this.refreshAgents(), agentsRefreshMs);
     addEventListener("focus", () => this.refreshAgents(), { signal: until });
-    addEventListener("beforeunload", (event) => this.drafts.value.size + this.replies.size > 0 && event.preventDefault(), { signal: until });
+    const warnOfUnsaved = (event: Event) => {
+      const hasUnsaved = this.drafts.value.size > 0 || this.replies.size > 0;
+      if (hasUnsaved) event.preventDefault();
+    };
+    addEventListener("beforeunload", warnOfUnsaved, { signal: until });
+
     // A change of role changes which sessions are seen.
     const access = computed(() => this.agents.value.map(({ id, role }) => `${id}/${role}`).sort().join());
-    const stopFollowing = effect(() => (access.value, untracked(() => this.inbox.follow(this.agents.value.map(({ id }) => id)))));
+    const stopFollowing = effect(() => {
+      void access.value; // Reading it makes the effect run again when it changes.
+      return untracked(() => this.inbox.follow(this.agents.value.map(({ id }) => id)));
+    });
     const stopTitling = effect(() => {
       const waiting = this.inbox.waiting.value;
       document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${this.title.value} · Agent Manager`;

@@ -62,7 +62,10 @@ export function Carousel({ cards, host }: { cards: Card[]; host: Host }) {
 
   function step(by: number) {
     const row = track.current;
-    row?.scrollBy({ left: (getComputedStyle(row).direction === "rtl" ? -by : by) * (row.firstElementChild?.clientWidth ?? 0) });
+    if (!row) return;
+    const direction = getComputedStyle(row).direction === "rtl" ? -1 : 1;
+    const cardWidth = row.firstElementChild?.clientWidth ?? 0;
+    row.scrollBy({ left: by * direction * cardWidth });
   }
 
   // The keyboard scrolls the track itself, so the arrows stay out of the tab order.

@@ -55,21 +55,28 @@ export function FieldView({ field, name, problem, strings }: Props) {
 
   const control = { ...shared, id: name, required: field.required, class: "tw-control" };
   const typed = { ...control, placeholder: field.placeholder, defaultValue: initial };
+  function drawControl() {
+    switch (field.type) {
+      case "select":
+        return (
+          <select {...control}>
+            <option value="">{field.placeholder || strings.choose}</option>
+            {field.options?.map((option) => h("option", { value: option.value, defaultSelected: option.value === initial }, option.label))}
+          </select>
+        );
+      case "textarea":
+        return <textarea {...typed} rows={3} />;
+      case "file":
+        return <input {...control} type="file" accept={fileTypes} />;
+      default:
+        return h("input", { ...typed, type: field.type, autocomplete: autocomplete[field.type], step: field.type === "number" ? "any" : undefined });
+    }
+  }
+
   return (
     <div class="tw-field">
       <label for={name}>{label}</label>
-      {field.type === "select" ? (
-        <select {...control}>
-          <option value="">{field.placeholder || strings.choose}</option>
-          {field.options?.map((option) => h("option", { value: option.value, defaultSelected: option.value === initial }, option.label))}
-        </select>
-      ) : field.type === "textarea" ? (
-        <textarea {...typed} rows={3} />
-      ) : field.type === "file" ? (
-        <input {...control} type="file" accept={fileTypes} />
-      ) : (
-        h("input", { ...typed, type: field.type, autocomplete: autocomplete[field.type], step: field.type === "number" ? "any" : undefined })
-      )}
+      {drawControl()}
       {note}
     </div>
   );

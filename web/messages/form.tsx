@@ -38,6 +38,12 @@ function OpenForm({ mid, form, host: { actions, strings } }: { mid: string; form
   const controlsOf = (index: number) => [...(element.current?.querySelectorAll<HTMLInputElement>(`[name="${nameOf(index)}"]`) ?? [])];
   const check = () => form.fields.map((field, index) => problemOf(field, controlsOf(index), strings));
 
+  /** Updates the problems that are shown. New ones wait for the next submit. */
+  function recheck() {
+    if (!problems.some(Boolean)) return;
+    setProblems(check().map((problem, index) => problems[index] && problem));
+  }
+
   async function collect(actions: MessageActions) {
     const values: [string, FieldValue][] = [];
     for (const [index, field] of form.fields.entries()) {
@@ -58,7 +64,9 @@ function OpenForm({ mid, form, host: { actions, strings } }: { mid: string; form
     const found = check();
     setProblems(found);
     setFailure("");
-    if (found.some(Boolean)) return controlsOf(found.findIndex(Boolean))[0]?.focus();
+    const firstProblem = found.findIndex(Boolean);
+    if (firstProblem >= 0) return controlsOf(firstProblem)[0]?.focus();
+
     try {
       const values = await collect(actions);
       setPhase("sending");
@@ -78,9 +86,10 @@ function OpenForm({ mid, form, host: { actions, strings } }: { mid: string; form
         event.preventDefault();
         void submit();
       }}
-      onInput={() => problems.some(Boolean) && setProblems(check().map((problem, index) => problems[index] && problem))}
+      onInput={recheck}
       onKeyDown={(event) => {
-        if (form.submitOnEnter === false && event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
+        const wouldSubmit = event.key === "Enter" && event.target instanceof HTMLInputElement;
+        if (wouldSubmit && form.submitOnEnter === false) event.preventDefault();
       }}
     >
       <fieldset class="tw-fields" disabled={!actions} aria-label={form.title}>
@@ -102,7 +111,8 @@ function Answers({ fields, answers, strings }: { fields: Field[]; answers: Answe
       <dl class="tw-answers">
         {fields.map((field) => {
           const answer = answers.find(({ field_id }) => field_id === field.id)?.value as FieldValue | undefined;
-          return answer !== undefined && answer !== "" && (
+          if (answer === undefined || answer === "") return null;
+          return (
             <div>
               <dt><bdi>{field.label}</bdi></dt>
               <dd><bdi>{describe(field, answer, strings)}</bdi></dd>
@@ -116,18 +126,23 @@ function Answers({ fields, answers, strings }: { fields: Field[]; answers: Answe
 }
 
 /** A date, with or without a time, as the browser's own fields write it. It has no zone, so none is applied. */
-function localMoment(value: string): string | undefined {
-  const timed = value.includes("T");
-  const moment = new Date(timed ? `${value}Z` : value);
-  if (!isNaN(moment.getTime())) return moment.toLocaleString(undefined, { dateStyle: "medium", timeStyle: timed ? "short" : undefined, timeZone: "UTC" });
+function formatDate(value: string): string | undefined {
+  const hasTime = value.includes("T");
+  const date = new Date(hasTime ? `${value}Z` : value);
+  if (isNaN(date.getTime())) return undefined;
+  return date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: hasTime ? "short" : undefined, timeZone: "UTC" });
 }
 
 function describe(field: Field, answer: FieldValue, strings: MessageStrings) {
   if (field.type === "password") return "••••••••";
   if (typeof answer === "boolean") return answer ? strings.yes : strings.no;
-  const moment = (field.type === "date" || field.type === "datetime-local") && localMoment(String(answer));
-  if (moment) return moment;
+
+  const date = (field.type === "date" || field.type === "datetime-local") && formatDate(String(answer));
+  if (date) return date;
+
   const upload = field.type === "file" && /^https?:\/\/.+\/uploads\/\w+\/([^/?#]+)$/.exec(String(answer));
   if (upload) return <a href={upload[0]} target="_blank" rel="noopener noreferrer">{new URLSearchParams(`name=${upload[1]}`).get("name")}</a>;
-  return [answer].flat().map((value) => field.options?.find((option) => option.value === value)?.label ?? value).join(", ");
+
+  const labelOf = (value: string | number) => field.options?.find((option) => option.value === value)?.label ?? value;
+  return [answer].flat().map(labelOf).join(", ");
 }

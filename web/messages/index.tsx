@@ -7,7 +7,7 @@ import { Markdown } from "./markdown";
 import { frameUrl } from "./urls";
 
 export { Markdown, messageStrings, type MessageActions, type MessageStrings };
-export { userTurn } from "./turns";
+export { markSubmitted, userTurn } from "./turns";
 
 interface Props {
   turn: TurnProps;
@@ -53,7 +53,9 @@ function Content({ message: { from, mid, item }, host }: { message: Message; hos
 function Embed({ url, layout, host }: { url: string; layout: string; host: Host }) {
   const link = Object.assign(document.createElement("a"), { href: url });
   // Players need their own origin's storage. A page of this origin could use the same right to lift its sandbox.
-  const sandbox = `allow-scripts allow-forms allow-popups allow-presentation${link.origin === location.origin ? "" : " allow-same-origin"}`;
+  const isSameOrigin = link.origin === location.origin;
+  const permissions = "allow-scripts allow-forms allow-popups allow-presentation";
+  const sandbox = isSameOrigin ? permissions : `${permissions} allow-same-origin`;
   return (
     <iframe
       class="tw-embed"

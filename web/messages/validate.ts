@@ -34,7 +34,10 @@ export function problemOf(field: Field, controls: HTMLInputElement[], strings: M
 
   if (controls[0]?.validity.badInput) return say(strings.invalid);
   if (answer === undefined || answer === false) return field.required ? strings.required : undefined;
-  if (answer instanceof File) return answer.size > maxFileMegabytes << 20 ? fill(strings.fileTooLarge, maxFileMegabytes) : undefined;
+  if (answer instanceof File) {
+    const isTooLarge = answer.size > maxFileMegabytes * 1024 * 1024;
+    return isTooLarge ? fill(strings.fileTooLarge, maxFileMegabytes) : undefined;
+  }
   if (typeof answer === "number") {
     if (min !== undefined && answer < min) return say(strings.tooSmall, min);
     if (max !== undefined && answer > max) return say(strings.tooLarge, max);

@@ -58,7 +58,9 @@ export async function startModel(): Promise<Model> {
       if (typeof step === "string") delta({ content: step });
       else if (step instanceof Promise) await step;
       else if (typeof step === "object") {
-        delta({ tool_calls: [{ index: calls, id: `call_${calls++}`, type: "function", function: { name: step.tool, arguments: JSON.stringify(step.args) } }] });
+        const call = { name: step.tool, arguments: JSON.stringify(step.args) };
+        delta({ tool_calls: [{ index: calls, id: `call_${calls}`, type: "function", function: call }] });
+        calls++;
       }
     }
     delta({}, calls > 0 ? "tool_calls" : "stop");
@@ -67,5 +69,14 @@ export async function startModel(): Promise<Model> {
   }
 
   const { url, stop } = await listen(createServer((request, response) => void answer(request, response)));
-  return { url: `${url}/v1`, requests, reply: (...steps) => void replies.push(steps), reset: () => void (requests.length = replies.length = 0), stop };
+  return {
+    url: `${url}/v1`,
+    requests,
+    reply: (...steps) => void replies.push(steps),
+    reset() {
+      requests.length = 0;
+      replies.length = 0;
+    },
+    stop,
+  };
 }

@@ -80,8 +80,10 @@ for (const [look, [data, device]] of Object.entries(looks)) {
     await page.getByRole("button", { name: "Packs" }).waitFor();
     await settled(page);
 
-    const box = await page.getByRole("dialog", { name: rtl ? arabic.title : "title" in data ? data.title : "Chat with us" }).boundingBox();
-    assert.equal(box?.x, device === phone ? 0 : rtl ? 20 : 860);
+    const latinTitle = "title" in data ? data.title : "Chat with us";
+    const box = await page.getByRole("dialog", { name: rtl ? arabic.title : latinTitle }).boundingBox();
+    const desktopLeft = rtl ? 20 : 860;
+    assert.equal(box?.x, device === phone ? 0 : desktopLeft);
     assert.equal(box.width, device === phone ? 390 : 400);
     assert.equal(await page.getByRole("dialog").evaluate((one) => getComputedStyle(one).colorScheme), look.includes("dark") ? "dark" : "light");
     const scroller = page.locator(".scroller");

@@ -41,6 +41,8 @@ export function App({ widget }: { widget: Widget }) {
     started.current = true;
   }, [isOpen]);
 
+  const openLabel = unread > 0 ? `${strings.open}. ${fill(strings.unread, unread)}` : strings.open;
+
   // A modal dialog silences all that is outside it, and a closed one all that is inside.
   const announcer = (active: boolean) => (
     <div class="unseen announcer" aria-live="polite">
@@ -64,7 +66,7 @@ export function App({ widget }: { widget: Widget }) {
         type="button"
         class="launcher"
         ref={launcher}
-        aria-label={isOpen ? strings.title : unread > 0 ? `${strings.open}. ${fill(strings.unread, unread)}` : strings.open}
+        aria-label={isOpen ? strings.title : openLabel}
         aria-expanded={isOpen}
         aria-haspopup="dialog"
         onClick={() => widget.setOpen(!isOpen)}

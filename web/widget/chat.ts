@@ -26,9 +26,9 @@ export interface Outgoing {
 }
 
 /** Why something is waiting to be tried again. Each is the name of a string. */
-export type Holdup = "reconnecting" | "busy" | "slowDown";
+export type RetryReason = "reconnecting" | "busy" | "slowDown";
 
-const holdups: Record<string, Holdup> = { BUSY: "busy", RATE_LIMITED: "slowDown" };
+const retryReasons: Record<string, RetryReason> = { BUSY: "busy", RATE_LIMITED: "slowDown" };
 
 export interface ChatListener {
   changed(): void;
@@ -38,22 +38,23 @@ export interface ChatListener {
 }
 
 /**
- * One conversation. /interact only loads and sends, and is left as soon as the server has
- * acknowledged: all that happens afterwards, in whichever tab, comes once and in order over /watch.
+ * One conversation. It uses /interact only to load and send, and closes that socket as soon as the server
+ * acknowledges. Everything after that, from any tab, arrives once and in order over /watch.
  */
 export class Chat {
   readonly address: Address;
   transcript = new Transcript();
   outbox: Outgoing[];
-  phase: "dormant" | "loading" | "ready" | "unavailable" = "dormant";
+  phase: "idle" | "loading" | "ready" | "unavailable" = "idle";
 
   readonly #listener: ChatListener;
   /** What a reload of this tab must not lose: unsent messages, and how far commands were dispatched. */
   readonly #saved: Stored<{ outbox: Outgoing[]; heard?: number }>;
-  #heard?: number;
+  /** The last event that was handled. It is saved as `heard`. */
+  #handledSeq?: number;
   readonly #closed = new AbortController();
   /** The watch and the requests that are waiting to try again, and why. */
-  readonly #held = new Map<object, Holdup>();
+  readonly #retrying = new Map<object, RetryReason>();
   #queue: Promise<unknown> = Promise.resolve();
   #stopWatching?: () => void;
   #wantsGreeting = false;
@@ -62,11 +63,14 @@ export class Chat {
     this.address = address;
     this.#listener = listener;
     this.#saved = new Stored("sessionStorage", address.server, address.agentId, address.subject, address.convoId);
-    ({ outbox: this.outbox = [], heard: this.#heard } = this.#saved.get() ?? {});
+
+    const saved = this.#saved.get();
+    this.outbox = saved?.outbox ?? [];
+    this.#handledSeq = saved?.heard;
   }
 
-  get holdup(): Holdup | undefined {
-    const reasons = [...this.#held.values()];
+  get retryReason(): RetryReason | undefined {
+    const reasons = [...this.#retrying.values()];
     return reasons.includes("reconnecting") ? "reconnecting" : reasons[0];
   }
 
@@ -108,7 +112,8 @@ export class Chat {
 
   /** A form's values may hold a password, so unlike messages they are never saved. */
   async submit(mid: string, values: Record<string, FieldValue>) {
-    await this.#enqueue(() => this.#request({ formSubmissionMetadata: { mid, values }, actionMetadata: { mid: `answer-${mid}` } }));
+    const fields = { formSubmissionMetadata: { mid, values }, actionMetadata: { mid: `answer-${mid}` } };
+    await this.#enqueue(() => this.#request(fields));
   }
 
   async upload(file: File): Promise<string> {
@@ -121,7 +126,8 @@ export class Chat {
 
   /** Not retried: a late cancel could stop a later turn. */
   stop() {
-    this.#request({ prompt: "@cancel:The visitor pressed stop." }, 0).catch((error: unknown) => this.#report(error));
+    const prompt = "@cancel:The visitor pressed stop.";
+    this.#request({ prompt }, 0).catch((error: unknown) => this.#report(error));
   }
 
   /** Keeps requests in the order they were made, through any retries. */
@@ -134,7 +140,8 @@ export class Chat {
   async #load() {
     const seq = await this.#request({});
     // The fixed mid gives two tabs that open together one greeting.
-    if (seq === 0 && this.#wantsGreeting && this.outbox.length === 0) await this.#request({ prompt: "start", actionMetadata: { mid: "greeting" } });
+    const needsGreeting = seq === 0 && this.#wantsGreeting && this.outbox.length === 0;
+    if (needsGreeting) await this.#request({ prompt: "start", actionMetadata: { mid: "greeting" } });
     this.phase = "ready";
     this.#changed();
   }
@@ -156,16 +163,18 @@ export class Chat {
   /** Resolves with the session's seq once the server has stored the request. */
   async #request(fields: Partial<InteractRequest>, retries = Infinity): Promise<number> {
     const { server, agentId, convoId, token, details } = this.address;
-    const leave = new AbortController();
-    const abort = () => leave.abort();
+    const request = new AbortController();
+    const abort = () => request.abort();
     this.#closed.signal.throwIfAborted();
     this.#closed.signal.addEventListener("abort", abort);
     try {
       return await new Promise((resolve, reject) => {
-        interact(server, { agentId, convoId, token, lightConvoData: { ...details, origin: "web-chat" }, ...fields }, {
+        const lightConvoData = { ...details, origin: "web-chat" };
+const frame = { agentId, convoId, token, lightConvoData, ...fields };
+interact(server, frame, {
           retries,
-          signal: leave.signal,
-          onRetry: ({ code }) => this.#hold(leave, holdups[code] ?? "reconnecting"),
+          signal: request.signal,
+          onRetry: ({ code }) => this.#setRetrying(request, retryReasons[code] ?? "reconnecting"),
           onHistory: (turns, seq) => {
             if (seq > 0 && !this.#stopWatching) this.#follow(turns, seq);
             resolve(seq);
@@ -175,7 +184,7 @@ export class Chat {
     } finally {
       abort();
       this.#closed.signal.removeEventListener("abort", abort);
-      this.#hold(leave);
+      this.#setRetrying(request);
     }
   }
 
@@ -183,11 +192,11 @@ export class Chat {
     const { server, agentId, convoId, token } = this.address;
     this.transcript = new Transcript(history, seq);
     this.phase = "ready";
-    this.#heard = Math.min(this.#heard ?? seq, seq);
-    this.#stopWatching = watch(server, [{ agentId, sessionId: convoId, after: this.#heard }], {
+    this.#handledSeq = Math.min(this.#handledSeq ?? seq, seq);
+    this.#stopWatching = watch(server, [{ agentId, sessionId: convoId, after: this.#handledSeq }], {
       token,
       onFrame: (frame) => this.#receive(frame),
-      onStatus: (status) => this.#hold(this, status === "reconnecting" ? status : undefined),
+      onStatus: (status) => this.#setRetrying(this, status === "reconnecting" ? status : undefined),
     });
   }
 
@@ -202,7 +211,7 @@ export class Chat {
       case "event": {
         const { event } = frame;
         const reply = this.transcript.apply(event);
-        this.#heard = event.seq;
+        this.#handledSeq = event.seq;
         this.#changed(); // saved first, as a command may well leave the page
         if (reply) this.#listener.replied(reply);
         if (event.type === "output" && event.data.kind === "command") this.#listener.command(event.data);
@@ -211,18 +220,18 @@ export class Chat {
       }
       case "error":
         this.#stopWatching = undefined;
-        this.#held.delete(this);
+        this.#retrying.delete(this);
         if (frame.error.code !== "NOT_FOUND") return this.#becomeUnavailable(TurnwayError.from(frame.error));
         // The session was erased. If it was the agent that went, the next message finds out.
         this.transcript = new Transcript();
-        this.#heard = undefined;
+        this.#handledSeq = undefined;
     }
     this.#changed();
   }
 
-  #hold(who: object, reason?: Holdup) {
-    if (reason) this.#held.set(who, reason);
-    else this.#held.delete(who);
+  #setRetrying(source: object, reason?: RetryReason) {
+    if (reason) this.#retrying.set(source, reason);
+    else this.#retrying.delete(source);
     this.#changed();
   }
 
@@ -232,7 +241,7 @@ export class Chat {
     this.#changed();
   }
 
-  /** Tells the listener of a failure, and returns its code. Closing the chat is none. */
+  /** Tells the listener of a failure, and returns its code. Closing the chat is not a failure. */
   #report(error: unknown): string | undefined {
     if (!(error instanceof TurnwayError)) return;
     this.#listener.failed(error);
@@ -242,9 +251,12 @@ export class Chat {
   #changed() {
     if (this.#closed.signal.aborted) return;
     const { turns, seq } = this.transcript;
-    const shown = (message: Outgoing) => (message.seq ?? Infinity) <= seq || turns.some((turn) => turn.messages[0]?.mid === message.mid);
+    const shown = (message: Outgoing) => {
+      if (message.seq !== undefined && message.seq <= seq) return true;
+      return turns.some((turn) => turn.messages[0]?.mid === message.mid);
+    };
     this.outbox = this.outbox.filter((message) => !shown(message));
-    this.#saved.set({ outbox: this.outbox.filter((message) => !message.seq), heard: this.#heard });
+    this.#saved.set({ outbox: this.outbox.filter((message) => !message.seq), heard: this.#handledSeq });
     this.#listener.changed();
   }
 }

@@ -54,7 +54,8 @@ export function Composer({ input, strings, onSend, onStop }: Props) {
 
   function attachFrom(event: Event, data: DataTransfer | null) {
     // Office programs copy text together with a picture of it.
-    if (!data?.files.length || (event.type === "paste" && data.types.includes("text/rtf"))) return;
+    const isPastedText = event.type === "paste" && data?.types.includes("text/rtf");
+    if (!data?.files.length || isPastedText) return;
     event.preventDefault();
     void attach([...data.files]);
   }
@@ -107,7 +108,8 @@ export function Composer({ input, strings, onSend, onStop }: Props) {
           onInput={({ currentTarget }) => setText(currentTarget.value)}
           onKeyDown={(event) => {
             // Safari ends a composition before the Enter that confirms it, and marks that key with 229.
-            if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+            const isComposing = event.isComposing || event.keyCode === 229;
+            if (event.key !== "Enter" || event.shiftKey || isComposing) return;
             event.preventDefault();
             send();
           }}

@@ -10,7 +10,8 @@ export async function shrink(file: File): Promise<string> {
   const bitmap = await createImageBitmap(file);
   const canvas = document.createElement("canvas");
   try {
-    for (let scale = Math.min(1, maxSide / Math.max(bitmap.width, bitmap.height)); ; scale *= 0.8) {
+    const longestSide = Math.max(bitmap.width, bitmap.height);
+    for (let scale = Math.min(1, maxSide / longestSide); ; scale *= 0.8) {
       canvas.width = Math.ceil(bitmap.width * scale);
       canvas.height = Math.ceil(bitmap.height * scale);
       const context = canvas.getContext("2d");

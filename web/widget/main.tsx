@@ -16,12 +16,12 @@ function install(settings: Settings): TurnwayApi {
   sheet.replaceSync(`${css}.root{${colors.join(";")}}`);
   shadow.adoptedStyleSheets = [sheet];
 
-  let due = false;
+  let isScheduled = false;
   function redraw() {
-    if (due) return;
-    due = true;
+    if (isScheduled) return;
+    isScheduled = true;
     queueMicrotask(() => {
-      due = false;
+      isScheduled = false;
       if (element.isConnected) render(<App widget={widget} />, shadow);
     });
   }
@@ -31,7 +31,7 @@ function install(settings: Settings): TurnwayApi {
   function mount() {
     document.body.append(element);
     emit("ready"); // first, so that a listener can identify the visitor before any chat starts
-    widget.wake();
+    widget.connectIfNeeded();
   }
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", mount);
   else queueMicrotask(mount);

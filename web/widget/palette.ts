@@ -29,7 +29,10 @@ function parse(color: string): Rgb | undefined {
   if (!probe) return [52, 81, 209];
   probe.fillStyle = "transparent";
   probe.fillStyle = color;
-  return /^#(..)(..)(..)$/.exec(probe.fillStyle)?.slice(1).map((hex) => parseInt(hex, 16));
+
+  // A canvas reads any opaque colour back as #rrggbb.
+  const channels = /^#(..)(..)(..)$/.exec(probe.fillStyle)?.slice(1);
+  return channels?.map((hex) => parseInt(hex, 16));
 }
 
 /** Brightens a dark colour and keeps its hue. White alone would turn it grey, like something disabled. */
@@ -50,7 +53,8 @@ function contrast(a: Rgb, b: Rgb): number {
 }
 
 function luminance(color: Rgb): number {
-  const [r = 0, g = 0, b = 0] = color.map((value) => value / 255).map((v) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4));
+  const linear = (v: number) => (v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4);
+  const [r = 0, g = 0, b = 0] = color.map((value) => linear(value / 255));
   return 0.2126 * r + 0.7152 * g + 0.0722 * b;
 }
 

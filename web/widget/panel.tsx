@@ -13,13 +13,18 @@ import type { Widget } from "./widget";
 
 /** The header, the conversation and the composer of one chat. */
 export function Panel({ widget, input }: { widget: Widget; input: RefObject<HTMLTextAreaElement | null> }) {
-  const { chat, settings: { strings } } = widget;
+  const { chat } = widget;
+  const { strings } = widget.settings;
   const { scroller, behind, toEnd } = useFollowing();
   const [askingToReset, setAskingToReset] = useState(false);
   const withPerson = chat.transcript.person === "here";
 
   // On a touch screen, focus in the composer would bring up the keyboard.
-  const refocus = () => (matchMedia("(pointer: coarse)").matches ? scroller : input).current?.focus({ preventScroll: true });
+  function refocus() {
+    const isTouchScreen = matchMedia("(pointer: coarse)").matches;
+    const target = isTouchScreen ? scroller : input;
+    target.current?.focus({ preventScroll: true });
+  }
   function send(text: string, images?: string[]) {
     widget.send(text, images);
     toEnd();
@@ -92,7 +97,7 @@ export function Panel({ widget, input }: { widget: Widget; input: RefObject<HTML
 }
 
 function Connection({ chat, strings }: { chat: Chat; strings: Strings }) {
-  if (chat.holdup) return <p class="banner"><span class="spinner" />{strings[chat.holdup]}</p>;
+  if (chat.retryReason) return <p class="banner"><span class="spinner" />{strings[chat.retryReason]}</p>;
   if (chat.phase === "loading") return <p class="banner pending"><span class="spinner" />{strings.connecting}</p>;
   if (chat.phase !== "unavailable") return null;
   return (

@@ -18,7 +18,7 @@ export function warn(message: string) {
   console.warn(`Turnway: ${message}`);
 }
 
-/** Reads the script tag. Only a missing agent is fatal: other faults cost their own setting. */
+/** Reads the script tag. Only a missing agent is fatal: any other bad setting keeps its default. */
 export function readSettings({ dataset, src }: HTMLScriptElement): Settings {
   if (!dataset.agent) throw new Error('Turnway: the script tag needs data-agent="the id of a public agent"');
   const oneOf = <T extends string>(name: string, ...values: T[]) => {
@@ -45,9 +45,12 @@ export function readSettings({ dataset, src }: HTMLScriptElement): Settings {
 function readStrings(json = "{}"): Partial<Strings> {
   try {
     const given = Object.entries(JSON.parse(json) as Record<string, unknown>);
-    return Object.fromEntries(
-      given.filter(([name, value]) => (name in defaultStrings && typeof value === "string") || warn(`data-strings: "${name}" is not one of the widget's strings, or not text`)),
-    );
+    const valid = given.filter(([name, value]) => {
+      const isValid = name in defaultStrings && typeof value === "string";
+      if (!isValid) warn(`data-strings: "${name}" is not one of the widget's strings, or not text`);
+      return isValid;
+    });
+    return Object.fromEntries(valid);
   } catch (error) {
     warn(`data-strings is not a JSON object: ${String(error)}`);
     return {};

@@ -3,7 +3,8 @@ import { markdownWords } from "../messages/markdown";
 import type { Strings } from "./strings";
 
 export function speakerOf(turn: TurnProps, strings: Strings): string {
-  return turn.from === "human" ? strings.you : turn.handledBy ? strings.person : strings.assistant;
+  if (turn.from === "human") return strings.you;
+  return turn.handledBy ? strings.person : strings.assistant;
 }
 
 /** A finished turn in words, for a screen reader. */

@@ -10,8 +10,10 @@ export class Stored<T> {
   }
 
   get(): T | undefined {
+    if (this.#unsaved !== undefined) return this.#unsaved;
     try {
-      return this.#unsaved ?? (JSON.parse(window[this.#area].getItem(this.key) ?? "null") as T | null) ?? undefined;
+      const json = window[this.#area].getItem(this.key) ?? "null";
+      return (JSON.parse(json) as T | null) ?? undefined;
     } catch {
       return undefined;
     }

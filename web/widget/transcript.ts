@@ -1,13 +1,15 @@
-import type { EventData, Message, Review, SessionEvent, TurnProps, WatchFrame } from "../client";
-import { userTurn } from "../messages";
+import type { EventData, Message, Review, SessionEvent, SubscribedFrame, TurnProps } from "../client";
+import { markSubmitted, userTurn } from "../messages";
 
 /** Names a turn the same way while it is pending or live and once it is stored. */
 export function keyOf({ from, handledBy, messages }: TurnProps): string {
   const mid = messages[0]?.mid ?? "";
-  return from === "bot" && !handledBy ? `bot ${mid.replace(/-\d+$/, "")}` : `${handledBy ? "person" : "user"} ${mid}`;
+  if (handledBy) return `person ${mid}`;
+  if (from === "bot") return `bot ${mid.replace(/-\d+$/, "")}`;
+  return `user ${mid}`;
 }
 
-/** A chat as its history and the /watch frames after it tell it. */
+/** A chat's state, built from its history and the /watch frames after it. */
 export class Transcript {
   turns: TurnProps[];
   /** The last event that `turns` reflects. */
@@ -26,7 +28,7 @@ export class Transcript {
     this.seq = seq;
   }
 
-  subscribed({ seq, state, handledBy, pendingReviews }: WatchFrame & { type: "subscribed" }) {
+  subscribed({ seq, state, handledBy, pendingReviews }: SubscribedFrame) {
     this.#stateSeq = seq;
     this.running = state === "running";
     this.reviews = pendingReviews ?? [];
@@ -97,13 +99,10 @@ export class Transcript {
   }
 
   #markSubmitted({ mid, submittedData }: NonNullable<EventData["user_message"]["submission"]>) {
-    const mark = (message: Message): Message => {
-      const { item } = message;
-      if (message.mid !== mid) return message;
-      if (item.type === "form") return { ...message, item: { ...item, payload: { ...item.payload, isSubmitted: true, submittedData } } };
-      if (item.type === "input") return { ...message, item: { ...item, payload: { ...item.payload, isSubmitted: true, submittedValue: submittedData[0]?.value } } };
-      return message;
-    };
-    this.turns = this.turns.map((turn) => (turn.messages.some((message) => message.mid === mid) ? { ...turn, messages: turn.messages.map(mark) } : turn));
+    const mark = (message: Message) => (message.mid === mid ? markSubmitted(message, submittedData) : message);
+    this.turns = this.turns.map((turn) => {
+      const hasForm = turn.messages.some((message) => message.mid === mid);
+      return hasForm ? { ...turn, messages: turn.messages.map(mark) } : turn;
+    });
   }
 }

@@ -35,16 +35,19 @@ export class Widget {
     this.chat = this.#chatOf(settings.token);
     addEventListener("storage", ({ key }) => {
       if (key !== this.#current.key) return;
-      if (this.#current.get()?.convoId === this.chat.address.convoId) this.wake();
+      if (this.#current.get()?.convoId === this.chat.address.convoId) this.connectIfNeeded();
       else this.#switchChat();
     });
   }
 
   /** Connects if there is a reason to. A visitor who never opens the chat costs the server nothing. */
-  wake() {
+  connectIfNeeded() {
     const activeAt = this.#current.get()?.activeAt ?? 0;
-    if (this.isOpen && !activeAt) this.#touch();
-    if (this.isOpen || this.chat.outbox.length > 0 || Date.now() - activeAt < recentMs) this.chat.connect(this.isOpen);
+    if (this.isOpen && !activeAt) this.#markActive();
+
+    const isRecent = Date.now() - activeAt < recentMs;
+    const hasUnsent = this.chat.outbox.length > 0;
+    if (this.isOpen || hasUnsent || isRecent) this.chat.connect(this.isOpen);
     this.#host.redraw();
   }
 
@@ -54,13 +57,13 @@ export class Widget {
     this.unread = 0;
     this.announcements = [];
     this.#wasOpen.set(open);
-    this.wake();
+    this.connectIfNeeded();
     this.#host.emit(open ? "open" : "close");
   }
 
   send(text: string, images: string[] = []) {
     if (!text.trim() && images.length === 0) return;
-    this.#touch();
+    this.#markActive();
     this.chat.send(text.trim(), images);
   }
 
@@ -78,10 +81,13 @@ export class Widget {
     const old = this.chat;
     old.close();
     this.chat = this.#chatOf(token, details);
-    // A renewed token must not cost the visitor a half-filled form.
-    if (old.address.convoId === this.chat.address.convoId && old.address.subject === this.chat.address.subject) this.chat.transcript = old.transcript;
+
+    // Keeping the transcript keeps a half-filled form when a token is renewed.
+    const { convoId, subject } = this.chat.address;
+    const isSameChat = old.address.convoId === convoId && old.address.subject === subject;
+    if (isSameChat) this.chat.transcript = old.transcript;
     else this.unread = 0;
-    this.wake();
+    this.connectIfNeeded();
   }
 
   #chatOf(token?: string, details?: Record<string, Json>): Chat {
@@ -91,7 +97,9 @@ export class Widget {
     if (current.key !== this.#current?.key) this.#current = current;
     // A token guards a signed visitor's chat, so its id can be the same on each of their devices.
     const convoId = this.#current.get()?.convoId ?? (subject ? "main" : randomId());
-    return new Chat({ server, agentId, convoId, token, subject, details }, {
+
+    const address = { server, agentId, convoId, token, subject, details };
+    return new Chat(address, {
       changed: () => this.#host.redraw(),
       replied: (turn) => this.#replied(turn),
       command: ({ name, value, callId }) => this.#host.emit("command", { name, args: value, callId }),
@@ -102,7 +110,7 @@ export class Widget {
     });
   }
 
-  #touch() {
+  #markActive() {
     this.#current.set({ convoId: this.chat.address.convoId, activeAt: Date.now() });
   }
 
@@ -122,7 +130,9 @@ export class Widget {
 /** Reads a token's `sub`, only to keep visitors' chats apart in this browser. The server verifies it. */
 function subjectOf(token: string): string {
   try {
-    const claims = JSON.parse(atob((token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/"))) as { sub?: string };
+    const base64Url = token.split(".")[1] ?? "";
+    const base64 = base64Url.replaceAll("-", "+").replaceAll("_", "/");
+    const claims = JSON.parse(atob(base64)) as { sub?: string };
     return claims.sub ?? "";
   } catch {
     return "";

@@ -2,12 +2,12 @@
 import { CircleAlert } from "lucide-preact";
 import { useEffect, useId, useRef } from "preact/hooks";
 import { sentence } from "../format";
-import type { Field, Placed } from "./definition";
+import type { Field, LocatedError } from "./definition";
 
 interface Props {
   text: string;
   locked: boolean;
-  error: Placed | undefined;
+  error: LocatedError | undefined;
   onInput: (text: string) => void;
 }
 

@@ -96,8 +96,10 @@ export function without(object: JsonObject, keys: string[]): JsonObject {
 export function mergePatch(before: JsonObject, after: JsonObject): JsonObject {
   const patch: JsonObject = {};
   for (const key of Object.keys({ ...before, ...after })) {
-    const [was, is] = [before[key], after[key]];
-    if (JSON.stringify(was) !== JSON.stringify(is)) patch[key] = isObject(was) && isObject(is) ? mergePatch(was, is) : (is ?? null);
+    const oldValue = before[key];
+    const newValue = after[key];
+    if (JSON.stringify(oldValue) === JSON.stringify(newValue)) continue;
+    patch[key] = isObject(oldValue) && isObject(newValue) ? mergePatch(oldValue, newValue) : (newValue ?? null);
   }
   return patch;
 }
@@ -121,7 +123,8 @@ function readYaml(text: string): JsonObject {
     value = document.toJS() ?? {};
   } catch (thrown) {
     // An alias with no anchor. A secret's mask, typed without quotes, is one.
-    throw new YamlError((thrown as Error).message, 1 + Math.max(0, text.split("\n").findIndex((line) => /[:-] +\*/.test(line))));
+    const aliasIndex = text.split("\n").findIndex((line) => /[:-] +\*/.test(line));
+    throw new YamlError((thrown as Error).message, 1 + Math.max(0, aliasIndex));
   }
   if (!isObject(value)) throw new YamlError("start with a key, such as tools: or nodes:", 1);
   return value;
@@ -143,20 +146,22 @@ export function lineOf(text: string, path: string): number {
 }
 
 /** A failure, at the field or the line of YAML that caused it. With neither, it is about the whole. */
-export interface Placed {
+export interface LocatedError {
   message: string;
   tab?: Tab;
   field?: string;
   line?: number;
 }
 
-export function place(error: ApiError, draft: Draft, sections: Section[]): Placed {
+export function locateError(error: ApiError, draft: Draft, sections: Section[]): LocatedError {
   const { path, message } = error;
   if (error instanceof YamlError) return { message, tab: "tools", line: error.line };
   for (const { tab, fields } of sections) {
     const field = fields.find((f) => path === f.path || path.startsWith(`${f.path}[`));
     if (!field) continue;
-    const entry = entries(draft.texts[field.path] ?? "")[Number(/\[(\d+)\]$/.exec(path)?.[1])];
+
+    const index = Number(/\[(\d+)\]$/.exec(path)?.[1]);
+    const entry = entries(draft.texts[field.path] ?? "")[index];
     const reason = message.replace(`${path}: `, "");
     return { message: entry && !reason.includes(entry) ? `“${entry}” ${reason}` : reason, tab, field: field.path };
   }

@@ -3,10 +3,14 @@ import { ApiError, url, type JsonObject } from "../api";
 import { navigate, paths } from "../route";
 import { useAction } from "../ui/hooks";
 import { useWorkspace } from "../workspace";
-import { fromDraft, mergePatch, place, toDraft, type Agent, type Draft } from "./definition";
+import { fromDraft, mergePatch, locateError, toDraft, type Agent, type Draft } from "./definition";
 import { sectionsFor } from "./fields";
 
-const slug = (name: string) => name.normalize("NFKD").toLowerCase().match(/[a-z0-9\p{M}]+/gu)?.join("-").replace(/\p{M}/gu, "") ?? "";
+/** Suggests an id for a name: "Café Help" gives "cafe-help". */
+function slug(name: string): string {
+  const words = name.normalize("NFKD").toLowerCase().match(/[a-z0-9\p{M}]+/gu) ?? [];
+  return words.join("-").replace(/\p{M}/gu, "");
+}
 
 /**
  * Edits `agent`, or with none a new agent that starts as `start`. Unsaved changes
@@ -23,8 +27,10 @@ export function useEditing(agent: Agent | undefined, start: JsonObject, draftKey
   const [saved, setSaved] = useState<{ droppedSecrets: string[] }>();
   const action = useAction();
   const error = useMemo(() => {
-    const idIsTaken = !agent && action.error?.code === "CONFLICT";
-    return action.error && place(idIsTaken ? new ApiError("CONFLICT", action.error.message, "id") : action.error, draft, sections);
+    if (!action.error) return undefined;
+    const idIsTaken = !agent && action.error.code === "CONFLICT";
+    const failure = idIsTaken ? new ApiError("CONFLICT", action.error.message, "id") : action.error;
+    return locateError(failure, draft, sections);
   }, [action.error]);
 
   function change(next: Draft | undefined) {
@@ -38,7 +44,8 @@ export function useEditing(agent: Agent | undefined, start: JsonObject, draftKey
 
   function setText(path: string, text: string) {
     const texts = { ...draft.texts, [path]: text };
-    if (!agent && path === "name" && draft.texts.id === slug(draft.texts.name ?? "")) texts.id = slug(text);
+    const idFollowsName = !agent && draft.texts.id === slug(draft.texts.name ?? "");
+    if (path === "name" && idFollowsName) texts.id = slug(text);
     if (error?.field === path) action.clear();
     change({ ...draft, texts });
   }
@@ -53,12 +60,16 @@ export function useEditing(agent: Agent | undefined, start: JsonObject, draftKey
     change(undefined);
   }
 
+  function store(definition: JsonObject): Promise<Agent> {
+    if (!agent) return api.send("POST", "/agents", definition);
+    const base = fromDraft(unsaved?.base ?? stored, fields);
+    return api.send("PATCH", url`/agents/${agent.id}`, mergePatch(base, definition));
+  }
+
   const save = () =>
     action.run(async () => {
       const definition = fromDraft(draft, fields);
-      const result = agent
-        ? await api.send<Agent>("PATCH", url`/agents/${agent.id}`, mergePatch(fromDraft(unsaved?.base ?? stored, fields), definition))
-        : await api.send<Agent>("POST", "/agents", definition);
+      const result = await store(definition);
       workspace.putAgent(result);
       change(undefined);
       setSaved({ droppedSecrets: (result.droppedSecrets as string[] | undefined) ?? [] });

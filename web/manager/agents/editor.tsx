@@ -18,14 +18,26 @@ interface Props {
 export function Editor({ agent, editing, tab, children }: Props) {
   const { draft, error, busy, dirty, saved } = editing;
   const readOnly = Boolean(agent?.readOnly);
-  const locked = (field: Field) =>
-    busy || readOnly || (agent ? field.path === "id" || (Boolean(field.ownerOnly) && agent.role !== "owner") : field.path === "owner");
+  function locked(field: Field): boolean {
+    if (busy || readOnly) return true;
+    if (!agent) return field.path === "owner";
+    if (field.path === "id") return true;
+    return Boolean(field.ownerOnly) && agent.role !== "owner";
+  }
+  function saveStatus() {
+    if (error) return "Not saved";
+    if (dirty) return "Unsaved changes";
+    return saved && <><Check /> Saved</>;
+  }
   const submit = (event: Event) => {
     event.preventDefault();
     if (dirty || !agent) void editing.save();
   };
+  const saveOnShortcut = (event: KeyboardEvent) => {
+    if ((event.metaKey || event.ctrlKey) && event.key === "s") submit(event);
+  };
   return (
-    <form class="editor" noValidate onSubmit={submit} onKeyDown={(event) => (event.metaKey || event.ctrlKey) && event.key === "s" && submit(event)}>
+    <form class="editor" noValidate onSubmit={submit} onKeyDown={saveOnShortcut}>
       <div class="scroll" key={tab}>
         <div class="column">
           {children}
@@ -72,7 +84,7 @@ export function Editor({ agent, editing, tab, children }: Props) {
             <Notice tone="warn" role="alert">These secrets could not follow their tool, so enter them again: {saved.droppedSecrets.join(", ")}</Notice>
           )}
           <p class="hint" role="status">
-            {error ? "Not saved" : dirty ? "Unsaved changes" : saved && <><Check /> Saved</>}
+            {saveStatus()}
           </p>
           {dirty && <button type="button" class="btn" onClick={editing.discard}>Discard</button>}
           <button class="btn btn-primary" disabled={busy || (!dirty && Boolean(agent))}>{agent ? "Save" : "Create agent"}</button>

@@ -50,6 +50,12 @@ export function Knowledge({ agentId }: { agentId: string }) {
     await documents.reload();
   }
 
+  async function remove({ id }: KnowledgeDocument) {
+    await api.send("DELETE", path + url`/${id}`);
+    setOutcomes([]);
+    await documents.reload();
+  }
+
   return (
     <>
       <section
@@ -117,7 +123,7 @@ export function Knowledge({ agentId }: { agentId: string }) {
         <Confirm
           title={`Remove ${removing.name}?`}
           verb="Remove"
-          action={() => api.send("DELETE", path + url`/${removing.id}`).then(() => setOutcomes([])).then(documents.reload)}
+          action={() => remove(removing)}
           onClose={() => setRemoving(undefined)}
         >
           <p>The agent will no longer answer from it.</p>

@@ -1,15 +1,20 @@
 import { Bot, Plus } from "lucide-preact";
 import { count, words } from "../format";
 import { paths } from "../route";
-import { waits } from "../sessions/summary";
+import { isWaiting } from "../sessions/summary";
 import { Avatar, Badge, Empty } from "../ui/parts";
 import { useTitle, useWorkspace } from "../workspace";
 import type { Agent } from "./definition";
 
+function visibility(agent: Agent): string {
+  if (agent.public) return "Public";
+  return agent.sharing || agent.role === "viewer" ? "Shared" : "Private";
+}
+
 export function AgentBadges({ agent }: { agent: Agent }) {
   return (
     <div class="badges">
-      <Badge tone={agent.public ? "good" : "neutral"}>{agent.public ? "Public" : agent.sharing || agent.role === "viewer" ? "Shared" : "Private"}</Badge>
+      <Badge tone={agent.public ? "good" : "neutral"}>{visibility(agent)}</Badge>
       {agent.role !== "owner" && <Badge tone="info">{words(agent.role)}</Badge>}
       {agent.readOnly && <Badge>Read-only</Badge>}
     </div>
@@ -36,7 +41,7 @@ export function AgentList() {
           <ul class="agent-cards">
             {agents.value.map((agent) => {
               const sessions = inbox.sessions.value.filter(({ agentRid }) => agentRid === agent.id);
-              const waiting = sessions.filter(waits).length;
+              const waiting = sessions.filter(isWaiting).length;
               const about = agent.instructions ?? agent.greeting;
               return (
                 <li key={agent.id}>

@@ -59,9 +59,14 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
   function send(fields: Partial<InteractRequest>): Promise<void> {
     setError(undefined);
     setPhase((was) => (was === "new" ? "starting" : was));
-    return new Promise<void>((stored, refused) => {
-      const onHistory = () => (setPhase("started"), stored());
-      interact(location.origin, { ...caller, isTest: true, lightConvoData: { origin }, ...fields }, { onHistory, retries: 2 }).catch(refused);
+
+    const request = { ...caller, isTest: true, lightConvoData: { origin }, ...fields };
+    return new Promise<void>((resolve, reject) => {
+      const onHistory = () => {
+        setPhase("started");
+        resolve();
+      };
+      interact(location.origin, request, { onHistory, retries: 2 }).catch(reject);
     }).finally(() => setPhase((was) => (was === "starting" ? "new" : was)));
   }
 
@@ -83,6 +88,15 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
     return (named?.length === 1 && named[0]?.message) || typed;
   }
 
+  function sendTyped() {
+    setText("");
+    void meaningOf(text).then(ask);
+  }
+
+  function greet() {
+    send({ prompt: "start" }).catch((thrown: unknown) => setError(asError(thrown)));
+  }
+
   const drawTurn = useMemo((): DrawTurn => {
     // These channels send nothing until the turn is whole.
     if (isRendered(origin)) return (turn, growing) => !growing && <ChannelTurn agentId={agent.id} channel={origin} turn={turn} choose={ask} />;
@@ -101,16 +115,16 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
       ) : (
         <Empty icon={FlaskConical} title={`Try it on ${channelName(origin)}`}>
           <p>Tools that read will run. Tools that write are checked, and never run.</p>
-          <button type="button" class="btn" disabled={phase === "starting"} onClick={() => void send({ prompt: "start" }).catch((thrown: unknown) => setError(asError(thrown)))}>
+          <button type="button" class="btn" disabled={phase === "starting"} onClick={greet}>
             Show the greeting
           </button>
           {lastAsked && <button type="button" class="btn" disabled={phase === "starting"} onClick={() => ask(lastAsked)}><span class="clip">Ask again: {lastAsked}</span></button>}
         </Empty>
       )}
-      <footer class="desk">
+      <footer class="session-footer">
         <div class="reviews"><Reviews session={session} /></div>
         <Failure error={error ?? session.error.value} />
-        <Composer label="Message" text={text} busy={false} onInput={setText} onSend={() => (setText(""), void meaningOf(text).then(ask))} />
+        <Composer label="Message" text={text} busy={false} onInput={setText} onSend={sendTyped} />
       </footer>
     </>
   );

@@ -1,4 +1,4 @@
-/** A turn as the messages that WhatsApp or SMS carries. Their text is shown to the letter, markup included. */
+/** A turn as the messages that WhatsApp or SMS carries. Their text is shown exactly, markup included. */
 import { ExternalLink, List } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ChannelMessage, Options, TurnProps } from "../../client";

@@ -1,8 +1,8 @@
 /** Every session that the user may see, kept live. */
 import { computed, signal } from "@preact/signals";
-import { watch, type WatchFrame } from "../../client";
+import { watch, type WatchFrame, type WatchOptions } from "../../client";
 import { asError, url, type Api, type ApiError, type Page } from "../api";
-import { byUrgency, keyOf, supersedes, waits, type Summary } from "./summary";
+import { byUrgency, keyOf, supersedes, isWaiting, type Summary } from "./summary";
 
 /** How many more pages of an agent's sessions, of 1,000 each, are read at a time. */
 const pagesAtOnce = 20;
@@ -11,7 +11,7 @@ const publishMs = 100;
 
 /** One reading of an agent's list. */
 interface Listing {
-  /** The sessions that this reading or the socket has vouched for since it began. */
+  /** The sessions that this reading or the socket has reported since it began. */
   seen: Set<string>;
   erased: Set<string>;
   state: "loading" | "whole" | "truncated" | ApiError;
@@ -20,7 +20,7 @@ interface Listing {
 export class Inbox {
   /** Sorted by urgency. */
   readonly sessions = signal<Summary[]>([]);
-  readonly waiting = computed(() => this.sessions.value.filter(waits).length);
+  readonly waiting = computed(() => this.sessions.value.filter(isWaiting).length);
   readonly connected = signal(true);
   readonly progress = signal<{ loading: boolean; truncated: boolean; error?: ApiError }>({ loading: true, truncated: false });
 
@@ -39,11 +39,14 @@ export class Inbox {
     for (const agentId of agentIds) this.begin(agentId);
     this.forget((s) => !this.listings.has(s.agentRid));
     this.connected.value = true;
-    const stop = agentIds.length === 0 ? undefined : watch(location.origin, agentIds.map((agentId) => ({ agentId, summariesOnly: true })), {
+
+    const subscriptions = agentIds.map((agentId) => ({ agentId, summariesOnly: true }));
+    const options: WatchOptions = {
       token: this.api.key,
       onFrame: (frame) => this.receive(frame),
       onStatus: (status) => (this.connected.value = status === "connected"),
-    });
+    };
+    const stop = subscriptions.length > 0 ? watch(location.origin, subscriptions, options) : undefined;
     return () => {
       stop?.();
       this.listings.clear();
@@ -74,7 +77,11 @@ export class Inbox {
       }
       case "error": {
         const refusal = new Error(frame.error.message);
-        for (const agentId of frame.agentId ? [frame.agentId] : [...this.listings.keys()]) this.begin(agentId).state = asError(refusal);
+        const agentIds = frame.agentId ? [frame.agentId] : [...this.listings.keys()];
+        for (const agentId of agentIds) {
+          const listing = this.begin(agentId);
+          listing.state = asError(refusal);
+        }
         this.forget((s) => !frame.agentId || s.agentRid === frame.agentId);
         this.onAccessLost();
       }
@@ -88,15 +95,18 @@ export class Inbox {
     return listing;
   }
 
-  /** Reads all who wait, however old, and then the newest of the rest. */
+  /** Reads every session that waits for a person, however old, and then the newest of the rest. */
   private async list(agentId: string): Promise<void> {
     const listing = this.begin(agentId);
-    const current = () => this.listings.get(agentId) === listing;
+    const isCurrent = () => this.listings.get(agentId) === listing;
     const read = async (path: string, pages: number) => {
       let token: string | undefined = "";
-      for (; token !== undefined && pages > 0 && current(); pages--) {
+      for (; token !== undefined && pages > 0 && isCurrent(); pages--) {
         const page: Page<Summary> = await this.api.page(path, token);
-        for (const s of page.data) if (current() && !listing.erased.has(keyOf(s.agentRid, s.sessionId))) this.put(s);
+        for (const summary of page.data) {
+          const isErased = listing.erased.has(keyOf(summary.agentRid, summary.sessionId));
+          if (isCurrent() && !isErased) this.put(summary);
+        }
         token = page.nextPageToken;
       }
       return token === undefined ? "whole" : "truncated";
@@ -104,7 +114,7 @@ export class Inbox {
     try {
       await read(url`/${agentId}/sessions?needsPerson=true`, Infinity);
       listing.state = await read(url`/${agentId}/sessions`, this.pages);
-      if (current()) this.forget((s) => s.agentRid === agentId && !listing.seen.has(keyOf(agentId, s.sessionId)));
+      if (isCurrent()) this.forget((s) => s.agentRid === agentId && !listing.seen.has(keyOf(agentId, s.sessionId)));
     } catch (thrown) {
       listing.state = asError(thrown);
     }

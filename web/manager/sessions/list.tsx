@@ -5,12 +5,16 @@ import { navigate, paths, route } from "../route";
 import { Empty, Failure, Loading } from "../ui/parts";
 import { useWorkspace } from "../workspace";
 import { Rows } from "./rows";
-import { customerName, stateName, states, waits, type Summary } from "./summary";
+import { customerName, stateName, states, isWaiting, type Summary } from "./summary";
 
 function matcher(query: URLSearchParams): (s: Summary) => boolean {
   const [agent, state, channel] = ["agent", "state", "channel"].map((name) => query.get(name));
   const text = query.get("q")?.trim().toLowerCase();
-  const inState = (s: Summary) => (state === "waiting" ? waits(s) : state === "human" ? s.handledBy === "human" : s.state === state);
+  const inState = (s: Summary) => {
+    if (state === "waiting") return isWaiting(s);
+    if (state === "human") return s.handledBy === "human";
+    return s.state === state;
+  };
   return (s) =>
     (!agent || s.agentRid === agent) &&
     (!state || inState(s)) &&
@@ -45,10 +49,10 @@ export function SessionList({ selected }: { selected: string | undefined }) {
   const all = inbox.sessions.value;
   const shown = useMemo(() => all.filter(matcher(query)), [all, search]);
   const channels = useMemo(() => [...new Set(["web-chat", "whatsapp", "sms", ...all.map((s) => s.channel.toLowerCase())])], [all]);
-  const waiting = useMemo(() => shown.filter(waits).length, [shown]);
+  const waiting = useMemo(() => shown.filter(isWaiting).length, [shown]);
   const { loading, error, truncated } = inbox.progress.value;
 
-  function nothing() {
+  function emptyState() {
     if (loading) return <Loading what="sessions" />;
     if (error) return null;
     if (search === "state=waiting") return <Empty icon={CheckCheck} title="Nobody is waiting"><p>Reviews and requests for a person appear here.</p></Empty>;
@@ -79,7 +83,7 @@ export function SessionList({ selected }: { selected: string | undefined }) {
         </div>
         <Failure error={error} retry={() => inbox.reload()} />
       </header>
-      {shown.length > 0 ? <Rows key={search} sessions={shown} selected={selected} search={search && `?${search}`} /> : nothing()}
+      {shown.length > 0 ? <Rows key={search} sessions={shown} selected={selected} search={search && `?${search}`} /> : emptyState()}
       {truncated && (
         <footer>
           <p class="hint">Older sessions are not loaded.</p>

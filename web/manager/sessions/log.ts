@@ -1,5 +1,6 @@
 /** Gathers the events that belong together, such as a call and its result. */
 import type { EventData, Message, SessionEvent, TurnProps } from "../../client";
+import { markSubmitted } from "../../messages";
 
 export interface Call {
   request?: EventData["tool_call"];
@@ -43,9 +44,12 @@ export function readLog(events: SessionEvent[]): Log {
       case "user_message":
         if (data.submission) log.submissions.set(data.submission.mid, data.submission);
         break;
-      case "delivery":
-        log.deliveries.set(data.of, (log.deliveries.get(data.of) ?? new Map<number, typeof data>()).set(data.part, data));
+      case "delivery": {
+        const parts = log.deliveries.get(data.of) ?? new Map<number, typeof data>();
+        parts.set(data.part, data);
+        log.deliveries.set(data.of, parts);
         break;
+      }
       case "turn_started":
         log.running = data.turnId;
         break;
@@ -65,12 +69,8 @@ export function readLog(events: SessionEvent[]): Log {
 export function withAnswers(turn: TurnProps, { submissions }: Log): TurnProps {
   if (!turn.messages.some(({ mid }) => submissions.has(mid))) return turn;
   const answer = (message: Message): Message => {
-    const { item } = message;
-    const submittedData = submissions.get(message.mid)?.submittedData;
-    if (!submissions.has(message.mid)) return message;
-    if (item.type === "form") return { ...message, item: { ...item, payload: { ...item.payload, isSubmitted: true, submittedData } } };
-    if (item.type !== "input") return message;
-    return { ...message, item: { ...item, payload: { ...item.payload, isSubmitted: true, submittedValue: submittedData?.[0]?.value } } };
+    const submission = submissions.get(message.mid);
+    return submission ? markSubmitted(message, submission.submittedData) : message;
   };
   return { ...turn, messages: turn.messages.map(answer) };
 }

@@ -11,7 +11,7 @@ const eventsAtOnce = 500;
 const publishMs = 30;
 
 export class OpenSession {
-  /** The session when it was opened. Later events are folded over it. */
+  /** The session when it was opened. Later events are applied on top of it. */
   readonly detail = signal<Session | undefined>(undefined);
   readonly events = signal<SessionEvent[]>([]);
   readonly live = signal<{ turnId: string; turn: TurnProps } | undefined>(undefined);
@@ -32,7 +32,7 @@ export class OpenSession {
   );
 
   /** The session's inputs, and the variables that a flow captured. */
-  readonly known = computed(() => {
+  readonly variables = computed(() => {
     let values = { ...this.detail.value?.inputs, ...this.detail.value?.variables };
     for (const { type, data } of this.later.value) {
       if (type === "output" && data.kind === "variable") values = { ...values, [data.name]: data.value };
@@ -87,7 +87,9 @@ export class OpenSession {
     const first = this.events.value[0]?.seq ?? 1;
     const after = Math.max(0, first - 1 - eventsAtOnce);
     const earlier: SessionEvent[] = [];
-    for (let token: string | undefined = ""; token !== undefined && (earlier.at(-1)?.seq ?? 0) < first - 1; ) {
+    const reachesFirst = () => (earlier.at(-1)?.seq ?? 0) >= first - 1;
+    let token: string | undefined = "";
+    while (token !== undefined && !reachesFirst()) {
       const page: Page<SessionEvent> = await this.api.page(this.path + url`/events?after=${after}`, token);
       earlier.push(...page.data);
       token = page.nextPageToken;
@@ -98,13 +100,17 @@ export class OpenSession {
   /** The whole log, however much of it is on screen. */
   async export(): Promise<string> {
     const [detail, events] = await Promise.all([this.api.get<object>(this.path), this.api.all<object>(`${this.path}/events?after=0`)]);
-    return `${JSON.stringify({ session: { ...detail, items: undefined, canEdit: undefined }, events }, writeDigits, 2)}\n`;
+    const session = { ...detail, items: undefined, canEdit: undefined };
+    return `${JSON.stringify({ session, events }, writeDigits, 2)}\n`;
   }
 
   private receive(frame: WatchFrame): void {
     if (frame.type === "error") this.error.value = new ApiError(frame.error.code, frame.error.message);
     if (frame.type === "live") this.live.value = frame;
-    if (frame.type === "event" && this.arrived.push(frame.event) === 1) setTimeout(() => this.publish(), publishMs);
+    if (frame.type === "event") {
+      if (this.arrived.length === 0) setTimeout(() => this.publish(), publishMs);
+      this.arrived.push(frame.event);
+    }
   }
 
   private publish(): void {

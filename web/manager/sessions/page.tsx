@@ -16,13 +16,18 @@ export function SessionsPage({ agentId, sessionId }: { agentId?: string | undefi
   );
 }
 
+function waitingTitle(waiting: number): string {
+  if (waiting === 0) return "Nobody is waiting";
+  if (waiting === 1) return "1 session is waiting for you";
+  return `${waiting.toLocaleString()} sessions are waiting for you`;
+}
+
 function NoneOpen() {
   const waiting = useWorkspace().inbox.waiting.value;
   useTitle("Sessions");
-  const title = waiting === 0 ? "Nobody is waiting" : waiting === 1 ? "1 session is waiting for you" : `${waiting.toLocaleString()} sessions are waiting for you`;
   return (
     <div class="session">
-      <Empty icon={MessagesSquare} title={title}>
+      <Empty icon={MessagesSquare} title={waitingTitle(waiting)}>
         <p>Open a session to follow it live, decide a review or step in.</p>
       </Empty>
     </div>

@@ -8,7 +8,7 @@ import { Failure } from "../ui/parts";
 import { Values } from "../ui/values";
 import type { OpenSession } from "./open";
 
-/** The calls that wait for a decision. A refusal outlives its card, which goes once someone else has decided. */
+/** The calls that wait for a decision. An error stays in view after someone else decides and the card goes. */
 export function Reviews({ session }: { session: OpenSession }) {
   const action = useAction();
   const canEdit = session.detail.value?.canEdit;
@@ -45,16 +45,16 @@ function ReviewCard({ review, busy, decide }: Props) {
     <section class="review" aria-label={`Review of ${review.tool}, call ${review.callId}`}>
       <h3><ShieldQuestionMark /><span>The agent wants to run <code>{review.tool}</code></span></h3>
       <Values value={review.args ?? {}} />
-      {!decide ? (
-        <p class="hint">An editor of the agent must decide this.</p>
-      ) : reason === undefined ? (
+      {!decide && <p class="hint">An editor of the agent must decide this.</p>}
+      {decide && reason === undefined && (
         <div class="buttons">
           <p class="hint">Runs once, with exactly these arguments. Expires {dateAndTime(review.expiresAt)}.</p>
           <button type="button" class="btn" disabled={busy} onClick={() => setReason("")}>Reject…</button>
           {/* The second click of a double click must not confirm the card that moves up in this one's place. */}
           <button type="button" class="btn btn-primary" disabled={busy} onClick={(event) => event.detail < 2 && decide("confirm")}><Check /> Confirm</button>
         </div>
-      ) : (
+      )}
+      {decide && reason !== undefined && (
         <form class="buttons" onSubmit={reject}>
           <input ref={focus} type="text" aria-label="Reason" placeholder="Reason, for the agent (optional)" value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
           <button type="button" class="btn" onClick={() => setReason(undefined)}>Back</button>

@@ -5,11 +5,11 @@ import { paths } from "../route";
 import { now } from "../ui/hooks";
 import { Avatar, Badge } from "../ui/parts";
 import { useWorkspace } from "../workspace";
-import { customerName, keyOf, status, waits, type Summary } from "./summary";
+import { customerName, keyOf, status, isWaiting, type Summary } from "./summary";
 
 const rowRem = 5.5;
 /** Rows kept beyond each edge, for fast scrolling and for the keyboard's next step. */
-const spare = 8;
+const overscan = 8;
 
 interface Props {
   sessions: Summary[];
@@ -21,18 +21,20 @@ export function Rows({ sessions, selected, search }: Props) {
   const workspace = useWorkspace();
   const scroller = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
-  const [fitting, setFitting] = useState(12);
+  const [visibleRows, setVisibleRows] = useState(12);
   const rowPixels = () => rowRem * parseFloat(getComputedStyle(document.documentElement).fontSize);
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setFitting(Math.ceil((entry?.contentRect.height ?? 0) / rowPixels())));
+    const observer = new ResizeObserver(([entry]) => setVisibleRows(Math.ceil((entry?.contentRect.height ?? 0) / rowPixels())));
     if (scroller.current) observer.observe(scroller.current);
     return () => observer.disconnect();
   }, []);
-  const first = Math.max(0, Math.min(top, sessions.length - fitting) - spare);
+  const first = Math.max(0, Math.min(top, sessions.length - visibleRows) - overscan);
 
-  function step(event: KeyboardEvent) {
+  function moveFocus(event: KeyboardEvent) {
     const row = (event.target as Element).closest("li");
-    const next = event.key === "ArrowDown" ? row?.nextElementSibling : event.key === "ArrowUp" ? row?.previousElementSibling : null;
+    let next: Element | null | undefined;
+    if (event.key === "ArrowDown") next = row?.nextElementSibling;
+    if (event.key === "ArrowUp") next = row?.previousElementSibling;
     if (!next) return;
     event.preventDefault();
     next.querySelector("a")?.focus();
@@ -40,14 +42,14 @@ export function Rows({ sessions, selected, search }: Props) {
 
   return (
     <div class="scroll rows" ref={scroller} onScroll={(event) => setTop(Math.floor(event.currentTarget.scrollTop / rowPixels()))}>
-      <ul style={{ "--row": `${rowRem}rem`, "--rows": sessions.length, "--first": first }} onKeyDown={step}>
-        {sessions.slice(first, first + fitting + 2 * spare).map((s, i) => {
+      <ul style={{ "--row": `${rowRem}rem`, "--rows": sessions.length, "--first": first }} onKeyDown={moveFocus}>
+        {sessions.slice(first, first + visibleRows + 2 * overscan).map((s, i) => {
           const key = keyOf(s.agentRid, s.sessionId);
           const { label, tone } = status(s);
           const name = customerName(s);
           return (
             <li key={key} aria-posinset={first + i + 1} aria-setsize={sessions.length}>
-              <a class={waits(s) ? `row waits tone-${tone}` : "row"} href={paths.session(s.agentRid, s.sessionId) + search} aria-current={key === selected ? "page" : undefined}>
+              <a class={isWaiting(s) ? `row waits tone-${tone}` : "row"} href={paths.session(s.agentRid, s.sessionId) + search} aria-current={key === selected ? "page" : undefined}>
                 <Avatar name={name} seed={key} />
                 <strong class="clip"><bdi>{name}</bdi></strong>
                 <time dateTime={s.updatedAt} title={dateAndTime(s.updatedAt)}>{age(s.updatedAt, now.value)}</time>

@@ -50,9 +50,16 @@ const results: Record<string, [string, Tone]> = {
   unknown: ["Unknown outcome", "bad"],
 };
 
-function CallStep({ call: { request, reviewed, decision, result }, ts }: { call: Call; ts: string }) {
-  const open: [string, Tone] = reviewed && !decision ? ["Needs a decision", "warn"] : decision?.decision === "reject" ? ["Rejected", "neutral"] : ["Running", "info"];
-  const [label, tone] = result ? (results[result.status] ?? [words(result.status), "neutral"]) : open;
+function callStatus({ reviewed, decision, result }: Call): [label: string, tone: Tone] {
+  if (result) return results[result.status] ?? [words(result.status), "neutral"];
+  if (reviewed && !decision) return ["Needs a decision", "warn"];
+  if (decision?.decision === "reject") return ["Rejected", "neutral"];
+  return ["Running", "info"];
+}
+
+function CallStep({ call, ts }: { call: Call; ts: string }) {
+  const { request, result } = call;
+  const [label, tone] = callStatus(call);
   const details = (
     <>
       {request && <><h3>Arguments</h3><Values value={request.args} /></>}
@@ -81,14 +88,16 @@ function UnknownWrite({ result, call }: { result: EventData["tool_result"]; call
   );
 }
 
-function figuresOf({ model, inputTokens = 0, outputTokens = 0, cachedTokens, firstFrameMs, durationMs }: Report): string[] {
-  return [
-    model,
-    inputTokens > 0 ? `${count(inputTokens, "token")} in, ${outputTokens.toLocaleString()} out` : outputTokens > 0 && `${count(outputTokens, "token")} out`,
-    cachedTokens && `${cachedTokens.toLocaleString()} cached`,
-    firstFrameMs && `first words in ${duration(firstFrameMs)}`,
-    durationMs && `${duration(durationMs)} in all`,
-  ].filter((figure): figure is string => Boolean(figure));
+function figuresOf(report: Report): string[] {
+  const { model, inputTokens = 0, outputTokens = 0, cachedTokens, firstFrameMs, durationMs } = report;
+  const figures: string[] = [];
+  if (model) figures.push(model);
+  if (inputTokens > 0) figures.push(`${count(inputTokens, "token")} in, ${outputTokens.toLocaleString()} out`);
+  else if (outputTokens > 0) figures.push(`${count(outputTokens, "token")} out`);
+  if (cachedTokens) figures.push(`${cachedTokens.toLocaleString()} cached`);
+  if (firstFrameMs) figures.push(`first words in ${duration(firstFrameMs)}`);
+  if (durationMs) figures.push(`${duration(durationMs)} in all`);
+  return figures;
 }
 
 /** What was removed from a turn and why, what it drew on, and what it cost. */
@@ -111,7 +120,7 @@ export function TurnReport({ report }: { report: Report & Partial<EventData["age
 const who = (by: string | undefined, otherwise: string) => <strong>{by || otherwise}</strong>;
 const because = (reason: string | undefined) => (reason ? `: ${reason}` : "");
 
-/** Draws an event that is not a message. Without `all`, only those that a person on duty must not miss. */
+/** Draws an event that is not a message. Without `all`, only those that an operator must not miss. */
 export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentChildren {
   const { type, data, ts } = event;
   switch (type) {
@@ -126,8 +135,9 @@ export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentCh
     }
     case "review_decision": {
       const tool = <code>{log.calls.get(data.callId)?.request?.tool ?? data.callId}</code>;
-      const [icon, tone, verb] = data.decision === "confirm" ? ([Check, "good", "confirmed"] as const) : ([X, "bad", "rejected"] as const);
-      return <Step icon={icon} tone={tone} ts={ts}>{data.by ? <>{who(data.by, "")} {verb}</> : words(verb)} {tool}{because(data.reason)}</Step>;
+      const confirmed = data.decision === "confirm";
+      const verb = confirmed ? "confirmed" : "rejected";
+      return <Step icon={confirmed ? Check : X} tone={confirmed ? "good" : "bad"} ts={ts}>{data.by ? <>{who(data.by, "")} {verb}</> : words(verb)} {tool}{because(data.reason)}</Step>;
     }
     case "handoff_requested":
       return <Step icon={Hand} tone="warn" ts={ts}>The agent asked for {data.to || "a person"}{because(data.reason)}</Step>;
@@ -161,8 +171,8 @@ function detailOf(event: SessionEvent): ComponentChildren {
     case "turn_started":
       return data.attempt > 1 && <Step icon={Play} tone="warn" ts={ts}>The turn was picked up again (attempt {data.attempt})</Step>;
     case "turn_ended": {
-      const eventful = data.outcome !== "answered" && data.outcome !== "review";
-      return <>{eventful && <Step icon={CircleStop} ts={ts}>No reply ({words(data.outcome).toLowerCase()}){because(data.reason)}</Step>}<TurnReport report={data} /></>;
+      const endedEarly = data.outcome !== "answered" && data.outcome !== "review";
+      return <>{endedEarly && <Step icon={CircleStop} ts={ts}>No reply ({words(data.outcome).toLowerCase()}){because(data.reason)}</Step>}<TurnReport report={data} /></>;
     }
     case "trigger":
       return <Step icon={Play} ts={ts}>{data.name === "start" ? "The chat was opened" : <>Triggered by <code>{data.name}</code></>}</Step>;

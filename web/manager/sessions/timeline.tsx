@@ -71,26 +71,26 @@ function entryOf(event: SessionEvent, log: Log, { customer, agent, allSteps, del
   switch (type) {
     case "user_message": {
       const text = data.text || (data.submission?.summary ?? "");
-      return <Said from="customer" name={customer} ts={ts}><TurnView turn={userTurn({ ...data, text }, 0)} /></Said>;
+      return <Entry from="customer" name={customer} ts={ts}><TurnView turn={userTurn({ ...data, text }, 0)} /></Entry>;
     }
     case "human_message":
-      return <Said from="person" name={data.by ?? "A person"} ts={ts}>{drawTurn(data.turn, false)}{delivery}</Said>;
+      return <Entry from="person" name={data.by ?? "A person"} ts={ts}>{drawTurn(data.turn, false)}{delivery}</Entry>;
     case "agent_message": {
       const cutShort = data.incomplete || !["answered", "review"].includes(data.outcome);
       const mark = cutShort && <Badge tone="warn">{data.outcome === "answered" ? "Incomplete" : words(data.outcome)}</Badge>;
       const withheld = delivered && (cutShort || data.turn.messages.length === 0) && !log.deliveries.has(seq);
       return (
-        <Said from="agent" name={agent} ts={ts} mark={mark}>
+        <Entry from="agent" name={agent} ts={ts} mark={mark}>
           {drawTurn(withAnswers(data.turn, log), false)}
           {withheld ? <p class="report">Not sent</p> : delivery}
           {allSteps && <TurnReport report={data} />}
-        </Said>
+        </Entry>
       );
     }
     case "channel_notice":
       return <AutomaticAnswer notice={data} customer={customer} ts={ts} drawTurn={drawTurn} delivery={delivery} />;
     case "error":
-      return <>{stepOf(event, log, allSteps)}{log.deliveries.has(seq) && <Said from="agent" name="The agent's fallback message">{delivery}</Said>}</>;
+      return <>{stepOf(event, log, allSteps)}{log.deliveries.has(seq) && <Entry from="agent" name="The agent's fallback message">{delivery}</Entry>}</>;
     default:
       return stepOf(event, log, allSteps);
   }
@@ -112,13 +112,13 @@ function AutomaticAnswer({ notice: { received, text }, customer, ts, drawTurn, d
   }, [text]);
   return (
     <>
-      {received && <Said from="customer" name={customer} ts={ts} mark={<Badge>Not shown to the agent</Badge>}><TurnView turn={userTurn({ text: received, mid: ts }, 0)} /></Said>}
-      {text && <Said from="agent" name="Automatic answer" ts={ts}>{drawTurn(answer, false)}{delivery}</Said>}
+      {received && <Entry from="customer" name={customer} ts={ts} mark={<Badge>Not shown to the agent</Badge>}><TurnView turn={userTurn({ text: received, mid: ts }, 0)} /></Entry>}
+      {text && <Entry from="agent" name="Automatic answer" ts={ts}>{drawTurn(answer, false)}{delivery}</Entry>}
     </>
   );
 }
 
-interface SaidProps {
+interface EntryProps {
   from: "customer" | "agent" | "person";
   name: string;
   ts?: string;
@@ -126,7 +126,7 @@ interface SaidProps {
   children: ComponentChildren;
 }
 
-function Said({ from, name, ts, mark, children }: SaidProps) {
+function Entry({ from, name, ts, mark, children }: EntryProps) {
   return (
     <div class={`said by-${from}`}>
       <p class="said-by"><strong class="clip">{name}</strong>{ts && <Time ts={ts} />}{mark}</p>
@@ -139,9 +139,9 @@ function Said({ from, name, ts, mark, children }: SaidProps) {
 function Writing({ session, turnId, agent, drawTurn }: { session: OpenSession; turnId: string; agent: string; drawTurn: DrawTurn }) {
   const live = session.live.value;
   return (
-    <Said from="agent" name={agent}>
+    <Entry from="agent" name={agent}>
       {live?.turnId === turnId && drawTurn(live.turn, true)}
       <span class="typing" role="img" aria-label="Writing"><i /><i /><i /></span>
-    </Said>
+    </Entry>
   );
 }

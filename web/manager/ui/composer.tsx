@@ -31,7 +31,10 @@ export function Composer({ label, text, busy, focused, onInput, onSend }: Props)
         placeholder={`${label}…`}
         value={text}
         onInput={(event) => onInput(event.currentTarget.value)}
-        onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event)}
+        onKeyDown={(event) => {
+          const sends = event.key === "Enter" && !event.shiftKey && !event.isComposing;
+          if (sends) submit(event);
+        }}
       />
       <button class="btn btn-primary btn-icon" aria-label="Send" disabled={!ready}><SendHorizontal /></button>
     </form>

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { asError, type ApiError } from "../api";
 
-/** The time, to the half minute, for ages that keep themselves fresh. */
+/** The time, to the half minute, so that ages such as "5 min" stay current. */
 export const now = signal(Date.now());
 setInterval(() => (now.value = Date.now()), 30_000);
 
@@ -50,6 +50,7 @@ export function useFollowEnd() {
     if (!scroller?.firstElementChild) return;
     let follow = true;
     let lastTop = 0;
+    let stepWasToggled = false;
     const onScroll = () => {
       const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
       follow = atEnd || (follow && scroller.scrollTop >= lastTop);
@@ -58,12 +59,11 @@ export function useFollowEnd() {
     };
     // Opening a step's details must not push it out of sight.
     const onClick = (event: Event) => {
-      if (event.target instanceof Element && event.target.closest("summary")) held = true;
+      if (event.target instanceof Element && event.target.closest("summary")) stepWasToggled = true;
     };
-    let held = false;
     const observer = new ResizeObserver(() => {
-      if (follow && !held) toEnd();
-      held = false;
+      if (follow && !stepWasToggled) toEnd();
+      stepWasToggled = false;
     });
     observer.observe(scroller);
     observer.observe(scroller.firstElementChild);

@@ -15,8 +15,12 @@ export function addressAt(text: string, i: number, openers: Opener[]): string {
 
 export function addressHtml(written: string): string {
   const address = written.replace(/\\([*_~])/g, "$1");
-  const scheme = /^https?:/i.test(address) ? "" : matchAt(urlStart, address, 0) ? "http://" : "mailto:";
-  return element("a", escapeHtml(address), { href: scheme + address });
+  return element("a", escapeHtml(address), { href: missingScheme(address) + address });
+}
+
+function missingScheme(address: string): string {
+  if (/^https?:/i.test(address)) return "";
+  return matchAt(urlStart, address, 0) ? "http://" : "mailto:";
 }
 
 /** Leaves out the punctuation after a URL, and the marks that close formatting around it. */

@@ -33,5 +33,8 @@ export const isMark = (c: string) => "*_~".includes(c);
 export const isSpace = (c: string) => /\p{White_Space}/u.test(c);
 export const isDigit = (c: string) => /\p{Nd}/u.test(c);
 export const isLetterOrDigit = (c: string) => /[\p{L}\p{Nd}\uFFFC]/u.test(c);
-/** Leaves out the scripts without capitals, such as Chinese, Thai and Arabic, in which a formatted word need not have spaces around it. */
+/**
+ * Leaves out the scripts without capitals, such as Chinese, Thai and Arabic, in which a formatted word need not have
+ * spaces around it.
+ */
 export const isCasedOrDigit = (c: string) => /[\p{Lu}\p{Ll}\p{Nd}]/u.test(c);

@@ -9,6 +9,11 @@ import type { Reader } from "./reader";
 /** Bounds the search for a pair, and how deep formatting nests. */
 const maxOpeners = 16;
 
+function tagOf(mark: string, count: number): string {
+  if (mark === "~") return "del";
+  return count === 2 ? "strong" : "em";
+}
+
 /** Reads the text around code and links, once, from left to right. */
 export class Scanner {
   readonly #reader: Reader;
@@ -16,7 +21,7 @@ export class Scanner {
   readonly #inLabel: boolean;
   readonly #text: string;
   /** What the placeholders ahead stand for, the next one last. */
-  readonly #held: string[];
+  readonly #replacements: string[];
   #pos = 0;
   readonly #out: string[] = [];
   readonly #openers: Opener[] = [];
@@ -28,9 +33,9 @@ export class Scanner {
   constructor(reader: Reader, parts: Part[], inLabel: boolean) {
     this.#reader = reader;
     this.#inLabel = inLabel;
-    const { text, held } = flatten(parts);
+    const { text, replacements } = flatten(parts);
     this.#text = resolveBreaks(text);
-    this.#held = held.reverse();
+    this.#replacements = replacements.reverse();
   }
 
   scan(): string {
@@ -40,7 +45,7 @@ export class Scanner {
 
   #step() {
     const c = charAt(this.#text, this.#pos);
-    if (c === placeholder) this.#add(this.#held.pop() ?? "", 1);
+    if (c === placeholder) this.#add(this.#replacements.pop() ?? "", 1);
     else if (c === "\\") this.#readBackslash();
     else if (c === "&") this.#readEntity();
     else if (isMark(c)) this.#readMarks();
@@ -122,7 +127,7 @@ export class Scanner {
       const opener = findOpener(this.#openers, closer, unused);
       if (!opener || this.#contentEnd <= opener.end) break;
       const used = Math.min(opener.unused, unused, 2);
-      const tag = closer.mark === "~" ? "del" : used === 2 ? "strong" : "em";
+      const tag = tagOf(closer.mark, used);
       opener.unused -= used;
       opener.tags = `<${tag}>${opener.tags}`;
       this.#out[opener.index] = opener.mark.repeat(opener.unused) + opener.tags;

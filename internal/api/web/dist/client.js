@@ -19,7 +19,7 @@ var Snapshot = class {
 // client/socket.ts
 var TurnwayError = class _TurnwayError extends Error {
   code;
-  /** How long the server asked to be left alone, if it said. */
+  /** How long the server asked the client to wait, if it said. */
   retryAfterSeconds;
   static from({ code, message, details }) {
     return new _TurnwayError(code, message, details?.retryAfterSeconds);
@@ -36,22 +36,28 @@ var TurnwayError = class _TurnwayError extends Error {
   }
 };
 function randomId() {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 function routeUrl(server, route) {
   return server.replace(/\/+$/, "") + route;
 }
-var silenceMs = 15e3;
+var pingIntervalMs = 15e3;
+var maxUnansweredPings = 2;
+var closeCodes = { abnormal: 1006, policyViolation: 1008, messageTooBig: 1009, internalError: 1011 };
 function connect(server, route, first, listener) {
   const socket = new WebSocket(routeUrl(server, route).replace(/^http/, "ws"));
-  let silences = 0;
+  let unansweredPings = 0;
   const heartbeat = setInterval(() => {
-    if (++silences > 2) lost(1006, "");
+    unansweredPings++;
+    if (unansweredPings > maxUnansweredPings) lost(closeCodes.abnormal, "");
     else if (socket.readyState === socket.OPEN) socket.send('{"type":"ping"}');
-  }, silenceMs);
+  }, pingIntervalMs);
   function close() {
     clearInterval(heartbeat);
-    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.onopen = null;
+    socket.onmessage = null;
+    socket.onclose = null;
     socket.close();
   }
   function lost(code, reason) {
@@ -60,7 +66,7 @@ function connect(server, route, first, listener) {
   }
   socket.onopen = () => first().forEach((frame) => socket.send(JSON.stringify(frame)));
   socket.onmessage = ({ data }) => {
-    silences = 0;
+    unansweredPings = 0;
     listener.frame(JSON.parse(data, listener.reviver));
   };
   socket.onclose = ({ code, reason }) => lost(code, reason);
@@ -75,7 +81,9 @@ function backOff(failures, signal, askedSeconds = 0) {
       signal?.removeEventListener("abort", done);
       resolve();
     };
-    const timer = setTimeout(done, askedSeconds * 1e3 + Math.min(1e4, 250 * 2 ** failures) * (0.5 + Math.random() / 2));
+    const delayMs = Math.min(1e4, 250 * 2 ** failures);
+    const jitter = 0.5 + Math.random() / 2;
+    const timer = setTimeout(done, askedSeconds * 1e3 + delayMs * jitter);
     page?.addEventListener("online", done);
     signal?.addEventListener("abort", done);
   });
@@ -83,6 +91,7 @@ function backOff(failures, signal, askedSeconds = 0) {
 
 // client/interact.ts
 var longestWaitSeconds = 60;
+var defaultRetries = 8;
 async function interact(server, request, options = {}) {
   const keyed = { patches: true, ...request, actionMetadata: request.actionMetadata ?? { mid: randomId() } };
   let failures = 0;
@@ -91,14 +100,17 @@ async function interact(server, request, options = {}) {
     try {
       return await attempt(server, keyed, options, () => failures = 0);
     } catch (error) {
-      if (!(error instanceof TurnwayError && error.retryable) || failures >= (options.retries ?? 8)) throw error;
-      if ((error.retryAfterSeconds ?? 0) > longestWaitSeconds) throw error;
+      if (!(error instanceof TurnwayError) || !error.retryable) throw error;
+      const isOutOfRetries = failures >= (options.retries ?? defaultRetries);
+      const waitIsTooLong = (error.retryAfterSeconds ?? 0) > longestWaitSeconds;
+      if (isOutOfRetries || waitIsTooLong) throw error;
       options.onRetry?.(error);
-      await backOff(++failures, options.signal, error.retryAfterSeconds);
+      failures++;
+      await backOff(failures, options.signal, error.retryAfterSeconds);
     }
   }
 }
-function attempt(server, request, options, progressed) {
+function attempt(server, request, options, onProgress) {
   return new Promise((resolve, reject) => {
     const snapshot = new Snapshot();
     let plain = { turnId: "", text: "" };
@@ -110,7 +122,7 @@ function attempt(server, request, options, progressed) {
     };
     const aborted = () => end(new DOMException("The turn is no longer followed.", "AbortError"));
     const show = (turn, turnId) => {
-      progressed();
+      onProgress();
       options.onTurn?.(turn, turnId);
     };
     const close = connect(server, "/interact", () => [request], {
@@ -122,7 +134,8 @@ function attempt(server, request, options, progressed) {
             return show(snapshot.apply(frame), frame.turnId);
           case "chunk":
             if (frame.ui_engine) return show(snapshot.overwrite(frame.chunk), frame.turnId);
-            plain = { turnId: frame.turnId, text: (plain.turnId === frame.turnId ? plain.text : "") + frame.chunk };
+            if (plain.turnId !== frame.turnId) plain = { turnId: frame.turnId, text: "" };
+            plain.text += frame.chunk;
             return show(plainTurn(plain.turnId, plain.text), frame.turnId);
           case "action":
             return options.onAction?.(frame.action);
@@ -134,14 +147,21 @@ function attempt(server, request, options, progressed) {
             return end(TurnwayError.from(frame.error));
         }
       },
-      closed(code, reason) {
-        if (code === 1009) end(new TurnwayError("TOO_LARGE", "The request is over the server's size limit."));
-        else if (code === 1008 || code === 1011) end(new TurnwayError(reason || "INTERNAL", "The server ended the turn."));
-        else end(new TurnwayError("DISCONNECTED", "The connection to the server was lost."));
-      }
+      closed: (code, reason) => end(closeError(code, reason))
     });
     options.signal?.addEventListener("abort", aborted);
   });
+}
+function closeError(code, reason) {
+  switch (code) {
+    case closeCodes.messageTooBig:
+      return new TurnwayError("TOO_LARGE", "The request is over the server's size limit.");
+    case closeCodes.policyViolation:
+    case closeCodes.internalError:
+      return new TurnwayError(reason || "INTERNAL", "The server ended the turn.");
+    default:
+      return new TurnwayError("DISCONNECTED", "The connection to the server was lost.");
+  }
 }
 function plainTurn(turnId, message) {
   const ts = Math.floor(Date.now() / 1e3);
@@ -153,7 +173,8 @@ async function upload(server, session, file) {
   const query = new URLSearchParams({ agentId: session.agentId, name: file.name });
   const headers = new Headers({ "Turnway-Convo-Id": encodeURIComponent(session.convoId) });
   if (session.token) headers.set("Authorization", `Bearer ${session.token}`);
-  const response = await fetch(routeUrl(server, `/uploads?${query}`), { method: "POST", headers, body: file }).catch(() => {
+  const address = routeUrl(server, `/uploads?${query}`);
+  const response = await fetch(address, { method: "POST", headers, body: file }).catch(() => {
     throw new TurnwayError("DISCONNECTED", "The server could not be reached.");
   });
   if (response.ok) return await response.json();
@@ -176,7 +197,8 @@ function watch(server, subscriptions, options) {
     close();
     snapshots.clear();
     options.onStatus?.("reconnecting");
-    await backOff(++failures, stopped.signal, afterSeconds);
+    failures++;
+    await backOff(failures, stopped.signal, afterSeconds);
     if (!stopped.signal.aborted) close = open();
   }
   function stop() {
@@ -205,10 +227,12 @@ function watch(server, subscriptions, options) {
       case "erased":
         snapshots.delete(key);
         break;
-      case "error":
-        if (TurnwayError.from(frame.error).retryable || frame.error.code === "INTERNAL") return void reconnect(frame.error.details?.retryAfterSeconds);
+      case "error": {
+        const error = TurnwayError.from(frame.error);
+        if (error.retryable || error.code === "INTERNAL") return void reconnect(error.retryAfterSeconds);
         active.delete(key);
         if (active.size === 0 || !frame.agentId) stop();
+      }
     }
     options.onFrame(frame);
   }

@@ -6,10 +6,10 @@ import type { OpenSession } from "./open";
 import type { Summary } from "./summary";
 
 /** What is known of a session, beside its conversation. */
-export function Facts({ session, summary, agentName }: { session: OpenSession; summary: Summary; agentName: string }) {
+export function SessionDetails({ session, summary, agentName }: { session: OpenSession; summary: Summary; agentName: string }) {
   const events = session.events.value;
   const { turns, inputTokens, outputTokens } = readLog(events);
-  const known = session.known.value;
+  const variables = session.variables.value;
   const about = {
     Agent: <a href={paths.agent(summary.agentRid)}>{agentName}</a>,
     Channel: channelName(summary.channel),
@@ -28,11 +28,11 @@ export function Facts({ session, summary, agentName }: { session: OpenSession; s
       <dl>{Object.entries(about).map(([name, value]) => value && <div><dt>{name}</dt><dd>{value}</dd></div>)}</dl>
       <h3>{(events[0]?.seq ?? 1) > 1 ? "Usage of the steps shown" : "Usage"}</h3>
       <dl>{Object.entries(usage).map(([name, value]) => <div><dt>{name}</dt><dd>{value.toLocaleString()}</dd></div>)}</dl>
-      {Object.keys(known).length > 0 && (
+      {Object.keys(variables).length > 0 && (
         <>
           <h3>Inputs and variables</h3>
           <p class="hint">As the customer gave them, not verified.</p>
-          <Values value={known} />
+          <Values value={variables} />
         </>
       )}
     </aside>

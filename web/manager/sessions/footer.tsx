@@ -1,4 +1,4 @@
-/** The foot of a session: what the person on duty can do now. */
+/** Below a session: what the operator can do now. */
 import { Bot, UserRound } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { randomId } from "../../client";
@@ -10,14 +10,14 @@ import type { OpenSession } from "./open";
 import { Reviews } from "./review";
 import { keyOf, type Summary } from "./summary";
 
-export function Desk({ session, summary }: { session: OpenSession; summary: Summary }) {
+export function SessionFooter({ session, summary }: { session: OpenSession; summary: Summary }) {
   const { me } = useWorkspace();
   const { busy, error, run } = useAction();
   const [justTaken, setJustTaken] = useState(false);
   const mine = summary.takenBy === me.user;
   const takeOver = () => void run(() => session.act("/takeover")).then(setJustTaken);
   return (
-    <footer class="desk">
+    <footer class="session-footer">
       <div class="reviews"><Reviews session={session} /></div>
       <Failure error={error} />
       {session.detail.value?.canEdit && (
@@ -59,7 +59,10 @@ function Reply({ session, focused }: { session: OpenSession; focused: boolean })
 
   async function send() {
     const reply = replies.get(key);
-    if (!reply || !(await run(() => session.act("/reply", reply)))) return;
+    if (!reply) return;
+    const sent = await run(() => session.act("/reply", reply));
+    if (!sent) return;
+
     const typedSince = replies.get(key)?.text ?? "";
     write(typedSince.startsWith(reply.text) ? typedSince.slice(reply.text.length) : typedSince);
   }
