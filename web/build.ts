@@ -40,7 +40,10 @@ const markedLexerOnly: Plugin = {
       const source = readFileSync(path, "utf8");
       const instance = /var (\w+)=new \w+;function \w+\(\w+,\w+\)\{return \1\.parse\(/.exec(source);
       const exported = source.match(/\w+ as (?:Lexer|Tokenizer)\b/g);
-      if (!instance || exported?.length !== 2) throw new Error("marked's layout has changed: update markedLexerOnly in build.ts");
+      if (!instance || exported?.length !== 2) {
+        throw new Error("marked's layout has changed: update markedLexerOnly in build.ts");
+      }
+
       return { contents: `${source.slice(0, instance.index)}export{${exported.join(",")}};` };
     });
   },
@@ -49,7 +52,12 @@ const markedLexerOnly: Plugin = {
 /** Builds NAME.html, assets/NAME.js and, from the style sheets that it imports, assets/NAME.css. */
 async function page(name: string, entry: string) {
   if (!existsSync(join(root, name, entry))) return;
-  await build({ ...common, entryPoints: [join(name, entry)], format: "esm", outfile: join(dist, "assets", `${name}.js`) });
+  await build({
+    ...common,
+    entryPoints: [join(name, entry)],
+    format: "esm",
+    outfile: join(dist, "assets", `${name}.js`),
+  });
   await copyFile(join(root, name, "index.html"), join(dist, `${name}.html`));
 }
 
@@ -57,12 +65,25 @@ const entries: Record<string, () => Promise<unknown>> = {
   types: generateTypes,
   async widget() {
     const outfile = join(dist, "widget.js");
-    await build({ ...common, entryPoints: ["widget/main.tsx"], format: "iife", plugins: [cssAsText, markedLexerOnly], outfile });
+    await build({
+      ...common,
+      entryPoints: ["widget/main.tsx"],
+      format: "iife",
+      plugins: [cssAsText, markedLexerOnly],
+      outfile,
+    });
     const size = gzipSync(readFileSync(outfile)).length;
     console.log(`widget.js: ${size} bytes gzipped`);
     if (size > maxWidgetBytes) throw new Error(`widget.js is over its limit of ${maxWidgetBytes} bytes gzipped`);
   },
-  client: () => build({ ...common, entryPoints: ["client/index.ts"], format: "esm", minify: false, outfile: join(dist, "client.js") }),
+  client: () =>
+    build({
+      ...common,
+      entryPoints: ["client/index.ts"],
+      format: "esm",
+      minify: false,
+      outfile: join(dist, "client.js"),
+    }),
   demo: () => page("demo", "main.tsx"),
   manager: () => page("manager", "main.tsx"),
 };

@@ -59,6 +59,7 @@ function prepare(original: JSONSchema): JSONSchema {
     const { type, description } = schema;
     return { description, oneOf: type.map((one) => prepare({ type: one })) };
   }
+
   const hasMembers = Object.keys(schema.properties ?? {}).length > 0 || schema.additionalProperties;
   if (schema.type === "object" && !hasMembers) return { description: schema.description, tsType: "JsonObject" };
 
@@ -83,13 +84,16 @@ async function readDefinitions(): Promise<Record<string, JSONSchema>> {
   const definitions: Record<string, JSONSchema> = {};
   for (const file of ["asyncapi.yaml", "openapi.yaml"]) {
     const { components } = parse(await readFile(join(root, "../docs", file), "utf8")) as Specification;
-    const frames = Object.entries(components.messages ?? {}).map(([type, { payload }]) => [`${pascalCase(type)}Frame`, payload] as const);
+    const frames = Object.entries(components.messages ?? {}).map(
+      ([type, { payload }]) => [`${pascalCase(type)}Frame`, payload] as const,
+    );
     for (const [schemaName, schema] of [...Object.entries(components.schemas), ...frames]) {
       const name = typeName(schemaName);
       if (name in definitions) throw new Error(`two schemas would be named ${name}: add one to typeNames`);
       definitions[name] = prepare(schema);
     }
   }
+
   return definitions;
 }
 

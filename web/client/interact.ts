@@ -1,5 +1,15 @@
 import { Snapshot } from "./patch";
-import type { ActionFrame, ChunkFrame, ChunkPatchFrame, DebugFrame, ErrorFrame, HistoryFrame, MetadataFrame, RequestFrame, TurnProps } from "./protocol.gen";
+import type {
+  ActionFrame,
+  ChunkFrame,
+  ChunkPatchFrame,
+  DebugFrame,
+  ErrorFrame,
+  HistoryFrame,
+  MetadataFrame,
+  RequestFrame,
+  TurnProps,
+} from "./protocol.gen";
 import { backOff, closeCodes, connect, randomId, TurnwayError } from "./socket";
 import type { Action, Debug, Metadata } from "./types";
 
@@ -31,7 +41,11 @@ const defaultRetries = 8;
  * Runs one turn and resolves when it is stored. Retries keep the request's mid, so the message is
  * stored and answered once. Rejects with a TurnwayError, or an AbortError.
  */
-export async function interact(server: string, request: InteractRequest, options: InteractOptions = {}): Promise<Metadata> {
+export async function interact(
+  server: string,
+  request: InteractRequest,
+  options: InteractOptions = {},
+): Promise<Metadata> {
   const keyed = { patches: true, ...request, actionMetadata: request.actionMetadata ?? { mid: randomId() } };
   let failures = 0;
   for (;;) {
@@ -51,7 +65,12 @@ export async function interact(server: string, request: InteractRequest, options
   }
 }
 
-function attempt(server: string, request: InteractRequest, options: InteractOptions, onProgress: () => void): Promise<Metadata> {
+function attempt(
+  server: string,
+  request: InteractRequest,
+  options: InteractOptions,
+  onProgress: () => void,
+): Promise<Metadata> {
   return new Promise((resolve, reject) => {
     const snapshot = new Snapshot();
     let plain = { turnId: "", text: "" };
@@ -62,6 +81,7 @@ function attempt(server: string, request: InteractRequest, options: InteractOpti
       if (outcome instanceof Error) reject(outcome);
       else resolve(outcome);
     };
+
     const aborted = () => end(new DOMException("The turn is no longer followed.", "AbortError"));
     const show = (turn: TurnProps, turnId: string) => {
       onProgress();
@@ -111,5 +131,9 @@ function closeError(code: number, reason: string): TurnwayError {
 
 function plainTurn(turnId: string, message: string): TurnProps {
   const ts = Math.floor(Date.now() / 1000);
-  return { from: "bot", ts, messages: [{ from: "bot", type: "text", ts, mid: `${turnId}-0`, item: { type: "text", payload: { message } } }] };
+  return {
+    from: "bot",
+    ts,
+    messages: [{ from: "bot", type: "text", ts, mid: `${turnId}-0`, item: { type: "text", payload: { message } } }],
+  };
 }

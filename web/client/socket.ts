@@ -53,7 +53,12 @@ interface Listener<Frame> {
  * Opens a socket, sends the first frames, and returns the function that closes it without
  * telling the listener. A peer that stops answering pings is reported as closed with 1006.
  */
-export function connect<Frame>(server: string, route: string, first: () => object[], listener: Listener<Frame>): () => void {
+export function connect<Frame>(
+  server: string,
+  route: string,
+  first: () => object[],
+  listener: Listener<Frame>,
+): () => void {
   const socket = new WebSocket(routeUrl(server, route).replace(/^http/, "ws"));
   let unansweredPings = 0;
   const heartbeat = setInterval(() => {
@@ -65,10 +70,11 @@ export function connect<Frame>(server: string, route: string, first: () => objec
   function close() {
     clearInterval(heartbeat);
     socket.onopen = null;
-socket.onmessage = null;
-socket.onclose = null;
+    socket.onmessage = null;
+    socket.onclose = null;
     socket.close();
   }
+
   function lost(code: number, reason: string) {
     close();
     listener.closed(code, reason);
@@ -79,6 +85,7 @@ socket.onclose = null;
     unansweredPings = 0;
     listener.frame(JSON.parse(data, listener.reviver) as Frame);
   };
+
   socket.onclose = ({ code, reason }) => lost(code, reason);
   return close;
 }

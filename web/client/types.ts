@@ -1,5 +1,14 @@
 // Names for the parts of the generated types that the schemas leave unnamed.
-import type { ActionFrame, Buttons, DebugFrame, Field, FieldValues, MetadataFrame, SessionEvent, TurnProps } from "./protocol.gen";
+import type {
+  ActionFrame,
+  Buttons,
+  DebugFrame,
+  Field,
+  FieldValues,
+  MetadataFrame,
+  SessionEvent,
+  TurnProps,
+} from "./protocol.gen";
 
 export type Action = ActionFrame["action"];
 export type Answer = FieldValues[number];

@@ -2,7 +2,11 @@ import type { Refusal, Upload } from "./protocol.gen";
 import { routeUrl, TurnwayError } from "./socket";
 
 /** Stores a file for a session that exists. Its URL is the value of a `file` field. */
-export async function upload(server: string, session: { agentId: string; convoId: string; token?: string }, file: File): Promise<Upload> {
+export async function upload(
+  server: string,
+  session: { agentId: string; convoId: string; token?: string },
+  file: File,
+): Promise<Upload> {
   const query = new URLSearchParams({ agentId: session.agentId, name: file.name });
   // The convoId is a visitor's secret, so it stays out of the URL, which proxies log.
   const headers = new Headers({ "Turnway-Convo-Id": encodeURIComponent(session.convoId) });

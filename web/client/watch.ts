@@ -1,5 +1,15 @@
 import { Snapshot } from "./patch";
-import type { ErasedFrame, ErrorFrame, EventFrame, LiveFrame, LivePatchFrame, PongFrame, SessionFrame, Subscribe, SubscribedFrame } from "./protocol.gen";
+import type {
+  ErasedFrame,
+  ErrorFrame,
+  EventFrame,
+  LiveFrame,
+  LivePatchFrame,
+  PongFrame,
+  SessionFrame,
+  Subscribe,
+  SubscribedFrame,
+} from "./protocol.gen";
 import { backOff, connect, TurnwayError, type Reviver } from "./socket";
 
 /** A visitor gives their convoId as sessionId. A user may leave it out, to follow every session of the agent. */
@@ -30,8 +40,14 @@ export function watch(server: string, subscriptions: Subscription[], options: Wa
   let close = open();
 
   function open() {
-    const subscribe = () => [...active.values()].map((s) => ({ type: "subscribe", ...s, token: options.token, patches: true }));
-    return connect(server, "/watch", subscribe, { frame: receive, reviver: options.reviver, closed: () => void reconnect() });
+    const subscribe = () =>
+      [...active.values()].map((s) => ({ type: "subscribe", ...s, token: options.token, patches: true }));
+
+    return connect(server, "/watch", subscribe, {
+      frame: receive,
+      reviver: options.reviver,
+      closed: () => void reconnect(),
+    });
   }
 
   async function reconnect(afterSeconds?: number) {
@@ -77,6 +93,7 @@ export function watch(server: string, subscriptions: Subscription[], options: Wa
         if (active.size === 0 || !frame.agentId) stop();
       }
     }
+
     options.onFrame(frame);
   }
 

@@ -66,6 +66,7 @@ export class Api {
       items.push(...page.data);
       token = page.nextPageToken;
     }
+
     return items;
   }
 
@@ -81,11 +82,16 @@ export class Api {
     let response: Response;
     let text: string;
     try {
-      response = await fetch(prefix + path, { method, headers, body: isForm ? body : JSON.stringify(body, writeDigits) });
+      response = await fetch(prefix + path, {
+        method,
+        headers,
+        body: isForm ? body : JSON.stringify(body, writeDigits),
+      });
       text = await response.text();
     } catch {
       throw new ApiError("UNAVAILABLE", "The server cannot be reached. Check the connection and try again.");
     }
+
     if (response.ok) return text;
     if (response.status === 401) this.onUnauthorized?.();
     throw refusal(response.status, text);

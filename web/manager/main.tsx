@@ -55,6 +55,7 @@ function App() {
     const followSignOut = ({ key, oldValue, newValue }: StorageEvent) => {
       if (key === keyName && oldValue === state.workspace.api.key && newValue === null) signOut(false);
     };
+
     addEventListener("storage", followSignOut);
     const stop = state.workspace.start();
     return () => {
@@ -65,13 +66,25 @@ function App() {
 
   switch (state.is) {
     case "starting":
-      return <main class="sign-in"><Loading what="Agent Manager" /></main>;
+      return (
+        <main class="sign-in">
+          <Loading what="Agent Manager" />
+        </main>
+      );
     case "failed":
-      return <main class="sign-in"><Failure error={state.error} retry={resume} /></main>;
+      return (
+        <main class="sign-in">
+          <Failure error={state.error} retry={resume} />
+        </main>
+      );
     case "out":
       return <SignIn expired={state.expired} signIn={signIn} />;
     case "in":
-      return <WorkspaceContext.Provider value={state.workspace}><Shell signOut={() => signOut(false)} /></WorkspaceContext.Provider>;
+      return (
+        <WorkspaceContext.Provider value={state.workspace}>
+          <Shell signOut={() => signOut(false)} />
+        </WorkspaceContext.Provider>
+      );
   }
 }
 

@@ -19,17 +19,32 @@ export function Shell({ signOut }: { signOut: () => void }) {
         <a href={paths.sessions} aria-current={section === "sessions" ? "page" : undefined}>
           <Inbox />
           Sessions
-          {waiting > 0 && <span class="rail-count">{waiting > 99 ? "99+" : waiting}<span class="unseen"> waiting</span></span>}
+          {waiting > 0 && (
+            <span class="rail-count">
+              {waiting > 99 ? "99+" : waiting}
+              <span class="unseen"> waiting</span>
+            </span>
+          )}
         </a>
-        <a href={paths.agents} aria-current={section === "agents" || section === "new-agent" ? "page" : undefined}><Bot />Agents</a>
+        <a href={paths.agents} aria-current={section === "agents" || section === "new-agent" ? "page" : undefined}>
+          <Bot />
+          Agents
+        </a>
         <div class="rail-user" title={`${me.user}, account ${me.account}`}>
           <Avatar name={me.user} />
           <span class="clip">{me.user}</span>
         </div>
-        <button type="button" onClick={signOut}><LogOut />Sign out</button>
+        <button type="button" onClick={signOut}>
+          <LogOut />
+          Sign out
+        </button>
       </nav>
       <div class="connection" role="status">
-        {!inbox.connected.value && <p><WifiOff /> Reconnecting… What you see may be out of date.</p>}
+        {!inbox.connected.value && (
+          <p>
+            <WifiOff /> Reconnecting… What you see may be out of date.
+          </p>
+        )}
         <span class="unseen">{waiting > 0 && `${waiting} waiting for a person`}</span>
       </div>
       <Page />
@@ -41,7 +56,15 @@ function Page() {
   const { segments, query } = route.value;
   const [section = "sessions", id, part] = segments;
   const [crash, recover] = useErrorBoundary() as [unknown, () => void];
-  if (crash) return <main class="page"><div class="column"><Failure error={asError(crash)} retry={recover} /></div></main>;
+  if (crash) {
+    return (
+      <main class="page">
+        <div class="column">
+          <Failure error={asError(crash)} retry={recover} />
+        </div>
+      </main>
+    );
+  }
   if (section === "sessions") return <SessionsPage agentId={id} sessionId={part} />;
   if (section === "agents") return id ? <AgentPage key={id} id={id} tab={part} /> : <AgentList />;
   if (section === "new-agent") return <NewAgentPage key={query.get("from")} from={query.get("from") ?? undefined} />;
@@ -53,7 +76,11 @@ function NotFound() {
   return (
     <main class="page">
       <h1 class="unseen">Agent Manager</h1>
-      <Empty icon={MapPinOff} title="Page not found"><a class="btn" href={paths.sessions}>Go to the sessions</a></Empty>
+      <Empty icon={MapPinOff} title="Page not found">
+        <a class="btn" href={paths.sessions}>
+          Go to the sessions
+        </a>
+      </Empty>
     </main>
   );
 }

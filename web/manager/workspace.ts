@@ -74,10 +74,16 @@ export class Workspace {
       const hasUnsaved = this.drafts.value.size > 0 || this.replies.size > 0;
       if (hasUnsaved) event.preventDefault();
     };
+
     addEventListener("beforeunload", warnOfUnsaved, { signal: until });
 
     // A change of role changes which sessions are seen.
-    const access = computed(() => this.agents.value.map(({ id, role }) => `${id}/${role}`).sort().join());
+    const access = computed(() =>
+      this.agents.value
+        .map(({ id, role }) => `${id}/${role}`)
+        .sort()
+        .join(),
+    );
     const stopFollowing = effect(() => {
       void access.value; // Reading it makes the effect run again when it changes.
       return untracked(() => this.inbox.follow(this.agents.value.map(({ id }) => id)));
@@ -86,6 +92,7 @@ export class Workspace {
       const waiting = this.inbox.waiting.value;
       document.title = `${waiting > 0 ? `(${waiting}) ` : ""}${this.title.value} · Agent Manager`;
     });
+
     return () => {
       stopped.abort();
       clearInterval(timer);

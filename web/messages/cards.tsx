@@ -15,7 +15,12 @@ export function Buttons({ buttons, host }: { buttons: Button[]; host: Host }) {
             <Icon path="M8 16L17 7M9 7h8v8" class="tw-mirrored" />
           </a>
         ) : (
-          <button type="button" class="tw-chip" disabled={!host.actions} onClick={() => host.actions?.send(request.payload.message ?? name)}>
+          <button
+            type="button"
+            class="tw-chip"
+            disabled={!host.actions}
+            onClick={() => host.actions?.send(request.payload.message ?? name)}
+          >
             <bdi>{name}</bdi>
           </button>
         ),
@@ -36,7 +41,9 @@ export function CardView({ card, host }: { card: Card; host: Host }) {
     <div class="tw-card">
       {card.imageUrl && <Picture url={card.imageUrl} alt="" host={host} />}
       <div class="tw-card-body">
-        <p class="tw-title" dir="auto">{card.title}</p>
+        <p class="tw-title" dir="auto">
+          {card.title}
+        </p>
         {card.description && <Markdown text={card.description.text} />}
       </div>
       {card.buttons && <Buttons buttons={card.buttons} host={host} />}
@@ -54,6 +61,7 @@ export function Carousel({ cards, host }: { cards: Card[]; host: Host }) {
     const scrolled = Math.abs(scrollLeft);
     setMore({ before: scrolled > 4, after: scrolled + clientWidth < scrollWidth - 4 });
   }
+
   useLayoutEffect(() => {
     const observer = new ResizeObserver(measure);
     if (track.current) observer.observe(track.current);
@@ -72,12 +80,28 @@ export function Carousel({ cards, host }: { cards: Card[]; host: Host }) {
   return (
     <div class="tw-carousel">
       <div class="tw-track" ref={track} role="group" aria-label={host.strings.cards} tabindex={0} onScroll={measure}>
-        {cards.map((card) => <CardView card={card} host={host} />)}
+        {cards.map((card) => (
+          <CardView card={card} host={host} />
+        ))}
       </div>
-      <button type="button" class="tw-step tw-before" tabindex={-1} hidden={!more.before} aria-label={host.strings.previous} onClick={() => step(-1)}>
+      <button
+        type="button"
+        class="tw-step tw-before"
+        tabindex={-1}
+        hidden={!more.before}
+        aria-label={host.strings.previous}
+        onClick={() => step(-1)}
+      >
         <Icon path="M14.5 6l-6 6 6 6" class="tw-mirrored" />
       </button>
-      <button type="button" class="tw-step tw-after" tabindex={-1} hidden={!more.after} aria-label={host.strings.next} onClick={() => step(1)}>
+      <button
+        type="button"
+        class="tw-step tw-after"
+        tabindex={-1}
+        hidden={!more.after}
+        aria-label={host.strings.next}
+        onClick={() => step(1)}
+      >
         <Icon path="M9.5 6l6 6-6 6" class="tw-mirrored" />
       </button>
     </div>

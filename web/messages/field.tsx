@@ -18,11 +18,20 @@ interface Props {
 export function FieldView({ field, name, problem, strings }: Props) {
   const hint = field.type === "file" && fill(strings.fileHint, maxFileMegabytes);
   const shared = { name, "aria-invalid": !!problem, "aria-describedby": problem || hint ? `${name}-note` : undefined };
-  const note = (problem || hint) && <p id={`${name}-note`} class={problem ? "tw-problem" : "tw-hint"} dir="auto">{problem || hint}</p>;
+  const note = (problem || hint) && (
+    <p id={`${name}-note`} class={problem ? "tw-problem" : "tw-hint"} dir="auto">
+      {problem || hint}
+    </p>
+  );
   const label = (
     <>
       <bdi>{field.label}</bdi>
-      {field.required && <span class="tw-required" aria-hidden="true"> *</span>}
+      {field.required && (
+        <span class="tw-required" aria-hidden="true">
+          {" "}
+          *
+        </span>
+      )}
     </>
   );
   const initial = String(field.defaultValue ?? "");
@@ -33,7 +42,13 @@ export function FieldView({ field, name, problem, strings }: Props) {
         <legend>{label}</legend>
         {field.options?.map((option) => (
           <label class="tw-option">
-            {h("input", { ...shared, type: field.type, value: option.value, defaultChecked: option.value === initial, required: field.type === "radio" && field.required })}
+            {h("input", {
+              ...shared,
+              type: field.type,
+              value: option.value,
+              defaultChecked: option.value === initial,
+              required: field.type === "radio" && field.required,
+            })}
             <bdi>{option.label}</bdi>
           </label>
         ))}
@@ -55,13 +70,16 @@ export function FieldView({ field, name, problem, strings }: Props) {
 
   const control = { ...shared, id: name, required: field.required, class: "tw-control" };
   const typed = { ...control, placeholder: field.placeholder, defaultValue: initial };
+
   function drawControl() {
     switch (field.type) {
       case "select":
         return (
           <select {...control}>
             <option value="">{field.placeholder || strings.choose}</option>
-            {field.options?.map((option) => h("option", { value: option.value, defaultSelected: option.value === initial }, option.label))}
+            {field.options?.map((option) =>
+              h("option", { value: option.value, defaultSelected: option.value === initial }, option.label),
+            )}
           </select>
         );
       case "textarea":
@@ -69,7 +87,12 @@ export function FieldView({ field, name, problem, strings }: Props) {
       case "file":
         return <input {...control} type="file" accept={fileTypes} />;
       default:
-        return h("input", { ...typed, type: field.type, autocomplete: autocomplete[field.type], step: field.type === "number" ? "any" : undefined });
+        return h("input", {
+          ...typed,
+          type: field.type,
+          autocomplete: autocomplete[field.type],
+          step: field.type === "number" ? "any" : undefined,
+        });
     }
   }
 

@@ -15,8 +15,16 @@ export function questionsOf({ field, submitOnEnter, isSubmitted, submittedValue 
 export function FormView({ mid, form, host }: { mid: string; form: Questions; host: Host }) {
   return (
     <div class="tw-form">
-      {form.title && <p class="tw-title" dir="auto">{form.title}</p>}
-      {form.description && !form.isSubmitted && <p class="tw-hint" dir="auto">{form.description}</p>}
+      {form.title && (
+        <p class="tw-title" dir="auto">
+          {form.title}
+        </p>
+      )}
+      {form.description && !form.isSubmitted && (
+        <p class="tw-hint" dir="auto">
+          {form.description}
+        </p>
+      )}
       {form.isSubmitted ? (
         <Answers fields={form.fields} answers={form.submittedData ?? []} strings={host.strings} />
       ) : (
@@ -35,7 +43,9 @@ function OpenForm({ mid, form, host: { actions, strings } }: { mid: string; form
   const [phase, setPhase] = useState<"open" | "uploading" | "sending">("open");
 
   const nameOf = (index: number) => `tw-${id}-${index}`;
-  const controlsOf = (index: number) => [...(element.current?.querySelectorAll<HTMLInputElement>(`[name="${nameOf(index)}"]`) ?? [])];
+  const controlsOf = (index: number) => [
+    ...(element.current?.querySelectorAll<HTMLInputElement>(`[name="${nameOf(index)}"]`) ?? []),
+  ];
   const check = () => form.fields.map((field, index) => problemOf(field, controlsOf(index), strings));
 
   /** Updates the problems that are shown. New ones wait for the next submit. */
@@ -56,6 +66,7 @@ function OpenForm({ mid, form, host: { actions, strings } }: { mid: string; form
       }
       if (answer !== undefined) values.push([field.id, answer]);
     }
+
     return Object.fromEntries(values);
   }
 
@@ -96,7 +107,11 @@ function OpenForm({ mid, form, host: { actions, strings } }: { mid: string; form
         {form.fields.map((field, index) => (
           <FieldView key={field.id} field={field} name={nameOf(index)} problem={problems[index]} strings={strings} />
         ))}
-        {failure && <p class="tw-problem" role="alert" dir="auto">{failure}</p>}
+        {failure && (
+          <p class="tw-problem" role="alert" dir="auto">
+            {failure}
+          </p>
+        )}
         <button class="tw-submit" data-style={form.submitButton?.style} aria-disabled={phase !== "open"}>
           {phase === "uploading" ? strings.uploading : form.submitButton?.label || strings.submit}
         </button>
@@ -114,13 +129,20 @@ function Answers({ fields, answers, strings }: { fields: Field[]; answers: Answe
           if (answer === undefined || answer === "") return null;
           return (
             <div>
-              <dt><bdi>{field.label}</bdi></dt>
-              <dd><bdi>{describe(field, answer, strings)}</bdi></dd>
+              <dt>
+                <bdi>{field.label}</bdi>
+              </dt>
+              <dd>
+                <bdi>{describe(field, answer, strings)}</bdi>
+              </dd>
             </div>
           );
         })}
       </dl>
-      <p class="tw-sent"><Icon path={checkIcon} />{strings.submitted}</p>
+      <p class="tw-sent">
+        <Icon path={checkIcon} />
+        {strings.submitted}
+      </p>
     </>
   );
 }
@@ -130,7 +152,11 @@ function formatDate(value: string): string | undefined {
   const hasTime = value.includes("T");
   const date = new Date(hasTime ? `${value}Z` : value);
   if (isNaN(date.getTime())) return undefined;
-  return date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: hasTime ? "short" : undefined, timeZone: "UTC" });
+  return date.toLocaleString(undefined, {
+    dateStyle: "medium",
+    timeStyle: hasTime ? "short" : undefined,
+    timeZone: "UTC",
+  });
 }
 
 function describe(field: Field, answer: FieldValue, strings: MessageStrings) {
@@ -141,7 +167,13 @@ function describe(field: Field, answer: FieldValue, strings: MessageStrings) {
   if (date) return date;
 
   const upload = field.type === "file" && /^https?:\/\/.+\/uploads\/\w+\/([^/?#]+)$/.exec(String(answer));
-  if (upload) return <a href={upload[0]} target="_blank" rel="noopener noreferrer">{new URLSearchParams(`name=${upload[1]}`).get("name")}</a>;
+  if (upload) {
+    return (
+      <a href={upload[0]} target="_blank" rel="noopener noreferrer">
+        {new URLSearchParams(`name=${upload[1]}`).get("name")}
+      </a>
+    );
+  }
 
   const labelOf = (value: string | number) => field.options?.find((option) => option.value === value)?.label ?? value;
   return [answer].flat().map(labelOf).join(", ");

@@ -32,7 +32,17 @@ export function TurnView({ turn, actions, strings = messageStrings }: Props) {
 function Content({ message: { from, mid, item }, host }: { message: Message; host: Host }) {
   switch (item.type) {
     case "text":
-      return <div class="tw-bubble">{from === "human" ? <p class="tw-literal" dir="auto">{item.payload.message}</p> : <Markdown text={item.payload.message} />}</div>;
+      return (
+        <div class="tw-bubble">
+          {from === "human" ? (
+            <p class="tw-literal" dir="auto">
+              {item.payload.message}
+            </p>
+          ) : (
+            <Markdown text={item.payload.message} />
+          )}
+        </div>
+      );
     case "choice":
       return <Buttons buttons={item.payload.buttons} host={host} />;
     case "visual":

@@ -1,9 +1,9 @@
 import type { Answer, Item, Message, TurnProps } from "../client";
 
 interface UserMessage {
-mid: string;
-text: string;
-images?: string[];
+  mid: string;
+  text: string;
+  images?: string[];
 }
 
 /** The turn that history shows for a user's message. `ts` is in Unix seconds. */
@@ -11,7 +11,14 @@ export function userTurn({ mid, text, images = [] }: UserMessage, ts: number): T
   const items = images.map((image): Item => ({ type: "visual", payload: { image } }));
   if (text) items.unshift({ type: "text", payload: { message: text } });
 
-  const messages = items.map((item, i): Message => ({ from: "human", type: item.type, ts, mid: i === 0 ? mid : `${mid}-${i}`, item }));
+  const messages = items.map((item, i): Message => ({
+    from: "human",
+    type: item.type,
+    ts,
+    mid: i === 0 ? mid : `${mid}-${i}`,
+    item,
+  }));
+
   return { from: "human", ts, messages };
 }
 
@@ -26,5 +33,6 @@ export function markSubmitted(message: Message, submittedData: Answer[]): Messag
     const payload = { ...item.payload, isSubmitted: true, submittedValue: submittedData[0]?.value };
     return { ...message, item: { ...item, payload } };
   }
+
   return message;
 }

@@ -43,7 +43,10 @@ export function problemOf(field: Field, controls: HTMLInputElement[], strings: M
     if (max !== undefined && answer > max) return say(strings.tooLarge, max);
   }
   if (typeof answer !== "string") return undefined;
-  if (controls[0]?.validity.typeMismatch) return say(field.type === "email" ? strings.invalidEmail : strings.invalidUrl);
+  if (controls[0]?.validity.typeMismatch) {
+    return say(field.type === "email" ? strings.invalidEmail : strings.invalidUrl);
+  }
+
   const length = [...answer].length;
   if (minLength !== undefined && length < minLength) return say(strings.tooShort, minLength);
   if (maxLength !== undefined && length > maxLength) return say(strings.tooLong, maxLength);

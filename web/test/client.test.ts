@@ -21,22 +21,39 @@ for (const disableUiEngine of [false, true]) {
     const frames: string[] = [];
     page.on("websocket", (socket) => socket.on("framereceived", ({ payload }) => frames.push(String(payload))));
     const [start, rest] = ["Größe 🎒 ".repeat(200) + "so far", gate()];
-    shop.model.reply(disableUiEngine ? start : beginning(text(start)), rest, disableUiEngine ? " 東京" : ending(" 東京"));
+    shop.model.reply(
+      disableUiEngine ? start : beginning(text(start)),
+      rest,
+      disableUiEngine ? " 東京" : ending(" 東京"),
+    );
 
-    const outcome = page.evaluate(async ({ server, disableUiEngine }) => {
-      const { interact, randomId } = (await import(`${server}/client.js`)) as typeof Client;
-      const turns: Client.TurnProps[] = [];
-      const request = { agentId: "shop", convoId: randomId(), prompt: "Hello", disableUiEngine };
-      const metadata = await interact(server, request, Object.fromEntries([["onTurn", (turn: Client.TurnProps) => turns.push(turn)]]));
-      return [turns.at(-1), metadata.turns.at(-1)].map((turn) => turn?.messages.map(({ mid, item }) => ({ mid, item })));
-    }, { server: shop.turnway.url, disableUiEngine });
+    const outcome = page.evaluate(
+      async ({ server, disableUiEngine }) => {
+        const { interact, randomId } = (await import(`${server}/client.js`)) as typeof Client;
+        const turns: Client.TurnProps[] = [];
+        const request = { agentId: "shop", convoId: randomId(), prompt: "Hello", disableUiEngine };
+        const metadata = await interact(
+          server,
+          request,
+          Object.fromEntries([["onTurn", (turn: Client.TurnProps) => turns.push(turn)]]),
+        );
+
+        return [turns.at(-1), metadata.turns.at(-1)].map((turn) =>
+          turn?.messages.map(({ mid, item }) => ({ mid, item })),
+        );
+      },
+      { server: shop.turnway.url, disableUiEngine },
+    );
     await eventually("the first part", () => frames.some((frame) => frame.includes("Größe")));
     rest.open();
 
     const [streamed, stored] = await outcome;
     assert.deepEqual(streamed, stored);
     assert.deepEqual(stored?.[0]?.item, text(`${start} 東京`));
-    assert.equal(frames.some((frame) => frame.includes('"type":"patch"')), !disableUiEngine);
+    assert.equal(
+      frames.some((frame) => frame.includes('"type":"patch"')),
+      !disableUiEngine,
+    );
   });
 }
 

@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import type { Browser } from "playwright-core";
-import { assertAccessible, desktop, eventually, newProfile, phone, screenshot, startBrowser, startTurnway } from "./harness";
+import {
+  assertAccessible,
+  desktop,
+  eventually,
+  newProfile,
+  phone,
+  screenshot,
+  startBrowser,
+  startTurnway,
+} from "./harness";
 import { settled } from "./site";
 
 let browser: Browser;
@@ -26,7 +35,9 @@ test("the demo page is a shop with a working chat, and leads to Agent Manager", 
     await page.getByRole("main").getByRole("button", { name: "Show me backpacks" }).click();
     await page.locator(".tw-card").getByText("Ridge Daypack").waitFor();
     await settled(page);
-    await eventually("every picture", () => page.locator("img").evaluateAll((all: HTMLImageElement[]) => all.every((one) => one.naturalWidth > 0)));
+    await eventually("every picture", () =>
+      page.locator("img").evaluateAll((all: HTMLImageElement[]) => all.every((one) => one.naturalWidth > 0)),
+    );
     await screenshot(page, `demo-${look}-chat`);
     assert.deepEqual(errors, []);
     await profile.close();

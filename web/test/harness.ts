@@ -30,6 +30,7 @@ export async function eventually<T>(what: string, check: () => T | Promise<T>): 
     const result = await check();
     if (result) return result;
   }
+
   throw new Error(`timed out waiting for ${what}`);
 }
 
@@ -71,6 +72,7 @@ export async function startTurnway(config?: object): Promise<Turnway> {
     await writeFile(join(folder, "turnway.yaml"), JSON.stringify(config, null, 2));
     args.push("--config", "turnway.yaml");
   }
+
   // An empty environment keeps a developer's own provider keys and settings out of the test.
   const server = spawn(program, args, { cwd: folder, env: {} });
   const exited = once(server, "exit");
@@ -106,7 +108,13 @@ export async function startTurnway(config?: object): Promise<Turnway> {
 }
 
 /** In order of preference. The headless shell takes far less CPU, because it draws no toolbar for each window. */
-const browserNames = ["chromium-headless-shell", "chrome-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+const browserNames = [
+  "chromium-headless-shell",
+  "chrome-headless-shell",
+  "chromium",
+  "chromium-browser",
+  "google-chrome",
+];
 
 function browserOnPath(): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -121,7 +129,12 @@ export function startBrowser(): Promise<Browser> {
   return chromium.launch({
     executablePath,
     args: [
-      "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-first-run",
+      "--disable-background-networking",
+      "--disable-component-update",
+      "--disable-sync",
       "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ],
   });
@@ -131,7 +144,10 @@ export function startBrowser(): Promise<Browser> {
 export async function newProfile(browser: Browser, options: BrowserContextOptions = desktop): Promise<BrowserContext> {
   const context = await browser.newContext({ reducedMotion: "reduce", locale: "en-US", ...options });
   context.setDefaultTimeout(timeoutMs);
-  await context.route(({ hostname }) => hostname !== "127.0.0.1", (route) => route.abort());
+  await context.route(
+    ({ hostname }) => hostname !== "127.0.0.1",
+    (route) => route.abort(),
+  );
   return context;
 }
 
@@ -140,9 +156,14 @@ export async function assertAccessible(page: Page) {
   const hasAxe = await page.evaluate("'axe' in window");
   if (!hasAxe) await page.evaluate(await readFile(axeScript, "utf8"));
 
-  const { violations } = await page.evaluate<AxeResults>("axe.run({ iframes: false, preload: false, resultTypes: ['violations'] })");
+  const { violations } = await page.evaluate<AxeResults>(
+    "axe.run({ iframes: false, preload: false, resultTypes: ['violations'] })",
+  );
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`)), []);
+  assert.deepEqual(
+    serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`)),
+    [],
+  );
 }
 
 /** Saves a picture of the page if SCREENSHOTS names a folder. */

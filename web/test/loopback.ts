@@ -16,11 +16,13 @@ export async function listen(server: Server): Promise<Listening> {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address() as AddressInfo;
   const cut = () => sockets.forEach((socket) => socket.destroy());
+
   async function stop() {
     const closed = once(server.close(), "close");
     cut();
     await closed;
   }
+
   return { url: `http://127.0.0.1:${port}`, port, cut, stop };
 }
 
@@ -34,9 +36,13 @@ export async function startLink(port: number): Promise<Link> {
   const server = createServer((client) => {
     if (link.mode === "down") return void client.destroy();
     const upstream = connect(port, "127.0.0.1");
-    for (const [one, other] of [[client, upstream], [upstream, client]] as const) {
+    for (const [one, other] of [
+      [client, upstream],
+      [upstream, client],
+    ] as const) {
       one.on("error", () => other.destroy()).on("close", () => other.end());
     }
+
     client.pipe(upstream);
 
     let isWebSocket = false;

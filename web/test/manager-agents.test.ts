@@ -5,7 +5,9 @@ import type { Browser, Locator, Page } from "playwright-core";
 import { eventually, modelsOf, startBrowser, startModel, startTurnway, type Model, type Turnway } from "./harness";
 import { button, conversation, inspect, keyOf, keys, link, openManager, pageFaults } from "./manager";
 
-let server: Turnway, browser: Browser, model: Model;
+let server: Turnway;
+let browser: Browser;
+let model: Model;
 const ana = keyOf("ana");
 const stored = (id: string) => server.api<Record<string, unknown>>(ana, `GET /agents/${id}`);
 const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
@@ -63,7 +65,10 @@ test("an agent is created, with each error at its field, and deleted", async () 
   await button(page, "Create agent").click();
   await page.waitForURL("**/agents/cafe-help");
   const { name, instructions, allowedUrls, maxSteps } = await stored("cafe-help");
-  assert.deepEqual([name, instructions, allowedUrls, maxSteps], ["Café Help", "You help with orders.", ["https://shop.example/help/"], 4]);
+  assert.deepEqual(
+    [name, instructions, allowedUrls, maxSteps],
+    ["Café Help", "You help with orders.", ["https://shop.example/help/"], 4],
+  );
 
   await link(page, "Duplicate").click();
   await field(page, "ID").fill("cafe-help");
@@ -78,7 +83,12 @@ test("an agent is created, with each error at its field, and deleted", async () 
 });
 
 test("a fault in tools is shown at its line, and a save keeps secrets and others' changes", async () => {
-  const lookup = { name: "lookup", type: "function", url: "https://api.shop.example/orders", headers: { Authorization: "Bearer secret-token" } };
+  const lookup = {
+    name: "lookup",
+    type: "function",
+    url: "https://api.shop.example/orders",
+    headers: { Authorization: "Bearer secret-token" },
+  };
   const page = await editing({ id: "tooled", tools: [lookup], variables: { tone: "warm", sign: "Ana" } }, "/tools");
   const yaml = field(page, "Tools and flow, as YAML");
   const before = await yaml.inputValue();
@@ -105,7 +115,10 @@ test("a fault in tools is shown at its line, and a save keeps secrets and others
   await page.getByRole("link", { name: /^tooled/ }).click();
   await save(page);
   const { tools, variables, greeting } = await stored("tooled");
-  assert.deepEqual(tools, [{ ...lookup, headers: { Authorization: "********" } }, { name: "open_cart", type: "command" }]);
+  assert.deepEqual(tools, [
+    { ...lookup, headers: { Authorization: "********" } },
+    { name: "open_cart", type: "command" },
+  ]);
   assert.deepEqual([variables, greeting], [{ tone: "warm" }, "Changed meanwhile"]);
 });
 
@@ -142,9 +155,16 @@ test("sharing gives an editor the form and a viewer the chat", async () => {
 test("uploaded knowledge reaches the model, and a file that cannot be read says why", async () => {
   const page = await editing({ id: "learned" }, "/knowledge");
   await page.getByText("No documents yet").waitFor();
-  const file = (name: string, content: string) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
+  const file = (name: string, content: string) => ({
+    name,
+    mimeType: "application/octet-stream",
+    buffer: Buffer.from(content),
+  });
   await field(page, "Library").selectOption("faqs");
-  await field(page, "Choose files").setInputFiles([file("returns.md", "# Returns\n\nKayaks can be returned within 45 days."), file("prices.pdf", "%PDF-1.7")]);
+  await field(page, "Choose files").setInputFiles([
+    file("returns.md", "# Returns\n\nKayaks can be returned within 45 days."),
+    file("prices.pdf", "%PDF-1.7"),
+  ]);
   const documents = page.getByRole("list", { name: "Documents" }).getByRole("listitem");
   await documents.filter({ hasText: /returns\.md.*FAQs/ }).waitFor();
   await page.getByText(/prices\.pdf was not added: .*\.md/).waitFor();
@@ -166,11 +186,21 @@ test("the preview takes a form on the web, and shows what another channel makes 
   const reply = JSON.stringify([
     { type: "text", payload: { message: "We’re **glad** to help" } },
     { type: "form", payload: { fields: [{ id: "town", label: "Town" }], submitButton: { label: "Go on" } } },
-    { type: "choice", payload: { buttons: ["Returns", "Shipping"].map((name) => ({ name, request: { type: "text", payload: { message: `About ${name}` } } })) } },
+    {
+      type: "choice",
+      payload: {
+        buttons: ["Returns", "Shipping"].map((name) => ({
+          name,
+          request: { type: "text", payload: { message: `About ${name}` } },
+        })),
+      },
+    },
   ]);
   model.reply(reply);
   await ask(page, "Help me");
-  await conversation(page).getByText(/tokens in/).waitFor();
+  await conversation(page)
+    .getByText(/tokens in/)
+    .waitFor();
   await field(page, "Town").fill("Leeds");
   model.reply("Thank you.");
   await button(page, "Go on").click();
@@ -185,7 +215,10 @@ test("the preview takes a form on the web, and shows what another channel makes 
   assert.equal(await field(page, "Town").count(), 0);
 
   const { data } = await server.api<{ data: { kind: string; channel: string }[] }>(ana, "GET /tried/sessions");
-  assert.deepEqual(data.map(({ kind, channel }) => `${kind} ${channel}`), ["preview telephony", "preview web-chat"]);
+  assert.deepEqual(
+    data.map(({ kind, channel }) => `${kind} ${channel}`),
+    ["preview telephony", "preview web-chat"],
+  );
 });
 
 test("an address that names nothing says so", async () => {

@@ -8,7 +8,10 @@ import { eventually, modelsOf, startBrowser, startModel, startTurnway, type Mode
 import { button, conversation, inspect, keys, openManager, pageFaults, rows } from "./manager";
 import { says, text } from "./site";
 
-let server: Turnway, browser: Browser, model: Model, carriers: Awaited<ReturnType<typeof startCarriers>>;
+let server: Turnway;
+let browser: Browser;
+let model: Model;
+let carriers: Awaited<ReturnType<typeof startCarriers>>;
 
 before(async () => {
   [model, carriers, browser] = await Promise.all([startModel(), startCarriers(), startBrowser()]);
@@ -24,7 +27,11 @@ afterEach(async () => {
 after(() => Promise.all([browser.close(), server?.stop(), model.stop(), carriers.stop()]));
 
 const option = (name: string): Button => ({ name, request: { type: "text", payload: { message: `About ${name}` } } });
-const menu = (...names: string[]) => says(text('We’re **glad** to help <svg onload="window.hit=1">'), { type: "choice", payload: { buttons: names.map(option) } });
+const menu = (...names: string[]) =>
+  says(text('We’re **glad** to help <svg onload="window.hit=1">'), {
+    type: "choice",
+    payload: { buttons: names.map(option) },
+  });
 const sends = (page: Page) => conversation(page).locator(".send-text");
 const nthSent = (n: number) => eventually(`send ${n}`, () => carriers.sent[n - 1]);
 
@@ -53,9 +60,14 @@ test("a WhatsApp session shows what was sent, each delivery's progress, failures
     await page.getByRole("textbox", { name: "Reply" }).fill(words);
     await button(page, "Send").click();
   };
+
   await reply("This is **Ana**.");
   await ada.report(await nthSent(2), "failed", [{ code: 131026, title: "Message undeliverable" }]);
-  await log.locator(".by-person").filter({ hasText: "This is *Ana*." }).locator(".notice", { hasText: /Not delivered.*131026/ }).waitFor();
+  await log
+    .locator(".by-person")
+    .filter({ hasText: "This is *Ana*." })
+    .locator(".notice", { hasText: /Not delivered.*131026/ })
+    .waitFor();
 
   await ada.say("STOP");
   await log.getByText("The customer opted out").waitFor();
@@ -76,7 +88,9 @@ test("the preview shows to the letter what SMS is sent, and a number picks its o
   await page.getByLabel("Channel").selectOption("sms");
   model.reply(menu("Returns", "Shipping"));
   await ask(page, "Help me");
-  await conversation(page).getByText(/^1 segment · /).waitFor();
+  await conversation(page)
+    .getByText(/^1 segment · /)
+    .waitFor();
   assert.deepEqual(await sends(page).allTextContents(), [body]);
 
   model.reply(says(text("It is free 🎉")));
@@ -96,11 +110,24 @@ test("the preview of WhatsApp has its lists, links and carousels, and an option 
   await log.locator('[data-kind="list"] summary').click();
 
   const card = (title: string) => ({ title, imageUrl: `https://shop.example/${title}.png`, buttons: [option(title)] });
-  const link: Button = { name: "Size guide", request: { type: "open_url", payload: { url: "https://shop.example/sizes" } } };
-  model.reply(says(text("Two that fit."), { type: "carousel", payload: { cards: [card("tent"), card("boots")] } }, text("More:"), { type: "choice", payload: { buttons: [link] } }));
+  const link: Button = {
+    name: "Size guide",
+    request: { type: "open_url", payload: { url: "https://shop.example/sizes" } },
+  };
+  model.reply(
+    says(
+      text("Two that fit."),
+      { type: "carousel", payload: { cards: [card("tent"), card("boots")] } },
+      text("More:"),
+      { type: "choice", payload: { buttons: [link] } },
+    ),
+  );
   await button(log, "Sizes").click();
   await log.getByText("About Sizes").waitFor();
   await log.locator(".send-cards").getByRole("button", { name: "boots" }).waitFor();
-  assert.equal(await log.locator('[data-kind="link"]').getByRole("link").getAttribute("href"), "https://shop.example/sizes");
+  assert.equal(
+    await log.locator('[data-kind="link"]').getByRole("link").getAttribute("href"),
+    "https://shop.example/sizes",
+  );
   await inspect(page, "preview-whatsapp");
 });

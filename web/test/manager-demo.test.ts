@@ -3,9 +3,25 @@ import assert from "node:assert/strict";
 import { after, afterEach, before, test } from "node:test";
 import type { Browser } from "playwright-core";
 import { eventually, startBrowser, startTurnway, type Turnway } from "./harness";
-import { button, conversation, demoKey, exported, inspect, link, newPage, openManager, openShop, pageFaults, rows, signIn, titled } from "./manager";
+import {
+  button,
+  conversation,
+  demoKey,
+  exported,
+  inspect,
+  link,
+  newPage,
+  openManager,
+  openShop,
+  pageFaults,
+  rows,
+  signIn,
+  titled,
+} from "./manager";
 
-let server: Turnway, browser: Browser, key: string;
+let server: Turnway;
+let browser: Browser;
+let key: string;
 before(async () => {
   [server, browser] = await Promise.all([startTurnway(), startBrowser()]);
   key = await demoKey(server);
@@ -56,7 +72,10 @@ test("a refund confirmed in Agent Manager appears in the widget", async () => {
   await titled(manager, /^Visitor/);
   assert.equal(await review.count(), 0);
   const { events } = await exported(manager);
-  assert.deepEqual(events.map(({ seq }) => seq), events.map((_, i) => i + 1));
+  assert.deepEqual(
+    events.map(({ seq }) => seq),
+    events.map((_, i) => i + 1),
+  );
   assert.equal(events.filter(({ type }) => type === "review_decision").length, 1);
 
   await say("Refund order A1002");
@@ -122,7 +141,9 @@ test("the demo agent is read-only, and a copy of it can be changed", async () =>
   await page.waitForURL("**/agents/demo-copy");
   assert.equal(await page.getByLabel("Instructions").isEditable(), true);
   type Definition = { tools: unknown; objects: unknown; public?: boolean };
-  const [original, copy] = await Promise.all(["demo", "demo-copy"].map((id) => server.api<Definition>(key, `GET /agents/${id}`)));
+  const [original, copy] = await Promise.all(
+    ["demo", "demo-copy"].map((id) => server.api<Definition>(key, `GET /agents/${id}`)),
+  );
   assert.deepEqual([copy?.tools, copy?.objects, copy?.public], [original?.tools, original?.objects, undefined]);
   await link(page, "Agents").click();
   await inspect(page, "agents");

@@ -11,7 +11,9 @@ const height = 800;
 
 const [server, browser] = await Promise.all([startTurnway(), startBrowser()]);
 try {
-  const manager = await openManager(browser, `${server.url}/manager`, await demoKey(server), { viewport: { width: 1120, height } });
+  const manager = await openManager(browser, `${server.url}/manager`, await demoKey(server), {
+    viewport: { width: 1120, height },
+  });
   await visit(manager, "demo", "Trail club", "Do you ship abroad?");
   await visit(manager, "demo", "Lee", "Where is order A1002?", "sms");
   await visit(manager, "demo", "Sam", "I want to talk to a person", "whatsapp");
@@ -20,7 +22,9 @@ try {
 
   const shop = await newPage(browser, { viewport: { width: 400, height } });
   const say = await openShop(shop, server);
-  await shop.evaluate(() => document.documentElement.style.setProperty("--turnway-font", "Inter, system-ui, sans-serif"));
+  await shop.evaluate(() =>
+    document.documentElement.style.setProperty("--turnway-font", "Inter, system-ui, sans-serif"),
+  );
   await say("Where is order A1001?");
   await shop.getByRole("button", { name: "Refund this order" }).click();
   await shop.locator(".tw-bubble", { hasText: "I have asked the team" }).waitFor();

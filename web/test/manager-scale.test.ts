@@ -5,18 +5,30 @@ import type { Browser } from "playwright-core";
 import { eventually, startBrowser, startTurnway, type Turnway } from "./harness";
 import { button, conversation, exported, keyOf, keys, openManager, pageFaults, rows, titled } from "./manager";
 
-let server: Turnway, browser: Browser;
+let server: Turnway;
+let browser: Browser;
 const post = (path: string, body?: object) => server.api(keyOf("ana"), `POST ${path}`, body);
 
 async function times(n: number, act: (i: number) => Promise<unknown>) {
   let next = 0;
-  await Promise.all(Array.from({ length: 16 }, async () => {
-    while (next < n) await act(next++);
-  }));
+  await Promise.all(
+    Array.from({ length: 16 }, async () => {
+      while (next < n) await act(next++);
+    }),
+  );
 }
 
 before(async () => {
-  [server, browser] = await Promise.all([startTurnway({ keys, agents: [{ id: "busy", owner: "ana" }, { id: "long", owner: "ana" }] }), startBrowser()]);
+  [server, browser] = await Promise.all([
+    startTurnway({
+      keys,
+      agents: [
+        { id: "busy", owner: "ana" },
+        { id: "long", owner: "ana" },
+      ],
+    }),
+    startBrowser(),
+  ]);
 });
 after(() => Promise.all([browser.close(), server.stop()]));
 
@@ -35,6 +47,7 @@ test("10,000 sessions are all listed, and only those in sight are drawn", async 
       list.scrollTop = frame * 300;
       await new Promise(requestAnimationFrame);
     }
+
     list.scrollTop = list.scrollHeight;
     return (performance.now() - start) / 120;
   });
@@ -53,7 +66,11 @@ test("10,000 sessions are all listed, and only those in sight are drawn", async 
     await page.locator("li:focus-within + li").waitFor({ state: "attached" });
     await page.keyboard.press("ArrowDown");
   }
-  await eventually("the keyboard to leave the first rows", async () => Number(await page.locator("li:focus-within").getAttribute("aria-posinset")) > 25);
+
+  await eventually(
+    "the keyboard to leave the first rows",
+    async () => Number(await page.locator("li:focus-within").getAttribute("aria-posinset")) > 25,
+  );
 
   await page.getByLabel("Search").fill("customer-7777");
   await page.getByText("1 session", { exact: true }).waitFor();
@@ -68,7 +85,10 @@ test("a long session opens at its end, and its start can be loaded and exported"
   await post("/long/sessions/long/reply", { text: "The last" });
   const page = await openManager(browser, `${server.url}/manager/sessions/long/long`);
   const bubbles = conversation(page).locator(".tw-bubble");
-  await eventually("the end to be in sight", async () => ((await conversation(page).getByText("The last").boundingBox())?.y ?? Infinity) < 800);
+  await eventually(
+    "the end to be in sight",
+    async () => ((await conversation(page).getByText("The last").boundingBox())?.y ?? Infinity) < 800,
+  );
   assert.equal(await bubbles.count(), 500);
   assert.equal((await exported(page)).events.length, 1_104);
 

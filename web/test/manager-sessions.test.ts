@@ -5,11 +5,38 @@ import { createServer } from "node:http";
 import { after, afterEach, before, test } from "node:test";
 import type { Browser } from "playwright-core";
 import rules from "../manager/sessions/rules.json";
-import { eventually, gate, modelsOf, startBrowser, startModel, startTurnway, type Model, type Turnway } from "./harness";
+import {
+  eventually,
+  gate,
+  modelsOf,
+  startBrowser,
+  startModel,
+  startTurnway,
+  type Model,
+  type Turnway,
+} from "./harness";
 import { listen, startLink, type Listening } from "./loopback";
-import { button, conversation, exported, inspect, keyOf, keys, link, newPage, openManager, pageFaults, rows, signIn, titled, visit } from "./manager";
+import {
+  button,
+  conversation,
+  exported,
+  inspect,
+  keyOf,
+  keys,
+  link,
+  newPage,
+  openManager,
+  pageFaults,
+  rows,
+  signIn,
+  titled,
+  visit,
+} from "./manager";
 
-let server: Turnway, browser: Browser, model: Model, warehouse: Listening;
+let server: Turnway;
+let browser: Browser;
+let model: Model;
+let warehouse: Listening;
 const ana = keyOf("ana");
 const text = (message: string) => ({ type: "text", payload: { message } });
 const says = (...messages: object[]) => JSON.stringify(messages);
@@ -18,23 +45,32 @@ const addressOf = (agent: string, id: string) => `${server.url}/manager/sessions
 before(async () => {
   model = await startModel();
   // It answers a read, and reads a write but hangs up without an answer.
-  warehouse = await listen(createServer((request, response) => {
-    if (request.method === "GET") response.setHeader("Content-Type", "application/json").end('{"parcel":12345678901234567891,"place":"Leeds"}');
-    else request.resume().on("end", () => request.socket.destroy());
-  }));
+  warehouse = await listen(
+    createServer((request, response) => {
+      if (request.method === "GET") {
+        response.setHeader("Content-Type", "application/json").end('{"parcel":12345678901234567891,"place":"Leeds"}');
+      } else request.resume().on("end", () => request.socket.destroy());
+    }),
+  );
   const parameters = { type: "object", properties: { note: { type: "string" } } };
   const tools = [
     { name: "track", type: "function", method: "GET", url: warehouse.url, parameters },
     { name: "refund", type: "action", url: warehouse.url, parameters },
   ];
   const common = { owner: "ana", public: true, uiEngine: true, tools };
-  const nodes = [{ id: "welcome", type: "start", childrenNodes: [{ nodeId: "bye" }] }, { id: "bye", type: "end", message: "Goodbye." }];
+  const nodes = [
+    { id: "welcome", type: "start", childrenNodes: [{ nodeId: "bye" }] },
+    { id: "bye", type: "end", message: "Goodbye." },
+  ];
   const agents = [
     { ...common, id: "support", name: "Support", sharing: { editors: ["bo"] } },
     { ...common, id: "sales", name: "Sales" },
     { ...common, id: "survey", nodes },
   ];
-  [server, browser] = await Promise.all([startTurnway({ models: modelsOf(model), keys, agents, limits: { visitorTurnsPerMinute: 0 } }), startBrowser()]);
+  [server, browser] = await Promise.all([
+    startTurnway({ models: modelsOf(model), keys, agents, limits: { visitorTurnsPerMinute: 0 } }),
+    startBrowser(),
+  ]);
 });
 afterEach(async () => {
   await Promise.all(browser.contexts().map((context) => context.close()));
@@ -44,7 +80,11 @@ after(() => Promise.all([browser.close(), server.stop(), model.stop(), warehouse
 
 test("the list is live, puts those who wait first, and keeps its filters in the address", async () => {
   const page = await openManager(browser, `${server.url}/manager`);
-  const shows = (...names: string[]) => eventually(names.join(), async () => (await rows(page).locator("strong").allTextContents()).join() === names.join());
+  const shows = (...names: string[]) =>
+    eventually(
+      names.join(),
+      async () => (await rows(page).locator("strong").allTextContents()).join() === names.join(),
+    );
   model.reply({ tool: "refund", args: {} });
   const waiting = await visit(page, "support", "Ada", "My money back, please");
   model.reply(says(text("Yes.")));
@@ -89,14 +129,21 @@ test("a session shows its turn as it is written, then calls, tokens, removals an
   const log = conversation(page);
   const rest = gate();
   model.reply({ tool: "track", args: { note: "B12" } });
-  model.reply('[{"type":"text","payload":{"message":"It is in ', rest, 'Leeds."}},{"type":"visual","payload":{"image":"https://elsewhere.example/map.png"}}]');
+  model.reply(
+    '[{"type":"text","payload":{"message":"It is in ',
+    rest,
+    'Leeds."}},{"type":"visual","payload":{"image":"https://elsewhere.example/map.png"}}]',
+  );
   await ask("Where is my parcel?");
   await log.getByText("It is in").waitFor();
   await log.getByRole("img", { name: "Writing" }).waitFor();
   rest.open();
   await log.getByText(/240 tokens in, 60 out/).waitFor();
   assert.equal(await log.getByText("It is in").count(), 1);
-  assert.ok(watched.some((frame) => frame.includes('"type":"patch"')), "Agent Manager asks for patches");
+  assert.ok(
+    watched.some((frame) => frame.includes('"type":"patch"')),
+    "Agent Manager asks for patches",
+  );
 
   await log.getByText("track", { exact: true }).click();
   await log.getByText("B12").waitFor();
@@ -120,7 +167,11 @@ test("a flow's nodes are steps, and so is an event of an unknown type", async ()
   const page = await openManager(browser, `${server.url}/manager`);
   const id = await visit(page, "survey", "Eli", "Hello");
   await page.routeWebSocket("**/watch", (socket) => {
-    socket.connectToServer().onMessage((frame) => socket.send(String(frame).replace('"type":"completed","data":{}', '"type":"survey_scored","data":{"stars":5}')));
+    socket
+      .connectToServer()
+      .onMessage((frame) =>
+        socket.send(String(frame).replace('"type":"completed","data":{}', '"type":"survey_scored","data":{"stars":5}')),
+      );
   });
   await page.goto(addressOf("survey", id));
   await conversation(page).getByText("Entered node bye").waitFor();
@@ -154,21 +205,33 @@ test("markup from the bot, a person, a visitor, a card and a tool stays text, in
   await visit(page, "support", markup, `visitor ${markup}`);
   model.reply({ tool: "refund", args: { note: `tool ${markup}` } });
   await visit(page, "support", markup, `again ${markup}`);
-  await rows(page).filter({ hasText: `again ${markup}` }).getByText(markup, { exact: true }).click();
+  await rows(page)
+    .filter({ hasText: `again ${markup}` })
+    .getByText(markup, { exact: true })
+    .click();
   await page.getByRole("heading", { name: markup }).waitFor();
-  await page.getByRole("region", { name: /^Review/ }).getByText(`tool ${markup}`).waitFor();
+  await page
+    .getByRole("region", { name: /^Review/ })
+    .getByText(`tool ${markup}`)
+    .waitFor();
   await button(page, "Details").click();
   await button(page, "Take over").click();
   await page.getByRole("textbox", { name: "Reply" }).fill(`person ${markup}`);
   await button(page, "Send").click();
-  for (const source of ["bot", "card", "visitor", "person"]) await conversation(page).getByText(`${source} ${markup}`, { exact: true }).waitFor();
+  for (const source of ["bot", "card", "visitor", "person"]) {
+    await conversation(page).getByText(`${source} ${markup}`, { exact: true }).waitFor();
+  }
+
   assert.ok((await page.title()).includes(markup));
   assert.equal(await page.locator("[onload]").count(), 0);
   assert.equal(await page.evaluate("window.hit"), undefined);
 
   const file = await exported(page);
   assert.equal(file.session.userName, markup);
-  for (const source of ["card", "visitor", "person", "tool"]) assert.ok(file.text.includes(JSON.stringify(`${source} ${markup}`)), source);
+  for (const source of ["card", "visitor", "person", "tool"]) {
+    assert.ok(file.text.includes(JSON.stringify(`${source} ${markup}`)), source);
+  }
+
   // The bot's text is stored as the Markdown that was sent, in which this entity is how "<" is written.
   assert.ok(file.text.includes(JSON.stringify(`bot &lt;${markup.slice(1)}`)));
 });
@@ -193,7 +256,10 @@ test("after a lost connection, what happened meanwhile appears once, and a reply
   await rows(page).filter({ hasText: "Second question" }).waitFor();
   await button(page, "Send").click();
   await conversation(page).getByText("Still here").waitFor();
-  assert.deepEqual((await conversation(page).locator(".tw-bubble").allTextContents()).map((said) => said.trim()), ["First question", "First answer.", "Second question", "Still here"]);
+  assert.deepEqual(
+    (await conversation(page).locator(".tw-bubble").allTextContents()).map((said) => said.trim()),
+    ["First question", "First answer.", "Second question", "Still here"],
+  );
   await network.stop();
 });
 
@@ -209,5 +275,8 @@ test("every rule of the sanitizers has its reason", async () => {
   const folder = new URL("../../sanitize/", import.meta.url);
   const files = (await readdir(folder)).filter((name) => name.endsWith(".go"));
   const source = (await Promise.all(files.map((name) => readFile(new URL(name, folder), "utf8")))).join("\n");
-  assert.deepEqual(rules, Object.fromEntries([...source.matchAll(/newRule\("(\w+)", "(.*)"\)/g)].map(([, name, reason]) => [name, reason])));
+  assert.deepEqual(
+    rules,
+    Object.fromEntries([...source.matchAll(/newRule\("(\w+)", "(.*)"\)/g)].map(([, name, reason]) => [name, reason])),
+  );
 });

@@ -14,7 +14,10 @@ export const pageFaults: string[] = [];
 export async function newPage(browser: Browser, options?: BrowserContextOptions): Promise<Page> {
   const page = await (await newProfile(browser, options)).newPage();
   page.on("pageerror", (error) => pageFaults.push(error.stack ?? error.message));
-  page.on("console", (message) => message.text().includes("Content Security Policy") && pageFaults.push(message.text()));
+  page.on(
+    "console",
+    (message) => message.text().includes("Content Security Policy") && pageFaults.push(message.text()),
+  );
   return page;
 }
 
@@ -24,7 +27,12 @@ export async function signIn(page: Page, key: string) {
   await page.getByRole("navigation", { name: "Main" }).waitFor();
 }
 
-export async function openManager(browser: Browser, address: string, key = keyOf("ana"), options?: BrowserContextOptions): Promise<Page> {
+export async function openManager(
+  browser: Browser,
+  address: string,
+  key = keyOf("ana"),
+  options?: BrowserContextOptions,
+): Promise<Page> {
   const page = await newPage(browser, options);
   await page.goto(address);
   await signIn(page, key);
@@ -52,14 +60,17 @@ export async function openShop(page: Page, server: Turnway) {
 /** A visitor's turn, sent by the browser client from a page of the server. Returns the session's listed id. */
 export function visit(page: Page, agentId: string, name: string, prompt: string, origin?: string): Promise<string> {
   const request = { agentId, convoId: `${name}-0123456789abcdef`, prompt, lightConvoData: { userName: name, origin } };
-  return page.evaluate(`import("/client.js").then((client) => client.interact(location.origin, ${JSON.stringify(request)})).then((end) => end.sessionId)`);
+  return page.evaluate(
+    `import("/client.js").then((client) => client.interact(location.origin, ${JSON.stringify(request)})).then((end) => end.sessionId)`,
+  );
 }
 
 export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
 export const link = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
 export const rows = (page: Page) => page.getByRole("region", { name: "Sessions" }).getByRole("listitem");
 export const conversation = (page: Page) => page.getByRole("group", { name: "Conversation" });
-export const titled = (page: Page, title: RegExp) => eventually(`the title ${title}`, async () => title.test(await page.title()));
+export const titled = (page: Page, title: RegExp) =>
+  eventually(`the title ${title}`, async () => title.test(await page.title()));
 
 export async function exported(page: Page): Promise<{ text: string; session: SessionSummary; events: SessionEvent[] }> {
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Export").click()]);
@@ -77,6 +88,11 @@ export async function inspect(page: Page, name: string) {
       if ((size === "phone") === (colorScheme === "dark")) await assertAccessible(page);
       await screenshot(page, `manager-${name}-${size}-${colorScheme}`);
     }
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width, `${name} overflows a ${size}`);
+
+    assert.equal(
+      await page.evaluate(() => document.documentElement.scrollWidth),
+      viewport.width,
+      `${name} overflows a ${size}`,
+    );
   }
 }

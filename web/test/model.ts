@@ -39,18 +39,25 @@ export async function startModel(): Promise<Model> {
 
   async function answer(request: IncomingMessage, response: ServerResponse) {
     const refuse = (status: number, message: string) =>
-      void response.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify({ error: { message } }));
+      void response
+        .writeHead(status, { "Content-Type": "application/json" })
+        .end(JSON.stringify({ error: { message } }));
     if (request.url !== "/v1/chat/completions") return refuse(404, "unknown route");
     if (request.headers.authorization !== `Bearer ${modelKey}`) return refuse(401, "incorrect API key");
     const body = (await json(request)) as ModelRequest;
     requests.push(body);
-    if (!body.model || !body.messages?.length || !body.stream) return refuse(400, "model, messages and stream are required");
+    if (!body.model || !body.messages?.length || !body.stream) {
+      return refuse(400, "model, messages and stream are required");
+    }
+
     const steps = replies.shift();
     if (!steps) return refuse(400, "the test queued no reply");
     if (typeof steps[0] === "number") return refuse(steps[0], "the provider's own words");
 
-    const send = (chunk: object) => response.write(`data: ${JSON.stringify({ object: "chat.completion.chunk", model: body.model, ...chunk })}\n\n`);
-    const delta = (delta: object, finish_reason: string | null = null) => send({ choices: [{ index: 0, delta, finish_reason }] });
+    const send = (chunk: object) =>
+      response.write(`data: ${JSON.stringify({ object: "chat.completion.chunk", model: body.model, ...chunk })}\n\n`);
+    const delta = (delta: object, finish_reason: string | null = null) =>
+      send({ choices: [{ index: 0, delta, finish_reason }] });
     response.writeHead(200, { "Content-Type": "text/event-stream" });
     delta({ role: "assistant" });
     let calls = 0;
@@ -63,6 +70,7 @@ export async function startModel(): Promise<Model> {
         calls++;
       }
     }
+
     delta({}, calls > 0 ? "tool_calls" : "stop");
     send({ choices: [], usage: { prompt_tokens: 120, completion_tokens: 30 } });
     response.end("data: [DONE]\n\n");

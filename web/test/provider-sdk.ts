@@ -37,7 +37,10 @@ async function responses(body: unknown): Promise<Reply> {
 
 async function anthropic(body: unknown): Promise<Reply> {
   const client = new Anthropic({ ...options, baseURL: baseURL.replace(/\/v1$/, "") });
-  const { content, usage } = await client.messages.stream(body as Anthropic.MessageCreateParamsStreaming).finalMessage();
+  const { content, usage } = await client.messages
+    .stream(body as Anthropic.MessageCreateParamsStreaming)
+    .finalMessage();
+
   return {
     text: content.map((block) => (block.type === "text" ? block.text : "")).join(""),
     calls: content.flatMap((block) => (block.type === "tool_use" ? [block.name + JSON.stringify(block.input)] : [])),

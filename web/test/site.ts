@@ -22,19 +22,27 @@ export const ending = (rest: string) => `${rest}"}}]`;
 
 /** Serves a page, with the script's data attributes from its query, under the strictest policy that the docs allow. */
 export function startSite(): Promise<Listening> {
-  return listen(createServer((request, response) => {
-    const { pathname, searchParams } = new URL(request.url ?? "/", "http://site");
-    if (/^\/[a-z-]+\.png$/.test(pathname)) return void response.writeHead(200, { "Content-Type": "image/png" }).end(readFileSync(picture(pathname)));
-    const { from = "", ...data } = Object.fromEntries(searchParams);
-    const attributes = Object.entries(data).map(([name, value]) => `data-${name}="${value.replaceAll('"', "&quot;")}"`);
-    response.writeHead(200, {
-      "Content-Type": "text/html; charset=utf-8",
-      "Content-Security-Policy": `default-src 'none'; script-src ${from}; connect-src ${from} ${from.replace("http", "ws")}; ` +
-        "img-src http: data:; frame-src https:; require-trusted-types-for 'script'; trusted-types dompurify",
-    });
-    response.end(`<!doctype html><html lang="en"><meta name="viewport" content="width=device-width, initial-scale=1"><title>Shop</title>
+  return listen(
+    createServer((request, response) => {
+      const { pathname, searchParams } = new URL(request.url ?? "/", "http://site");
+      if (/^\/[a-z-]+\.png$/.test(pathname)) {
+        return void response.writeHead(200, { "Content-Type": "image/png" }).end(readFileSync(picture(pathname)));
+      }
+
+      const { from = "", ...data } = Object.fromEntries(searchParams);
+      const attributes = Object.entries(data).map(
+        ([name, value]) => `data-${name}="${value.replaceAll('"', "&quot;")}"`,
+      );
+      response.writeHead(200, {
+        "Content-Type": "text/html; charset=utf-8",
+        "Content-Security-Policy":
+          `default-src 'none'; script-src ${from}; connect-src ${from} ${from.replace("http", "ws")}; ` +
+          "img-src http: data:; frame-src https:; require-trusted-types-for 'script'; trusted-types dompurify",
+      });
+      response.end(`<!doctype html><html lang="en"><meta name="viewport" content="width=device-width, initial-scale=1"><title>Shop</title>
       <main><h1>Shop</h1></main><script src="${from}/widget.js" ${attributes.join(" ")}></script>`);
-  }));
+    }),
+  );
 }
 
 /** Starts everything for a test file. Its agent "shop" takes visitors from `site` alone. */
@@ -48,7 +56,18 @@ export function useShop(agent: object = {}, limits: object = {}) {
       models: modelsOf(shop.model),
       limits: { visitorTurnsPerMinute: 0, ...limits },
       keys: [{ user: "ana", key }],
-      agents: [{ id: "shop", owner: "ana", public: true, uiEngine: true, urlPolicy: "any", greeting, allowedOrigins: [shop.site.url], ...agent }],
+      agents: [
+        {
+          id: "shop",
+          owner: "ana",
+          public: true,
+          uiEngine: true,
+          urlPolicy: "any",
+          greeting,
+          allowedOrigins: [shop.site.url],
+          ...agent,
+        },
+      ],
     });
   });
   afterEach(async () => {
@@ -59,11 +78,20 @@ export function useShop(agent: object = {}, limits: object = {}) {
   after(() => Promise.all([shop.browser.close(), shop.turnway?.stop(), shop.model.stop(), shop.site.stop()]));
 
   /** Opens the site as a new visitor. An uncaught error or a breach of its policy fails the test. */
-  async function visit(data: Record<string, string> = { open: "" }, options?: BrowserContextOptions, site = shop.site): Promise<Page> {
+  async function visit(
+    data: Record<string, string> = { open: "" },
+    options?: BrowserContextOptions,
+    site = shop.site,
+  ): Promise<Page> {
     const profile = await newProfile(shop.browser, options);
     profile.on("weberror", (error) => faults.push(String(error.error())));
-    profile.on("console", (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
-    await profile.route("https://127.0.0.1*/**", (route) => route.fulfill({ contentType: "text/html", body: "<h1>How to pitch it</h1>" }));
+    profile.on(
+      "console",
+      (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()),
+    );
+    await profile.route("https://127.0.0.1*/**", (route) =>
+      route.fulfill({ contentType: "text/html", body: "<h1>How to pitch it</h1>" }),
+    );
     const page = await profile.newPage();
     await page.goto(`${site.url}/?${new URLSearchParams({ from: shop.turnway.url, agent: "shop", ...data })}`);
     return page;
@@ -108,5 +136,6 @@ export async function recordEvents(page: Page, name: string) {
     window.addEventListener(name, (event) => seen.push((event as CustomEvent).detail));
     return seen;
   }, name);
+
   return () => details.jsonValue();
 }

@@ -2,7 +2,21 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { eventually, gate, screenshot } from "./harness";
 import { startLink } from "./loopback";
-import { beginning, bubbles, ending, greeting, key, recordEvents, says, settled, shown, startSite, text, type, useShop } from "./site";
+import {
+  beginning,
+  bubbles,
+  ending,
+  greeting,
+  key,
+  recordEvents,
+  says,
+  settled,
+  shown,
+  startSite,
+  text,
+  type,
+  useShop,
+} from "./site";
 
 const shop = useShop({}, { requestBytes: 20_000 });
 
@@ -23,16 +37,31 @@ test("a reload and a second tab mid-turn show each message once", async () => {
     await shown(tab, "Größe 🎒");
     await tab.getByRole("button", { name: "Stop the reply" }).waitFor();
   }
+
   rest.open();
   shop.model.reply(says(text("Heard in both.")));
   await type(second, "@cancel:is only text here");
   for (const tab of [page, second]) {
     await shown(tab, "Heard in both.");
     await settled(tab);
-    assert.deepEqual((await bubbles(tab)).sort(), [greeting, "start", "Première partie ☕", "Größe 🎒 東京 done", "@cancel:is only text here", "Heard in both."].sort());
+    assert.deepEqual(
+      (await bubbles(tab)).sort(),
+      [
+        greeting,
+        "start",
+        "Première partie ☕",
+        "Größe 🎒 東京 done",
+        "@cancel:is only text here",
+        "Heard in both.",
+      ].sort(),
+    );
   }
+
   assert.equal(shop.model.requests.length, 2);
-  assert.ok(watched.some((frame) => frame.includes('"type":"patch"')), "the widget asks for patches");
+  assert.ok(
+    watched.some((frame) => frame.includes('"type":"patch"')),
+    "the widget asks for patches",
+  );
 });
 
 test("a dropped connection shows, and what was said or sent meanwhile arrives once", async (t) => {
@@ -51,7 +80,10 @@ test("a dropped connection shows, and what was said or sent meanwhile arrives on
   await page.getByText("Reconnecting…").waitFor();
   rest.open();
   const session = await shop.latestSession();
-  await eventually("the turn to end", async () => (await shop.turnway.api<{ state: string }>(key, `GET ${session}`)).state === "awaiting_input");
+  await eventually(
+    "the turn to end",
+    async () => (await shop.turnway.api<{ state: string }>(key, `GET ${session}`)).state === "awaiting_input",
+  );
   await type(page, "Second");
   await shown(page, "Sending…");
   await screenshot(page, "widget-reconnecting");
@@ -68,7 +100,9 @@ test("a send whose acknowledgement is lost is retried under its mid, across a re
   const page = await shop.visit({ open: "", from: link.url });
   await shown(page, greeting);
   const sent: string[] = [];
-  page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => String(payload).includes("Only once") && sent.push(String(payload))));
+  page.on("websocket", (socket) =>
+    socket.on("framesent", ({ payload }) => String(payload).includes("Only once") && sent.push(String(payload))),
+  );
   shop.model.reply(says(text("Answered once")));
 
   link.mode = "deaf";

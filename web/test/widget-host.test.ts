@@ -4,28 +4,55 @@ import { test } from "node:test";
 import type { Page } from "playwright-core";
 import type { Review } from "../client";
 import { assertAccessible, eventually, gate, phone, screenshot } from "./harness";
-import { beginning, bubbles, composer, ending, greeting, key, recordEvents, says, settled, shown, text, type, useShop } from "./site";
+import {
+  beginning,
+  bubbles,
+  composer,
+  ending,
+  greeting,
+  key,
+  recordEvents,
+  says,
+  settled,
+  shown,
+  text,
+  type,
+  useShop,
+} from "./site";
 
 const visitorSecret = "a-secret-of-at-least-thirty-two-bytes";
 const parameters = { type: "object", properties: { item: { type: "string" } } };
 const shop = useShop({
   visitorSecret,
-  tools: [{ name: "open_cart", type: "command", visitorMayConfirm: true, parameters }, { name: "refund", type: "command", parameters }],
+  tools: [
+    { name: "open_cart", type: "command", visitorMayConfirm: true, parameters },
+    { name: "refund", type: "command", parameters },
+  ],
 });
 
 function tokenFor(sub: string, seconds = 600): string {
-  const body = [{ alg: "HS256", typ: "JWT" }, { sub, exp: Math.floor(Date.now() / 1000) + seconds }].map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
+  const body = [
+    { alg: "HS256", typ: "JWT" },
+    { sub, exp: Math.floor(Date.now() / 1000) + seconds },
+  ]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+    .join(".");
+
   return `${body}.${createHmac("sha256", visitorSecret).update(body).digest("base64url")}`;
 }
 
 const identify = (page: Page, token: string | null) => page.evaluate((token) => window.Turnway?.identify(token), token);
-const showsOnly = (page: Page, ...expected: string[]) => eventually(expected.join(" / "), async () => (await bubbles(page)).join() === expected.join());
+const showsOnly = (page: Page, ...expected: string[]) =>
+  eventually(expected.join(" / "), async () => (await bubbles(page)).join() === expected.join());
 
 test("the visitor decides their own reviews, and a confirmed command reaches the page once", async () => {
   const page = await shop.visit();
   await shown(page, greeting);
   const commands = await recordEvents(page, "turnway:command");
-  for (const [decision, item] of [["Decline", "mug"], ["Confirm", "tent"]] as const) {
+  for (const [decision, item] of [
+    ["Decline", "mug"],
+    ["Confirm", "tent"],
+  ] as const) {
     shop.model.reply({ tool: "open_cart", args: { item } });
     shop.model.reply(says(text(`After ${decision}`)));
     await type(page, `Buy the ${item}`);
@@ -35,7 +62,11 @@ test("the visitor decides their own reviews, and a confirmed command reaches the
     await shown(page, `After ${decision}`);
     await settled(page);
   }
-  assert.match(JSON.stringify(await commands()), /^\[\{"name":"open_cart","args":\{"item":"tent"\},"callId":"[^"]+"\}\]$/);
+
+  assert.match(
+    JSON.stringify(await commands()),
+    /^\[\{"name":"open_cart","args":\{"item":"tent"\},"callId":"[^"]+"\}\]$/,
+  );
   assert.equal(await page.locator(".review").count(), 0);
 });
 
@@ -64,7 +95,9 @@ test("a refund that the team confirms, and then a takeover, arrive by themselves
   await page.getByRole("button", { name: "Open chat" }).click();
   await shown(page, "Sorry about the mug.");
   await type(page, "Thanks");
-  await eventually("the person to get the answer", async () => JSON.stringify(await shop.turnway.api(key, `GET ${session}`)).includes("Thanks"));
+  await eventually("the person to get the answer", async () =>
+    JSON.stringify(await shop.turnway.api(key, `GET ${session}`)).includes("Thanks"),
+  );
   await shown(page, "A team member is here");
   await screenshot(page, "widget-takeover");
   await assertAccessible(page);
@@ -121,8 +154,11 @@ test("it works by keyboard, and a screen reader hears a reply once it is finishe
   const heard = await page.getByRole("dialog").evaluateHandle((dialog) => {
     const words: string[] = [];
     for (const region of dialog.querySelectorAll("[aria-live], [role=log], [role=status]")) {
-      new MutationObserver((changes) => words.push(...changes.flatMap((change) => [...change.addedNodes].map((node) => node.textContent ?? "")))).observe(region, { childList: true, subtree: true });
+      new MutationObserver((changes) =>
+        words.push(...changes.flatMap((change) => [...change.addedNodes].map((node) => node.textContent ?? ""))),
+      ).observe(region, { childList: true, subtree: true });
     }
+
     return words;
   });
   const rest = gate();
@@ -146,7 +182,9 @@ test("it works by keyboard, and a screen reader hears a reply once it is finishe
 
 test("on a phone it covers the page until it is closed, and works without storage", async () => {
   const page = await shop.visit({ color: "no such colour", strings: "{not json" }, phone);
-  await page.addInitScript("for (const area of ['localStorage', 'sessionStorage']) Object.defineProperty(window, area, { get() { throw new Error('refused') } })");
+  await page.addInitScript(
+    "for (const area of ['localStorage', 'sessionStorage']) Object.defineProperty(window, area, { get() { throw new Error('refused') } })",
+  );
   await page.reload();
   await page.getByRole("button", { name: "Open chat" }).tap();
   await shown(page, greeting);

@@ -34,7 +34,14 @@ test("a message waits, visibly, for a busy server; once the day's budget is spen
   await second.getByText("Not sent: the chat has reached its limit for now.").waitFor();
   await screenshot(second, "widget-over-limit");
   assert.match(JSON.stringify(await errors()), /^\[\{"code":"RATE_LIMITED",[^}]+"retryAfterSeconds":\d+\}\]$/);
-  assert.deepEqual(await bubbles(second), [greeting, "Me too", "Your turn.", "More", "The last for today.", "And more"]);
+  assert.deepEqual(await bubbles(second), [
+    greeting,
+    "Me too",
+    "Your turn.",
+    "More",
+    "The last for today.",
+    "And more",
+  ]);
   assert.equal(shop.model.requests.length, 3);
 });
 
@@ -42,10 +49,17 @@ test("a retry comes no sooner than the server asked, even if the network returns
   const page = await shop.visit({});
   await page.clock.install();
   let attempts = 0;
-  await page.routeWebSocket("**/interact", (socket) => socket.onMessage(() => {
-    attempts++;
-    socket.send(JSON.stringify({ type: "error", error: { code: "RATE_LIMITED", message: "too many turns", details: { retryAfterSeconds: 50 } } }));
-  }));
+  await page.routeWebSocket("**/interact", (socket) =>
+    socket.onMessage(() => {
+      attempts++;
+      socket.send(
+        JSON.stringify({
+          type: "error",
+          error: { code: "RATE_LIMITED", message: "too many turns", details: { retryAfterSeconds: 50 } },
+        }),
+      );
+    }),
+  );
   await page.reload();
   await page.getByRole("button", { name: "Open chat" }).click();
   await page.getByText("Too many messages. Trying again shortly…").waitFor();

@@ -2,32 +2,72 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Button, Card, Field, Item } from "../client";
 import { assertAccessible, desktop, eventually, gate, phone, screenshot } from "./harness";
-import { beginning, bubbles, composer, ending, greeting, key, picture, says, settled, shown, text, type, useShop } from "./site";
+import {
+  beginning,
+  bubbles,
+  composer,
+  ending,
+  greeting,
+  key,
+  picture,
+  says,
+  settled,
+  shown,
+  text,
+  type,
+  useShop,
+} from "./site";
 
 const shop = useShop();
 
-const button = (name: string): Button => ({ name, request: { type: "text", payload: { message: `I choose ${name}` } } });
+const button = (name: string): Button => ({
+  name,
+  request: { type: "text", payload: { message: `I choose ${name}` } },
+});
 const form = (fields: Field[], message?: string): Item => ({
   type: "form",
-  payload: { title: "Return an item", description: "We answer within a day.", fields, onSubmit: { type: "submit_form", message } },
+  payload: {
+    title: "Return an item",
+    description: "We answer within a day.",
+    fields,
+    onSubmit: { type: "submit_form", message },
+  },
 });
-const options = [{ value: "s", label: "Small" }, { value: "l", label: "Large" }];
+const options = [
+  { value: "s", label: "Small" },
+  { value: "l", label: "Large" },
+];
 
 function everyType(): Item[] {
   const card = (title: string, image: string): Card => ({
     title,
     imageUrl: `${shop.site.url}/${image}.png`,
     description: { text: "**$79** · light and tough" },
-    buttons: [button(title), { name: "View", request: { type: "open_url", payload: { url: `${shop.site.url}/${image}` } } }],
+    buttons: [
+      button(title),
+      { name: "View", request: { type: "open_url", payload: { url: `${shop.site.url}/${image}` } } },
+    ],
   });
+
   return [
-    text(`Our **range**, in [full](${shop.site.url}/range):\n\n- tents\n- \`packs\`\n\n| Size | Litres |\n|-|-|\n| Small | 22 |`),
+    text(
+      `Our **range**, in [full](${shop.site.url}/range):\n\n- tents\n- \`packs\`\n\n| Size | Litres |\n|-|-|\n| Small | 22 |`,
+    ),
     { type: "cardV2", payload: card("Hollow Tent", "tent") },
-    { type: "carousel", payload: { cards: [card("Daypack", "daypack"), card("Lantern", "lantern"), card("Boots", "boots")] } },
+    {
+      type: "carousel",
+      payload: { cards: [card("Daypack", "daypack"), card("Lantern", "lantern"), card("Boots", "boots")] },
+    },
     { type: "visual", payload: { image: `${shop.site.url}/mug.png` } },
     { type: "iFrame", payload: { layout: "vertical", url: `https://127.0.0.1:${shop.site.port}/video` } },
-    form([{ id: "name", type: "text", label: "Name", required: true }, { id: "size", type: "radio", label: "Size", options }]),
-    { type: "input", payload: { field: { id: "code", type: "text", label: "Discount code" }, onSubmit: { type: "submit_input" } } },
+    form([
+      { id: "name", type: "text", label: "Name", required: true },
+      { id: "size", type: "radio", label: "Size", options },
+    ]),
+    {
+      type: "input",
+      payload: { field: { id: "code", type: "text", label: "Discount code" }, onSubmit: { type: "submit_input" } },
+    },
     { type: "choice", payload: { buttons: [button("Tents"), button("Packs")] } },
   ];
 }
@@ -39,13 +79,27 @@ test("a chat shows every type of message, and its buttons and input answer", asy
   await type(page, "Show me everything");
   await page.getByRole("button", { name: "Packs" }).waitFor();
 
-  const types = await page.locator(".tw-turn").last().locator(".tw-message").evaluateAll((all) => all.map((one) => one.dataset.type));
-  assert.deepEqual(types, everyType().map((item) => item.type));
+  const types = await page
+    .locator(".tw-turn")
+    .last()
+    .locator(".tw-message")
+    .evaluateAll((all) => all.map((one) => one.dataset.type));
+  assert.deepEqual(
+    types,
+    everyType().map((item) => item.type),
+  );
   assert.equal(await page.locator(".tw-bubble strong").innerText(), "range");
   assert.equal(await page.getByRole("link", { name: "full" }).getAttribute("rel"), "noopener noreferrer");
   assert.equal(await page.getByRole("link", { name: "View" }).first().getAttribute("href"), `${shop.site.url}/tent`);
-  assert.equal(await page.locator("iframe").getAttribute("sandbox"), "allow-scripts allow-forms allow-popups allow-presentation allow-same-origin");
-  await eventually("five pictures", () => page.locator("img").evaluateAll((all: HTMLImageElement[]) => all.filter((one) => one.naturalWidth > 0).length === 5));
+  assert.equal(
+    await page.locator("iframe").getAttribute("sandbox"),
+    "allow-scripts allow-forms allow-popups allow-presentation allow-same-origin",
+  );
+  await eventually("five pictures", () =>
+    page
+      .locator("img")
+      .evaluateAll((all: HTMLImageElement[]) => all.filter((one) => one.naturalWidth > 0).length === 5),
+  );
   await page.getByRole("button", { name: "Next" }).click();
   await page.getByRole("button", { name: "Previous" }).waitFor();
 
@@ -85,14 +139,20 @@ for (const [look, [data, device]] of Object.entries(looks)) {
     const desktopLeft = rtl ? 20 : 860;
     assert.equal(box?.x, device === phone ? 0 : desktopLeft);
     assert.equal(box.width, device === phone ? 390 : 400);
-    assert.equal(await page.getByRole("dialog").evaluate((one) => getComputedStyle(one).colorScheme), look.includes("dark") ? "dark" : "light");
+    assert.equal(
+      await page.getByRole("dialog").evaluate((one) => getComputedStyle(one).colorScheme),
+      look.includes("dark") ? "dark" : "light",
+    );
     const scroller = page.locator(".scroller");
     assert.ok(await scroller.evaluate((one) => one.scrollWidth <= one.clientWidth));
-    await eventually("the newest message to be in view", () => scroller.evaluate((one) => one.scrollHeight - one.scrollTop - one.clientHeight < 2));
+    await eventually("the newest message to be in view", () =>
+      scroller.evaluate((one) => one.scrollHeight - one.scrollTop - one.clientHeight < 2),
+    );
     for (const top of [5000, 600, 0]) {
       await scroller.evaluate((one, top) => one.scrollTo(0, top), top);
       await screenshot(page, `widget-${look}-${top}`);
     }
+
     await assertAccessible(page);
   });
 }
@@ -100,42 +160,79 @@ for (const [look, [data, device]] of Object.entries(looks)) {
 test("a form with every type of field checks its answers, uploads its file and hides its password", async () => {
   const page = await shop.visit();
   await shown(page, greeting);
-  shop.model.reply(says(form([
-    { id: "elements", type: "text", label: "Order", required: true, validation: { pattern: "A\\d+", errorMessage: "An order starts with A." } },
-    { id: "email", type: "email", label: "Email", placeholder: "you@example.com" },
-    { id: "password", type: "password", label: "Passphrase", validation: { minLength: 8 } },
-    { id: "count", type: "number", label: "How many", validation: { min: 1, max: 5 } },
-    { id: "tel", type: "tel", label: "Phone", defaultValue: "+15550100" },
-    { id: "url", type: "url", label: "Link" },
-    { id: "why", type: "textarea", label: "Reason" },
-    { id: "have", type: "select", label: "Size you have", options, defaultValue: "l" },
-    { id: "want", type: "radio", label: "Size you want", options, required: true },
-    { id: "also", type: "checkbox", label: "Send", options: [{ value: "box", label: "A box" }, { value: "tag", label: "A tag" }] },
-    { id: "unused", type: "checkbox", label: "It is unused", required: true },
-    { id: "day", type: "date", label: "Day" },
-    { id: "hour", type: "time", label: "Hour" },
-    { id: "when", type: "datetime-local", label: "Bought at" },
-    { id: "proof", type: "file", label: "Receipt" },
-  ], "Here are my details.")));
+  shop.model.reply(
+    says(
+      form(
+        [
+          {
+            id: "elements",
+            type: "text",
+            label: "Order",
+            required: true,
+            validation: { pattern: "A\\d+", errorMessage: "An order starts with A." },
+          },
+          { id: "email", type: "email", label: "Email", placeholder: "you@example.com" },
+          { id: "password", type: "password", label: "Passphrase", validation: { minLength: 8 } },
+          { id: "count", type: "number", label: "How many", validation: { min: 1, max: 5 } },
+          { id: "tel", type: "tel", label: "Phone", defaultValue: "+15550100" },
+          { id: "url", type: "url", label: "Link" },
+          { id: "why", type: "textarea", label: "Reason" },
+          { id: "have", type: "select", label: "Size you have", options, defaultValue: "l" },
+          { id: "want", type: "radio", label: "Size you want", options, required: true },
+          {
+            id: "also",
+            type: "checkbox",
+            label: "Send",
+            options: [
+              { value: "box", label: "A box" },
+              { value: "tag", label: "A tag" },
+            ],
+          },
+          { id: "unused", type: "checkbox", label: "It is unused", required: true },
+          { id: "day", type: "date", label: "Day" },
+          { id: "hour", type: "time", label: "Hour" },
+          { id: "when", type: "datetime-local", label: "Bought at" },
+          { id: "proof", type: "file", label: "Receipt" },
+        ],
+        "Here are my details.",
+      ),
+    ),
+  );
   await type(page, "I want to return something");
   const fill = async (values: Record<string, string>) => {
     for (const [label, value] of Object.entries(values)) await page.getByLabel(label).fill(value);
   };
+
   const submit = () => page.locator(".tw-submit").click();
 
   await fill({ Order: "7", Email: "nobody", Passphrase: "short", "How many": "9", Link: "shop" });
-  await page.getByLabel("Receipt").setInputFiles({ name: "big.pdf", mimeType: "application/pdf", buffer: Buffer.alloc((5 << 20) + 1) });
+  await page
+    .getByLabel("Receipt")
+    .setInputFiles({ name: "big.pdf", mimeType: "application/pdf", buffer: Buffer.alloc((5 << 20) + 1) });
   await submit();
   await shown(page, "An order starts with A.");
   assert.deepEqual(await page.locator(".tw-problem").allInnerTexts(), [
-    "An order starts with A.", "Enter an email address, like name@example.com.", "Use at least 8 characters.", "Enter 5 or less.",
-    "Enter a web address that starts with https://.", "This is required.", "This is required.", "That file is larger than 5 MB.",
+    "An order starts with A.",
+    "Enter an email address, like name@example.com.",
+    "Use at least 8 characters.",
+    "Enter 5 or less.",
+    "Enter a web address that starts with https://.",
+    "This is required.",
+    "This is required.",
+    "That file is larger than 5 MB.",
   ]);
   assert.ok(await page.getByLabel("Order").evaluate((one) => one.matches(":focus")));
   await screenshot(page, "widget-form-problems");
   await assertAccessible(page);
 
-  await fill({ Order: "A7", Email: "kim@example.com", Passphrase: "correct horse", "How many": "2", Link: "https://shop.example/a7", Reason: "Too big" });
+  await fill({
+    Order: "A7",
+    Email: "kim@example.com",
+    Passphrase: "correct horse",
+    "How many": "2",
+    Link: "https://shop.example/a7",
+    Reason: "Too big",
+  });
   await fill({ Day: "2027-01-31", Hour: "14:30", "Bought at": "2026-12-01T09:15" });
   for (const label of ["A box", "A tag", "It is unused"]) await page.getByLabel(label).check();
   await page.getByRole("radio", { name: "Small" }).check();
@@ -149,8 +246,21 @@ test("a form with every type of field checks its answers, uploads its file and h
   await submit();
   await shown(page, "Thank you.");
   const answers = [
-    "A7", "kim@example.com", "••••••••", "2", "+15550100", "https://shop.example/a7", "Too big", "Large", "Small", "A box, A tag", "Yes",
-    "Jan 31, 2027", "14:30", "Dec 1, 2026, 9:15 AM", "mug.png",
+    "A7",
+    "kim@example.com",
+    "••••••••",
+    "2",
+    "+15550100",
+    "https://shop.example/a7",
+    "Too big",
+    "Large",
+    "Small",
+    "A box, A tag",
+    "Yes",
+    "Jan 31, 2027",
+    "14:30",
+    "Dec 1, 2026, 9:15 AM",
+    "mug.png",
   ];
   assert.deepEqual(await page.locator("dd").allInnerTexts(), answers);
   await screenshot(page, "widget-form-sent");
@@ -163,7 +273,10 @@ test("a form with every type of field checks its answers, uploads its file and h
   assert.equal((await fetch(receipt)).headers.get("Content-Type"), "image/png");
   const toModel = JSON.stringify(shop.model.requests.at(-1));
   assert.ok(toModel.includes(receipt));
-  assert.doesNotMatch(toModel + (await page.evaluate(() => JSON.stringify([localStorage, sessionStorage]))), /correct horse/);
+  assert.doesNotMatch(
+    toModel + (await page.evaluate(() => JSON.stringify([localStorage, sessionStorage]))),
+    /correct horse/,
+  );
 
   await shop.turnway.api(key, `DELETE ${await shop.latestSession()}`);
   assert.equal((await fetch(receipt)).status, 404);
@@ -203,7 +316,12 @@ test("markup from the bot, a person or the visitor stays text", async () => {
   const page = await shop.visit({ open: "", title: markup });
   await shown(page, greeting);
   await page.evaluate((userName) => window.Turnway?.identify(null, { userName }), markup);
-  shop.model.reply(says(text(markup), { type: "cardV2", payload: { title: markup, description: { text: markup }, buttons: [button(markup)] } }));
+  shop.model.reply(
+    says(text(markup), {
+      type: "cardV2",
+      payload: { title: markup, description: { text: markup }, buttons: [button(markup)] },
+    }),
+  );
   await type(page, `${markup} **as typed**`);
   await page.locator(".tw-card").waitFor();
   await settled(page);
@@ -223,21 +341,31 @@ test("a snapshot leaves a half-filled form, the focus and the scroll position al
   const page = await shop.visit();
   await shown(page, greeting);
   const [more, end] = [gate(), gate()];
-  const fields: Field[] = [{ id: "name", type: "text", label: "Name", defaultValue: "K" }, { id: "size", type: "select", label: "Size", options, defaultValue: "s" }];
-  shop.model.reply(beginning(text("Line\n".repeat(30)), form(fields), text("Meanwhile")), more, `, more${"\\nline".repeat(30)}`, end, ending(" and done."));
+  const fields: Field[] = [
+    { id: "name", type: "text", label: "Name", defaultValue: "K" },
+    { id: "size", type: "select", label: "Size", options, defaultValue: "s" },
+  ];
+  shop.model.reply(
+    beginning(text("Line\n".repeat(30)), form(fields), text("Meanwhile")),
+    more,
+    `, more${"\\nline".repeat(30)}`,
+    end,
+    ending(" and done."),
+  );
   await type(page, "A form, please");
   await shown(page, "Meanwhile");
   await composer(page).fill("a draft");
   await page.getByLabel("Size").selectOption("l");
   await page.getByLabel("Name").fill("Km");
   await page.keyboard.press("ArrowLeft");
-  const state = () => page.getByLabel("Name").evaluate((input: HTMLInputElement) => ({
-    typed: input.value,
-    chosen: input.form?.querySelector("select")?.value,
-    caret: input.selectionStart,
-    focused: input.matches(":focus"),
-    top: input.closest(".scroller")?.scrollTop,
-  }));
+  const state = () =>
+    page.getByLabel("Name").evaluate((input: HTMLInputElement) => ({
+      typed: input.value,
+      chosen: input.form?.querySelector("select")?.value,
+      caret: input.selectionStart,
+      focused: input.matches(":focus"),
+      top: input.closest(".scroller")?.scrollTop,
+    }));
   const before = await state();
   assert.deepEqual({ ...before, top: 0 }, { typed: "Km", chosen: "l", caret: 1, focused: true, top: 0 });
 

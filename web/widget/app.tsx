@@ -74,7 +74,13 @@ export function App({ widget }: { widget: Widget }) {
         <Icon path={isOpen ? icons.down : icons.chat} />
         {unread > 0 && <span class="badge">{unread}</span>}
       </button>
-      <dialog class="panel" ref={dialog} tabindex={-1} aria-labelledby="title" onCancel={({ target }) => target === dialog.current && widget.setOpen(false)}>
+      <dialog
+        class="panel"
+        ref={dialog}
+        tabindex={-1}
+        aria-labelledby="title"
+        onCancel={({ target }) => target === dialog.current && widget.setOpen(false)}
+      >
         {shownOnce.current && <Panel widget={widget} input={input} />}
         {announcer(isOpen)}
       </dialog>

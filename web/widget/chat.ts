@@ -152,10 +152,16 @@ export class Chat {
     void this.#enqueue(async () => {
       if (!this.outbox.includes(message) || message.seq || message.refused) return;
       try {
-        message.seq = await this.#request({ prompt: text || undefined, literal: true, actionMetadata: { mid }, ...visual });
+        message.seq = await this.#request({
+          prompt: text || undefined,
+          literal: true,
+          actionMetadata: { mid },
+          ...visual,
+        });
       } catch (error) {
         message.refused = this.#report(error);
       }
+
       this.#changed();
     });
   }
@@ -170,8 +176,8 @@ export class Chat {
     try {
       return await new Promise((resolve, reject) => {
         const lightConvoData = { ...details, origin: "web-chat" };
-const frame = { agentId, convoId, token, lightConvoData, ...fields };
-interact(server, frame, {
+        const frame = { agentId, convoId, token, lightConvoData, ...fields };
+        interact(server, frame, {
           retries,
           signal: request.signal,
           onRetry: ({ code }) => this.#setRetrying(request, retryReasons[code] ?? "reconnecting"),
@@ -226,6 +232,7 @@ interact(server, frame, {
         this.transcript = new Transcript();
         this.#handledSeq = undefined;
     }
+
     this.#changed();
   }
 
@@ -255,6 +262,7 @@ interact(server, frame, {
       if (message.seq !== undefined && message.seq <= seq) return true;
       return turns.some((turn) => turn.messages[0]?.mid === message.mid);
     };
+
     this.outbox = this.outbox.filter((message) => !shown(message));
     this.#saved.set({ outbox: this.outbox.filter((message) => !message.seq), heard: this.#handledSeq });
     this.#listener.changed();

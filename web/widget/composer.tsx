@@ -67,7 +67,11 @@ export function Composer({ input, strings, onSend, onStop }: Props) {
       onDragOver={(event) => event.dataTransfer?.types.includes("Files") && event.preventDefault()}
       onDrop={(event) => attachFrom(event, event.dataTransfer)}
     >
-      {problem && <p class="problem" role="alert">{problem}</p>}
+      {problem && (
+        <p class="problem" role="alert">
+          {problem}
+        </p>
+      )}
       {images.length > 0 && (
         <ul class="attachments">
           {images.map((url, index) => (

@@ -50,7 +50,9 @@ export function Conversation({ chat, actions, strings, refocus }: Props) {
     const decide = (decision: Decision) => () => chat.decide(callId, decision);
     return (
       <div key={callId} class="review" role="group" aria-label={strings.reviewQuestion}>
-        <p class="review-tool" dir="auto">{tool.replace(/[_-]+/g, " ")}</p>
+        <p class="review-tool" dir="auto">
+          {tool.replace(/[_-]+/g, " ")}
+        </p>
         <p>{strings.reviewQuestion}</p>
         <div class="buttons">
           {button(strings.confirm, decide("confirm"), "button primary")}
@@ -65,22 +67,53 @@ export function Conversation({ chat, actions, strings, refocus }: Props) {
   const askedImages = asked.flatMap((item) => (item.type === "visual" ? item.payload.image : []));
 
   // One keyed list, so that a turn keeps its elements from pending or live to stored.
-  const rows = [...turns.map((turn) => row(turn)), ...chat.outbox.map((message) => row(userTurn(message, 0), progress(message))), live && row(live)];
+  const rows = [
+    ...turns.map((turn) => row(turn)),
+    ...chat.outbox.map((message) => row(userTurn(message, 0), progress(message))),
+    live && row(live),
+  ];
+
   return (
     <>
       <div class="turns">{rows.filter(Boolean)}</div>
-      {running && <div class="typing" role="img" aria-label={strings.typing}><i /><i /><i /></div>}
+      {running && (
+        <div class="typing" role="img" aria-label={strings.typing}>
+          <i />
+          <i />
+          <i />
+        </div>
+      )}
       <div class="notices" aria-live="polite">
-        {failed && <p class="notice problem">{strings.failed}{asked.length > 0 && button(strings.retry, () => chat.send(askedText, askedImages))}</p>}
+        {failed && (
+          <p class="notice problem">
+            {strings.failed}
+            {asked.length > 0 && button(strings.retry, () => chat.send(askedText, askedImages))}
+          </p>
+        )}
         {reviews.filter((review) => review.ownerMayConfirm).map(question)}
-        {reviews.some((review) => !review.ownerMayConfirm) && <p class="notice"><Icon path={icons.clock} />{strings.awaitingReview}</p>}
-        {person && <p class="notice"><Icon path={icons.person} />{person === "here" ? strings.personHere : strings.personAsked}</p>}
+        {reviews.some((review) => !review.ownerMayConfirm) && (
+          <p class="notice">
+            <Icon path={icons.clock} />
+            {strings.awaitingReview}
+          </p>
+        )}
+        {person && (
+          <p class="notice">
+            <Icon path={icons.person} />
+            {person === "here" ? strings.personHere : strings.personAsked}
+          </p>
+        )}
       </div>
     </>
   );
 }
 
-function Turn({ turn, actions, strings, note }: { turn: TurnProps; note?: ComponentChildren } & Pick<Props, "actions" | "strings">) {
+function Turn({
+  turn,
+  actions,
+  strings,
+  note,
+}: { turn: TurnProps; note?: ComponentChildren } & Pick<Props, "actions" | "strings">) {
   // A snapshot redraws only its own turn.
   const messages = useMemo(() => <TurnView turn={turn} actions={actions} strings={strings} />, [turn, actions]);
   return (

@@ -8,7 +8,8 @@ export const icons = {
   restart: "M4.8 13.5a7.4 7.4 0 1 0 1.7-6.3L4.5 9.3M4.5 4.8v4.5H9",
   send: "M12 19V5.5M6 11l6-6 6 6",
   stop: "M8 8h8v8H8z",
-  image: "M7 4.5h10a3 3 0 0 1 3 3v9a3 3 0 0 1-3 3H7a3 3 0 0 1-3-3v-9a3 3 0 0 1 3-3zM4.5 16.5l4.5-4.5 4 4 2.5-2.5 4 4M15 9h.01",
+  image:
+    "M7 4.5h10a3 3 0 0 1 3 3v9a3 3 0 0 1-3 3H7a3 3 0 0 1-3-3v-9a3 3 0 0 1 3-3zM4.5 16.5l4.5-4.5 4 4 2.5-2.5 4 4M15 9h.01",
   clock: "M12 20.5a8.5 8.5 0 1 0 0-17 8.5 8.5 0 0 0 0 17zM12 7.5V12l3 2",
 };
 
@@ -22,7 +23,14 @@ interface Props {
 
 export function IconButton({ icon, label, class: name = "", disabled, onClick }: Props) {
   return (
-    <button type="button" class={`icon-button ${name}`} aria-label={label} title={label} disabled={disabled} onClick={onClick}>
+    <button
+      type="button"
+      class={`icon-button ${name}`}
+      aria-label={label}
+      title={label}
+      disabled={disabled}
+      onClick={onClick}
+    >
       <Icon path={icons[icon]} />
     </button>
   );

@@ -17,6 +17,7 @@ function install(settings: Settings): TurnwayApi {
   shadow.adoptedStyleSheets = [sheet];
 
   let isScheduled = false;
+
   function redraw() {
     if (isScheduled) return;
     isScheduled = true;
@@ -25,7 +26,9 @@ function install(settings: Settings): TurnwayApi {
       if (element.isConnected) render(<App widget={widget} />, shadow);
     });
   }
-  const emit = (name: string, detail?: object) => document.dispatchEvent(new CustomEvent(`turnway:${name}`, { detail, bubbles: true }));
+
+  const emit = (name: string, detail?: object) =>
+    document.dispatchEvent(new CustomEvent(`turnway:${name}`, { detail, bubbles: true }));
   const widget = new Widget(settings, { redraw, emit });
 
   function mount() {
@@ -33,6 +36,7 @@ function install(settings: Settings): TurnwayApi {
     emit("ready"); // first, so that a listener can identify the visitor before any chat starts
     widget.connectIfNeeded();
   }
+
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", mount);
   else queueMicrotask(mount);
 

@@ -16,6 +16,7 @@ export function palette(color = defaultAccent): Record<string, string> {
     warn(`data-color "${color}" is not an opaque hex, rgb(), hsl() or named colour`);
     return palette();
   }
+
   return {
     "--tw-accent": css(accent),
     "--tw-on-accent": css(contrast(accent, white) >= 4.5 ? white : black),

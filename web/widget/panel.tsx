@@ -25,14 +25,17 @@ export function Panel({ widget, input }: { widget: Widget; input: RefObject<HTML
     const target = isTouchScreen ? scroller : input;
     target.current?.focus({ preventScroll: true });
   }
+
   function send(text: string, images?: string[]) {
     widget.send(text, images);
     toEnd();
   }
+
   function stop() {
     refocus();
     chat.stop();
   }
+
   const actions = useMemo<MessageActions>(
     () => ({
       send,
@@ -52,10 +55,16 @@ export function Panel({ widget, input }: { widget: Widget; input: RefObject<HTML
   return (
     <>
       <div class="header">
-        <span class="avatar"><Icon path={withPerson ? icons.person : icons.chat} /></span>
+        <span class="avatar">
+          <Icon path={withPerson ? icons.person : icons.chat} />
+        </span>
         <div class="names">
-          <h2 id="title"><bdi>{strings.title}</bdi></h2>
-          <p><bdi>{withPerson ? strings.person : strings.subtitle}</bdi></p>
+          <h2 id="title">
+            <bdi>{strings.title}</bdi>
+          </h2>
+          <p>
+            <bdi>{withPerson ? strings.person : strings.subtitle}</bdi>
+          </p>
         </div>
         <IconButton icon="restart" label={strings.newChat} onClick={() => setAskingToReset(!askingToReset)} />
         <IconButton icon="close" label={strings.close} onClick={() => widget.setOpen(false)} />
@@ -71,7 +80,9 @@ export function Panel({ widget, input }: { widget: Widget; input: RefObject<HTML
           }}
         />
       )}
-      <div role="status"><Connection chat={chat} strings={strings} /></div>
+      <div role="status">
+        <Connection chat={chat} strings={strings} />
+      </div>
       <div class="body">
         {/* Not role="log", which would read every snapshot aloud. */}
         <div class="scroller" ref={scroller} role="group" aria-label={strings.conversation} tabindex={0}>
@@ -97,13 +108,29 @@ export function Panel({ widget, input }: { widget: Widget; input: RefObject<HTML
 }
 
 function Connection({ chat, strings }: { chat: Chat; strings: Strings }) {
-  if (chat.retryReason) return <p class="banner"><span class="spinner" />{strings[chat.retryReason]}</p>;
-  if (chat.phase === "loading") return <p class="banner pending"><span class="spinner" />{strings.connecting}</p>;
+  if (chat.retryReason) {
+    return (
+      <p class="banner">
+        <span class="spinner" />
+        {strings[chat.retryReason]}
+      </p>
+    );
+  }
+  if (chat.phase === "loading") {
+    return (
+      <p class="banner pending">
+        <span class="spinner" />
+        {strings.connecting}
+      </p>
+    );
+  }
   if (chat.phase !== "unavailable") return null;
   return (
     <p class="banner">
       {strings.unavailable}
-      <button type="button" class="link" onClick={() => chat.connect(true)}>{strings.retry}</button>
+      <button type="button" class="link" onClick={() => chat.connect(true)}>
+        {strings.retry}
+      </button>
     </p>
   );
 }
@@ -115,8 +142,12 @@ function ResetQuestion({ strings, onAnswer }: { strings: Strings; onAnswer: (yes
     <div class="question" role="group" aria-labelledby="question">
       <p id="question">{strings.newChatQuestion}</p>
       <div class="buttons">
-        <button type="button" class="button primary" onClick={() => onAnswer(true)}>{strings.newChatYes}</button>
-        <button type="button" class="button" ref={keep} onClick={() => onAnswer(false)}>{strings.newChatNo}</button>
+        <button type="button" class="button primary" onClick={() => onAnswer(true)}>
+          {strings.newChatYes}
+        </button>
+        <button type="button" class="button" ref={keep} onClick={() => onAnswer(false)}>
+          {strings.newChatNo}
+        </button>
       </div>
     </div>
   );

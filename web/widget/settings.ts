@@ -26,6 +26,7 @@ export function readSettings({ dataset, src }: HTMLScriptElement): Settings {
     if (dataset[name] && !value) warn(`data-${name} is one of ${values.join(", ")}`);
     return value;
   };
+
   const strings = { ...defaultStrings, ...readStrings(dataset.strings) };
   strings.title = dataset.title || strings.title;
   return {
@@ -50,6 +51,7 @@ function readStrings(json = "{}"): Partial<Strings> {
       if (!isValid) warn(`data-strings: "${name}" is not one of the widget's strings, or not text`);
       return isValid;
     });
+
     return Object.fromEntries(valid);
   } catch (error) {
     warn(`data-strings is not a JSON object: ${String(error)}`);

@@ -48,4 +48,8 @@ export const defaultStrings = {
 export type Strings = typeof defaultStrings;
 
 /** The refusals that have words of their own, by code. */
-export const refusals: Record<string, keyof Strings> = { TOO_LARGE: "tooLongToSend", RATE_LIMITED: "overLimit", BUSY: "overLimit" };
+export const refusals: Record<string, keyof Strings> = {
+  TOO_LARGE: "tooLongToSend",
+  RATE_LIMITED: "overLimit",
+  BUSY: "overLimit",
+};

@@ -39,13 +39,29 @@ export function FieldControl({ field, text, locked, error, onInput }: Props & { 
   const control = () => {
     switch (field.kind) {
       case "switch":
-        return <input {...common} type="checkbox" role="switch" checked={text === "true"} disabled={locked} onChange={(event) => onInput(String(event.currentTarget.checked))} />;
+        return (
+          <input
+            {...common}
+            type="checkbox"
+            role="switch"
+            checked={text === "true"}
+            disabled={locked}
+            onChange={(event) => onInput(String(event.currentTarget.checked))}
+          />
+        );
       case "select": {
         const options = Object.entries(field.options ?? {});
         if (text && !options.some(([value]) => value === text)) options.push([text, text]);
         return (
-          <select {...common} value={text || options[0]?.[0]} disabled={locked} onChange={(event) => onInput(event.currentTarget.value)}>
-            {options.map(([value, label]) => <option value={value}>{label}</option>)}
+          <select
+            {...common}
+            value={text || options[0]?.[0]}
+            disabled={locked}
+            onChange={(event) => onInput(event.currentTarget.value)}
+          >
+            {options.map(([value, label]) => (
+              <option value={value}>{label}</option>
+            ))}
           </select>
         );
       }
@@ -53,15 +69,22 @@ export function FieldControl({ field, text, locked, error, onInput }: Props & { 
       case "lines":
         return <textarea {...typed} class={field.path === "instructions" ? "tall" : undefined} rows={2} dir="auto" />;
       default:
-        return <input {...typed} type="text" autocomplete="off" inputMode={field.kind === "number" ? "numeric" : "text"} />;
+        return (
+          <input {...typed} type="text" autocomplete="off" inputMode={field.kind === "number" ? "numeric" : "text"} />
+        );
     }
   };
+
   return (
     <div class={`field field-${field.kind}`}>
       <label for={id}>{field.label}</label>
       {control()}
       {error && <ErrorText id={`${id}-error`}>{error.message}</ErrorText>}
-      {field.hint && <p class="hint" id={`${id}-hint`}>{field.hint}</p>}
+      {field.hint && (
+        <p class="hint" id={`${id}-hint`}>
+          {field.hint}
+        </p>
+      )}
     </div>
   );
 }
@@ -93,7 +116,9 @@ export function YamlEditor({ text, locked, error, onInput }: Props) {
   }, [error]);
   return (
     <div class="code">
-      <pre class="code-numbers" aria-hidden="true">{lines.map((_, i) => i + 1).join("\n")}</pre>
+      <pre class="code-numbers" aria-hidden="true">
+        {lines.map((_, i) => i + 1).join("\n")}
+      </pre>
       <textarea
         ref={box}
         aria-label="Tools and flow, as YAML"

@@ -44,6 +44,7 @@ export function toDraft(definition: JsonObject, fields: Field[]): Draft {
     const items = Array.isArray(value) ? value : [value ?? (kind === "switch" ? onByDefault : "")];
     texts[path] = items.map((item) => (typeof item === "string" ? item : JSON.stringify(item))).join("\n");
   }
+
   const rest = without(definition, [...serverKeys, ...fields.map(topKey)]);
   return { texts, yaml: Object.keys(rest).length > 0 ? stringify(rest, { lineWidth: 0 }) : "" };
 }
@@ -56,12 +57,14 @@ export function fromDraft(draft: Draft, fields: Field[]): JsonObject {
     const key = topKey(misplaced);
     throw new YamlError(`${key} has a field of its own, “${misplaced.label}”; remove it here`, lineOf(draft.yaml, key));
   }
+
   for (const field of fields) {
     const value = read(field, draft.texts[field.path] ?? "");
     if (value === undefined) continue;
     const [key = "", inner] = field.path.split(".");
     definition[key] = inner ? { ...(definition[key] as JsonObject | undefined), [inner]: value } : value;
   }
+
   return definition;
 }
 
@@ -73,7 +76,10 @@ function read({ kind, path, onByDefault = false }: Field, text: string) {
     case "lines":
       return entries(text);
     case "number":
-      if (!/^\d{1,9}$/.test(text.trim())) throw new ApiError("INVALID_REQUEST", "must be a whole number, in digits alone", path);
+      if (!/^\d{1,9}$/.test(text.trim())) {
+        throw new ApiError("INVALID_REQUEST", "must be a whole number, in digits alone", path);
+      }
+
       return Number(text);
     default:
       return kind === "long" ? text : text.trim();
@@ -82,7 +88,10 @@ function read({ kind, path, onByDefault = false }: Field, text: string) {
 
 /** Splits a list typed one to a line, or with commas or spaces between. A comma inside a URL stays. */
 export function entries(text: string): string[] {
-  const items = text.split(/\s+/).flatMap((item) => (item.includes("/") ? item.split(/[,;](?=https?:|$)/) : item.split(/[,;]/)));
+  const items = text
+    .split(/\s+/)
+    .flatMap((item) => (item.includes("/") ? item.split(/[,;](?=https?:|$)/) : item.split(/[,;]/)));
+
   return items.filter(Boolean);
 }
 
@@ -101,6 +110,7 @@ export function mergePatch(before: JsonObject, after: JsonObject): JsonObject {
     if (JSON.stringify(oldValue) === JSON.stringify(newValue)) continue;
     patch[key] = isObject(oldValue) && isObject(newValue) ? mergePatch(oldValue, newValue) : (newValue ?? null);
   }
+
   return patch;
 }
 
@@ -126,6 +136,7 @@ function readYaml(text: string): JsonObject {
     const aliasIndex = text.split("\n").findIndex((line) => /[:-] +\*/.test(line));
     throw new YamlError((thrown as Error).message, 1 + Math.max(0, aliasIndex));
   }
+
   if (!isObject(value)) throw new YamlError("start with a key, such as tools: or nodes:", 1);
   return value;
 }
@@ -142,6 +153,7 @@ export function lineOf(text: string, path: string): number {
     if (!isNode(start) || !start.range) break;
     line = lineCounter.linePos(start.range[0]).line;
   }
+
   return line;
 }
 
@@ -165,6 +177,7 @@ export function locateError(error: ApiError, draft: Draft, sections: Section[]):
     const reason = message.replace(`${path}: `, "");
     return { message: entry && !reason.includes(entry) ? `“${entry}” ${reason}` : reason, tab, field: field.path };
   }
+
   const line = lineOf(draft.yaml, path);
   return line ? { message, tab: "tools", line } : { message };
 }

@@ -8,7 +8,12 @@ import { sectionsFor } from "./fields";
 
 /** Suggests an id for a name: "Café Help" gives "cafe-help". */
 function slug(name: string): string {
-  const words = name.normalize("NFKD").toLowerCase().match(/[a-z0-9\p{M}]+/gu) ?? [];
+  const words =
+    name
+      .normalize("NFKD")
+      .toLowerCase()
+      .match(/[a-z0-9\p{M}]+/gu) ?? [];
+
   return words.join("-").replace(/\p{M}/gu, "");
 }
 

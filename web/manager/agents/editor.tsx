@@ -18,55 +18,76 @@ interface Props {
 export function Editor({ agent, editing, tab, children }: Props) {
   const { draft, error, busy, dirty, saved } = editing;
   const readOnly = Boolean(agent?.readOnly);
+
   function locked(field: Field): boolean {
     if (busy || readOnly) return true;
     if (!agent) return field.path === "owner";
     if (field.path === "id") return true;
     return Boolean(field.ownerOnly) && agent.role !== "owner";
   }
+
   function saveStatus() {
     if (error) return "Not saved";
     if (dirty) return "Unsaved changes";
-    return saved && <><Check /> Saved</>;
+    return (
+      saved && (
+        <>
+          <Check /> Saved
+        </>
+      )
+    );
   }
+
   const submit = (event: Event) => {
     event.preventDefault();
     if (dirty || !agent) void editing.save();
   };
+
   const saveOnShortcut = (event: KeyboardEvent) => {
     if ((event.metaKey || event.ctrlKey) && event.key === "s") submit(event);
   };
+
   return (
     <form class="editor" noValidate onSubmit={submit} onKeyDown={saveOnShortcut}>
       <div class="scroll" key={tab}>
         <div class="column">
           {children}
-          {tab === "sharing" && agent?.role === "editor" && !readOnly && <Notice tone="info">Only the agent’s owner can change who has access.</Notice>}
-          {editing.sections.filter((section) => section.tab === tab).map(({ title, fields }) => (
-            <section class="card" key={title}>
-              <h2>{title}</h2>
-              <div class="fields">
-                {fields.map((field) => (
-                  <FieldControl
-                    key={field.path}
-                    field={field}
-                    text={draft.texts[field.path] ?? ""}
-                    locked={locked(field)}
-                    error={error?.field === field.path ? error : undefined}
-                    onInput={(text) => editing.setText(field.path, text)}
-                  />
-                ))}
-              </div>
-            </section>
-          ))}
+          {tab === "sharing" && agent?.role === "editor" && !readOnly && (
+            <Notice tone="info">Only the agent’s owner can change who has access.</Notice>
+          )}
+          {editing.sections
+            .filter((section) => section.tab === tab)
+            .map(({ title, fields }) => (
+              <section class="card" key={title}>
+                <h2>{title}</h2>
+                <div class="fields">
+                  {fields.map((field) => (
+                    <FieldControl
+                      key={field.path}
+                      field={field}
+                      text={draft.texts[field.path] ?? ""}
+                      locked={locked(field)}
+                      error={error?.field === field.path ? error : undefined}
+                      onInput={(text) => editing.setText(field.path, text)}
+                    />
+                  ))}
+                </div>
+              </section>
+            ))}
           {tab === "tools" && (
             <section class="card">
               <h2>Tools and flow</h2>
               <p class="hint">
-                YAML or JSON, as in the config file: <code>tools</code>, <code>objects</code>, <code>nodes</code>, <code>variables</code>,{" "}
-                <code>crm</code> and <code>profiles</code>. Leave <code>********</code> as it is to keep a stored secret.
+                YAML or JSON, as in the config file: <code>tools</code>, <code>objects</code>, <code>nodes</code>,{" "}
+                <code>variables</code>, <code>crm</code> and <code>profiles</code>. Leave <code>********</code> as it is
+                to keep a stored secret.
               </p>
-              <YamlEditor text={draft.yaml} locked={busy || readOnly} error={error?.line ? error : undefined} onInput={editing.setYaml} />
+              <YamlEditor
+                text={draft.yaml}
+                locked={busy || readOnly}
+                error={error?.line ? error : undefined}
+                onInput={editing.setYaml}
+              />
             </section>
           )}
           {tab === "sharing" && agent?.public && (
@@ -81,13 +102,21 @@ export function Editor({ agent, editing, tab, children }: Props) {
         <footer class="save-bar">
           {error && !error.tab && <Failure error={new ApiError("", error.message)} />}
           {saved && saved.droppedSecrets.length > 0 && (
-            <Notice tone="warn" role="alert">These secrets could not follow their tool, so enter them again: {saved.droppedSecrets.join(", ")}</Notice>
+            <Notice tone="warn" role="alert">
+              These secrets could not follow their tool, so enter them again: {saved.droppedSecrets.join(", ")}
+            </Notice>
           )}
           <p class="hint" role="status">
             {saveStatus()}
           </p>
-          {dirty && <button type="button" class="btn" onClick={editing.discard}>Discard</button>}
-          <button class="btn btn-primary" disabled={busy || (!dirty && Boolean(agent))}>{agent ? "Save" : "Create agent"}</button>
+          {dirty && (
+            <button type="button" class="btn" onClick={editing.discard}>
+              Discard
+            </button>
+          )}
+          <button class="btn btn-primary" disabled={busy || (!dirty && Boolean(agent))}>
+            {agent ? "Save" : "Create agent"}
+          </button>
         </footer>
       )}
     </form>

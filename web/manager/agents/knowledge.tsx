@@ -14,7 +14,12 @@ interface Outcome {
   text: string;
 }
 
-const libraries: Record<string, string> = { documents: "Documents", faqs: "FAQs", objections: "Objections", cases: "Cases" };
+const libraries: Record<string, string> = {
+  documents: "Documents",
+  faqs: "FAQs",
+  objections: "Objections",
+  cases: "Cases",
+};
 const maxBytes = 10 << 20;
 
 export function Knowledge({ agentId }: { agentId: string }) {
@@ -28,25 +33,40 @@ export function Knowledge({ agentId }: { agentId: string }) {
 
   async function store(file: File): Promise<Outcome> {
     try {
-      if (file.size > maxBytes) throw new ApiError("TOO_LARGE", `it has ${size(file.size)}, and the limit is 10 MB; split it`);
+      if (file.size > maxBytes) {
+        throw new ApiError("TOO_LARGE", `it has ${size(file.size)}, and the limit is 10 MB; split it`);
+      }
+
       const form = new FormData();
       form.set("library", library);
       form.set("file", file);
       const stored = await api.send<KnowledgeDocument>("POST", path, form);
       const replaced = documents.value?.some(({ id }) => id === stored.id);
-      return { name: file.name, tone: "good", text: `was ${replaced ? "replaced" : "added"}, with ${count(stored.passages, "passage")}.` };
+      return {
+        name: file.name,
+        tone: "good",
+        text: `was ${replaced ? "replaced" : "added"}, with ${count(stored.passages, "passage")}.`,
+      };
     } catch (thrown) {
-      return { name: file.name, tone: "bad", text: `was not added: ${asError(thrown).message.replace(`${file.name}: `, "")}` };
+      return {
+        name: file.name,
+        tone: "bad",
+        text: `was not added: ${asError(thrown).message.replace(`${file.name}: `, "")}`,
+      };
     }
   }
 
   async function upload(files: File[]) {
-    const started = files.map((file) => ({ file, pending: { name: file.name, tone: "info", text: "is uploading…" } satisfies Outcome }));
+    const started = files.map((file) => ({
+      file,
+      pending: { name: file.name, tone: "info", text: "is uploading…" } satisfies Outcome,
+    }));
     setOutcomes((all) => [...all.filter(({ tone }) => tone === "info"), ...started.map(({ pending }) => pending)]);
     for (const { file, pending } of started) {
       const outcome = await store(file);
       setOutcomes((all) => all.map((one) => (one === pending ? outcome : one)));
     }
+
     await documents.reload();
   }
 
@@ -72,12 +92,16 @@ export function Knowledge({ agentId }: { agentId: string }) {
           void upload([...(event.dataTransfer?.files ?? [])]);
         }}
       >
-        <span class="empty-icon"><Upload /></span>
+        <span class="empty-icon">
+          <Upload />
+        </span>
         <h2>Drop files here</h2>
         <p class="hint">Markdown, text, HTML or CSV, up to 10 MB each. A file replaces one of the same name.</p>
         <div class="buttons">
           <select aria-label="Library" value={library} onChange={(event) => setLibrary(event.currentTarget.value)}>
-            {Object.entries(libraries).map(([value, label]) => <option value={value}>{label}</option>)}
+            {Object.entries(libraries).map(([value, label]) => (
+              <option value={value}>{label}</option>
+            ))}
           </select>
           <label class="btn btn-primary">
             Choose files
@@ -95,12 +119,18 @@ export function Knowledge({ agentId }: { agentId: string }) {
         </div>
       </section>
       <div class="stack" role="status">
-        {outcomes.map(({ name, tone, text }) => <Notice tone={tone}><strong>{name}</strong> {text}</Notice>)}
+        {outcomes.map(({ name, tone, text }) => (
+          <Notice tone={tone}>
+            <strong>{name}</strong> {text}
+          </Notice>
+        ))}
       </div>
       <Failure error={documents.error} retry={documents.reload} />
       {!documents.value && !documents.error && <Loading what="documents" />}
       {documents.value?.length === 0 && (
-        <Empty icon={FileText} title="No documents yet"><p>The agent searches what you add here before it answers.</p></Empty>
+        <Empty icon={FileText} title="No documents yet">
+          <p>The agent searches what you add here before it answers.</p>
+        </Empty>
       )}
       <ul class="documents" aria-label="Documents">
         {documents.value?.map((document) => (
@@ -109,12 +139,20 @@ export function Knowledge({ agentId }: { agentId: string }) {
             <div>
               <strong>{document.name}</strong>
               <p class="hint">
-                {libraries[document.library] ?? words(document.library)} · {count(document.passages, "passage")} · {size(document.bytes)} ·{" "}
+                {libraries[document.library] ?? words(document.library)} · {count(document.passages, "passage")} ·{" "}
+                {size(document.bytes)} ·{" "}
                 {document.updatedAt ? dateAndTime(document.updatedAt) : "from the configuration"}
               </p>
             </div>
             {document.source === "upload" && (
-              <button type="button" class="btn btn-quiet btn-icon" aria-label={`Remove ${document.name}`} onClick={() => setRemoving(document)}><Trash2 /></button>
+              <button
+                type="button"
+                class="btn btn-quiet btn-icon"
+                aria-label={`Remove ${document.name}`}
+                onClick={() => setRemoving(document)}
+              >
+                <Trash2 />
+              </button>
             )}
           </li>
         ))}

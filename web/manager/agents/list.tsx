@@ -24,7 +24,12 @@ export function AgentBadges({ agent }: { agent: Agent }) {
 export function AgentList() {
   const { agents, inbox } = useWorkspace();
   useTitle("Agents");
-  const create = <a class="btn btn-primary" href={paths.newAgent()}><Plus /> New agent</a>;
+  const create = (
+    <a class="btn btn-primary" href={paths.newAgent()}>
+      <Plus /> New agent
+    </a>
+  );
+
   return (
     <main class="page">
       <header class="page-head">
@@ -50,7 +55,9 @@ export function AgentList() {
                       <Avatar name={agent.name} seed={agent.id} />
                       <div>
                         <h2 class="clip">{agent.name}</h2>
-                        <p class="hint clip">{agent.id} · {count(sessions.length, "session")}</p>
+                        <p class="hint clip">
+                          {agent.id} · {count(sessions.length, "session")}
+                        </p>
                       </div>
                       {waiting > 0 && <Badge tone="warn">{waiting.toLocaleString()} waiting</Badge>}
                     </div>

@@ -17,17 +17,31 @@ const agentTabs = { ...editorTabs, knowledge: "Knowledge", preview: "Preview" };
 
 const editorTab = (name: string | undefined): Tab => (name === "tools" || name === "sharing" ? name : "settings");
 
-function Tabs({ tabs, current, href }: { tabs: Record<string, string>; current: string; href: (tab: string) => string }) {
+function Tabs({
+  tabs,
+  current,
+  href,
+}: {
+  tabs: Record<string, string>;
+  current: string;
+  href: (tab: string) => string;
+}) {
   return (
     <nav class="tabs" aria-label="Parts of the agent">
       {Object.entries(tabs).map(([tab, label]) => (
-        <a key={tab} class={`tab-${tab}`} href={href(tab)} aria-current={tab === current ? "page" : undefined}>{label}</a>
+        <a key={tab} class={`tab-${tab}`} href={href(tab)} aria-current={tab === current ? "page" : undefined}>
+          {label}
+        </a>
       ))}
     </nav>
   );
 }
 
-const back = <a class="btn btn-quiet btn-icon" href={paths.agents} aria-label="All agents"><ArrowLeft /></a>;
+const back = (
+  <a class="btn btn-quiet btn-icon" href={paths.agents} aria-label="All agents">
+    <ArrowLeft />
+  </a>
+);
 
 export function AgentPage({ id, tab }: { id: string; tab: string | undefined }) {
   const agent = useWorkspace().agent(id);
@@ -35,8 +49,13 @@ export function AgentPage({ id, tab }: { id: string; tab: string | undefined }) 
   if (!agent) {
     return (
       <main class="page">
-        <header class="page-head">{back}<h1 class="clip">{id}</h1></header>
-        <Empty icon={SearchX} title="Agent not found"><p>It was deleted, or it is not shared with you.</p></Empty>
+        <header class="page-head">
+          {back}
+          <h1 class="clip">{id}</h1>
+        </header>
+        <Empty icon={SearchX} title="Agent not found">
+          <p>It was deleted, or it is not shared with you.</p>
+        </Empty>
       </main>
     );
   }
@@ -45,7 +64,9 @@ export function AgentPage({ id, tab }: { id: string; tab: string | undefined }) 
     <main class="page">
       <AgentHead agent={agent} />
       <div class="viewer-chat">
-        <Notice tone="info">You can chat with this agent. To change it or see its sessions, ask its owner to make you an editor.</Notice>
+        <Notice tone="info">
+          You can chat with this agent. To change it or see its sessions, ask its owner to make you an editor.
+        </Notice>
         <Preview agent={agent} />
       </div>
     </main>
@@ -55,11 +76,13 @@ export function AgentPage({ id, tab }: { id: string; tab: string | undefined }) 
 function AgentHead({ agent }: { agent: Agent }) {
   const workspace = useWorkspace();
   const [deleting, setDeleting] = useState(false);
+
   async function remove() {
     await workspace.api.send("DELETE", url`/agents/${agent.id}`);
     navigate(paths.agents);
     workspace.dropAgent(agent.id);
   }
+
   return (
     <header class="page-head">
       {back}
@@ -67,9 +90,17 @@ function AgentHead({ agent }: { agent: Agent }) {
       <h1 class="clip">{agent.name}</h1>
       <AgentBadges agent={agent} />
       <div class="buttons">
-        {agent.role !== "viewer" && <a class="btn btn-shrinks" href={paths.newAgent(agent.id)}><Copy /><span>Duplicate</span></a>}
+        {agent.role !== "viewer" && (
+          <a class="btn btn-shrinks" href={paths.newAgent(agent.id)}>
+            <Copy />
+            <span>Duplicate</span>
+          </a>
+        )}
         {agent.role === "owner" && !agent.readOnly && (
-          <button type="button" class="btn btn-shrinks" onClick={() => setDeleting(true)}><Trash2 /><span>Delete</span></button>
+          <button type="button" class="btn btn-shrinks" onClick={() => setDeleting(true)}>
+            <Trash2 />
+            <span>Delete</span>
+          </button>
         )}
       </div>
       {deleting && (
@@ -92,11 +123,24 @@ function EditableAgent({ agent, tab }: { agent: Agent; tab: string }) {
       <AgentHead agent={agent} />
       <Tabs tabs={agentTabs} current={tab} href={(name) => paths.agent(agent.id, name)} />
       {tab === "knowledge" ? (
-        <div class="editor"><div class="scroll"><div class="column"><Knowledge agentId={agent.id} /></div></div></div>
+        <div class="editor">
+          <div class="scroll">
+            <div class="column">
+              <Knowledge agentId={agent.id} />
+            </div>
+          </div>
+        </div>
       ) : (
         <Editor agent={agent} editing={editing} tab={editorTab(tab)}>
           {agent.readOnly && (
-            <Notice tone="info" action={<a class="btn" href={paths.newAgent(agent.id)}>Make an editable copy</a>}>
+            <Notice
+              tone="info"
+              action={
+                <a class="btn" href={paths.newAgent(agent.id)}>
+                  Make an editable copy
+                </a>
+              }
+            >
               This agent comes from the server’s configuration, so it cannot be changed here.
             </Notice>
           )}
@@ -109,13 +153,20 @@ function EditableAgent({ agent, tab }: { agent: Agent; tab: string }) {
 
 /** A copy starts private, and has none of the original's secrets. */
 function copyOf(agent: Agent): JsonObject {
-  return { ...without(agent, ["owner", "sharing", "public", "visitorSecret"]), id: `${agent.id}-copy`, name: `${agent.name} (copy)` };
+  return {
+    ...without(agent, ["owner", "sharing", "public", "visitorSecret"]),
+    id: `${agent.id}-copy`,
+    name: `${agent.name} (copy)`,
+  };
 }
 
 export function NewAgentPage({ from }: { from: string | undefined }) {
   const workspace = useWorkspace();
   const original = from === undefined ? undefined : workspace.agent(from);
-  const start = useMemo(() => ({ ...(original ? copyOf(original) : { uiEngine: true }), owner: workspace.me.user }), []);
+  const start = useMemo(
+    () => ({ ...(original ? copyOf(original) : { uiEngine: true }), owner: workspace.me.user }),
+    [],
+  );
   const editing = useEditing(undefined, start, `new:${from ?? ""}`);
   const tab = editorTab(route.value.query.get("tab") ?? undefined);
   const href = (name: string) => `${paths.newAgent(from)}${from ? "&" : "?"}tab=${name}`;
@@ -126,10 +177,17 @@ export function NewAgentPage({ from }: { from: string | undefined }) {
   }, [error]);
   return (
     <main class="page">
-      <header class="page-head">{back}<h1>New agent</h1></header>
+      <header class="page-head">
+        {back}
+        <h1>New agent</h1>
+      </header>
       <Tabs tabs={editorTabs} current={tab} href={href} />
       <Editor agent={undefined} editing={editing} tab={tab}>
-        {original && <Notice tone="info">This is a copy of <strong>{original.name}</strong>, without its knowledge, sharing and secrets.</Notice>}
+        {original && (
+          <Notice tone="info">
+            This is a copy of <strong>{original.name}</strong>, without its knowledge, sharing and secrets.
+          </Notice>
+        )}
       </Editor>
     </main>
   );

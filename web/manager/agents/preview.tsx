@@ -26,13 +26,34 @@ export function Preview({ agent, stale }: { agent: Agent; stale?: boolean }) {
     <section class="preview" aria-label="Preview">
       <header>
         <h2>Preview</h2>
-        <select aria-label="Channel" value={chat.origin} onChange={(event) => setChat(newChat(event.currentTarget.value))}>
-          {channels.map((origin) => <option value={origin}>{channelName(origin)}</option>)}
+        <select
+          aria-label="Channel"
+          value={chat.origin}
+          onChange={(event) => setChat(newChat(event.currentTarget.value))}
+        >
+          {channels.map((origin) => (
+            <option value={origin}>{channelName(origin)}</option>
+          ))}
         </select>
-        <button type="button" class="btn btn-quiet btn-icon" title="Start again" aria-label="Start again" onClick={() => setChat(newChat(chat.origin))}><RotateCcw /></button>
+        <button
+          type="button"
+          class="btn btn-quiet btn-icon"
+          title="Start again"
+          aria-label="Start again"
+          onClick={() => setChat(newChat(chat.origin))}
+        >
+          <RotateCcw />
+        </button>
       </header>
       {stale && <Notice tone="warn">Save to try your changes here.</Notice>}
-      <Chat key={chat.id} agent={agent} convoId={chat.id} origin={chat.origin} lastAsked={lastAsked} onAsk={setLastAsked} />
+      <Chat
+        key={chat.id}
+        agent={agent}
+        convoId={chat.id}
+        origin={chat.origin}
+        lastAsked={lastAsked}
+        onAsk={setLastAsked}
+      />
     </section>
   );
 }
@@ -66,6 +87,7 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
         setPhase("started");
         resolve();
       };
+
       interact(location.origin, request, { onHistory, retries: 2 }).catch(reject);
     }).finally(() => setPhase((was) => (was === "starting" ? "new" : was)));
   }
@@ -83,7 +105,10 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
     const last = session.events.value.findLast((event) => event.type === "agent_message");
     if (!isRendered(origin) || !last) return typed;
     const { numbered } = await render(api, agent.id, origin, last.data.turn).catch(() => ({ numbered: [] }));
-    const said = typed.trim().replace(/[.!?]+$/, "").toLowerCase();
+    const said = typed
+      .trim()
+      .replace(/[.!?]+$/, "")
+      .toLowerCase();
     const named = numbered?.filter(({ number, title }) => said === String(number) || said === title.toLowerCase());
     return (named?.length === 1 && named[0]?.message) || typed;
   }
@@ -99,12 +124,17 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
 
   const drawTurn = useMemo((): DrawTurn => {
     // These channels send nothing until the turn is whole.
-    if (isRendered(origin)) return (turn, growing) => !growing && <ChannelTurn agentId={agent.id} channel={origin} turn={turn} choose={ask} />;
+    if (isRendered(origin)) {
+      return (turn, growing) =>
+        !growing && <ChannelTurn agentId={agent.id} channel={origin} turn={turn} choose={ask} />;
+    }
+
     const actions: MessageActions = {
       send: ask,
       submit: (mid, values) => send({ formSubmissionMetadata: { mid, values } }),
       upload: async (file) => (await upload(location.origin, caller, file)).url,
     };
+
     return (turn) => <TurnView turn={turn} actions={actions} />;
   }, []);
 
@@ -118,11 +148,17 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
           <button type="button" class="btn" disabled={phase === "starting"} onClick={greet}>
             Show the greeting
           </button>
-          {lastAsked && <button type="button" class="btn" disabled={phase === "starting"} onClick={() => ask(lastAsked)}><span class="clip">Ask again: {lastAsked}</span></button>}
+          {lastAsked && (
+            <button type="button" class="btn" disabled={phase === "starting"} onClick={() => ask(lastAsked)}>
+              <span class="clip">Ask again: {lastAsked}</span>
+            </button>
+          )}
         </Empty>
       )}
       <footer class="session-footer">
-        <div class="reviews"><Reviews session={session} /></div>
+        <div class="reviews">
+          <Reviews session={session} />
+        </div>
         <Failure error={error ?? session.error.value} />
         <Composer label="Message" text={text} busy={false} onInput={setText} onSend={sendTyped} />
       </footer>

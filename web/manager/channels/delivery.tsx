@@ -34,22 +34,40 @@ export function DeliveryState({ parts = new Map() }: { parts: Map<number, Delive
   const template = all.find((delivery) => delivery.template)?.template;
   return (
     <>
-      {slowest && <Progress state={slowest} share={withProblems.length > 0 ? ` (${onTrack.length} of ${total} messages)` : ""} />}
-      {template && <Notice tone="warn">The 24-hour window had closed, so the template <code>{template}</code> took this message's place.</Notice>}
-      {withProblems.map((delivery) => <Problem key={delivery.part} delivery={delivery} />)}
+      {slowest && (
+        <Progress state={slowest} share={withProblems.length > 0 ? ` (${onTrack.length} of ${total} messages)` : ""} />
+      )}
+      {template && (
+        <Notice tone="warn">
+          The 24-hour window had closed, so the template <code>{template}</code> took this message's place.
+        </Notice>
+      )}
+      {withProblems.map((delivery) => (
+        <Problem key={delivery.part} delivery={delivery} />
+      ))}
     </>
   );
 }
 
 function Progress({ state: [status, label, Icon], share }: { state: (typeof progress)[number]; share: string }) {
-  return <p class="report delivery" data-status={status}><Icon />{label}{share}</p>;
+  return (
+    <p class="report delivery" data-status={status}>
+      <Icon />
+      {label}
+      {share}
+    </p>
+  );
 }
 
 function Problem({ delivery: { status, part, parts, reason, code } }: { delivery: Delivery }) {
   const [label, tone] = problems[status] ?? [words(status), "neutral"];
   return (
     <Notice tone={tone}>
-      <strong>{label}{parts > 1 && ` (message ${part} of ${parts})`}</strong> {code && <code>{code}</code>}
+      <strong>
+        {label}
+        {parts > 1 && ` (message ${part} of ${parts})`}
+      </strong>{" "}
+      {code && <code>{code}</code>}
       {reason && <p>{sentence(reason)}</p>}
     </Notice>
   );

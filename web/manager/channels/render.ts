@@ -15,5 +15,6 @@ export function render(api: Api, agentId: string, channel: string, turn: TurnPro
     rendering.catch(() => renderings.delete(turn));
     renderings.set(turn, rendering);
   }
+
   return rendering;
 }

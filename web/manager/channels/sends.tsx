@@ -33,11 +33,14 @@ export function ChannelTurn({ agentId, channel, turn, choose }: Props) {
     );
 
   useEffect(() => {
-    const observer = new IntersectionObserver((entries) => {
-      if (!entries.some((entry) => entry.isIntersecting)) return;
-      observer.disconnect();
-      void load();
-    }, { root: element.current?.closest(".scroll"), rootMargin: "100% 0px" });
+    const observer = new IntersectionObserver(
+      (entries) => {
+        if (!entries.some((entry) => entry.isIntersecting)) return;
+        observer.disconnect();
+        void load();
+      },
+      { root: element.current?.closest(".scroll"), rootMargin: "100% 0px" },
+    );
     if (element.current) observer.observe(element.current);
     return () => observer.disconnect();
   }, [turn]);
@@ -57,12 +60,41 @@ function SendView({ send, choose }: { send: ChannelMessage; choose: Choose }) {
     <>
       <div class="send" data-kind={kind}>
         {image && <Picture url={image} alt={messageStrings.image} host={{ strings: messageStrings }} />}
-        {text && <p class="send-text" dir="auto">{text}</p>}
-        {kind === "list" ? <details><summary class="send-action"><List /><bdi>{listButton}</bdi></summary>{choices}</details> : choices}
-        {link && <a class="send-action" href={linkUrl(link.url)} title={link.url} target="_blank" rel="noopener noreferrer"><ExternalLink /><bdi>{link.label}</bdi></a>}
+        {text && (
+          <p class="send-text" dir="auto">
+            {text}
+          </p>
+        )}
+        {kind === "list" ? (
+          <details>
+            <summary class="send-action">
+              <List />
+              <bdi>{listButton}</bdi>
+            </summary>
+            {choices}
+          </details>
+        ) : (
+          choices
+        )}
+        {link && (
+          <a class="send-action" href={linkUrl(link.url)} title={link.url} target="_blank" rel="noopener noreferrer">
+            <ExternalLink />
+            <bdi>{link.label}</bdi>
+          </a>
+        )}
       </div>
-      {cards && <div class="send-cards" role="group" aria-label={messageStrings.cards} tabindex={0}>{cards.map((card) => <SendView send={card} choose={choose} />)}</div>}
-      {segments ? <p class="report">{count(segments, "segment")} · {encoding}</p> : null}
+      {cards && (
+        <div class="send-cards" role="group" aria-label={messageStrings.cards} tabindex={0}>
+          {cards.map((card) => (
+            <SendView send={card} choose={choose} />
+          ))}
+        </div>
+      )}
+      {segments ? (
+        <p class="report">
+          {count(segments, "segment")} · {encoding}
+        </p>
+      ) : null}
     </>
   );
 }

@@ -6,7 +6,15 @@ import type { OpenSession } from "./open";
 import type { Summary } from "./summary";
 
 /** What is known of a session, beside its conversation. */
-export function SessionDetails({ session, summary, agentName }: { session: OpenSession; summary: Summary; agentName: string }) {
+export function SessionDetails({
+  session,
+  summary,
+  agentName,
+}: {
+  session: OpenSession;
+  summary: Summary;
+  agentName: string;
+}) {
   const events = session.events.value;
   const { turns, inputTokens, outputTokens } = readLog(events);
   const variables = session.variables.value;
@@ -25,9 +33,26 @@ export function SessionDetails({ session, summary, agentName }: { session: OpenS
   return (
     <aside class="facts" aria-label="Details" tabindex={0}>
       <h3>Session</h3>
-      <dl>{Object.entries(about).map(([name, value]) => value && <div><dt>{name}</dt><dd>{value}</dd></div>)}</dl>
+      <dl>
+        {Object.entries(about).map(
+          ([name, value]) =>
+            value && (
+              <div>
+                <dt>{name}</dt>
+                <dd>{value}</dd>
+              </div>
+            ),
+        )}
+      </dl>
       <h3>{(events[0]?.seq ?? 1) > 1 ? "Usage of the steps shown" : "Usage"}</h3>
-      <dl>{Object.entries(usage).map(([name, value]) => <div><dt>{name}</dt><dd>{value.toLocaleString()}</dd></div>)}</dl>
+      <dl>
+        {Object.entries(usage).map(([name, value]) => (
+          <div>
+            <dt>{name}</dt>
+            <dd>{value.toLocaleString()}</dd>
+          </div>
+        ))}
+      </dl>
       {Object.keys(variables).length > 0 && (
         <>
           <h3>Inputs and variables</h3>

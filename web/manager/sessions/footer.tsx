@@ -18,19 +18,39 @@ export function SessionFooter({ session, summary }: { session: OpenSession; summ
   const takeOver = () => void run(() => session.act("/takeover")).then(setJustTaken);
   return (
     <footer class="session-footer">
-      <div class="reviews"><Reviews session={session} /></div>
+      <div class="reviews">
+        <Reviews session={session} />
+      </div>
       <Failure error={error} />
       {session.detail.value?.canEdit && (
         <>
           <div class="buttons handling">
             <p class="hint">{handling(summary, mine)}</p>
             {(summary.takenBy ?? summary.handoff) && (
-              <button type="button" class="btn" disabled={busy} onClick={() => void run(() => session.act("/handback"))}>
+              <button
+                type="button"
+                class="btn"
+                disabled={busy}
+                onClick={() => void run(() => session.act("/handback"))}
+              >
                 <Bot /> {summary.takenBy ? "Hand back" : "Leave to the agent"}
               </button>
             )}
-            {mine && summary.unknownWrites && <button type="button" class="btn" disabled={busy} onClick={takeOver}>Clear the warning</button>}
-            {!mine && <button type="button" class={summary.handoff ? "btn btn-primary" : "btn"} disabled={busy} onClick={takeOver}><UserRound /> Take over</button>}
+            {mine && summary.unknownWrites && (
+              <button type="button" class="btn" disabled={busy} onClick={takeOver}>
+                Clear the warning
+              </button>
+            )}
+            {!mine && (
+              <button
+                type="button"
+                class={summary.handoff ? "btn btn-primary" : "btn"}
+                disabled={busy}
+                onClick={takeOver}
+              >
+                <UserRound /> Take over
+              </button>
+            )}
           </div>
           {mine && <Reply session={session} focused={justTaken} />}
         </>

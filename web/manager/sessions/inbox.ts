@@ -22,7 +22,10 @@ export class Inbox {
   readonly sessions = signal<Summary[]>([]);
   readonly waiting = computed(() => this.sessions.value.filter(isWaiting).length);
   readonly connected = signal(true);
-  readonly progress = signal<{ loading: boolean; truncated: boolean; error?: ApiError }>({ loading: true, truncated: false });
+  readonly progress = signal<{ loading: boolean; truncated: boolean; error?: ApiError }>({
+    loading: true,
+    truncated: false,
+  });
 
   private readonly known = new Map<string, Summary>();
   private readonly listings = new Map<string, Listing>();
@@ -82,6 +85,7 @@ export class Inbox {
           const listing = this.begin(agentId);
           listing.state = asError(refusal);
         }
+
         this.forget((s) => !frame.agentId || s.agentRid === frame.agentId);
         this.onAccessLost();
       }
@@ -107,10 +111,13 @@ export class Inbox {
           const isErased = listing.erased.has(keyOf(summary.agentRid, summary.sessionId));
           if (isCurrent() && !isErased) this.put(summary);
         }
+
         token = page.nextPageToken;
       }
+
       return token === undefined ? "whole" : "truncated";
     };
+
     try {
       await read(url`/${agentId}/sessions?needsPerson=true`, Infinity);
       listing.state = await read(url`/${agentId}/sessions`, this.pages);
@@ -118,6 +125,7 @@ export class Inbox {
     } catch (thrown) {
       listing.state = asError(thrown);
     }
+
     listing.seen.clear();
     this.publish();
   }

@@ -15,6 +15,7 @@ function matcher(query: URLSearchParams): (s: Summary) => boolean {
     if (state === "human") return s.handledBy === "human";
     return s.state === state;
   };
+
   return (s) =>
     (!agent || s.agentRid === agent) &&
     (!state || inState(s)) &&
@@ -33,14 +34,27 @@ function Filter({ name, label, options }: { name: string; label: string; options
   const value = route.value.query.get(name) ?? "";
   const linked = value && !options.some(([option]) => option === value) ? [[value, value]] : [];
   return (
-    <select class={value ? "set" : undefined} aria-label={label} value={value} onChange={(event) => setFilter(name, event.currentTarget.value)}>
+    <select
+      class={value ? "set" : undefined}
+      aria-label={label}
+      value={value}
+      onChange={(event) => setFilter(name, event.currentTarget.value)}
+    >
       <option value="">{value ? `Any ${label.toLowerCase()}` : label}</option>
-      {[...options, ...linked].map(([option, text]) => <option key={option} value={option}>{text}</option>)}
+      {[...options, ...linked].map(([option, text]) => (
+        <option key={option} value={option}>
+          {text}
+        </option>
+      ))}
     </select>
   );
 }
 
-const stateOptions = [["waiting", "Waiting for you"], ["human", "With a person"], ...states.map((state) => [state, stateName(state)])];
+const stateOptions = [
+  ["waiting", "Waiting for you"],
+  ["human", "With a person"],
+  ...states.map((state) => [state, stateName(state)]),
+];
 
 export function SessionList({ selected }: { selected: string | undefined }) {
   const { agents, inbox } = useWorkspace();
@@ -48,19 +62,39 @@ export function SessionList({ selected }: { selected: string | undefined }) {
   const search = query.toString();
   const all = inbox.sessions.value;
   const shown = useMemo(() => all.filter(matcher(query)), [all, search]);
-  const channels = useMemo(() => [...new Set(["web-chat", "whatsapp", "sms", ...all.map((s) => s.channel.toLowerCase())])], [all]);
+  const channels = useMemo(
+    () => [...new Set(["web-chat", "whatsapp", "sms", ...all.map((s) => s.channel.toLowerCase())])],
+    [all],
+  );
   const waiting = useMemo(() => shown.filter(isWaiting).length, [shown]);
   const { loading, error, truncated } = inbox.progress.value;
 
   function emptyState() {
     if (loading) return <Loading what="sessions" />;
     if (error) return null;
-    if (search === "state=waiting") return <Empty icon={CheckCheck} title="Nobody is waiting"><p>Reviews and requests for a person appear here.</p></Empty>;
-    if (search) return <Empty icon={SearchX} title="No session matches"><a class="btn" href={location.pathname}>Clear the filters</a></Empty>;
+    if (search === "state=waiting") {
+      return (
+        <Empty icon={CheckCheck} title="Nobody is waiting">
+          <p>Reviews and requests for a person appear here.</p>
+        </Empty>
+      );
+    }
+    if (search) {
+      return (
+        <Empty icon={SearchX} title="No session matches">
+          <a class="btn" href={location.pathname}>
+            Clear the filters
+          </a>
+        </Empty>
+      );
+    }
+
     return (
       <Empty icon={Inbox} title="No sessions yet">
         <p>They appear here as they begin.</p>
-        <a class="btn" href={paths.agents}>Try an agent</a>
+        <a class="btn" href={paths.agents}>
+          Try an agent
+        </a>
       </Empty>
     );
   }
@@ -70,11 +104,20 @@ export function SessionList({ selected }: { selected: string | undefined }) {
       <header>
         <div class="list-title">
           <h1>Sessions</h1>
-          <p class="hint">{count(shown.length, "session")}{waiting > 0 && ` · ${waiting.toLocaleString()} waiting`}</p>
+          <p class="hint">
+            {count(shown.length, "session")}
+            {waiting > 0 && ` · ${waiting.toLocaleString()} waiting`}
+          </p>
         </div>
         <label class="search">
           <Search />
-          <input type="search" aria-label="Search" placeholder="Name, last message or ID" value={query.get("q") ?? ""} onInput={(event) => setFilter("q", event.currentTarget.value)} />
+          <input
+            type="search"
+            aria-label="Search"
+            placeholder="Name, last message or ID"
+            value={query.get("q") ?? ""}
+            onInput={(event) => setFilter("q", event.currentTarget.value)}
+          />
         </label>
         <div class="filters">
           <Filter name="agent" label="Agent" options={agents.value.map(({ id, name }) => [id, name])} />
@@ -83,11 +126,17 @@ export function SessionList({ selected }: { selected: string | undefined }) {
         </div>
         <Failure error={error} retry={() => inbox.reload()} />
       </header>
-      {shown.length > 0 ? <Rows key={search} sessions={shown} selected={selected} search={search && `?${search}`} /> : emptyState()}
+      {shown.length > 0 ? (
+        <Rows key={search} sessions={shown} selected={selected} search={search && `?${search}`} />
+      ) : (
+        emptyState()
+      )}
       {truncated && (
         <footer>
           <p class="hint">Older sessions are not loaded.</p>
-          <button type="button" class="btn" disabled={loading} onClick={() => inbox.loadOlder()}>Load more</button>
+          <button type="button" class="btn" disabled={loading} onClick={() => inbox.loadOlder()}>
+            Load more
+          </button>
         </footer>
       )}
     </section>

@@ -25,7 +25,14 @@ export interface Log {
 }
 
 export function readLog(events: SessionEvent[]): Log {
-  const log: Log = { calls: new Map(), submissions: new Map(), deliveries: new Map(), turns: 0, inputTokens: 0, outputTokens: 0 };
+  const log: Log = {
+    calls: new Map(),
+    submissions: new Map(),
+    deliveries: new Map(),
+    turns: 0,
+    inputTokens: 0,
+    outputTokens: 0,
+  };
   const add = (callId: string, part: Call) => log.calls.set(callId, { ...log.calls.get(callId), ...part });
   for (const { type, data } of events) {
     switch (type) {
@@ -59,9 +66,11 @@ export function readLog(events: SessionEvent[]): Log {
         log.inputTokens += data.inputTokens ?? 0;
         log.outputTokens += data.outputTokens ?? 0;
     }
+
     const ends = type === "agent_message" || type === "turn_ended" || type === "error";
     if (type === "takeover" || (ends && data.turnId === log.running)) log.running = undefined;
   }
+
   return log;
 }
 
@@ -72,5 +81,6 @@ export function withAnswers(turn: TurnProps, { submissions }: Log): TurnProps {
     const submission = submissions.get(message.mid);
     return submission ? markSubmitted(message, submission.submittedData) : message;
   };
+
   return { ...turn, messages: turn.messages.map(answer) };
 }

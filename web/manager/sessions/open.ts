@@ -26,7 +26,10 @@ export class OpenSession {
   readonly reviews = computed(() =>
     this.later.value.reduce((open, { type, data }) => {
       if (type === "review_request") return [...open, data];
-      if (type === "review_decision" || type === "tool_result") return open.filter(({ callId }) => callId !== data.callId);
+      if (type === "review_decision" || type === "tool_result") {
+        return open.filter(({ callId }) => callId !== data.callId);
+      }
+
       return type === "cancel" ? [] : open;
     }, this.detail.value?.pendingReviews ?? []),
   );
@@ -38,6 +41,7 @@ export class OpenSession {
       if (type === "output" && data.kind === "variable") values = { ...values, [data.name]: data.value };
       else if (type === "user_message" || type === "trigger") values = { ...values, ...data.inputs };
     }
+
     return values;
   });
 
@@ -67,8 +71,16 @@ export class OpenSession {
       this.arrived = [];
       this.events.value = [];
       this.detail.value = detail;
-      const subscription = { agentId: this.agentId, sessionId: this.sessionId, after: Math.max(0, detail.seq - eventsAtOnce) };
-      this.stop = watch(location.origin, [subscription], { token: this.api.key, reviver: keepDigits, onFrame: (frame) => this.receive(frame) });
+      const subscription = {
+        agentId: this.agentId,
+        sessionId: this.sessionId,
+        after: Math.max(0, detail.seq - eventsAtOnce),
+      };
+      this.stop = watch(location.origin, [subscription], {
+        token: this.api.key,
+        reviver: keepDigits,
+        onFrame: (frame) => this.receive(frame),
+      });
     } catch (thrown) {
       this.error.value = asError(thrown);
     }
@@ -94,12 +106,16 @@ export class OpenSession {
       earlier.push(...page.data);
       token = page.nextPageToken;
     }
+
     this.events.value = [...earlier.filter(({ seq }) => seq < first), ...this.events.value];
   }
 
   /** The whole log, however much of it is on screen. */
   async export(): Promise<string> {
-    const [detail, events] = await Promise.all([this.api.get<object>(this.path), this.api.all<object>(`${this.path}/events?after=0`)]);
+    const [detail, events] = await Promise.all([
+      this.api.get<object>(this.path),
+      this.api.all<object>(`${this.path}/events?after=0`),
+    ]);
     const session = { ...detail, items: undefined, canEdit: undefined };
     return `${JSON.stringify({ session, events }, writeDigits, 2)}\n`;
   }

@@ -24,7 +24,9 @@ export function Rows({ sessions, selected, search }: Props) {
   const [visibleRows, setVisibleRows] = useState(12);
   const rowPixels = () => rowRem * parseFloat(getComputedStyle(document.documentElement).fontSize);
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setVisibleRows(Math.ceil((entry?.contentRect.height ?? 0) / rowPixels())));
+    const observer = new ResizeObserver(([entry]) =>
+      setVisibleRows(Math.ceil((entry?.contentRect.height ?? 0) / rowPixels())),
+    );
     if (scroller.current) observer.observe(scroller.current);
     return () => observer.disconnect();
   }, []);
@@ -41,7 +43,11 @@ export function Rows({ sessions, selected, search }: Props) {
   }
 
   return (
-    <div class="scroll rows" ref={scroller} onScroll={(event) => setTop(Math.floor(event.currentTarget.scrollTop / rowPixels()))}>
+    <div
+      class="scroll rows"
+      ref={scroller}
+      onScroll={(event) => setTop(Math.floor(event.currentTarget.scrollTop / rowPixels()))}
+    >
       <ul style={{ "--row": `${rowRem}rem`, "--rows": sessions.length, "--first": first }} onKeyDown={moveFocus}>
         {sessions.slice(first, first + visibleRows + 2 * overscan).map((s, i) => {
           const key = keyOf(s.agentRid, s.sessionId);
@@ -49,15 +55,27 @@ export function Rows({ sessions, selected, search }: Props) {
           const name = customerName(s);
           return (
             <li key={key} aria-posinset={first + i + 1} aria-setsize={sessions.length}>
-              <a class={isWaiting(s) ? `row waits tone-${tone}` : "row"} href={paths.session(s.agentRid, s.sessionId) + search} aria-current={key === selected ? "page" : undefined}>
+              <a
+                class={isWaiting(s) ? `row waits tone-${tone}` : "row"}
+                href={paths.session(s.agentRid, s.sessionId) + search}
+                aria-current={key === selected ? "page" : undefined}
+              >
                 <Avatar name={name} seed={key} />
-                <strong class="clip"><bdi>{name}</bdi></strong>
-                <time dateTime={s.updatedAt} title={dateAndTime(s.updatedAt)}>{age(s.updatedAt, now.value)}</time>
-                <span class="row-excerpt clip"><bdi>{s.excerpt || "No message yet"}</bdi></span>
+                <strong class="clip">
+                  <bdi>{name}</bdi>
+                </strong>
+                <time dateTime={s.updatedAt} title={dateAndTime(s.updatedAt)}>
+                  {age(s.updatedAt, now.value)}
+                </time>
+                <span class="row-excerpt clip">
+                  <bdi>{s.excerpt || "No message yet"}</bdi>
+                </span>
                 <span class="row-facts">
                   {(s.state !== "awaiting_input" || tone !== "neutral") && <Badge tone={tone}>{label}</Badge>}
                   {s.kind !== "live" && <Badge>{words(s.kind)}</Badge>}
-                  <span class="clip">{channelName(s.channel)} · {workspace.agent(s.agentRid)?.name ?? s.agentRid}</span>
+                  <span class="clip">
+                    {channelName(s.channel)} · {workspace.agent(s.agentRid)?.name ?? s.agentRid}
+                  </span>
                 </span>
               </a>
             </li>

@@ -39,7 +39,9 @@ const stateTones: Partial<Record<SessionState, Tone>> = { running: "info", compl
 
 /** The one thing that matters most about a session now. */
 export function status(s: Summary): { label: string; tone: Tone } {
-  if (s.unknownWrites) return { label: s.unknownWrites > 1 ? count(s.unknownWrites, "unknown outcome") : "Unknown outcome", tone: "bad" };
+  if (s.unknownWrites) {
+    return { label: s.unknownWrites > 1 ? count(s.unknownWrites, "unknown outcome") : "Unknown outcome", tone: "bad" };
+  }
   if (s.state === "awaiting_review") return { label: stateName(s.state), tone: "warn" };
   if (s.handoff) return { label: "Wants a person", tone: "warn" };
   if (s.takenBy && s.needsPerson) return { label: `Waiting for ${s.takenBy}`, tone: "warn" };

@@ -7,9 +7,11 @@ import { DeliveryState } from "../channels/delivery";
 import { fullDate, words } from "../format";
 import { useAction, useFollowEnd } from "../ui/hooks";
 import { Badge, Failure } from "../ui/parts";
+import { stepOf } from "./events";
 import { readLog, withAnswers, type Log } from "./log";
 import type { OpenSession } from "./open";
-import { stepOf, Time, TurnReport } from "./steps";
+import { TurnReport } from "./report";
+import { Time } from "./step";
 
 /** Draws a reply, which may still be `growing`. */
 export type DrawTurn = (turn: TurnProps, growing: boolean) => ComponentChildren;
@@ -28,7 +30,15 @@ interface Props {
 
 const readOnly: DrawTurn = (turn) => <TurnView turn={turn} />;
 
-export function Timeline({ session, customer, agent, allSteps, delivered = false, drawTurn = readOnly, children }: Props) {
+export function Timeline({
+  session,
+  customer,
+  agent,
+  allSteps,
+  delivered = false,
+  drawTurn = readOnly,
+  children,
+}: Props) {
   const { ref, following, toEnd } = useFollowEnd();
   const earlier = useAction();
   const events = session.events.value;
@@ -47,12 +57,20 @@ export function Timeline({ session, customer, agent, allSteps, delivered = false
       );
     });
   }, [log, customer, agent, allSteps, delivered, drawTurn]);
+
   return (
     <div class="timeline">
       <div class="scroll" ref={ref} tabindex={0} role="group" aria-label="Conversation">
         <div class="entries">
           {(events[0]?.seq ?? 1) > 1 && (
-            <button type="button" class="btn earlier" disabled={earlier.busy} onClick={() => void earlier.run(() => session.loadEarlier())}>Show earlier steps</button>
+            <button
+              type="button"
+              class="btn earlier"
+              disabled={earlier.busy}
+              onClick={() => void earlier.run(() => session.loadEarlier())}
+            >
+              Show earlier steps
+            </button>
           )}
           <Failure error={earlier.error} />
           {entries}
@@ -60,24 +78,43 @@ export function Timeline({ session, customer, agent, allSteps, delivered = false
           {children}
         </div>
       </div>
-      {!following && <button type="button" class="btn to-end" onClick={toEnd}><ArrowDown /> Latest</button>}
+      {!following && (
+        <button type="button" class="btn to-end" onClick={toEnd}>
+          <ArrowDown /> Latest
+        </button>
+      )}
     </div>
   );
 }
 
-function entryOf(event: SessionEvent, log: Log, { customer, agent, allSteps, delivered, drawTurn }: Required<Omit<Props, "session" | "children">>): ComponentChildren {
+function entryOf(
+  event: SessionEvent,
+  log: Log,
+  { customer, agent, allSteps, delivered, drawTurn }: Required<Omit<Props, "session" | "children">>,
+): ComponentChildren {
   const { type, data, ts, seq } = event;
   const delivery = delivered && <DeliveryState parts={log.deliveries.get(seq)} />;
   switch (type) {
     case "user_message": {
       const text = data.text || (data.submission?.summary ?? "");
-      return <Entry from="customer" name={customer} ts={ts}><TurnView turn={userTurn({ ...data, text }, 0)} /></Entry>;
+      return (
+        <Entry from="customer" name={customer} ts={ts}>
+          <TurnView turn={userTurn({ ...data, text }, 0)} />
+        </Entry>
+      );
     }
     case "human_message":
-      return <Entry from="person" name={data.by ?? "A person"} ts={ts}>{drawTurn(data.turn, false)}{delivery}</Entry>;
+      return (
+        <Entry from="person" name={data.by ?? "A person"} ts={ts}>
+          {drawTurn(data.turn, false)}
+          {delivery}
+        </Entry>
+      );
     case "agent_message": {
       const cutShort = data.incomplete || !["answered", "review"].includes(data.outcome);
-      const mark = cutShort && <Badge tone="warn">{data.outcome === "answered" ? "Incomplete" : words(data.outcome)}</Badge>;
+      const mark = cutShort && (
+        <Badge tone="warn">{data.outcome === "answered" ? "Incomplete" : words(data.outcome)}</Badge>
+      );
       const withheld = delivered && (cutShort || data.turn.messages.length === 0) && !log.deliveries.has(seq);
       return (
         <Entry from="agent" name={agent} ts={ts} mark={mark}>
@@ -90,7 +127,16 @@ function entryOf(event: SessionEvent, log: Log, { customer, agent, allSteps, del
     case "channel_notice":
       return <AutomaticAnswer notice={data} customer={customer} ts={ts} drawTurn={drawTurn} delivery={delivery} />;
     case "error":
-      return <>{stepOf(event, log, allSteps)}{log.deliveries.has(seq) && <Entry from="agent" name="The agent's fallback message">{delivery}</Entry>}</>;
+      return (
+        <>
+          {stepOf(event, log, allSteps)}
+          {log.deliveries.has(seq) && (
+            <Entry from="agent" name="The agent's fallback message">
+              {delivery}
+            </Entry>
+          )}
+        </>
+      );
     default:
       return stepOf(event, log, allSteps);
   }
@@ -110,10 +156,20 @@ function AutomaticAnswer({ notice: { received, text }, customer, ts, drawTurn, d
     const item = { type: "text", payload: { message: text ?? "" } } as const;
     return { from: "bot", ts: 0, messages: [{ from: "bot", type: "text", ts: 0, mid: "notice", item }] };
   }, [text]);
+
   return (
     <>
-      {received && <Entry from="customer" name={customer} ts={ts} mark={<Badge>Not shown to the agent</Badge>}><TurnView turn={userTurn({ text: received, mid: ts }, 0)} /></Entry>}
-      {text && <Entry from="agent" name="Automatic answer" ts={ts}>{drawTurn(answer, false)}{delivery}</Entry>}
+      {received && (
+        <Entry from="customer" name={customer} ts={ts} mark={<Badge>Not shown to the agent</Badge>}>
+          <TurnView turn={userTurn({ text: received, mid: ts }, 0)} />
+        </Entry>
+      )}
+      {text && (
+        <Entry from="agent" name="Automatic answer" ts={ts}>
+          {drawTurn(answer, false)}
+          {delivery}
+        </Entry>
+      )}
     </>
   );
 }
@@ -129,19 +185,37 @@ interface EntryProps {
 function Entry({ from, name, ts, mark, children }: EntryProps) {
   return (
     <div class={`said by-${from}`}>
-      <p class="said-by"><strong class="clip">{name}</strong>{ts && <Time ts={ts} />}{mark}</p>
+      <p class="said-by">
+        <strong class="clip">{name}</strong>
+        {ts && <Time ts={ts} />}
+        {mark}
+      </p>
       {children}
     </div>
   );
 }
 
 /** The running turn. It alone is drawn again for each snapshot. */
-function Writing({ session, turnId, agent, drawTurn }: { session: OpenSession; turnId: string; agent: string; drawTurn: DrawTurn }) {
+function Writing({
+  session,
+  turnId,
+  agent,
+  drawTurn,
+}: {
+  session: OpenSession;
+  turnId: string;
+  agent: string;
+  drawTurn: DrawTurn;
+}) {
   const live = session.live.value;
   return (
     <Entry from="agent" name={agent}>
       {live?.turnId === turnId && drawTurn(live.turn, true)}
-      <span class="typing" role="img" aria-label="Writing"><i /><i /><i /></span>
+      <span class="typing" role="img" aria-label="Writing">
+        <i />
+        <i />
+        <i />
+      </span>
     </Entry>
   );
 }

@@ -28,12 +28,27 @@ export function SessionView({ agentId, sessionId }: { agentId: string; sessionId
   if (summary && !error) return <Loaded session={session} summary={summary} />;
 
   const isMissing = error?.code === "NOT_FOUND";
-  const back = <a class="btn" href={paths.sessions + location.search}>All sessions</a>;
+  const back = (
+    <a class="btn" href={paths.sessions + location.search}>
+      All sessions
+    </a>
+  );
+
   return (
     <section class="session" aria-label="Session">
       {!error && <Loading what="the session" />}
-      {isMissing && <Empty icon={SearchX} title="Session not found"><p>It was erased, or your key may not see it.</p>{back}</Empty>}
-      {error && !isMissing && <div class="empty"><Failure error={error} retry={() => session.open()} />{back}</div>}
+      {isMissing && (
+        <Empty icon={SearchX} title="Session not found">
+          <p>It was erased, or your key may not see it.</p>
+          {back}
+        </Empty>
+      )}
+      {error && !isMissing && (
+        <div class="empty">
+          <Failure error={error} retry={() => session.open()} />
+          {back}
+        </div>
+      )}
     </section>
   );
 }
@@ -58,33 +73,69 @@ function Loaded({ session, summary }: { session: OpenSession; summary: Summary }
   const delivered = summary.owner === "channel";
   const asSent = isRendered(summary.channel) && (delivered || summary.kind === "preview");
   const drawSent = useMemo(
-    (): DrawTurn => (turn, growing) => !growing && <ChannelTurn agentId={summary.agentRid} channel={summary.channel} turn={turn} />,
+    (): DrawTurn => (turn, growing) =>
+      !growing && <ChannelTurn agentId={summary.agentRid} channel={summary.channel} turn={turn} />,
     [summary.agentRid, summary.channel],
   );
+
   return (
     <section class={showDetails.value ? "session with-facts" : "session"} aria-label="Session">
       <header class="session-head">
-        <a class="btn btn-quiet btn-icon phone-only" href={paths.sessions + location.search} aria-label="All sessions"><ArrowLeft /></a>
+        <a class="btn btn-quiet btn-icon phone-only" href={paths.sessions + location.search} aria-label="All sessions">
+          <ArrowLeft />
+        </a>
         <Avatar name={name} seed={key} />
         <div class="session-name">
-          <h2 class="clip"><bdi>{name}</bdi></h2>
+          <h2 class="clip">
+            <bdi>{name}</bdi>
+          </h2>
           <p class="hint">
             <Badge tone={tone}>{label}</Badge>
             {summary.kind !== "live" && <Badge>{words(summary.kind)}</Badge>}
-            <span class="clip">{channelName(summary.channel)} · {agentName}</span>
+            <span class="clip">
+              {channelName(summary.channel)} · {agentName}
+            </span>
           </p>
         </div>
         <div class="buttons">
-          <button type="button" class="btn btn-quiet btn-shrinks" title="Show every step" aria-pressed={allSteps.value} onClick={() => (allSteps.value = !allSteps.value)}>
-            <ListTree /><span>Steps</span>
+          <button
+            type="button"
+            class="btn btn-quiet btn-shrinks"
+            title="Show every step"
+            aria-pressed={allSteps.value}
+            onClick={() => (allSteps.value = !allSteps.value)}
+          >
+            <ListTree />
+            <span>Steps</span>
           </button>
-          <button type="button" class="btn btn-quiet btn-shrinks" title="Export as JSON" disabled={exporting.busy} onClick={() => void exporting.run(async () => download(key, await session.export()))}>
-            <Download /><span>Export</span>
+          <button
+            type="button"
+            class="btn btn-quiet btn-shrinks"
+            title="Export as JSON"
+            disabled={exporting.busy}
+            onClick={() => void exporting.run(async () => download(key, await session.export()))}
+          >
+            <Download />
+            <span>Export</span>
           </button>
-          <button type="button" class="btn btn-quiet btn-shrinks" title="Cancel the session" disabled={hasEnded} onClick={() => setCancelling(true)}>
-            <CircleStop /><span>Cancel</span>
+          <button
+            type="button"
+            class="btn btn-quiet btn-shrinks"
+            title="Cancel the session"
+            disabled={hasEnded}
+            onClick={() => setCancelling(true)}
+          >
+            <CircleStop />
+            <span>Cancel</span>
           </button>
-          <button type="button" class="btn btn-quiet btn-icon" title="Details" aria-label="Details" aria-pressed={showDetails.value} onClick={() => (showDetails.value = !showDetails.value)}>
+          <button
+            type="button"
+            class="btn btn-quiet btn-icon"
+            title="Details"
+            aria-label="Details"
+            aria-pressed={showDetails.value}
+            onClick={() => (showDetails.value = !showDetails.value)}
+          >
             <Info />
           </button>
         </div>
@@ -93,16 +144,31 @@ function Loaded({ session, summary }: { session: OpenSession; summary: Summary }
         <Failure error={exporting.error} />
         {summary.unknownWrites ? (
           <Notice tone="bad" role="alert">
-            <strong>{count(summary.unknownWrites, "write")} may or may not have happened.</strong> Check in the system that received it. Taking over clears this warning.
+            <strong>{count(summary.unknownWrites, "write")} may or may not have happened.</strong> Check in the system
+            that received it. Taking over clears this warning.
           </Notice>
         ) : null}
-        <Timeline session={session} customer={name} agent={agentName} allSteps={allSteps.value} delivered={delivered} drawTurn={asSent ? drawSent : undefined} />
+        <Timeline
+          session={session}
+          customer={name}
+          agent={agentName}
+          allSteps={allSteps.value}
+          delivered={delivered}
+          drawTurn={asSent ? drawSent : undefined}
+        />
         <SessionFooter session={session} summary={summary} />
       </div>
       {showDetails.value && <SessionDetails session={session} summary={summary} agentName={agentName} />}
       {cancelling && (
-        <Confirm title="Cancel this session?" verb="Cancel session" action={() => session.act("/cancel")} onClose={() => setCancelling(false)}>
-          <p>The agent stops, and calls that wait for review are dropped. A new message from the customer reopens it.</p>
+        <Confirm
+          title="Cancel this session?"
+          verb="Cancel session"
+          action={() => session.act("/cancel")}
+          onClose={() => setCancelling(false)}
+        >
+          <p>
+            The agent stops, and calls that wait for review are dropped. A new message from the customer reopens it.
+          </p>
         </Confirm>
       )}
     </section>

@@ -21,6 +21,7 @@ export function Composer({ label, text, busy, focused, onInput, onSend }: Props)
     event.preventDefault();
     if (ready) onSend();
   };
+
   return (
     <form class="composer" onSubmit={submit}>
       <textarea
@@ -36,7 +37,9 @@ export function Composer({ label, text, busy, focused, onInput, onSend }: Props)
           if (sends) submit(event);
         }}
       />
-      <button class="btn btn-primary btn-icon" aria-label="Send" disabled={!ready}><SendHorizontal /></button>
+      <button class="btn btn-primary btn-icon" aria-label="Send" disabled={!ready}>
+        <SendHorizontal />
+      </button>
     </form>
   );
 }

@@ -22,6 +22,7 @@ export function Confirm({ title, verb, action, onClose, children }: Props) {
     event.preventDefault();
     if (await run(action)) dialog.current?.close();
   };
+
   return (
     <dialog ref={dialog} class="dialog" aria-labelledby={heading} onClose={onClose}>
       <form onSubmit={(event) => void submit(event)}>
@@ -29,8 +30,12 @@ export function Confirm({ title, verb, action, onClose, children }: Props) {
         {children}
         <Failure error={error} />
         <div class="buttons">
-          <button type="button" class="btn" onClick={() => dialog.current?.close()}>Go back</button>
-          <button class="btn btn-danger" disabled={busy}>{verb}</button>
+          <button type="button" class="btn" onClick={() => dialog.current?.close()}>
+            Go back
+          </button>
+          <button class="btn btn-danger" disabled={busy}>
+            {verb}
+          </button>
         </div>
       </form>
     </dialog>

@@ -10,6 +10,7 @@ setInterval(() => (now.value = Date.now()), 30_000);
 export function useAction() {
   const [state, setState] = useState<{ busy: boolean; error?: ApiError }>({ busy: false });
   const running = useRef(false);
+
   async function run(action: () => Promise<unknown>): Promise<boolean> {
     if (running.current) return false;
     running.current = true;
@@ -25,6 +26,7 @@ export function useAction() {
       running.current = false;
     }
   }
+
   return { ...state, run, clear: () => setState({ busy: running.current }) };
 }
 
@@ -57,10 +59,12 @@ export function useFollowEnd() {
       lastTop = scroller.scrollTop;
       setFollowing(follow);
     };
+
     // Opening a step's details must not push it out of sight.
     const onClick = (event: Event) => {
       if (event.target instanceof Element && event.target.closest("summary")) stepWasToggled = true;
     };
+
     const observer = new ResizeObserver(() => {
       if (follow && !stepWasToggled) toEnd();
       stepWasToggled = false;

@@ -33,16 +33,38 @@ export function Notice({ tone, role, action, children }: NoticeProps) {
 export function Failure({ error, retry }: { error: ApiError | undefined; retry?: () => unknown }) {
   if (!error) return null;
   return (
-    <Notice tone="bad" role="alert" action={retry && <button type="button" class="btn" onClick={retry}>Try again</button>}>
-      {sentence(error.message).split(/`([^`]+)`/).map((part, i) => (i % 2 ? <code>{part}</code> : part))}
+    <Notice
+      tone="bad"
+      role="alert"
+      action={
+        retry && (
+          <button type="button" class="btn" onClick={retry}>
+            Try again
+          </button>
+        )
+      }
+    >
+      {sentence(error.message)
+        .split(/`([^`]+)`/)
+        .map((part, i) => (i % 2 ? <code>{part}</code> : part))}
     </Notice>
   );
 }
 
-export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children?: ComponentChildren }) {
+export function Empty({
+  icon: Icon,
+  title,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  children?: ComponentChildren;
+}) {
   return (
     <div class="empty">
-      <span class="empty-icon"><Icon /></span>
+      <span class="empty-icon">
+        <Icon />
+      </span>
       <h2>{title}</h2>
       {children}
     </div>

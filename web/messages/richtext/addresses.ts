@@ -9,7 +9,11 @@ const email = /[A-Za-z\d](?:[\w.+-]|\\_){0,63}@[A-Za-z\d-]{1,63}(?:\.[A-Za-z\d-]
 export function addressAt(text: string, i: number, openers: Opener[]): string {
   if (matchAt(urlStart, text, i)) return text.slice(i, urlEnd(text, i, openers));
   // The end of a masked address is not one.
-  const before = charBefore(text, skipBack(text, i, (c) => "*_~.+-".includes(c)));
+  const before = charBefore(
+    text,
+    skipBack(text, i, (c) => "*_~.+-".includes(c)),
+  );
+
   return isCasedOrDigit(before) ? "" : matchAt(email, text, i);
 }
 
@@ -27,7 +31,7 @@ function missingScheme(address: string): string {
 function urlEnd(text: string, start: number, openers: Opener[]): number {
   let end = start;
   let depth = 0;
-  for (let i = start; !endsUrl(text, i); ) {
+  for (let i = start; !endsUrl(text, i);) {
     const c = charAt(text, i);
     let size = c === "\\" ? 2 : c.length;
     if (isMark(c)) {
@@ -41,6 +45,7 @@ function urlEnd(text: string, start: number, openers: Opener[]): number {
     i += size;
     if (!".,:;!?'*".includes(c)) end = i;
   }
+
   return end;
 }
 

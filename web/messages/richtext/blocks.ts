@@ -39,6 +39,7 @@ export function blocksHtml(reader: Reader, tokens: Token[], item?: Tokens.ListIt
       gap += token.raw;
       continue;
     }
+
     const last = blocks.at(-1);
     const underText = last?.isText === true && gap.split("\n").length <= 2;
     const block = blockOf(reader, token, { underText, inItem: item !== undefined && last !== undefined });
@@ -47,6 +48,7 @@ export function blocksHtml(reader: Reader, tokens: Token[], item?: Tokens.ListIt
     if (block.isText && underText) last.html += `<br>${block.html}`;
     else blocks.push(block);
   }
+
   const first = blocks[0];
   if (item?.task && first) first.html = `${item.checked ? "☑" : "☐"} ${first.html.replace(/^\[[ xX]\] /, "")}`;
   const isTight = item?.loose === false && blocks.filter(({ isText }) => isText).length === 1;
@@ -97,6 +99,7 @@ function quote(reader: Reader, token: Tokens.Blockquote): Block {
   if (soleText(token.tokens) === undefined || !greaterThan.test(firstLine(token))) {
     return structure(element("blockquote", blocksHtml(reader, token.tokens)));
   }
+
   const lines = token.raw.split("\n").filter((line) => !["", ">"].includes(line.trim()));
   return text(inlineHtml(reader, lines.join("\n") || ">"));
 }

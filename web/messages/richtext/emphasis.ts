@@ -38,26 +38,39 @@ export function canOpen(text: string, run: Run): boolean {
     const isExtension = after === "." && charAt(text, run.end + 1) !== ".";
     if (isExtension || ",;:=/".includes(after) || "./\\".includes(before)) return false;
   }
+
   const operand = operandEnd(text, run.start);
   if (isWeak(run)) {
     const isAbout = run.mark === "~" && isDigit(after);
     return !isLetterOrDigit(operand) && !isAbout;
   }
+
   return !isCasedOrDigit(operand) || (isLetterOrDigit(after) && !isCasedOrDigit(after));
 }
 
 /** The character before i, looking past closing brackets and a number's unit sign. */
 function operandEnd(text: string, i: number): string {
   const end = skipBack(text, i, (c) => ")]}）".includes(c));
-  const beforeUnit = charBefore(text, skipBack(text, end, (c) => /[%°'"′″!\p{Sc}\p{No}]/u.test(c)));
-  return isDigit(beforeUnit) ? beforeUnit : charBefore(text, skipBack(text, end, (c) => "²³".includes(c)));
+  const beforeUnit = charBefore(
+    text,
+    skipBack(text, end, (c) => /[%°'"′″!\p{Sc}\p{No}]/u.test(c)),
+  );
+
+  return isDigit(beforeUnit)
+    ? beforeUnit
+    : charBefore(
+        text,
+        skipBack(text, end, (c) => "²³".includes(c)),
+      );
 }
 
 /** Whether a run stands at the end of a word. */
 export function canClose(text: string, run: Run): boolean {
   const before = charBefore(text, run.start);
   const after = charAt(text, run.end);
-  if (isTooLong(run) || isSpace(before) || "([{".includes(before) || isQuoted(before, after) || after === "@") return false;
+  if (isTooLong(run) || isSpace(before) || "([{".includes(before) || isQuoted(before, after) || after === "@") {
+    return false;
+  }
   if (isWeak(run) && wordGoesOn(text, run.end)) return false;
   // Two numbers stay apart, even with other marks between them.
   let next = run.end;
@@ -78,5 +91,7 @@ function wordGoesOn(text: string, i: number): boolean {
 
 /** The newest opener that a closer's unused marks fit. Only a run of three can pair with one of another length. */
 export function findOpener(openers: Opener[], closer: Run, unused: number): Opener | undefined {
-  return openers.findLast((opener) => opener.mark === closer.mark && (opener.unused === unused || opener.size === 3 || closer.size === 3));
+  return openers.findLast(
+    (opener) => opener.mark === closer.mark && (opener.unused === unused || opener.size === 3 || closer.size === 3),
+  );
 }

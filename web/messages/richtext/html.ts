@@ -12,4 +12,5 @@ export function startTag(name: string, attributes: Attributes = {}): string {
   return `<${name}${given.join("")}>`;
 }
 
-export const element = (name: string, html: string, attributes?: Attributes) => `${startTag(name, attributes)}${html}</${name}>`;
+export const element = (name: string, html: string, attributes?: Attributes) =>
+  `${startTag(name, attributes)}${html}</${name}>`;

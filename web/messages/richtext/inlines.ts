@@ -12,7 +12,11 @@ export function inlineHtml(reader: Reader, markdown: string): string {
 }
 
 function tokensHtml(reader: Reader, tokens: Token[], inLabel: boolean): string {
-  return new Scanner(reader, known(tokens).map((token) => partOf(reader, token)), inLabel).scan();
+  return new Scanner(
+    reader,
+    known(tokens).map((token) => partOf(reader, token)),
+    inLabel,
+  ).scan();
 }
 
 function partOf(reader: Reader, token: MarkedToken): Part {
@@ -25,7 +29,10 @@ function partOf(reader: Reader, token: MarkedToken): Part {
     }
     case "link": {
       const attributes = { href: token.href, title: token.title };
-      if (token.raw.startsWith("<")) return { kind: "element", shown: token.text, html: element("a", escapeHtml(token.text), attributes) };
+      if (token.raw.startsWith("<")) {
+        return { kind: "element", shown: token.text, html: element("a", escapeHtml(token.text), attributes) };
+      }
+
       const label = tokensHtml(reader, token.tokens, true);
       return { kind: "link", shown: withoutTags(label), html: element("a", label, attributes) };
     }

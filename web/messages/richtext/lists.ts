@@ -28,6 +28,9 @@ export function isTextList(reader: Reader, list: Tokens.List, isSublist: boolean
 }
 
 export function listAsText(reader: Reader, list: Tokens.List): string {
-  const lines = list.items.map((item) => `${markerOf(item)} ${inlineHtml(reader, soleText(item.tokens) ?? "")}`.trimEnd());
+  const lines = list.items.map((item) =>
+    `${markerOf(item)} ${inlineHtml(reader, soleText(item.tokens) ?? "")}`.trimEnd(),
+  );
+
   return lines.join(list.loose ? "<br><br>" : "<br>");
 }

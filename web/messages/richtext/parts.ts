@@ -21,6 +21,7 @@ export function flatten(parts: Part[]): { text: string; replacements: string[] }
     }
     if (part.shown !== "") before = charBefore(part.shown, part.shown.length);
   }
+
   return { text, replacements };
 }
 

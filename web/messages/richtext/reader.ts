@@ -25,6 +25,7 @@ export function newReader(markdown: string): Reader {
     const key = labelKey(label);
     labels.set(key, (labels.get(key) ?? 0) + 1);
   }
+
   return { lexer: new Lexer({ gfm: true, tokenizer: new StructureTokenizer() }), labels, sawFootnote: false };
 }
 

@@ -1,5 +1,16 @@
 import { addressAt, addressHtml } from "./addresses";
-import { charAt, charBefore, isCasedOrDigit, isLetterOrDigit, isMark, isSpace, matchAt, placeholder, skip, skipBack } from "./chars";
+import {
+  charAt,
+  charBefore,
+  isCasedOrDigit,
+  isLetterOrDigit,
+  isMark,
+  isSpace,
+  matchAt,
+  placeholder,
+  skip,
+  skipBack,
+} from "./chars";
 import { canClose, canOpen, findOpener, runAt, specialName, type Opener, type Run } from "./emphasis";
 import { entity, path, punctuation, resolveBreaks } from "./escapes";
 import { escapeHtml } from "./html";
@@ -73,7 +84,11 @@ export class Scanner {
     if (address) return this.#add(addressHtml(address), address.length);
     // A run ends where the script changes, since an address may follow Chinese with no space.
     const cased = isCasedOrDigit(charAt(this.#text, this.#pos));
-    const end = skip(this.#text, this.#pos, (c) => c !== placeholder && isLetterOrDigit(c) && isCasedOrDigit(c) === cased);
+    const end = skip(
+      this.#text,
+      this.#pos,
+      (c) => c !== placeholder && isLetterOrDigit(c) && isCasedOrDigit(c) === cased,
+    );
     this.#keep(end - this.#pos);
   }
 
@@ -100,6 +115,7 @@ export class Scanner {
       const end = skip(this.#text, this.#pos, inWord);
       this.#word = { end, isPath: path.test(this.#text.slice(skipBack(this.#text, this.#pos, inWord), end)) };
     }
+
     return this.#word.isPath;
   }
 
@@ -117,6 +133,7 @@ export class Scanner {
       if (this.#openers.length === maxOpeners) this.#openers.shift();
       this.#openers.push({ ...run, unused, index: this.#out.length, tags: "" });
     }
+
     this.#out.push(run.mark.repeat(unused));
   }
 
@@ -135,6 +152,7 @@ export class Scanner {
       this.#openers.length = this.#openers.indexOf(opener) + (opener.unused > 0 ? 1 : 0);
       unused -= used;
     }
+
     return unused;
   }
 }

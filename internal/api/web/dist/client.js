@@ -165,7 +165,11 @@ function closeError(code, reason) {
 }
 function plainTurn(turnId, message) {
   const ts = Math.floor(Date.now() / 1e3);
-  return { from: "bot", ts, messages: [{ from: "bot", type: "text", ts, mid: `${turnId}-0`, item: { type: "text", payload: { message } } }] };
+  return {
+    from: "bot",
+    ts,
+    messages: [{ from: "bot", type: "text", ts, mid: `${turnId}-0`, item: { type: "text", payload: { message } } }]
+  };
 }
 
 // client/upload.ts
@@ -191,7 +195,11 @@ function watch(server, subscriptions, options) {
   let close = open();
   function open() {
     const subscribe = () => [...active.values()].map((s) => ({ type: "subscribe", ...s, token: options.token, patches: true }));
-    return connect(server, "/watch", subscribe, { frame: receive, reviver: options.reviver, closed: () => void reconnect() });
+    return connect(server, "/watch", subscribe, {
+      frame: receive,
+      reviver: options.reviver,
+      closed: () => void reconnect()
+    });
   }
   async function reconnect(afterSeconds) {
     close();
