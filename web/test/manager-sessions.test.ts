@@ -275,8 +275,6 @@ test("every rule of the sanitizers has its reason", async () => {
   const folder = new URL("../../sanitize/", import.meta.url);
   const files = (await readdir(folder)).filter((name) => name.endsWith(".go"));
   const source = (await Promise.all(files.map((name) => readFile(new URL(name, folder), "utf8")))).join("\n");
-  assert.deepEqual(
-    rules,
-    Object.fromEntries([...source.matchAll(/newRule\("(\w+)", "(.*)"\)/g)].map(([, name, reason]) => [name, reason])),
-  );
+  const declared = [...source.matchAll(/newRule\(\s*"(\w+)",\s*"(.*)",?\s*\)/g)];
+  assert.deepEqual(rules, Object.fromEntries(declared.map(([, name, reason]) => [name, reason])));
 });
