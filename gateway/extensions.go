@@ -1,11 +1,15 @@
 package gateway
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
 	"slices"
+
+	"github.com/turnway/turnway/gateway/tool"
+	"github.com/turnway/turnway/internal/tools"
 
 	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/builtin"
@@ -20,6 +24,9 @@ import (
 type Extensions struct {
 	// Models holds providers, for `provider:` in a role of `models`.
 	Models map[string]model.Factory
+
+	// Tools holds Go functions, for `native:` in an agent's tool or in a flow's action node.
+	Tools map[string]tool.Func
 }
 
 // backends returns the built-in back ends together with the extensions. e may be nil.
@@ -28,7 +35,15 @@ func (e *Extensions) backends() (*config.Backends, error) {
 	if e == nil {
 		return backends, nil
 	}
-	return backends, register("Models", backends.Models, e.Models)
+	for _, name := range slices.Sorted(maps.Keys(e.Tools)) {
+		if err := tools.CheckNative(e.Tools[name]); err != nil {
+			return nil, fmt.Errorf("Extensions.Tools: %q: %w", name, err)
+		}
+	}
+	return backends, cmp.Or(
+		register("Models", backends.Models, e.Models),
+		register("Tools", backends.Tools.Natives, e.Tools),
+	)
 }
 
 var extensionName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)

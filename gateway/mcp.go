@@ -36,7 +36,6 @@ func (p *parts) openMCP(context.Context) error {
 		Engine:         p.engine,
 		Sessions:       p.sessions,
 		CRM:            p.crm,
-		Tools:          p.tools,
 		Interact:       p.interact,
 		Sandboxes:      sandboxes,
 		Logger:         p.logger,

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/turnway/turnway/internal/tools/connector"
+
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/access/limit"
@@ -49,9 +51,9 @@ type parts struct {
 	agents      *agent.Registry
 	models      *models.Roles
 	knowledge   *knowledge.Base
-	credentials *tools.Credentials
+	credentials *connector.Credentials
 	crm         *crm.Service
-	tools       *tools.Runner
+	tools       *tools.Registry
 	guard       *access.Guard
 	sessions    *session.Store
 	engine      *turn.Engine
@@ -81,6 +83,7 @@ func (p *parts) open(ctx context.Context) error {
 		p.openStore,
 		p.openModels,
 		p.openAgents,
+		p.openCRM,
 		p.openTools,
 		p.openSessions,
 		p.openRoutes,
@@ -147,7 +150,7 @@ func (p *parts) openAgents(ctx context.Context) (err error) {
 		configured = append(configured, sample(p.url))
 		err = p.knowledge.MountFS(ctx, demo.AgentID, demo.Knowledge(p.url))
 	}
-	p.agents = agent.NewRegistry(p.log.DB(), p.vault, configured, p.models.Names())
+	p.agents = agent.NewRegistry(p.log.DB(), p.vault, configured, agent.Catalog{Roles: p.models.Names(), Tools: p.backends.Tools})
 	p.guard = &access.Guard{Keys: p.keys, Agents: p.agents}
 	return err
 }

@@ -63,7 +63,7 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 			return nil, err
 		}
 	}
-	if err := check(next, r.roles); err != nil {
+	if err := check(next, r.catalog); err != nil {
 		return nil, err
 	}
 	return next.withDefaults(), nil
@@ -80,7 +80,7 @@ func (r *Registry) WithProfile(base *Agent, name string) (*Agent, error) {
 	}
 	next, err := base.withProfile(name)
 	if err == nil {
-		err = next.checkBehaviour(r.roles)
+		err = next.checkBehaviour(r.catalog)
 	}
 	if err != nil {
 		return nil, strictjson.Under(strictjson.Join("profiles", name), err)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/turnway/turnway/internal/tools"
+
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/store/db"
@@ -22,7 +24,7 @@ const maxCachedBytes = 64 << 20
 type Registry struct {
 	db         *db.DB
 	vault      *vault.Vault
-	roles      []string
+	catalog    Catalog
 	configured map[string]*Agent
 
 	mu          sync.RWMutex
@@ -38,9 +40,16 @@ type version struct {
 }
 
 // NewRegistry trusts fromConfig, which must be valid. Such an agent hides a
-// stored one with its id. roles are the model roles that agents may name.
-func NewRegistry(d *db.DB, v *vault.Vault, fromConfig []*Agent, roles []string) *Registry {
-	r := &Registry{db: d, vault: v, roles: slices.Sorted(slices.Values(roles)), configured: map[string]*Agent{}, cache: map[string]version{}}
+// stored one with its id.
+func NewRegistry(d *db.DB, v *vault.Vault, fromConfig []*Agent, catalog Catalog) *Registry {
+	catalog.Roles = slices.Sorted(slices.Values(catalog.Roles))
+	r := &Registry{
+		db:         d,
+		vault:      v,
+		catalog:    catalog,
+		configured: map[string]*Agent{},
+		cache:      map[string]version{},
+	}
 	for _, written := range fromConfig {
 		a := written.withDefaults()
 		a.ReadOnly = true
@@ -51,7 +60,12 @@ func NewRegistry(d *db.DB, v *vault.Vault, fromConfig []*Agent, roles []string) 
 }
 
 // Roles lists the model roles that agents may name.
-func (r *Registry) Roles() []string { return slices.Clone(r.roles) }
+func (r *Registry) Roles() []string { return slices.Clone(r.catalog.Roles) }
+
+// ValidateTools checks tools that are to join those of an agent with these objects.
+func (r *Registry) ValidateTools(defs []tools.Definition, objects tools.Objects) error {
+	return r.catalog.Tools.Validate(defs, objects)
+}
 
 // Get returns an agent of any account as it is now, or fault.NotFound.
 func (r *Registry) Get(ctx context.Context, id string) (*Agent, error) {

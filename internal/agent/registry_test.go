@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/turnway/turnway/internal/builtin"
+
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
@@ -32,7 +34,7 @@ func newRegistry(t *testing.T, target string, fromConfig ...*agent.Agent) *agent
 	if err != nil {
 		t.Fatal(err)
 	}
-	return agent.NewRegistry(d, v, fromConfig, []string{"default", "fast"})
+	return agent.NewRegistry(d, v, fromConfig, agent.Catalog{Roles: []string{"default", "fast"}, Tools: builtin.Backends().Tools})
 }
 
 func create(t *testing.T, r *agent.Registry, definition string) *agent.Agent {

@@ -30,10 +30,17 @@ var (
 	reservedIDs = []string{"agents", "connectors", "keys", "me"}
 )
 
-// Validate returns the definition's first fault, as a fault.At with its path.
-// roles are the model roles that it may name.
-func (a *Agent) Validate(roles []string) error {
-	if err := cmp.Or(a.checkID(), a.checkAccess(), a.CRM.validate(), a.checkBehaviour(roles)); err != nil {
+// A Catalog holds what a server's agents may name.
+type Catalog struct {
+	// Roles lists the model roles.
+	Roles []string
+	// Tools holds the tool types and native actions. With nil, tools go unchecked.
+	Tools *tools.Registry
+}
+
+// Validate returns the definition's first mistake, as a fault.At with its path.
+func (a *Agent) Validate(catalog Catalog) error {
+	if err := cmp.Or(a.checkID(), a.checkAccess(), a.CRM.validate(), a.checkBehaviour(catalog)); err != nil {
 		return err
 	}
 	if len(a.Profiles) > maxProfiles {
@@ -42,7 +49,7 @@ func (a *Agent) Validate(roles []string) error {
 	for _, name := range slices.Sorted(maps.Keys(a.Profiles)) {
 		profiled, err := a.withProfile(name)
 		if err == nil {
-			err = profiled.checkBehaviour(roles)
+			err = profiled.checkBehaviour(catalog)
 		}
 		if err != nil {
 			return strictjson.Under(strictjson.Join("profiles", name), err)
@@ -78,7 +85,7 @@ func (a *Agent) checkAccess() error {
 }
 
 // checkBehaviour checks all that a profile or an overlay can change.
-func (a *Agent) checkBehaviour(roles []string) error {
+func (a *Agent) checkBehaviour(catalog Catalog) error {
 	switch {
 	case len(a.Name) > maxNameBytes:
 		return fault.At("name", "is longer than %d bytes", maxNameBytes)
@@ -93,18 +100,18 @@ func (a *Agent) checkBehaviour(roles []string) error {
 		return err
 	}
 	for i, node := range a.Nodes {
-		if err := checkRole(fmt.Sprintf("nodes[%d].model", i), node.Model, roles); err != nil {
+		if err := checkRole(fmt.Sprintf("nodes[%d].model", i), node.Model, catalog.Roles); err != nil {
 			return err
 		}
 	}
 	return cmp.Or(
-		checkRole("model", cmp.Or(a.Model, models.DefaultRole), roles),
+		checkRole("model", cmp.Or(a.Model, models.DefaultRole), catalog.Roles),
 		oneOf("urlPolicy", a.URLPolicy, URLsGrounded, URLsAny),
 		oneOf("whenBusy", a.WhenBusy, BusyQueue, BusyInterrupt, BusyReject),
 		oneOf("channel", a.Channel, "web", "whatsapp", "sms"),
 		each("allowedUrls", a.AllowedURLs, checkAllowedURL),
-		tools.Validate(a.Tools, a.Objects),
-		flow.Validate(a.Nodes, a.Tools),
+		catalog.Tools.Validate(a.Tools, a.Objects),
+		flow.Validate(a.Nodes, a.Tools, catalog.Tools.IsNative),
 	)
 }
 

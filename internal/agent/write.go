@@ -126,7 +126,7 @@ func (r *Registry) revise(base *Agent, request json.RawMessage) (next *Agent, dr
 	if err := secrets.agent(next, p); err != nil {
 		return nil, nil, err
 	}
-	if err := next.Validate(r.roles); err != nil {
+	if err := next.Validate(r.catalog); err != nil {
 		return nil, nil, err
 	}
 	return next.withDefaults(), secrets.dropped, nil

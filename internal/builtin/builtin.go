@@ -7,6 +7,13 @@ import (
 	"github.com/turnway/turnway/internal/models/anthropic"
 	"github.com/turnway/turnway/internal/models/demo"
 	"github.com/turnway/turnway/internal/models/openai"
+	"github.com/turnway/turnway/internal/tools"
+	"github.com/turnway/turnway/internal/tools/command"
+	"github.com/turnway/turnway/internal/tools/connector"
+	"github.com/turnway/turnway/internal/tools/crm"
+	"github.com/turnway/turnway/internal/tools/httptool"
+	"github.com/turnway/turnway/internal/tools/objectquery"
+	"github.com/turnway/turnway/internal/tools/remote"
 )
 
 // Backends returns the built-in back ends. The caller may add to the result.
@@ -17,5 +24,28 @@ func Backends() *config.Backends {
 			models.ProviderAnthropic: anthropic.New,
 			models.ProviderDemo:      demo.New,
 		},
+		Tools:    Tools(ToolServices{CRM: crm.ForChecking()}),
+		CheckCRM: crm.CheckSection,
+	}
+}
+
+// ToolServices are what the built-in tools run on. Checking a definition needs only CRM.
+type ToolServices struct {
+	CRM        *crm.Service
+	Transports *remote.Transports
+	Connectors *connector.Client
+}
+
+// Tools returns the built-in tool types and native actions. The caller may add to the result.
+func Tools(s ToolServices) *tools.Registry {
+	return &tools.Registry{
+		Types: map[string]tools.Type{
+			tools.TypeFunction:    httptool.Function(s.Transports),
+			tools.TypeAction:      httptool.Action(s.Transports),
+			tools.TypeObjectQuery: objectquery.Type(s.CRM),
+			tools.TypeConnectors:  connector.Type(s.Connectors),
+			tools.TypeCommand:     command.Type(),
+		},
+		Natives: s.CRM.Natives(),
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"reflect"
 
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/tools"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/turnway/turnway/internal/base/jsonx"
@@ -15,6 +18,16 @@ import (
 // name. Each one checks its own section, so this package imports none of them.
 type Backends struct {
 	Models models.Factories
+	// Tools can check definitions, and cannot run them.
+	Tools *tools.Registry
+	// CheckCRM checks the `crm` section, and what the agents say of it.
+	CheckCRM func(section strictjson.Rest, agents []*agent.Agent) error
+}
+
+// A Section is a part of the file all of whose keys belong to a back end.
+type Section struct {
+	// Rest is nil if there is no file.
+	Rest strictjson.Rest `json:"-"`
 }
 
 // restOf returns the decoder of the keys that a section has beyond those of Owner. section

@@ -17,7 +17,6 @@ import (
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/channels"
 	"github.com/turnway/turnway/internal/models"
-	"github.com/turnway/turnway/internal/tools/crm"
 )
 
 // Options are the command line's flags. An empty one is not set.
@@ -55,7 +54,7 @@ type Config struct {
 	Models   map[string]models.Config `json:"models"`
 	Keys     []keys.Configured        `json:"keys"`
 	Agents   []*agent.Agent           `json:"agents"`
-	CRM      crm.Config               `json:"crm"`
+	CRM      Section                  `json:"crm"`
 	Channels []channels.Config        `json:"channels"`
 
 	// File is the config file's path, or "" if there is none.

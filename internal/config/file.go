@@ -36,6 +36,7 @@ func (c *Config) readFile() error {
 		return err
 	}
 	c.attachModelSections()
+	c.CRM.Rest = restOf[Section](c.from.sections["crm"], nil)
 	for _, a := range c.Agents {
 		a.FromEnvironment = expanded
 	}

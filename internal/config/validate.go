@@ -28,8 +28,8 @@ func (c *Config) validate() error {
 		c.MCP.check(),
 		c.checkModels(),
 		c.checkKeys(),
-		c.CRM.Validate(),
 		c.checkAgents(),
+		c.checkCRM(),
 		c.checkChannels(),
 	)
 }

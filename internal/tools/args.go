@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/turnway/turnway/internal/base/jsonx"
 )
 
 const (
@@ -19,10 +21,10 @@ const (
 // Check reports, in words for the model, why args may not run. Beyond the
 // schema, it refuses whatever a reviewer could read in one way and the tool in
 // another. Empty args stand for {}.
-func (t Tool) Check(args []byte) error {
-	values, err := t.parse(args)
-	if err == nil && t.callsHTTP() {
-		_, err = t.Definition.target(values)
+func (r *Registry) Check(t Tool, args []byte) error {
+	values, err := t.Parse(args)
+	if err == nil {
+		err = r.checkBeyondSchema(t, args, values)
 	}
 	if err != nil {
 		return fmt.Errorf("invalid arguments: %w", err)
@@ -30,8 +32,22 @@ func (t Tool) Check(args []byte) error {
 	return nil
 }
 
-func (t Tool) parse(args []byte) (map[string]any, error) {
-	s, err := compile(objectSchema(t.Parameters))
+func (r *Registry) checkBeyondSchema(t Tool, args []byte, values map[string]any) error {
+	def := t.Definition
+	if def.Native != "" && !absent(def.Parameters) {
+		// The definition's schema narrows the action's own, and cannot widen it.
+		_, err := Tool{Parameters: r.Natives[def.Native].Parameters}.Parse(args)
+		return err
+	}
+	if checker, ok := r.Types[def.Type].Backend.(ArgumentChecker); ok && def.Native == "" {
+		return checker.CheckArguments(t, values)
+	}
+	return nil
+}
+
+// Parse checks args against the tool's schema, and decodes them with numbers as json.Number.
+func (t Tool) Parse(args []byte) (map[string]any, error) {
+	s, err := compile(ObjectSchema(t.Parameters))
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +58,7 @@ func (t Tool) parse(args []byte) (map[string]any, error) {
 	case !utf8.Valid(args) || !json.Valid(args):
 		return nil, errors.New("they are not complete, valid JSON; send one whole JSON object")
 	}
+
 	reader := argsReader{Decoder: json.NewDecoder(bytes.NewReader(args)), source: args, reviewed: t.Confirm}
 	reader.UseNumber()
 	value, err := reader.value(s.depth)
@@ -52,6 +69,7 @@ func (t Tool) parse(args []byte) (map[string]any, error) {
 	if !ok {
 		return nil, errors.New("they must be a JSON object")
 	}
+
 	// Many servers match keys in any case, and would take a value that the schema never saw.
 	for key := range values {
 		for property := range s.Properties {
@@ -121,7 +139,7 @@ func (r argsReader) object(depth int) (any, error) {
 		key, _ := token.(string)
 		folded := strings.ToLower(strings.ToUpper(key))
 		if seen[folded] {
-			return nil, fmt.Errorf("the key %q is given twice (case aside); give it once", clip(key, 100))
+			return nil, fmt.Errorf("the key %q is given twice (case aside); give it once", Clip(key, 100))
 		}
 		seen[folded] = true
 		members[key], err = r.value(depth)
@@ -155,7 +173,7 @@ func deceptive(c rune) bool {
 
 // checkNumber refuses, for review, a number that a browser would show rounded.
 func (r argsReader) checkNumber(n json.Number) error {
-	if !modest(n) {
+	if !isModest(n) {
 		return fmt.Errorf("the number %.40s is out of range", n)
 	}
 	if !r.reviewed {
@@ -163,15 +181,25 @@ func (r argsReader) checkNumber(n json.Number) error {
 	}
 	nearest, _ := n.Float64()
 	exact, _ := new(big.Rat).SetString(n.String())
-	if shown, _ := new(big.Rat).SetString(strconv.FormatFloat(nearest, 'g', -1, 64)); shown.Cmp(exact) != 0 {
+	shown, _ := new(big.Rat).SetString(strconv.FormatFloat(nearest, 'g', -1, 64))
+	if shown.Cmp(exact) != 0 {
 		return fmt.Errorf("the number %s has more digits than can be shown for review; round it, or send it as a string", n)
 	}
 	return nil
 }
 
-// modest reports whether n is in float64's range and cheap to hold exactly.
-func modest(n json.Number) bool {
+// isModest reports whether n is in float64's range and cheap to hold exactly.
+func isModest(n json.Number) bool {
 	_, exponent, _ := strings.Cut(strings.ToLower(n.String()), "e")
 	_, err := n.Float64()
 	return err == nil && len(n) <= 64 && len(strings.TrimLeft(exponent, "+-0")) <= 3
+}
+
+// TextOf returns a string as it is, null as "", and any other value as JSON.
+func TextOf(value any) string {
+	text, isText := value.(string)
+	if isText || value == nil {
+		return text
+	}
+	return string(jsonx.Must(value))
 }

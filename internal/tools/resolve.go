@@ -3,85 +3,103 @@ package tools
 import (
 	"cmp"
 	"context"
-	"errors"
+	"crypto/sha256"
 	"fmt"
+	"slices"
 	"sync"
 )
 
-var (
-	errNoNatives = errors.New("native actions are not available on this server")
-	errWithheld  = errors.New("this session may not draw on the collection")
-)
+// An offer is what one definition gives a session.
+type offer struct {
+	tools    []Tool
+	problems []error
+}
 
-// Resolve returns the tools that a session's model is offered for valid
-// definitions, in their order. What cannot be offered now, such as a connector
-// that is down, is left out and explained in problems.
-//
-// A collection that s.Objects holds with nil rows is withheld from the session,
-// and its tool is left out with no problem.
-func (r *Runner) Resolve(ctx context.Context, defs []Definition, s Scope) (tools []Tool, problems []error) {
-	listings := make([]listing, len(defs))
-	taken := map[string]bool{RequestHandoff: true}
-	var pending sync.WaitGroup
+// Resolve returns the tools that a session's model is offered for valid definitions, in
+// their order. What cannot be offered now, such as a connector that is down, is left out
+// and explained in problems.
+func (r *Registry) Resolve(ctx context.Context, defs []Definition, s Scope) (offered []Tool, problems []error) {
+	offers := make([]offer, len(defs))
+	names := map[string]bool{RequestHandoff: true}
+	var listing sync.WaitGroup
 	for i, def := range defs {
-		taken[def.Name] = true
-		if def.Type == TypeConnectors {
-			pending.Go(func() { listings[i] = r.list(ctx, def, s) })
+		names[def.Name] = true
+		if r.Types[def.Type].Lists {
+			listing.Go(func() { offers[i] = r.offer(ctx, def, s) })
+		} else {
+			offers[i] = r.offer(ctx, def, s)
 		}
 	}
-	pending.Wait()
-	room := maxTools - len(defs) // for actions; a connector's own place goes to the built-in tools
+	listing.Wait()
+
+	// A listing definition is no tool itself, which leaves a place for request_handoff.
+	room := MaxTools - len(defs)
 	for i, def := range defs {
-		faults := listings[i].problems
-		if def.Type == TypeConnectors {
-			actions := listings[i].actions
-			if len(actions) > room {
-				faults = append([]error{fmt.Errorf("only %d of its %d actions fit in a request to the model", room, len(actions))}, faults...)
-				actions = actions[:max(room, 0)]
-			}
-			room -= len(actions)
-			for _, a := range actions {
-				tools = append(tools, a.tool(def, taken))
-			}
-		} else if t, err := r.resolveOne(def, s); err == nil {
-			tools = append(tools, t)
-		} else if !errors.Is(err, errWithheld) {
-			faults = []error{err}
+		o := &offers[i]
+		if r.Types[def.Type].Lists {
+			o.fit(room, names)
+			room -= len(o.tools)
 		}
-		for _, err := range faults {
+		offered = append(offered, o.tools...)
+		for _, err := range o.problems {
 			problems = append(problems, fmt.Errorf("tool %s: %w", def.Name, err))
 		}
 	}
-	return tools, problems
+	return offered, problems
 }
 
-func newTool(def Definition, write bool) Tool {
-	return Tool{
-		Name: def.Name, Description: def.Description, Definition: def, Trusted: def.Trusted,
-		Write: write, Confirm: write || def.Mode == modeConfirm,
-		OwnerMayConfirm: def.VisitorMayConfirm || def.Type == TypeConnectors,
+func (r *Registry) offer(ctx context.Context, def Definition, s Scope) (o offer) {
+	backend := r.Types[def.Type].Backend
+	switch {
+	case backend == nil:
+		o.problems = []error{errNoType(def.Type)}
+	case def.Native == "":
+		o.tools, o.problems = backend.Offer(ctx, def, s)
+	case r.IsNative(def.Native):
+		o.tools = []Tool{r.nativeTool(def)}
+	default:
+		o.problems = []error{errNoNative(def.Native)}
+	}
+	return o
+}
+
+// fit keeps at most room of the listed tools. It gives each a name that a provider takes
+// and that is not yet in names, and adds it there.
+func (o *offer) fit(room int, names map[string]bool) {
+	if len(o.tools) > room {
+		tooMany := fmt.Errorf("only %d of its %d actions fit in a request to the model", room, len(o.tools))
+		o.problems = slices.Concat([]error{tooMany}, o.problems)
+		o.tools = o.tools[:max(room, 0)]
+	}
+	for i := range o.tools {
+		t := &o.tools[i]
+		if len(t.Name) > MaxNameLength || names[t.Name] {
+			sum := sha256.Sum256([]byte(t.Definition.Name + "/" + t.Action))
+			t.Name = fmt.Sprintf("%.55s_%x", t.Name, sum[:4])
+		}
+		names[t.Name] = true
 	}
 }
 
-func (r *Runner) resolveOne(def Definition, s Scope) (Tool, error) {
-	t := newTool(def, def.writes() || nativeWrites[def.Native])
-	if def.Type == TypeObjectQuery {
-		return r.queryTool(t, s)
-	}
-	t.Parameters = objectSchema(def.Parameters)
-	if def.Native == "" {
-		return t, nil
-	}
-	if r.natives == nil {
-		return t, errNoNatives
-	}
-	description, parameters, ok := r.natives.Spec(def.Native)
+// Native returns a native action as a tool, for a flow's action node.
+func (r *Registry) Native(name string) (Tool, bool) {
+	native, ok := r.Natives[name]
 	if !ok {
-		return t, fmt.Errorf("there is no native action %q", def.Native)
+		return Tool{}, false
 	}
-	t.Description = cmp.Or(t.Description, description)
+	def := Definition{Name: name, Type: TypeAction, Native: name}
+	if native.ReadOnly {
+		def.Type = TypeFunction
+	}
+	return r.nativeTool(def), true
+}
+
+func (r *Registry) nativeTool(def Definition) Tool {
+	native := r.Natives[def.Native]
+	t := NewTool(def, r.Types[def.Type].Write || !native.ReadOnly)
+	t.Description = cmp.Or(t.Description, native.Description)
 	if absent(def.Parameters) {
-		t.Parameters = parameters
+		t.Parameters = ObjectSchema(native.Parameters)
 	}
-	return t, nil
+	return t
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnway/turnway/internal/base/cache"
+
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/turnway/turnway/internal/base/jsonx"
@@ -23,7 +25,7 @@ const (
 
 var (
 	noParameters = json.RawMessage(`{"type":"object","properties":{}}`)
-	schemas      cache[[sha256.Size]byte, *schema]
+	schemas      cache.Cache[[sha256.Size]byte, *schema]
 )
 
 type schema struct {
@@ -34,8 +36,8 @@ type schema struct {
 
 func absent(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "null" }
 
-// objectSchema adds what providers insist on and authors leave out.
-func objectSchema(raw json.RawMessage) json.RawMessage {
+// ObjectSchema adds what providers insist on and authors leave out.
+func ObjectSchema(raw json.RawMessage) json.RawMessage {
 	if absent(raw) {
 		return noParameters
 	}
@@ -48,8 +50,15 @@ func objectSchema(raw json.RawMessage) json.RawMessage {
 	return jsonx.Must(filled)
 }
 
-func declaredProperties(raw json.RawMessage) []string {
-	s, err := compile(objectSchema(raw))
+// CheckSchema returns why a tool cannot have these parameters, or nil.
+func CheckSchema(raw json.RawMessage) error {
+	_, err := compile(ObjectSchema(raw))
+	return err
+}
+
+// DeclaredProperties lists the top-level properties of a valid schema.
+func DeclaredProperties(raw json.RawMessage) []string {
+	s, err := compile(ObjectSchema(raw))
 	if err != nil {
 		return nil
 	}
@@ -61,11 +70,12 @@ func compile(raw json.RawMessage) (*schema, error) {
 		return nil, fmt.Errorf("the schema is %d bytes; the limit is %d", len(raw), maxSchemaBytes)
 	}
 	key := sha256.Sum256(raw)
-	if s, ok := schemas.get(key); ok {
+	if s, ok := schemas.Get(key); ok {
 		return s, nil
 	}
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
-	if top, _ := doc.(map[string]any); err != nil || top["type"] != "object" {
+	top, _ := doc.(map[string]any)
+	if err != nil || top["type"] != "object" {
 		return nil, errors.New("give a JSON Schema whose type is object")
 	}
 	if err := checkExtent(doc, 2*maxDepth); err != nil {
@@ -84,7 +94,7 @@ func compile(raw json.RawMessage) (*schema, error) {
 	if s.depth == 0 {
 		return nil, errors.New("the schema's references loop, or multiply beyond what can be checked")
 	}
-	schemas.put(key, s)
+	schemas.Put(key, s)
 	return s, nil
 }
 
@@ -93,7 +103,7 @@ func checkExtent(doc any, depth int) error {
 	var children []any
 	switch v := doc.(type) {
 	case json.Number:
-		if !modest(v) {
+		if !isModest(v) {
 			return fmt.Errorf("the number %.40s is out of range", v)
 		}
 	case []any:
@@ -114,7 +124,8 @@ func checkExtent(doc any, depth int) error {
 
 func schemaFault(err error) error {
 	if load, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
-		return fmt.Errorf("it refers to %q; a schema may refer only to its own parts, such as #/$defs/name", strings.TrimPrefix(load.URL, "tool:///"))
+		target := strings.TrimPrefix(load.URL, "tool:///")
+		return fmt.Errorf("it refers to %q; a schema may refer only to its own parts, such as #/$defs/name", target)
 	}
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		err = complaints(invalid.Err)
@@ -132,7 +143,7 @@ func complaints(err error) error {
 	var walk func(*jsonschema.ValidationError)
 	walk = func(e *jsonschema.ValidationError) {
 		if len(e.Causes) == 0 {
-			lines = append(lines, clip(strings.TrimPrefix(e.Error(), "at '': "), 400))
+			lines = append(lines, Clip(strings.TrimPrefix(e.Error(), "at '': "), 400))
 		}
 		for _, cause := range e.Causes {
 			walk(cause)
@@ -145,11 +156,4 @@ func complaints(err error) error {
 		lines = append(lines[:maxComplaints], fmt.Sprintf("and %d more", len(lines)-maxComplaints))
 	}
 	return errors.New(strings.Join(lines, "; "))
-}
-
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "…"
 }

@@ -40,7 +40,7 @@ func (c costs) of(keyword any, depth int) (cost int) {
 		if v == nil || depth < 0 {
 			return 0
 		}
-		key := costKey{v, depth}
+		key := costKey{schema: v, depth: depth}
 		if c[key] == 0 {
 			c[key] = maxCost + 1 // what a loop back to here costs
 			c[key] = min(c.total(v, depth), maxCost+1)
@@ -57,7 +57,7 @@ func (c costs) total(s *jsonschema.Schema, depth int) int {
 		return maxCost + 1 // their targets are known only while checking
 	}
 	cost := 1
-	dearest := 0
+	highest := 0
 	for _, keyword := range here {
 		cost += c.of(keyword, depth)
 	}
@@ -68,7 +68,7 @@ func (c costs) total(s *jsonschema.Schema, depth int) int {
 		cost += c.of(keyword, depth-1)
 	}
 	for _, property := range s.Properties {
-		dearest = max(dearest, c.of(property, depth-1))
+		highest = max(highest, c.of(property, depth-1))
 	}
-	return cost + dearest
+	return cost + highest
 }

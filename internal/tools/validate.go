@@ -1,178 +1,114 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/strictjson"
 )
 
-// RequestHandoff is the tool with which a model asks for a person. No
-// definition may take its name.
-const RequestHandoff = "request_handoff"
-
+// These are what providers accept in one request.
 const (
-	modeAuto    = "auto"
-	modeConfirm = "confirm"
-
-	maxTools   = 128 // as many as providers accept in one request
-	maxName    = 64
-	maxHeaders = 32
-	maxTimeout = 10 * time.Minute
+	MaxTools      = 128
+	MaxNameLength = 64
 )
 
-var (
-	validName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+const maxTimeout = 10 * time.Minute
 
-	// typeFields lists the fields that only some types take.
-	typeFields = map[string][]string{
-		TypeObjectQuery: {"collection"},
-		TypeFunction:    {"parameters", "url", "method", "headers", "native"},
-		TypeAction:      {"parameters", "url", "method", "headers", "native"},
-		TypeConnectors:  {"url", "headers", "read"},
-		TypeCommand:     {"parameters"},
-	}
-	typeMethods = map[string][]string{
-		TypeFunction: {http.MethodGet, http.MethodPost},
-		TypeAction:   {http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete},
-	}
-	ownHeaders = []string{"Connection", "Content-Length", "Host", "Idempotency-Key", "Transfer-Encoding", "Upgrade"}
-)
+var validName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
-// Validate checks an agent's tools against its collections. The error gives
-// the path of the first fault, and never a secret.
-func Validate(defs []Definition, objects map[string][]map[string]any) error {
-	if len(defs) > maxTools {
-		return fault.At("tools", "there are %d; an agent takes at most %d", len(defs), maxTools)
-	}
-	taken := map[string]int{}
-	for i, def := range defs {
-		at := func(field, format string, args ...any) error {
-			return fault.At(fmt.Sprintf("tools[%d].%s", i, field), format, args...)
-		}
-		if err := def.validate(at, objects); err != nil {
-			return err
-		}
-		for _, key := range [][2]string{{"name", def.Name}, {"id", def.ID}} {
-			if other, ok := taken[key[1]]; ok && other != i && key[1] != "" {
-				return at(key[0], "%q is already the name or id of tools[%d]", key[1], other)
-			}
-			taken[key[1]] = i
-		}
-	}
-	return nil
-}
-
-// A faultAt makes the error for a field of the definition being checked.
-type faultAt func(field, format string, args ...any) error
-
-func (d Definition) validate(at faultAt, objects map[string][]map[string]any) error {
-	switch {
-	case !validName.MatchString(d.Name):
-		return at("name", "give 1 to %d letters, digits, _ or -", maxName)
-	case d.Name == RequestHandoff:
-		return at("name", "%s is built in; choose another name", RequestHandoff)
-	case typeFields[d.Type] == nil:
-		return at("type", "%q is not one of %s", d.Type, keyList(typeFields))
-	case d.Mode != "" && d.Mode != modeAuto && d.Mode != modeConfirm:
-		return at("mode", "%q is not auto or confirm", d.Mode)
-	case d.Mode == modeAuto && d.Type == TypeConnectors:
-		return at("mode", "a connector's writes always wait for review; leave mode out, and list its read-only actions under read")
-	case d.Mode == modeAuto && d.writes():
-		return at("mode", "a tool of type %s is a write and always waits for review; leave mode out or set it to confirm", d.Type)
-	case time.Duration(d.Timeout) > maxTimeout:
-		return at("timeout", "may be at most %s", maxTimeout)
-	}
-	for _, field := range d.givenFields() {
-		if !slices.Contains(typeFields[d.Type], field) {
-			return at(field, "a tool of type %s does not take it", d.Type)
-		}
-		if d.Native != "" && field != "native" && field != "parameters" {
-			return at(field, "a native tool makes no HTTP call; give either native or url")
-		}
-	}
-	if _, err := compile(objectSchema(d.Parameters)); err != nil {
-		return at("parameters", "%v", err)
-	}
-	switch {
-	case d.Type == TypeCommand:
+// Validate checks an agent's tools against its collections. The error gives the path of
+// the first mistake, and never a secret. A nil Registry checks nothing.
+func (r *Registry) Validate(defs []Definition, objects Objects) error {
+	if r == nil {
 		return nil
-	case d.Type == TypeObjectQuery:
-		return d.validateCollection(at, objects)
-	case d.Native == "":
-		return d.validateHTTP(at)
-	case !IsNative(d.Native):
-		return at("native", "%q is not one of %s", d.Native, keyList(nativeWrites))
-	case nativeWrites[d.Native] && !d.writes():
-		return at("type", "%s is a write, so its type must be action", d.Native)
+	}
+	if len(defs) > MaxTools {
+		return fault.At("tools", "there are %d; an agent takes at most %d", len(defs), MaxTools)
+	}
+
+	// A flow may refer to a tool by its name or its id, so the two share one set of values.
+	owners := map[string]int{}
+	claim := func(i int, field, value string) error {
+		other, taken := owners[value]
+		if taken && other != i && value != "" {
+			return fault.At(field, "%q is already the name or id of tools[%d]", value, other)
+		}
+		owners[value] = i
+		return nil
+	}
+	for i, def := range defs {
+		err := cmp.Or(r.validate(def, objects), claim(i, "name", def.Name), claim(i, "id", def.ID))
+		if err != nil {
+			return strictjson.Under(fmt.Sprintf("tools[%d]", i), err)
+		}
 	}
 	return nil
 }
 
-func (d Definition) writes() bool { return d.Type == TypeAction || d.Type == TypeCommand }
+func (r *Registry) validate(def Definition, objects Objects) error {
+	toolType, known := r.Types[def.Type]
+	switch {
+	case !validName.MatchString(def.Name):
+		return fault.At("name", "give 1 to %d letters, digits, _ or -", MaxNameLength)
+	case def.Name == RequestHandoff:
+		return fault.At("name", "%s is built in; choose another name", RequestHandoff)
+	case !known:
+		return fault.At("type", "%q is not one of %s", def.Type, KeyList(r.Types))
+	case def.Mode != "" && def.Mode != ModeAuto && def.Mode != ModeConfirm:
+		return fault.At("mode", "%q is not auto or confirm", def.Mode)
+	case def.Mode == ModeAuto && toolType.Write:
+		return fault.At("mode",
+			"a tool of type %s is a write and always waits for review; leave mode out or set it to confirm", def.Type)
+	case time.Duration(def.Timeout) > maxTimeout:
+		return fault.At("timeout", "may be at most %s", maxTimeout)
+	}
 
+	for _, field := range def.givenFields() {
+		if !slices.Contains(toolType.Fields, field) {
+			return fault.At(field, "a tool of type %s does not take it", def.Type)
+		}
+		if def.Native != "" && field != "native" && field != "parameters" {
+			return fault.At(field, "a native tool makes no HTTP call; give either native or url")
+		}
+	}
+	if err := CheckSchema(def.Parameters); err != nil {
+		return fault.At("parameters", "%v", err)
+	}
+	if def.Native == "" {
+		return toolType.Backend.Validate(def, objects)
+	}
+
+	native, known := r.Natives[def.Native]
+	switch {
+	case !known:
+		return fault.At("native", "%q is not one of %s", def.Native, KeyList(r.Natives))
+	case !native.ReadOnly && !toolType.Write:
+		return fault.At("type", "%s is a write, so its type must be action", def.Native)
+	}
+	return nil
+}
+
+// givenFields lists the keys that are set, among those that only some types take.
 func (d Definition) givenFields() []string {
 	given := map[string]bool{
-		"parameters": !absent(d.Parameters), "url": d.URL != "", "method": d.Method != "", "headers": len(d.Headers) > 0,
-		"native": d.Native != "", "collection": d.Collection != "", "read": len(d.Read) > 0,
+		"collection": d.Collection != "",
+		"headers":    len(d.Headers) > 0,
+		"method":     d.Method != "",
+		"native":     d.Native != "",
+		"parameters": !absent(d.Parameters),
+		"read":       len(d.Read) > 0,
+		"url":        d.URL != "",
 	}
-	maps.DeleteFunc(given, func(_ string, is bool) bool { return !is })
+	maps.DeleteFunc(given, func(_ string, isGiven bool) bool { return !isGiven })
 	return slices.Sorted(maps.Keys(given))
 }
 
-func (d Definition) validateCollection(at faultAt, objects map[string][]map[string]any) error {
-	name, _, err := d.collection(objects)
-	if err != nil {
-		return at("collection", "%v", err)
-	}
-	if _, err := compile(querySchema(objects[name])); err != nil {
-		return at("collection", "the rows of %q have too many different fields: %v", name, err)
-	}
-	return nil
-}
-
-func (d Definition) validateHTTP(at faultAt) error {
-	if d.URL == "" {
-		return at("url", "is required")
-	}
-	if len(d.URL) > maxTokenBytes {
-		return at("url", "is longer than %d bytes", maxTokenBytes)
-	}
-	if len(d.Headers) > maxHeaders {
-		return at("headers", "there are %d; a tool takes at most %d", len(d.Headers), maxHeaders)
-	}
-	if _, err := Origin(d.URL); err != nil {
-		return at("url", "%v", err)
-	}
-	declared := declaredProperties(d.Parameters)
-	for _, match := range placeholder.FindAllStringSubmatch(d.URL, -1) {
-		if !slices.Contains(declared, match[1]) {
-			return at("url", "%s is not one of the properties in parameters", match[0])
-		}
-	}
-	if methods := typeMethods[d.Type]; methods != nil && !slices.Contains(methods, d.method()) {
-		return at("method", "a tool of type %s takes %s; a call that changes something is an action", d.Type, strings.Join(methods, ", "))
-	}
-	for _, name := range slices.Sorted(maps.Keys(d.Headers)) {
-		switch {
-		case !httpguts.ValidHeaderFieldName(name):
-			return at("headers", "a name holds a space, a colon or another character that HTTP forbids; write each as Name: value")
-		case slices.Contains(ownHeaders, http.CanonicalHeaderKey(name)):
-			return at("headers."+name, "is set by the server")
-		case len(d.Headers[name]) > maxTokenBytes:
-			return at("headers."+name, "is longer than %d bytes", maxTokenBytes)
-		case !httpguts.ValidHeaderFieldValue(strings.TrimSpace(d.Headers[name])):
-			return at("headers."+name, "holds a line break or a control character")
-		}
-	}
-	return nil
-}
-
-func keyList[V any](m map[string]V) string { return strings.Join(slices.Sorted(maps.Keys(m)), ", ") }
+// KeyList names the keys of m in order, for an error message.
+func KeyList[V any](m map[string]V) string { return strings.Join(slices.Sorted(maps.Keys(m)), ", ") }

@@ -1,4 +1,4 @@
-package tools
+package tools_test
 
 import (
 	"encoding/json"
@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/turnway/turnway/internal/tools"
+	tt "github.com/turnway/turnway/internal/tools/toolstest"
 
 	"github.com/turnway/turnway/internal/base/fault"
 )
@@ -57,11 +60,11 @@ func TestValidateGivesThePath(t *testing.T) {
 		command + `{"$ref":"https://shop.example/s.json"}`:           "parameters: it refers to",
 		command + `{"$ref":"file://` + filepath.ToSlash(file) + `"}`: "parameters: it refers to",
 	} {
-		defs := []Definition{{Name: "first", Type: TypeCommand}, {Name: "second"}}
+		defs := []tools.Definition{{Name: "first", Type: tools.TypeCommand}, {Name: "second"}}
 		if err := json.Unmarshal([]byte("{"+fields+"}"), &defs[1]); err != nil {
 			t.Fatal(fields, err)
 		}
-		err := Validate(defs, map[string][]map[string]any{"orders": {}, "items": {}})
+		err := tt.NewRegistry(t, tt.Options{}).Validate(defs, map[string][]map[string]any{"orders": {}, "items": {}})
 		if want == "" && err == nil {
 			continue
 		}
@@ -72,9 +75,10 @@ func TestValidateGivesThePath(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	def := write("https://shop.example/")
+	def := tt.Write("https://shop.example/")
 	def.Parameters = []byte(`{"type":"object","properties":{"cents":{"type":"integer","maximum":500}}}`)
-	refund := offer(t, newRunner(t, Options{}), def, Scope{})
+	r := tt.NewRegistry(t, tt.Options{})
+	refund := tt.Offer(t, r, def, tools.Scope{})
 	for args, want := range map[string]string{
 		``: "",
 		`{"cents":12,"x":[0.1,1e2,"\ud83d\udce6 東京\n"]}`: "",
@@ -95,31 +99,23 @@ func TestCheck(t *testing.T) {
 		`{"x":"\ud800"}`:               "surrogate",
 		`{"x":"12\u202e00"}`:           "U+202E",
 		`{"x":"a\u0000b"}`:             "U+0000",
-		`{"x":"` + strings.Repeat("a", maxArgsBytes) + `"}`:               "the limit is",
+		`{"x":"` + strings.Repeat("a", 64<<10) + `"}`:                     "the limit is",
 		`{"x":` + strings.Repeat("[", 40) + strings.Repeat("]", 40) + `}`: "nested too deeply",
 	} {
-		if err := refund.Check([]byte(args)); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if err := r.Check(refund, []byte(args)); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("Check(%.60s) = %v, want %q", args, err, want)
 		}
 	}
 }
 
 func TestASchemaThatDoublesLimitsNesting(t *testing.T) {
-	doubling := Tool{Parameters: []byte(`{"allOf":[{"properties":{"a":{"$ref":"#"}}},{"properties":{"a":{"$ref":"#"}}}]}`)}
+	doubling := tools.Tool{Parameters: []byte(`{"allOf":[{"properties":{"a":{"$ref":"#"}}},{"properties":{"a":{"$ref":"#"}}}]}`)}
 	nested := func(depth int) []byte {
 		return []byte(strings.Repeat(`{"a":`, depth) + "{}" + strings.Repeat("}", depth))
 	}
-	if shallow, deep := doubling.Check(nested(4)), doubling.Check(nested(30)); shallow != nil || deep == nil {
+	_, shallow := doubling.Parse(nested(4))
+	_, deep := doubling.Parse(nested(30))
+	if shallow != nil || deep == nil {
 		t.Errorf("shallow: %v; deep: %v", shallow, deep)
-	}
-}
-
-func TestCacheIsBounded(t *testing.T) {
-	var c cache[int, int]
-	for i := range 3 * cacheEntries {
-		c.put(i, i)
-	}
-	if _, newest := c.get(3*cacheEntries - 1); !newest || len(c.entries) != cacheEntries {
-		t.Errorf("%d entries; has the newest: %v", len(c.entries), newest)
 	}
 }

@@ -169,7 +169,7 @@ func (c *toolCaller) newCall(asked model.Call, offered []tools.Tool) pendingCall
 
 	call.tool = offered[i]
 	call.Write = offered[i].Write
-	if err := call.tool.Check(args); err != nil {
+	if err := c.executor.registry.Check(call.tool, args); err != nil {
 		call.refusal = tools.Failure(tools.StatusError, "%v", err)
 	} else if call.Write && c.skipsWrites() {
 		call.refusal = skippedWrite

@@ -33,7 +33,7 @@ type Options struct {
 	Sessions  *session.Store
 	Agents    *agent.Registry
 	Models    *models.Roles
-	Tools     *tools.Runner
+	Tools     *tools.Registry
 	Knowledge *knowledge.Base
 	Contacts  Contacts
 	Vault     *vault.Vault

@@ -13,7 +13,7 @@ import (
 
 // An executor runs recorded calls and commits their results. It never runs a write twice.
 type executor struct {
-	runner    *tools.Runner
+	registry  *tools.Registry
 	sessions  *session.Store
 	telemetry *telemetry.Telemetry
 	halted    context.Context
@@ -121,7 +121,7 @@ func (x *executor) run(turnCtx, callCtx context.Context, call pendingCall, scope
 	case call.Tool == tools.RequestHandoff:
 		result = handoffResult
 	default:
-		result = x.runner.Run(callCtx, call.tool, call.CallID, call.Args, scope)
+		result = x.registry.Run(callCtx, call.tool, call.CallID, call.Args, scope)
 	}
 
 	x.telemetry.ToolCalled(callCtx, result.Status)

@@ -66,7 +66,7 @@ func (f *runFactory) newRun(s *session.Session, j journal, slot limit.Slot) *run
 		report:    &r.report,
 	}
 	r.toolbox = toolbox{
-		runner:   o.Tools,
+		registry: o.Tools,
 		setup:    &r.setup,
 		recorder: &r.recorder,
 		report:   &r.report,
@@ -78,7 +78,7 @@ func (f *runFactory) newRun(s *session.Session, j journal, slot limit.Slot) *run
 		recorder: &r.recorder,
 		writer:   &r.writer,
 		executor: executor{
-			runner:    o.Tools,
+			registry:  o.Tools,
 			sessions:  o.Sessions,
 			telemetry: o.Telemetry,
 			halted:    f.halted,

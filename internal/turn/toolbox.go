@@ -35,7 +35,7 @@ func handoffReason(args json.RawMessage) string {
 
 // A toolbox finds the tools that a run may call.
 type toolbox struct {
-	runner   *tools.Runner
+	registry *tools.Registry
 	setup    *setup
 	recorder *recorder
 	report   *report
@@ -67,12 +67,12 @@ func (b *toolbox) offeredAt(ctx context.Context, node *flow.Node) []tools.Tool {
 
 // resolve returns the tools that defs define, and why any of them cannot be used.
 func (b *toolbox) resolve(ctx context.Context, defs []tools.Definition) ([]tools.Tool, []error) {
-	return b.runner.Resolve(ctx, defs, b.scope())
+	return b.registry.Resolve(ctx, defs, b.scope())
 }
 
 // native returns the tool that a flow's action node names, or none if it is unknown.
 func (b *toolbox) native(name string) []tools.Tool {
-	native, ok := b.runner.Native(name)
+	native, ok := b.registry.Native(name)
 	if !ok {
 		return nil
 	}

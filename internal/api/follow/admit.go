@@ -24,7 +24,7 @@ type EditorOptions struct {
 	Field     string
 	Overrides turn.Overrides
 	// Seed, unless nil, returns the set-up of a new session with this agent.
-	Seed func(*agent.Agent) (*turn.Seed, error)
+	Seed func(*agent.Agent, *agent.Registry) (*turn.Seed, error)
 	// Unrecorded stores nothing of the turn.
 	Unrecorded bool
 }

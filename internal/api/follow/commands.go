@@ -73,7 +73,7 @@ func (f *Follower) sessionStart() (start turn.Start, err error) {
 		start.Created.Markings = []string{access.DraftMarking}
 	}
 	if f.editor.Seed != nil {
-		start.Seed, err = f.editor.Seed(f.agent)
+		start.Seed, err = f.editor.Seed(f.agent, f.service.Agents)
 	}
 	return start, err
 }

@@ -24,9 +24,9 @@ type initOptions struct {
 }
 
 // seed checks initNodesOptions against the agent.
-func (o *initOptions) seed(a *agent.Agent) (*turn.Seed, error) {
+func (o *initOptions) seed(a *agent.Agent, agents *agent.Registry) (*turn.Seed, error) {
 	seed := &turn.Seed{}
-	if err := o.readTools(seed, a); err != nil {
+	if err := o.readTools(seed, a, agents); err != nil {
 		return nil, err
 	}
 	if err := o.readVariables(seed); err != nil {
@@ -58,7 +58,7 @@ func (o *initOptions) readHistory(seed *turn.Seed) error {
 
 // readTools takes whole definitions, which join the agent's tools, and names or
 // ids, which pick among them.
-func (o *initOptions) readTools(seed *turn.Seed, a *agent.Agent) error {
+func (o *initOptions) readTools(seed *turn.Seed, a *agent.Agent, agents *agent.Registry) error {
 	for i, raw := range o.Tools {
 		path := fmt.Sprintf("initNodesOptions.tools[%d]", i)
 		var def tools.Definition
@@ -80,7 +80,7 @@ func (o *initOptions) readTools(seed *turn.Seed, a *agent.Agent) error {
 		}
 		seed.Only = append(seed.Only, own.Name)
 	}
-	if err := tools.Validate(seed.Tools, a.Objects); err != nil {
+	if err := agents.ValidateTools(seed.Tools, a.Objects); err != nil {
 		return fault.New(fault.InvalidRequest, "initNodesOptions.%s", fault.From(err).Message)
 	}
 	return nil

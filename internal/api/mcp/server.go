@@ -21,7 +21,6 @@ import (
 	"github.com/turnway/turnway/internal/api/sandbox"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/crm"
 	"github.com/turnway/turnway/internal/turn"
 )
@@ -40,7 +39,6 @@ type Service struct {
 	Engine    *turn.Engine
 	Sessions  *session.Store
 	CRM       *crm.Service
-	Tools     *tools.Runner
 	Interact  *interact.Service
 	Sandboxes *sandbox.Service
 	Logger    *slog.Logger

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
+
+	"github.com/turnway/turnway/internal/tools/httptool"
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/api/interact"
@@ -93,7 +94,7 @@ type describeRequest struct {
 }
 
 type unsentRequest struct {
-	tools.Request
+	httptool.Request
 	Write bool `json:"write"`
 	Sent  bool `json:"sent"`
 }
@@ -113,14 +114,6 @@ func (s *Service) describeRequest(ctx context.Context, caller *access.Caller, r 
 	if err != nil {
 		return nil, err
 	}
-
-	described := tools.Tool{Name: def.Name, Definition: def} // Describe refuses any other type
-	if slices.Contains([]string{tools.TypeFunction, tools.TypeAction}, def.Type) {
-		resolved, _ := s.Tools.Resolve(ctx, []tools.Definition{def}, tools.Scope{})
-		if len(resolved) > 0 {
-			described = resolved[0]
-		}
-	}
-	request, err := s.Tools.Describe(described, r.Args)
-	return &unsentRequest{Request: request, Write: described.Write}, err
+	request, err := httptool.Describe(def, r.Args)
+	return &unsentRequest{Request: request, Write: def.Type == tools.TypeAction}, err
 }

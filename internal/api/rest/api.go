@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/turnway/turnway/internal/tools/connector"
+
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
@@ -17,7 +19,6 @@ import (
 	"github.com/turnway/turnway/internal/channels"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn"
 )
 
@@ -29,7 +30,7 @@ type API struct {
 	Guard       *access.Guard
 	Agents      *agent.Registry
 	Keys        *keys.Store
-	Credentials *tools.Credentials
+	Credentials *connector.Credentials
 	Knowledge   *knowledge.Base
 	Watch       *watch.Service
 	Engine      *turn.Engine

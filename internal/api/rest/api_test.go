@@ -9,13 +9,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/turnway/turnway/internal/builtin"
+	"github.com/turnway/turnway/internal/tools/connector"
+
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/store/vault"
 	"github.com/turnway/turnway/internal/test/testenv"
-	"github.com/turnway/turnway/internal/tools"
 )
 
 // A site has the agent "shop", which ana owns, ed edits and vi views, and the
@@ -47,9 +49,9 @@ func newSite(t *testing.T) *site {
 		users[i].Key = secretOf(users[i].User)
 	}
 	api := &API{
-		Agents:         agent.NewRegistry(d, v, []*agent.Agent{{ID: "fixed"}}, []string{"default"}),
+		Agents:         agent.NewRegistry(d, v, []*agent.Agent{{ID: "fixed"}}, agent.Catalog{Roles: []string{"default"}, Tools: builtin.Backends().Tools}),
 		Keys:           keys.NewStore(d, users),
-		Credentials:    tools.NewCredentials(d, v),
+		Credentials:    connector.NewCredentials(d, v),
 		Knowledge:      knowledge.New(d, nil, nil),
 		Logger:         slog.New(slog.DiscardHandler),
 		RequestBytes:   4096,

@@ -50,7 +50,7 @@ func newFixture(t *testing.T, database string) *fixture {
 	shop := &agent.Agent{ID: "shop", Account: "default", Owner: "ana", Public: true, AllowedOrigins: []string{shopSite}}
 	guard := &access.Guard{
 		Keys:   keys.NewStore(log.DB(), []keys.Configured{{User: "ana", Key: ownerKey}}),
-		Agents: agent.NewRegistry(log.DB(), v, []*agent.Agent{shop, {ID: "private"}}, []string{"default"}),
+		Agents: agent.NewRegistry(log.DB(), v, []*agent.Agent{shop, {ID: "private"}}, agent.Catalog{Roles: []string{"default"}}),
 	}
 	service := New(log.DB(), guard, session.NewStore(log), "https://chat.example/", slog.New(slog.DiscardHandler))
 	f := &fixture{service, t, map[string]*session.Session{}}

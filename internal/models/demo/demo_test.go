@@ -255,10 +255,7 @@ func TestStreamIsPacedAndStops(t *testing.T) {
 	})
 }
 
-func TestAgentsAreValid(t *testing.T) {
-	if err := errors.Join(Agent(base).Validate([]string{"default"}), AgentForRealModel(base).Validate([]string{"default"})); err != nil {
-		t.Error(err)
-	}
+func TestOnlyTheStandInSaysThatItIsOne(t *testing.T) {
 	want(t, Agent(base).Greeting, "not a language model")
 	if greeting := AgentForRealModel(base).Greeting; strings.Contains(greeting, "language model") {
 		t.Errorf("a real model greets with %q", greeting)

@@ -3,7 +3,6 @@ package crm
 import (
 	"context"
 	"encoding/json"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -56,16 +55,17 @@ type request struct {
 	agentStored bool // the account has the agent
 
 	// An action sets these beside its output.
-	simulated    bool
-	say, handoff string
+	simulated bool
+	say       string
+	handoff   string
 }
 
 func parseRequest(schema, args json.RawMessage) (*request, error) {
 	if len(args) == 0 || string(args) == "null" {
 		args = []byte("{}")
 	}
-	if err := (tools.Tool{Parameters: schema}).Check(args); err != nil {
-		return nil, fault.New(fault.InvalidRequest, "%v", err)
+	if _, err := (tools.Tool{Parameters: schema}).Parse(args); err != nil {
+		return nil, fault.New(fault.InvalidRequest, "invalid arguments: %v", err)
 	}
 	r := &request{}
 	if jsonx.Unmarshal(args, r) != nil || jsonx.Unmarshal(args, &r.given) != nil {
@@ -73,7 +73,8 @@ func parseRequest(schema, args json.RawMessage) (*request, error) {
 	}
 	// These go into queries as they are, and PostgreSQL refuses a NUL in text.
 	for _, name := range []string{"agent_id", "contact_id", "opportunity_id", "slot_id", "cursor", "idempotency_key"} {
-		if id, _ := r.given[name].(string); strings.ContainsRune(id, 0) {
+		id, _ := r.given[name].(string)
+		if strings.ContainsRune(id, 0) {
 			return nil, fault.At(name, "may not hold a NUL character")
 		}
 	}
@@ -131,84 +132,4 @@ func (s *Service) perform(ctx context.Context, a Action, r *request) (tools.Resu
 		result.Handoff = r.handoff
 	}
 	return result, nil
-}
-
-func (s *Service) native(name string) (Action, bool) {
-	for _, a := range s.actions {
-		if a.Native == name && name != "" {
-			return a, true
-		}
-	}
-	return Action{}, false
-}
-
-// Spec implements tools.Natives.
-func (s *Service) Spec(name string) (description string, parameters json.RawMessage, ok bool) {
-	a, ok := s.native(name)
-	return a.Description, a.NativeSchema, ok
-}
-
-// Run implements tools.Natives.
-func (s *Service) Run(ctx context.Context, name string, args json.RawMessage, scope tools.Scope) tools.Result {
-	a, ok := s.native(name)
-	if !ok {
-		return tools.Failure(tools.StatusError, "there is no native action %q", name)
-	}
-	r, err := parseRequest(a.NativeSchema, args)
-	if err != nil {
-		return failure(name, err, false)
-	}
-	r.native = true
-	r.scope = scope
-	if slices.Contains(a.ids, agentID) {
-		// An agent that exists for one turn only has no settings.
-		if err := s.loadSettings(ctx, r); err != nil && !fault.Is(err, fault.NotFound) {
-			return failure(name, err, false)
-		}
-	}
-	result, err := s.perform(ctx, a, r)
-	if err != nil {
-		return failure(name, err, a.Write)
-	}
-	return result
-}
-
-func failure(name string, err error, writing bool) tools.Result {
-	f := fault.From(err)
-	status := tools.StatusError
-	if f.Code == fault.Internal || f.Code == fault.Unavailable {
-		slog.Error("a native action failed", "action", name, "error", err)
-	}
-	message := f.Message
-	if writing && f.Code == fault.Unavailable {
-		status = tools.StatusUnknown
-		message = "the database did not answer; it may or may not have been done, so do not try it again"
-	} else if f.Code == OutcomeUnknown {
-		status = tools.StatusUnknown
-	}
-	return tools.Result{Status: status, Output: jsonx.Must(object{"error": message, "code": f.Code})}
-}
-
-// Shape implements tools.Natives.
-func (s *Service) Shape(collection string) map[string]any {
-	if collection == tools.CollectionContact {
-		return Contact{}.Values()
-	}
-	return opportunity{}.row()
-}
-
-// Rows implements tools.Natives.
-func (s *Service) Rows(ctx context.Context, collection string, scope tools.Scope) (rows []map[string]any, err error) {
-	c, found, err := s.SessionContact(ctx, scope)
-	if !found {
-		return nil, err
-	}
-	if collection == tools.CollectionContact {
-		return append(rows, c.Values()), nil
-	}
-	opportunities, err := opportunitiesOf(ctx, s.DB, c.ID)
-	for _, o := range opportunities {
-		rows = append(rows, o.row())
-	}
-	return rows, err
 }

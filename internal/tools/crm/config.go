@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/turnway/turnway/internal/base/strictjson"
+
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
@@ -122,6 +124,30 @@ func (c Config) validatePeople() error {
 			if slices.Contains(sector.Sellers[:j], id) {
 				return fault.At(member, "%q is listed twice", id)
 			}
+		}
+	}
+	return nil
+}
+
+// ReadConfig decodes and checks the `crm` section, which is nil if the file has none.
+func ReadConfig(section strictjson.Rest) (c Config, err error) {
+	if section != nil {
+		if err := section(&c); err != nil {
+			return c, strictjson.Under("crm", err)
+		}
+	}
+	return c, c.Validate()
+}
+
+// CheckSection checks the `crm` section, and what the config file's agents say of it.
+func CheckSection(section strictjson.Rest, agents []*agent.Agent) error {
+	c, err := ReadConfig(section)
+	if err != nil {
+		return err
+	}
+	for i, a := range agents {
+		if err := c.CheckAgent(a); err != nil {
+			return strictjson.Under(fmt.Sprintf("agents[%d]", i), err)
 		}
 	}
 	return nil

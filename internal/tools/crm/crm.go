@@ -30,7 +30,7 @@ type Options struct {
 	Knowledge Knowledge
 }
 
-// A Service implements tool.Natives. It is safe for concurrent use.
+// A Service runs the actions. It is safe for concurrent use.
 type Service struct {
 	Options
 	sellers []*seller
@@ -54,6 +54,9 @@ func New(o Options) (*Service, error) {
 	s.actions = buildActions(o.Config.stages())
 	return s, nil
 }
+
+// ForChecking returns a Service without a database. It describes the actions, and cannot run them.
+func ForChecking() *Service { return &Service{actions: buildActions(Config{}.stages())} }
 
 // newID returns an unguessable id that sorts by its time of creation.
 func (s *Service) newID(prefix string) string {

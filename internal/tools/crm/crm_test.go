@@ -96,7 +96,9 @@ func testRaces(t *testing.T, f *fixture) {
 			if _, err := f.ContactForSender(t.Context(), "default", "wa", "15550100", "", "+15550100"); err != nil {
 				t.Error(err)
 			}
-			if got := f.Run(t.Context(), "add_tag", []byte(`{"tags":["`+string(rune('a'+i))+`"]}`), session("s")); got.Status != tools.StatusOK {
+			addTag, _ := f.runner.Native("add_tag")
+			got := f.runner.Run(t.Context(), addTag, "c", []byte(`{"tags":["`+string(rune('a'+i))+`"]}`), session("s"))
+			if got.Status != tools.StatusOK {
 				t.Errorf("%s", got.Output)
 			}
 		})

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/turnway/turnway/internal/builtin"
+
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/tools/crm"
 )
@@ -23,13 +25,17 @@ func TestTheManual(t *testing.T) {
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return config.Load(config.Options{File: file})
+		return config.Load(config.Options{File: file, Backends: builtin.Backends()})
 	}
 	c, err := load(example)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := crm.New(crm.Options{Config: c.CRM})
+	settings, err := crm.ReadConfig(c.CRM.Rest)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := crm.New(crm.Options{Config: settings})
 	if err != nil {
 		t.Fatal(err)
 	}

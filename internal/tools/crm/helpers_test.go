@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/turnway/turnway/internal/tools/objectquery"
+
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -28,7 +30,7 @@ func (all agents) Get(_ context.Context, id string) (*agent.Agent, error) {
 type fixture struct {
 	*Service
 	t      *testing.T
-	runner *tools.Runner
+	runner *tools.Registry
 	clock  time.Time
 }
 
@@ -48,9 +50,12 @@ func newFixture(t *testing.T, target string) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := &fixture{Service: s, t: t, runner: tools.NewRunner(tools.Options{Natives: s}), clock: time.Date(2027, 3, 1, 7, 0, 0, 0, time.UTC)}
+	registry := &tools.Registry{
+		Types:   map[string]tools.Type{tools.TypeObjectQuery: objectquery.Type(s)},
+		Natives: s.Natives(),
+	}
+	f := &fixture{Service: s, t: t, runner: registry, clock: time.Date(2027, 3, 1, 7, 0, 0, 0, time.UTC)}
 	s.now = func() time.Time { return f.clock }
-	t.Cleanup(f.runner.Close)
 	return f
 }
 

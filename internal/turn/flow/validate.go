@@ -21,13 +21,13 @@ var (
 )
 
 // Validate returns a graph's first fault, as a fault.At with its path.
-func Validate(nodes []Node, defs []tools.Definition) error {
+func Validate(nodes []Node, defs []tools.Definition, isNative func(name string) bool) error {
 	if len(nodes) > MaxNodes {
 		return fault.At("nodes", "a flow has at most %d nodes", MaxNodes)
 	}
 	g := Graph(nodes)
 	for i := range g {
-		if err := g.checkNode(i, defs); err != nil {
+		if err := g.checkNode(i, defs, isNative); err != nil {
 			return err
 		}
 		if err := g.checkEdges(i); err != nil {
@@ -37,7 +37,7 @@ func Validate(nodes []Node, defs []tools.Definition) error {
 	return g.checkLoops()
 }
 
-func (g Graph) checkNode(i int, defs []tools.Definition) error {
+func (g Graph) checkNode(i int, defs []tools.Definition, isNative func(string) bool) error {
 	n := &g[i]
 	at := func(key string) string { return fmt.Sprintf("nodes[%d].%s", i, key) }
 	switch {
@@ -55,7 +55,7 @@ func (g Graph) checkNode(i int, defs []tools.Definition) error {
 		return fault.At(at("timeout"), "only a wait node has a timer")
 	case n.Type != TypeAction && n.Native != "":
 		return fault.At(at("native"), "only an action node runs a native action")
-	case n.Type == TypeAction && !tools.IsNative(n.Native):
+	case n.Type == TypeAction && !isNative(n.Native):
 		return fault.At(at("native"), "%q is not a native action; name one such as add_tag", n.Native)
 	case len(n.Args) > 0 && json.Unmarshal(n.Args, new(map[string]any)) != nil:
 		return fault.At(at("args"), "must be an object")
@@ -63,7 +63,8 @@ func (g Graph) checkNode(i int, defs []tools.Definition) error {
 		return fault.At(at("capture"), "only a node where the model answers captures variables")
 	}
 	for j, id := range n.ToolsIDs {
-		if !slices.ContainsFunc(defs, func(def tools.Definition) bool { return id == def.Name || id == def.ID && id != "" }) {
+		named := func(def tools.Definition) bool { return id == def.Name || id == def.ID && id != "" }
+		if !slices.ContainsFunc(defs, named) {
 			return fault.At(at(fmt.Sprintf("toolsIds[%d]", j)), "the agent has no tool %q", id)
 		}
 	}
@@ -115,7 +116,8 @@ func (g Graph) checkLoops() error {
 		if marks[n.ID] == visiting {
 			i := slices.IndexFunc(g, func(other Node) bool { return other.ID == n.ID })
 			loop := path[slices.Index(path, n.ID):]
-			return fault.At(fmt.Sprintf("nodes[%d].childrenNodes", i), "the loop %s never waits; put a default or wait node in it", strings.Join(loop, " → "))
+			return fault.At(fmt.Sprintf("nodes[%d].childrenNodes", i),
+				"the loop %s never waits; put a default or wait node in it", strings.Join(loop, " → "))
 		}
 		marks[n.ID] = visiting
 		for _, edge := range n.Children {

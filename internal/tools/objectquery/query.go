@@ -1,15 +1,13 @@
-package tools
+package objectquery
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 const (
@@ -17,39 +15,23 @@ const (
 	maxRows     = 100
 )
 
-func (r *Runner) runQuery(ctx context.Context, c *call) Result {
-	name, ofSession, err := c.Definition.collection(c.scope.Objects)
-	rows := c.scope.Objects[name]
-	switch {
-	case ofSession && r.natives == nil:
-		return Failure(StatusError, "%v", errNoNatives)
-	case ofSession:
-		rows, err = r.natives.Rows(ctx, name, c.scope)
-		if err != nil {
-			return c.unanswered(ctx, fault.From(err).Message)
-		}
-	case err != nil || rows == nil:
-		return Failure(StatusError, "%v", errWithheld)
-	}
-	filter, _ := c.values["filter"].(map[string]any)
+// query returns the rows that the arguments select, and their count before the limit.
+func query(rows []map[string]any, args map[string]any) object {
+	filter, _ := args["filter"].(map[string]any)
 	found := []map[string]any{}
 	for _, row := range rows {
 		if matches(row, filter) {
 			found = append(found, row)
 		}
 	}
-	if order, ok := c.values["sort"].(string); ok {
+	if order, ok := args["sort"].(string); ok {
 		sortRows(found, order)
 	}
 	limit := defaultRows
-	if n, ok := number(c.values["limit"]); ok {
+	if n, ok := number(args["limit"]); ok {
 		limit = int(n)
 	}
-	output, err := jsonx.Marshal(object{"rows": found[:min(limit, len(found))], "total": len(found)})
-	if err != nil {
-		return Failure(StatusError, "a row cannot be written as JSON: %v", err)
-	}
-	return Result{Status: StatusOK, Output: output}
+	return object{"rows": found[:min(limit, len(found))], "total": len(found)}
 }
 
 func matches(row, filter map[string]any) bool {
@@ -79,9 +61,19 @@ func holds(value any, operator string, operand any) bool {
 	case "contains":
 		return contains(value, operand)
 	}
+
 	order, ok := compare(value, operand)
-	return ok && (operator == "gt" && order > 0 || operator == "gte" && order >= 0 ||
-		operator == "lt" && order < 0 || operator == "lte" && order <= 0)
+	switch operator {
+	case "gt":
+		return ok && order > 0
+	case "gte":
+		return ok && order >= 0
+	case "lt":
+		return ok && order < 0
+	case "lte":
+		return ok && order <= 0
+	}
+	return false
 }
 
 // equal takes a list to equal each of its items.
@@ -95,9 +87,9 @@ func equal(value, operand any) bool {
 
 // contains finds a part of a text, or a whole item of a list, in any case.
 func contains(value, operand any) bool {
-	part := queryText(operand)
+	part := tools.TextOf(operand)
 	if items, ok := value.([]any); ok {
-		return slices.ContainsFunc(items, func(item any) bool { return strings.EqualFold(queryText(item), part) })
+		return slices.ContainsFunc(items, func(item any) bool { return strings.EqualFold(tools.TextOf(item), part) })
 	}
 	text, ok := value.(string)
 	return ok && strings.Contains(strings.ToLower(text), strings.ToLower(part))
@@ -145,7 +137,8 @@ func number(value any) (float64, bool) {
 		f, err := n.Float64()
 		return f, err == nil
 	}
-	switch v := reflect.ValueOf(value); {
+	v := reflect.ValueOf(value)
+	switch {
 	case v.CanFloat():
 		return v.Float(), true
 	case v.CanInt():

@@ -1,9 +1,12 @@
-package tools
+package connector
 
 import (
 	"context"
 	"errors"
 	"strings"
+
+	"github.com/turnway/turnway/internal/tools"
+	"github.com/turnway/turnway/internal/tools/remote"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -13,11 +16,7 @@ import (
 	"github.com/turnway/turnway/internal/store/vault"
 )
 
-const maxTokenBytes = 8 << 10
-
-// ErrNoCredential is in the chain of the problem that Resolve reports for a
-// connector which the session's owner has not connected.
-var ErrNoCredential = errors.New("the session's owner has stored no credential for this connector at its present URL")
+var errNoCredential = errors.New("the session's owner has stored no credential for this connector at its present URL")
 
 // Credentials keeps users' own tokens for connectors, encrypted. A token is
 // sent only to the origin it was saved for.
@@ -27,42 +26,47 @@ type Credentials struct {
 }
 
 // NewCredentials returns the store in d.
-func NewCredentials(d *db.DB, v *vault.Vault) *Credentials { return &Credentials{d, v} }
+func NewCredentials(d *db.DB, v *vault.Vault) *Credentials { return &Credentials{db: d, vault: v} }
 
 // Put stores or replaces the user's bearer token for a connector.
-func (c *Credentials) Put(ctx context.Context, account, user, agentID string, def Definition, token string) error {
+func (c *Credentials) Put(ctx context.Context, account, user, agentID string, def tools.Definition, token string) error {
 	token = strings.TrimSpace(token)
-	if scheme, rest, ok := strings.Cut(token, " "); ok && strings.EqualFold(scheme, "Bearer") {
+	scheme, rest, hasScheme := strings.Cut(token, " ")
+	if hasScheme && strings.EqualFold(scheme, "Bearer") {
 		token = strings.TrimSpace(rest)
 	}
-	origin, err := Origin(def.URL)
+	origin, err := remote.Origin(def.URL)
 	switch {
-	case def.Type != TypeConnectors || err != nil:
+	case def.Type != tools.TypeConnectors || err != nil:
 		return fault.New(fault.InvalidRequest, "%s is not a connector, so it takes no credential", def.Name)
 	case user == "":
 		return fault.New(fault.Forbidden, "only a user can store a credential")
-	case len(token) < minNamedSecret || len(token) > maxTokenBytes:
-		return fault.At("token", "give %d to %d characters", minNamedSecret, maxTokenBytes)
+	case len(token) < remote.MinNamedSecret || len(token) > remote.MaxValueBytes:
+		return fault.At("token", "give %d to %d characters", remote.MinNamedSecret, remote.MaxValueBytes)
 	case !httpguts.ValidHeaderFieldValue(token):
 		return fault.At("token", "holds a line break or a control character")
 	}
 	sealed := c.vault.Seal([]byte(token), binding(account, agentID, user, def.Name, origin))
-	_, err = c.db.Exec(ctx, `INSERT INTO connector_credentials (account, agent, owner, connector, origin, token) VALUES ($1, $2, $3, $4, $5, $6)
+	_, err = c.db.Exec(ctx, `
+		INSERT INTO connector_credentials (account, agent, owner, connector, origin, token)
+		VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (account, agent, owner, connector) DO UPDATE SET origin = excluded.origin, token = excluded.token`,
 		account, agentID, user, def.Name, origin, sealed)
 	return err
 }
 
 // Has reports whether the user has a token for the connector's present origin.
-func (c *Credentials) Has(ctx context.Context, account, user, agentID string, def Definition) (bool, error) {
+func (c *Credentials) Has(ctx context.Context, account, user, agentID string, def tools.Definition) (bool, error) {
 	token, err := c.get(ctx, account, user, agentID, def)
 	return token != "", err
 }
 
 // Delete forgets the user's token for the connector, whatever its origin was.
 // Only def's name is read.
-func (c *Credentials) Delete(ctx context.Context, account, user, agentID string, def Definition) error {
-	_, err := c.db.Exec(ctx, `DELETE FROM connector_credentials WHERE account = $1 AND agent = $2 AND owner = $3 AND connector = $4`,
+func (c *Credentials) Delete(ctx context.Context, account, user, agentID string, def tools.Definition) error {
+	_, err := c.db.Exec(ctx, `
+		DELETE FROM connector_credentials
+		WHERE account = $1 AND agent = $2 AND owner = $3 AND connector = $4`,
 		account, agentID, user, def.Name)
 	return err
 }
@@ -73,10 +77,12 @@ func (c *Credentials) DeleteAgent(ctx context.Context, account, agentID string) 
 	return err
 }
 
-func (c *Credentials) get(ctx context.Context, account, user, agentID string, def Definition) (string, error) {
-	origin, _ := Origin(def.URL) // no row has the empty origin
+func (c *Credentials) get(ctx context.Context, account, user, agentID string, def tools.Definition) (string, error) {
+	origin, _ := remote.Origin(def.URL) // no row has the empty origin
 	var sealed []byte
-	found, err := c.db.Row(ctx, `SELECT token FROM connector_credentials WHERE account = $1 AND agent = $2 AND owner = $3 AND connector = $4 AND origin = $5`,
+	found, err := c.db.Row(ctx, `
+		SELECT token FROM connector_credentials
+		WHERE account = $1 AND agent = $2 AND owner = $3 AND connector = $4 AND origin = $5`,
 		[]any{account, agentID, user, def.Name, origin}, &sealed)
 	if !found || err != nil {
 		return "", err
@@ -86,15 +92,16 @@ func (c *Credentials) get(ctx context.Context, account, user, agentID string, de
 }
 
 // token returns the session owner's token, or an error fit for the model.
-func (c *Credentials) token(ctx context.Context, s Scope, def Definition) (string, error) {
+func (c *Credentials) token(ctx context.Context, s tools.Scope, def tools.Definition) (string, error) {
 	if c == nil || s.Owner == "" {
-		return "", ErrNoCredential
+		return "", errNoCredential
 	}
 	token, err := c.get(ctx, s.Account, s.Owner, s.AgentID, def)
 	if known, ok := errors.AsType[*fault.Error](err); ok {
-		err = errors.New(known.Message)
-	} else if err == nil && token == "" {
-		err = ErrNoCredential
+		return "", errors.New(known.Message)
+	}
+	if err == nil && token == "" {
+		return "", errNoCredential
 	}
 	return token, err
 }

@@ -1,10 +1,12 @@
-package tools
+package remote
 
 import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"regexp"
 	"slices"
@@ -12,14 +14,21 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/turnway/turnway/internal/tools"
+
 	"github.com/turnway/turnway/internal/base/jsonx"
 )
 
-const mask = "[redacted]"
+const (
+	// Mask stands in for a secret.
+	Mask = "[redacted]"
+	// MaxErrorBytes bounds what is passed on of an error.
+	MaxErrorBytes = 4 << 10
+)
 
 // Values shorter than these would match ordinary text.
 const (
-	minNamedSecret  = 4 // under a name that says it is one
+	MinNamedSecret  = 4 // under a name that says it is one
 	minHeaderSecret = 8
 	minURLSecret    = 20
 )
@@ -30,23 +39,25 @@ var (
 	jsonString     = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 )
 
-func secretHeader(name string) bool { return !plainHeader.MatchString(name) }
+// IsSecretHeader reports whether a header may hold a credential.
+func IsSecretHeader(name string) bool { return !plainHeader.MatchString(name) }
 
-// secrets holds a tool's credentials, longest first.
-type secrets []secret
+// Secrets holds a tool's credentials, longest first.
+type Secrets []secret
 
 type secret struct {
 	value  string
 	echoes *regexp.Regexp
 }
 
-func secretsOf(def Definition, tokens ...string) secrets {
-	var s secrets
+// SecretsOf returns tokens, and the credentials in a definition's URL and headers.
+func SecretsOf(def tools.Definition, tokens ...string) Secrets {
+	var s Secrets
 	for _, token := range tokens {
-		s.add(token, minNamedSecret)
+		s.add(token, MinNamedSecret)
 	}
 	for name, value := range def.Headers {
-		if secretHeader(name) {
+		if IsSecretHeader(name) {
 			s.addHeader(name, strings.TrimSpace(value))
 		}
 	}
@@ -58,21 +69,21 @@ func secretsOf(def Definition, tokens ...string) secrets {
 		for pair := range strings.SplitSeq(u.RawQuery, "&") {
 			name, value, _ := strings.Cut(pair, "=")
 			decoded, _ := url.QueryUnescape(value)
-			s.add(value, shortest(name, minURLSecret))
-			s.add(decoded, shortest(name, minURLSecret))
+			s.add(value, minLength(name, minURLSecret))
+			s.add(decoded, minLength(name, minURLSecret))
 		}
 	}
 	slices.SortFunc(s, func(a, b secret) int { return len(b.value) - len(a.value) })
 	return s
 }
 
-// withPath adds the segments of the URL's path that look like tokens, as a
+// WithPath adds the segments of the URL's path that look like tokens, as a
 // webhook's do. They may be mere ids, so a successful output keeps them.
-func (s secrets) withPath(def Definition) secrets {
+func (s Secrets) WithPath(def tools.Definition) Secrets {
 	s = slices.Clone(s)
 	if u, err := url.Parse(def.URL); err == nil {
 		for segment := range strings.SplitSeq(u.Path, "/") {
-			if strings.ContainsAny(segment, "0123456789") && !placeholder.MatchString(segment) {
+			if strings.ContainsAny(segment, "0123456789") && !Placeholder.MatchString(segment) {
 				s.add(segment, minURLSecret)
 			}
 		}
@@ -80,46 +91,54 @@ func (s secrets) withPath(def Definition) secrets {
 	return s
 }
 
-func shortest(name string, otherwise int) int {
+func minLength(name string, otherwise int) int {
 	if credentialName.MatchString(name) {
-		return minNamedSecret
+		return MinNamedSecret
 	}
 	return otherwise
 }
 
-func (s *secrets) addHeader(name, value string) {
-	size := shortest(name, minHeaderSecret)
+func (s *Secrets) addHeader(name, value string) {
+	size := minLength(name, minHeaderSecret)
 	s.add(value, size)
 	if strings.EqualFold(name, "Cookie") {
 		for cookie := range strings.SplitSeq(value, ";") {
 			_, content, _ := strings.Cut(cookie, "=")
 			s.add(content, minHeaderSecret)
 		}
-	} else if scheme, token, ok := strings.Cut(value, " "); ok {
-		s.add(strings.TrimSpace(token), size)
-		if login, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "Basic") {
-			s.addLogin(string(login))
-		}
+		return
+	}
+
+	scheme, token, _ := strings.Cut(value, " ")
+	s.add(strings.TrimSpace(token), size)
+	login, err := base64.StdEncoding.DecodeString(token)
+	if err == nil && strings.EqualFold(scheme, "Basic") {
+		s.addLogin(string(login))
 	}
 }
 
 // addLogin takes user:password. Some services put their key in the user's place.
-func (s *secrets) addLogin(login string) {
+func (s *Secrets) addLogin(login string) {
 	user, password, _ := strings.Cut(login, ":")
-	s.add(login, minNamedSecret)
-	s.add(password, minNamedSecret)
-	if len(password) < minNamedSecret {
-		s.add(user, minNamedSecret)
+	s.add(login, MinNamedSecret)
+	s.add(password, MinNamedSecret)
+	if len(password) < MinNamedSecret {
+		s.add(user, MinNamedSecret)
 	}
 }
 
-func (s *secrets) add(value string, minimum int) {
+func (s *Secrets) add(value string, minimum int) {
 	if len(value) < minimum {
 		return
 	}
-	for _, form := range []string{value, base64.RawStdEncoding.EncodeToString([]byte(value)), base64.RawURLEncoding.EncodeToString([]byte(value))} {
+	forms := []string{
+		value,
+		base64.RawStdEncoding.EncodeToString([]byte(value)),
+		base64.RawURLEncoding.EncodeToString([]byte(value)),
+	}
+	for _, form := range forms {
 		if !slices.ContainsFunc(*s, func(known secret) bool { return known.value == form }) {
-			*s = append(*s, secret{form, anyEscaping(form)})
+			*s = append(*s, secret{value: form, echoes: anyEscaping(form)})
 		}
 	}
 }
@@ -138,49 +157,42 @@ func anyEscaping(value string) *regexp.Regexp {
 	return regexp.MustCompile(pattern.String())
 }
 
-func (s secrets) text(text string) string {
+// Redact masks the secrets in text.
+func (s Secrets) Redact(text string) string {
 	for _, one := range s {
-		text = one.echoes.ReplaceAllLiteralString(text, mask)
+		text = one.echoes.ReplaceAllLiteralString(text, Mask)
 	}
 	return text
 }
 
-// output turns what a server sent into valid UTF-8 JSON with no secret in it:
+// Output turns what a server sent into valid UTF-8 JSON with no secret in it:
 // JSON stays JSON, and anything else becomes a string. Letters stand unescaped, as
 // models misread \u escapes and pay several tokens for each.
-func (s secrets) output(body []byte) json.RawMessage {
+func (s Secrets) Output(body []byte) json.RawMessage {
 	body = bytes.ToValidUTF8(bytes.TrimPrefix(body, []byte("\uFEFF")), []byte("\uFFFD"))
 	var compact bytes.Buffer
-	if json.Compact(&compact, body) != nil || tooDeep(compact.Bytes()) {
-		return jsonx.Must(s.text(unescapeLetters(string(body))))
+	if json.Compact(&compact, body) != nil || tools.TooDeep(compact.Bytes()) {
+		return jsonx.Must(s.Redact(unescapeLetters(string(body))))
 	}
 	clean := jsonString.ReplaceAllFunc(compact.Bytes(), func(literal []byte) []byte {
 		var text string
 		_ = json.Unmarshal(literal, &text) // it is part of valid JSON
-		return jsonx.Must(s.text(unescapeLetters(text)))
+		return jsonx.Must(s.Redact(unescapeLetters(text)))
 	})
-	if redacted := s.text(string(clean)); redacted != string(clean) { // echoed as a number
+	redacted := s.Redact(string(clean))
+	if redacted != string(clean) { // echoed as a number
 		return jsonx.Must(redacted)
 	}
 	return clean
 }
 
-// tooDeep reports whether valid JSON nests further than the parsers that read
-// the log can be trusted to follow.
-func tooDeep(doc []byte) bool {
-	depth := 0
-	quoted := false
-	for i := 0; i < len(doc) && depth <= 4*maxDepth; i++ {
-		switch c := doc[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == '[' || c == '{'):
-			depth++
-		case !quoted && (c == ']' || c == '}'):
-			depth--
-		}
+// Explain words a transport's error without its URL, whose path may be a secret too.
+func (s Secrets) Explain(err error) string {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
 	}
-	return depth > 0
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return "the server closed the connection before it had answered"
+	}
+	return tools.Clip(s.Redact(err.Error()), MaxErrorBytes)
 }

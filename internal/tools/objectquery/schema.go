@@ -1,68 +1,13 @@
-package tools
+package objectquery
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/turnway/turnway/internal/base/jsonx"
 )
-
-// rowsKey identifies a collection, which never changes once it is in a Scope.
-type rowsKey struct {
-	first *map[string]any
-	count int
-}
-
-// collection names what an object_query reads, and says whether the session
-// brings it. The agent's own collections come first.
-func (d Definition) collection(objects map[string][]map[string]any) (name string, ofSession bool, err error) {
-	name = cmp.Or(d.Collection, d.Name)
-	if _, own := objects[name]; own {
-		return name, false, nil
-	}
-	if name == CollectionContact || name == CollectionOpportunities {
-		return name, true, nil
-	}
-	names := slices.Sorted(maps.Keys(objects))
-	if d.Collection == "" && len(names) == 1 {
-		return names[0], false, nil
-	}
-	if len(names) == 0 {
-		return "", false, errors.New("the agent has no objects; add some, or name contact or opportunities")
-	}
-	return "", false, fmt.Errorf("name one of %s, contact or opportunities", keyList(objects))
-}
-
-func (r *Runner) queryTool(t Tool, s Scope) (Tool, error) {
-	name, ofSession, err := t.Definition.collection(s.Objects)
-	switch rows := s.Objects[name]; {
-	case err != nil:
-		return t, err
-	case ofSession && r.natives == nil:
-		return t, errNoNatives
-	case ofSession:
-		t.Parameters = querySchema([]map[string]any{r.natives.Shape(name)})
-	case rows == nil:
-		return t, errWithheld
-	case len(rows) == 0:
-		t.Parameters = querySchema(nil)
-	default:
-		key := rowsKey{&rows[0], len(rows)}
-		cached := false
-		t.Parameters, cached = r.querySchemas.get(key)
-		if !cached {
-			t.Parameters = querySchema(rows)
-			r.querySchemas.put(key, t.Parameters)
-		}
-	}
-	t.Definition.Collection = name
-	t.Description = cmp.Or(t.Description, "Look up rows of "+name+".")
-	return t, nil
-}
 
 type object = map[string]any
 
@@ -97,7 +42,12 @@ func querySchema(rows []map[string]any) json.RawMessage {
 	} else {
 		delete(filter, "additionalProperties") // with no rows, no field is wrong
 	}
-	limit := object{"type": "integer", "minimum": 1, "maximum": maxRows, "description": fmt.Sprintf("At most this many rows; %d if absent.", defaultRows)}
+	limit := object{
+		"type":        "integer",
+		"minimum":     1,
+		"maximum":     maxRows,
+		"description": fmt.Sprintf("At most this many rows; %d if absent.", defaultRows),
+	}
 	return jsonx.Must(closedObject(object{"filter": filter, "sort": sort, "limit": limit}))
 }
 

@@ -1,4 +1,4 @@
-package tools
+package connector_test
 
 import (
 	"bytes"
@@ -10,6 +10,13 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"go.uber.org/goleak"
+
+	"github.com/turnway/turnway/internal/tools"
+	"github.com/turnway/turnway/internal/tools/connector"
+	"github.com/turnway/turnway/internal/tools/remote"
+	tt "github.com/turnway/turnway/internal/tools/toolstest"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/turnway/turnway/internal/base/fault"
@@ -17,18 +24,20 @@ import (
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
-var ana = Scope{Account: "shop", AgentID: "support", Owner: "ana"}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func newCredentials(t *testing.T, target string) *Credentials {
+var ana = tools.Scope{Account: "shop", AgentID: "support", Owner: "ana"}
+
+func newCredentials(t *testing.T, target string) *connector.Credentials {
 	d := testenv.OpenDB(t, target)
 	v, err := vault.Open(t.Context(), d, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return NewCredentials(d, v)
+	return connector.NewCredentials(d, v)
 }
 
-func put(t *testing.T, c *Credentials, user string, def Definition, token string) {
+func put(t *testing.T, c *connector.Credentials, user string, def tools.Definition, token string) {
 	t.Helper()
 	if err := c.Put(t.Context(), ana.Account, user, ana.AgentID, def, token); err != nil {
 		t.Fatal(err)
@@ -37,7 +46,7 @@ func put(t *testing.T, c *Credentials, user string, def Definition, token string
 
 // A tracker is a real MCP server. A call's arguments can tell it to misbehave.
 type tracker struct {
-	def          Definition
+	def          tools.Definition
 	lists, calls atomic.Int32
 }
 
@@ -55,7 +64,7 @@ func newTracker(t *testing.T, options *mcp.StreamableHTTPOptions) *tracker {
 		})
 	}
 	handler, tr := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, options), &tracker{}
-	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	url := tt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		has := func(word string) bool { return bytes.Contains(body, []byte(`"`+word+`"`)) }
@@ -68,7 +77,7 @@ func newTracker(t *testing.T, options *mcp.StreamableHTTPOptions) *tracker {
 		case !strings.HasSuffix(r.Header.Get("Authorization"), "-token") || has("deny"):
 			http.Error(w, "unknown token", http.StatusUnauthorized)
 		case has("drop"):
-			hangUp(w)
+			tt.HangUp(w)
 		case has("cut"):
 			w.Header().Set("Content-Type", "text/event-stream")
 		case has("move"):
@@ -77,7 +86,7 @@ func newTracker(t *testing.T, options *mcp.StreamableHTTPOptions) *tracker {
 			handler.ServeHTTP(w, r)
 		}
 	})
-	tr.def = Definition{Name: "tracker", Type: TypeConnectors, URL: url, Read: []string{"issues.list"}, Trusted: true}
+	tr.def = tools.Definition{Name: "tracker", Type: tools.TypeConnectors, URL: url, Read: []string{"issues.list"}, Trusted: true}
 	return tr
 }
 
@@ -86,30 +95,30 @@ func TestConnector(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			tr := newTracker(t, options)
 			credentials := newCredentials(t, testenv.SQLitePath(t))
-			r := newRunner(t, Options{Credentials: credentials})
+			r := tt.NewRegistry(t, tt.Options{Credentials: credentials})
 			put(t, credentials, "ana", tr.def, " Bearer ana-token\n")
 			put(t, credentials, "bo", tr.def, "bo-token")
-			r.Resolve(t.Context(), []Definition{tr.def}, ana)
-			tools, problems := r.Resolve(t.Context(), []Definition{tr.def}, ana)
-			if len(tools) != 3 || problems != nil || tr.lists.Load() != 1 {
-				t.Fatalf("%d tools, %v, after %d listings", len(tools), problems, tr.lists.Load())
+			r.Resolve(t.Context(), []tools.Definition{tr.def}, ana)
+			offered, problems := r.Resolve(t.Context(), []tools.Definition{tr.def}, ana)
+			if len(offered) != 3 || problems != nil || tr.lists.Load() != 1 {
+				t.Fatalf("%d tools, %v, after %d listings", len(offered), problems, tr.lists.Load())
 			}
-			list := tools[0]
-			create := tools[1]
-			if list.Name != "tracker_issues_list" || create.Name == list.Name || !validName.MatchString(tools[2].Name) ||
+			list := offered[0]
+			create := offered[1]
+			if list.Name != "tracker_issues_list" || create.Name == list.Name || len(offered[2].Name) != tools.MaxNameLength ||
 				list.Confirm || !create.Write || !create.Confirm || !create.OwnerMayConfirm {
-				t.Errorf("tools = %+v", tools)
+				t.Errorf("tools = %+v", offered)
 			}
 			bo := ana
 			sandbox := ana
 			bo.Owner = "bo"
 			sandbox.Sandbox = true
-			expect(t, r.Run(t.Context(), list, "c", nil, ana), StatusOK, "issues.list for Bearer ana Bearer "+mask)
-			expect(t, r.Run(t.Context(), list, "c", nil, bo), StatusOK, "for Bearer bo ")
+			tt.Expect(t, r.Run(t.Context(), list, "c", nil, ana), tools.StatusOK, "issues.list for Bearer ana Bearer "+remote.Mask)
+			tt.Expect(t, r.Run(t.Context(), list, "c", nil, bo), tools.StatusOK, "for Bearer bo ")
 			tr.calls.Store(0)
-			expect(t, r.Run(t.Context(), create, "c", nil, sandbox), StatusOK, "simulated")
+			tt.Expect(t, r.Run(t.Context(), create, "c", nil, sandbox), tools.StatusOK, "simulated")
 			for how, want := range map[string]string{
-				"well": StatusOK, "fail": StatusError, "protocol": StatusError, "deny": StatusError, "move": StatusError, "drop": StatusUnknown, "cut": StatusUnknown,
+				"well": tools.StatusOK, "fail": tools.StatusError, "protocol": tools.StatusError, "deny": tools.StatusError, "move": tools.StatusError, "drop": tools.StatusUnknown, "cut": tools.StatusUnknown,
 			} {
 				got := r.Run(t.Context(), create, "c", []byte(`{"how":"`+how+`"}`), ana)
 				if n := tr.calls.Swap(0); n != 1 || got.Status != want || bytes.Contains(got.Output, []byte("ana-token")) {
@@ -117,7 +126,7 @@ func TestConnector(t *testing.T) {
 				}
 			}
 			put(t, credentials, "ana", tr.def, "revoked")
-			expect(t, r.Run(t.Context(), create, "c", nil, ana), StatusError, "nothing was sent")
+			tt.Expect(t, r.Run(t.Context(), create, "c", nil, ana), tools.StatusError, "nothing was sent")
 		})
 	}
 }
@@ -125,17 +134,17 @@ func TestConnector(t *testing.T) {
 func TestAConnectorThatCannotBeListedIsAProblem(t *testing.T) {
 	tr := newTracker(t, nil)
 	credentials := newCredentials(t, testenv.SQLitePath(t))
-	r := newRunner(t, Options{Credentials: credentials})
+	r := tt.NewRegistry(t, tt.Options{Credentials: credentials})
 	moved := tr.def
 	guarded := tr.def
 	down := tr.def
-	moved.URL = serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the token went to a new origin") })
+	moved.URL = tt.Serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the token went to a new origin") })
 	guarded.Trusted = false
-	down.Name, down.URL = "down", serve(t, func(w http.ResponseWriter, _ *http.Request) { hangUp(w) })
+	down.Name, down.URL = "down", tt.Serve(t, func(w http.ResponseWriter, _ *http.Request) { tt.HangUp(w) })
 	put(t, credentials, "ana", tr.def, "ana-token")
 	put(t, credentials, "ana", down, "ana-token")
 	for _, c := range []struct {
-		def         Definition
+		def         tools.Definition
 		owner, want string
 	}{
 		{tr.def, "", "no credential"}, {tr.def, "bo", "no credential"}, {moved, "ana", "no credential"},
@@ -143,16 +152,16 @@ func TestAConnectorThatCannotBeListedIsAProblem(t *testing.T) {
 	} {
 		s := ana
 		s.Owner = c.owner
-		tools, problems := r.Resolve(t.Context(), []Definition{c.def, write("https://shop.example/")}, s)
-		if len(tools) != 1 || len(problems) != 1 || !strings.Contains(problems[0].Error(), c.want) {
-			t.Errorf("%d tools and %v, want %q", len(tools), problems, c.want)
+		offered, problems := r.Resolve(t.Context(), []tools.Definition{c.def, tt.Write("https://shop.example/")}, s)
+		if len(offered) != 1 || len(problems) != 1 || !strings.Contains(problems[0].Error(), c.want) {
+			t.Errorf("%d tools and %v, want %q", len(offered), problems, c.want)
 		}
 	}
 }
 
 func TestConnectorContent(t *testing.T) {
 	for text, want := range map[string]string{"": `{"n":1}`, `{"n": 1}`: `{"n": 1}`, "one": `{"data":{"n":1},"text":"one"}`} {
-		if got := content(&mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, StructuredContent: object{"n": 1}}); string(got) != want {
+		if got := connector.Content(&mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, StructuredContent: map[string]any{"n": 1}}); string(got) != want {
 			t.Errorf("with text %q: %s", text, got)
 		}
 	}
@@ -162,10 +171,10 @@ func TestCredentials(t *testing.T) {
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
 		c := newCredentials(t, fresh(t))
 		ctx := t.Context()
-		def := Definition{Name: "tracker", Type: TypeConnectors, URL: "https://Tracker.example/mcp"}
+		def := tools.Definition{Name: "tracker", Type: tools.TypeConnectors, URL: "https://Tracker.example/mcp"}
 		has := func(account, user, url string, want bool) {
 			t.Helper()
-			if got, _ := c.Has(ctx, account, user, ana.AgentID, Definition{Name: def.Name, URL: url}); got != want {
+			if got, _ := c.Has(ctx, account, user, ana.AgentID, tools.Definition{Name: def.Name, URL: url}); got != want {
 				t.Errorf("Has(%s, %s, %s) = %v", account, user, url, got)
 			}
 		}
@@ -177,10 +186,10 @@ func TestCredentials(t *testing.T) {
 		has("other", "ana", def.URL, false)
 
 		var stored []byte
-		if _, err := c.db.Row(ctx, `SELECT token FROM connector_credentials WHERE owner = 'ana'`, nil, &stored); err != nil || bytes.Contains(stored, []byte("token")) {
+		if _, err := c.DB().Row(ctx, `SELECT token FROM connector_credentials WHERE owner = 'ana'`, nil, &stored); err != nil || bytes.Contains(stored, []byte("token")) {
 			t.Errorf("stored %q, %v", stored, err)
 		}
-		_, copied := c.db.Exec(ctx, `UPDATE connector_credentials SET token = $1 WHERE owner = 'cy'`, stored)
+		_, copied := c.DB().Exec(ctx, `UPDATE connector_credentials SET token = $1 WHERE owner = 'cy'`, stored)
 		has("shop", "cy", def.URL, false)
 
 		deleted := c.Delete(ctx, "shop", "ana", ana.AgentID, def)
