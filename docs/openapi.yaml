@@ -728,12 +728,12 @@ components:
     RenderRequest:
       type: object
       required: [channel, turn]
-      properties: {channel: {enum: [whatsapp, sms]}, turn: {$ref: "./asyncapi.yaml#/components/schemas/TurnProps"}}
+      properties: {channel: {type: string, description: "whatsapp, sms, or the origin of one of the agent's channels."}, turn: {$ref: "./asyncapi.yaml#/components/schemas/TurnProps"}}
     Rendered:
       type: object
       required: [channel, messages]
       properties:
-        channel: {enum: [whatsapp, sms]}
+        channel: {type: string}
         messages: {type: array, items: {$ref: "#/components/schemas/ChannelMessage"}}
         numbered: {$ref: "#/components/schemas/Options"}
     ChannelMessage:

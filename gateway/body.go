@@ -20,11 +20,12 @@ const (
 	webhookBytes = 4 << 20
 	// Bodies over smallBody share bodyRoom while they arrive, since fasthttp
 	// allocates what a header announces.
-	smallBody, bodyRoom = 64 << 10, 512 << 20
-	// readPatience is how long a request may take to arrive.
-	readPatience = time.Minute
-	// drainPatience is how long a client may go on sending a body that was refused.
-	drainPatience = 2 * time.Second
+	smallBody = 64 << 10
+	bodyRoom  = 512 << 20
+	// readTimeout is how long a request may take to arrive.
+	readTimeout = time.Minute
+	// drainTimeout is how long a client may go on sending a body that was refused.
+	drainTimeout = 2 * time.Second
 )
 
 var knowledgeRoute = regexp.MustCompile(`^` + rest.Prefix + `/agents/[^/]+/knowledge$`)
@@ -32,7 +33,8 @@ var knowledgeRoute = regexp.MustCompile(`^` + rest.Prefix + `/agents/[^/]+/knowl
 // fileBytes bounds the body of a route that takes a file or a webhook. It is 0
 // for any other, which takes JSON within the limits.
 func fileBytes(header *fasthttp.RequestHeader) int {
-	switch path, _, _ := bytes.Cut(header.RequestURI(), []byte("?")); {
+	path, _, _ := bytes.Cut(header.RequestURI(), []byte("?"))
+	switch {
 	case string(path) == upload.Path:
 		return upload.MaxFileBytes
 	case bytes.HasPrefix(path, []byte("/channels/")):
@@ -53,11 +55,11 @@ type bodies struct {
 // A claim's size is 0 if there was no room.
 type claim struct {
 	size int
-	// lapse ends the claim of a request that fasthttp drops without a word.
-	lapse *time.Timer
+	// expiry ends the claim of a request that fasthttp drops without a word.
+	expiry *time.Timer
 }
 
-// allow returns how large the request's body may be. A settle must follow.
+// allow returns how large the request's body may be. A release must follow.
 func (b *bodies) allow(header *fasthttp.RequestHeader, requestBytes int) int {
 	size := header.ContentLength()
 	chunked := header.ContentLength() == -1
@@ -71,7 +73,8 @@ func (b *bodies) allow(header *fasthttp.RequestHeader, requestBytes int) int {
 	if size <= smallBody || size > limit {
 		return limit
 	}
-	b.settle(header)
+
+	b.release(header)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	c := &claim{size: size}
@@ -79,7 +82,7 @@ func (b *bodies) allow(header *fasthttp.RequestHeader, requestBytes int) int {
 		c.size = 0
 		limit = smallBody
 	}
-	c.lapse = time.AfterFunc(readPatience, func() {
+	c.expiry = time.AfterFunc(readTimeout, func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		if b.claims[header] == c {
@@ -87,12 +90,12 @@ func (b *bodies) allow(header *fasthttp.RequestHeader, requestBytes int) int {
 		}
 	})
 	b.claims[header] = c
-	b.used = b.used + c.size
+	b.used += c.size
 	return limit
 }
 
-// settle gives back a request's room, and reports whether it had found none.
-func (b *bodies) settle(header *fasthttp.RequestHeader) (crowdedOut bool) {
+// release gives back a request's room, and reports whether it had found none.
+func (b *bodies) release(header *fasthttp.RequestHeader) (noRoom bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	c := b.claims[header]
@@ -103,25 +106,26 @@ func (b *bodies) settle(header *fasthttp.RequestHeader) (crowdedOut bool) {
 }
 
 func (b *bodies) drop(header *fasthttp.RequestHeader, c *claim) {
-	c.lapse.Stop()
+	c.expiry.Stop()
 	b.used -= c.size
 	delete(b.claims, header)
 }
 
 // refuseBody answers before the body has been read. It then reads on for a
 // moment, since closing on unread bytes resets the connection and loses the answer.
-func (g *Gateway) refuseBody(ctx *fasthttp.RequestCtx, crowdedOut bool) {
-	if crowdedOut {
+func (g *Gateway) refuseBody(ctx *fasthttp.RequestCtx, noRoom bool) {
+	if noRoom {
 		g.refuse(ctx, fault.New(fault.Busy, "the server is receiving as many large requests as it can; try again in a moment").
 			With(fault.DetailLimit, "large requests").With(fault.DetailRetryAfter, 1))
 	} else {
 		g.refuse(ctx, fault.New(fault.TooLarge, "the request's body is over the limit: %d bytes of JSON (limits.requestBytes), "+
-			"%d for a visitor's file, %d for a knowledge upload", cmp.Or(g.settings.Limits.RequestBytes, bodyRoom), upload.MaxFileBytes, rest.MaxUploadBytes))
+			"%d for a visitor's file, %d for a knowledge upload",
+			cmp.Or(g.settings.Limits.RequestBytes, bodyRoom), upload.MaxFileBytes, rest.MaxUploadBytes))
 	}
 	ctx.SetConnectionClose()
 	conn := ctx.Conn()
 	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(drainPatience)) // fails only if the write will
+	_ = conn.SetDeadline(time.Now().Add(drainTimeout)) // fails only if the write will
 	if _, err := ctx.Response.WriteTo(conn); err == nil {
 		_, _ = io.Copy(io.Discard, conn)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/turnway/turnway/stream"
 )
 
-// crmContacts implements turn.Contacts with the built-in CRM.
+// crmContacts implements turn.Contacts and channels.Contacts with the built-in CRM.
 type crmContacts struct {
 	crm *crm.Service
 }
@@ -29,4 +29,9 @@ func (c crmContacts) ForgetSession(key stream.Key) []db.Statement {
 
 func (c crmContacts) ForgetAgent(ctx context.Context, account, agentID string) error {
 	return c.crm.ForgetAgent(ctx, account, agentID)
+}
+
+func (c crmContacts) ForSender(ctx context.Context, account, channelID, senderID, name, phone string) (string, error) {
+	contact, err := c.crm.ContactForSender(ctx, account, channelID, senderID, name, phone)
+	return contact.ID, err
 }

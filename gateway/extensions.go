@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/turnway/turnway/gateway/channel"
+
 	"github.com/turnway/turnway/gateway/tool"
 	"github.com/turnway/turnway/internal/tools"
 
@@ -27,6 +29,9 @@ type Extensions struct {
 
 	// Tools holds Go functions, for `native:` in an agent's tool or in a flow's action node.
 	Tools map[string]tool.Func
+
+	// Channels holds messaging services, for `type:` in an entry of `channels`.
+	Channels map[string]channel.Factory
 }
 
 // backends returns the built-in back ends together with the extensions. e may be nil.
@@ -43,6 +48,7 @@ func (e *Extensions) backends() (*config.Backends, error) {
 	return backends, cmp.Or(
 		register("Models", backends.Models, e.Models),
 		register("Tools", backends.Tools.Natives, e.Tools),
+		register("Channels", backends.Channels, e.Channels),
 	)
 }
 

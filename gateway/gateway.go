@@ -1,5 +1,6 @@
 // Package gateway is the Turnway server: its sockets, its routes and all that
-// stands behind them. A Go program embeds it with New, Serve and Shutdown.
+// stands behind them. A Go program embeds it with New, Serve and Shutdown, and
+// adds its own models, tools and channels through [Extensions].
 package gateway
 
 import (
@@ -52,9 +53,10 @@ type Gateway struct {
 	bodies       bodies
 	socketCounts *limit.SocketCounts
 
-	// databaseDown is the verdict of the last check.
-	databaseDown           atomic.Bool
-	proxyWarning, shutdown sync.Once
+	// databaseDown is the result of the last check.
+	databaseDown atomic.Bool
+	proxyWarning sync.Once
+	shutdown     sync.Once
 }
 
 // New reads the settings, binds the port and opens the database. The Gateway
@@ -101,7 +103,8 @@ func (p *parts) listen() (net.Listener, error) {
 	listener := plain
 	scheme := "http://"
 	host := plain.Addr().String()
-	if address := plain.Addr().(*net.TCPAddr); address.IP.IsUnspecified() {
+	address := plain.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
 		host = "localhost:" + strconv.Itoa(address.Port)
 	}
 	if p.settings.TLS != (config.TLS{}) {
@@ -135,7 +138,8 @@ func (g *Gateway) Shutdown(ctx context.Context) (err error) {
 		grace, cancel := context.WithTimeout(ctx, time.Duration(g.settings.ShutdownGrace))
 		defer cancel()
 		g.engine.Shutdown(grace)
-		g.dismissCalls()
+		g.endMCPCalls()
+
 		var closing sync.WaitGroup
 		closing.Go(func() { g.sockets.Shutdown(ctx) })
 		requests, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestGrace)

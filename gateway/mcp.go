@@ -22,15 +22,15 @@ func (p *parts) openMCP(context.Context) error {
 		Logger:   p.logger,
 		Channels: map[string][]string{},
 	}
-	for _, c := range p.settings.Channels {
-		kind := c.Target().Channel
+	for _, c := range p.channels {
+		kind := c.Target.Origin
 		sandboxes.Channels[kind] = append(sandboxes.Channels[kind], c.Agent)
 	}
 	p.background(sandboxes.KeepSweeping)
 
 	lifetime, end := context.WithCancel(context.Background())
 	p.closers = append(p.closers, end)
-	p.dismissCalls = func() { time.AfterFunc(reportGrace, end) }
+	p.endMCPCalls = func() { time.AfterFunc(reportGrace, end) }
 	service := &mcp.Service{
 		Guard:          p.guard,
 		Engine:         p.engine,

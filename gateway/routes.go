@@ -2,11 +2,9 @@ package gateway
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -22,13 +20,10 @@ func (g *Gateway) newServer() *fasthttp.Server {
 	g.bodies.claims = map[*fasthttp.RequestHeader]*claim{}
 	return &fasthttp.Server{
 		Handler: func(ctx *fasthttp.RequestCtx) {
-			defer g.bodies.settle(&ctx.Request.Header)
-			defer func() {
-				if p := recover(); p != nil {
-					g.refuse(ctx, fmt.Errorf("panic: %v\n%s", p, debug.Stack()))
-				}
-			}()
-			g.route(ctx)
+			defer g.bodies.release(&ctx.Request.Header)
+			if panicked := fault.CatchPanic(func() { g.route(ctx) }); panicked != nil {
+				g.refuse(ctx, panicked)
+			}
 		},
 		ErrorHandler:   g.refuseUnread,
 		Logger:         slog.NewLogLogger(g.logger.Handler(), slog.LevelDebug),
@@ -36,7 +31,7 @@ func (g *Gateway) newServer() *fasthttp.Server {
 		HeaderReceived: func(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
 			return fasthttp.RequestConfig{MaxRequestBodySize: g.bodies.allow(header, g.settings.Limits.RequestBytes)}
 		},
-		ReadTimeout:                  readPatience,
+		ReadTimeout:                  readTimeout,
 		WriteTimeout:                 time.Minute,
 		IdleTimeout:                  2 * time.Minute,
 		KeepHijackedConns:            true,
@@ -84,12 +79,12 @@ func (g *Gateway) refuse(ctx *fasthttp.RequestCtx, err error) {
 
 // refuseUnread answers a request that fasthttp could not read.
 func (g *Gateway) refuseUnread(ctx *fasthttp.RequestCtx, err error) {
-	crowdedOut := g.bodies.settle(&ctx.Request.Header)
+	noRoom := g.bodies.release(&ctx.Request.Header)
 	_, overflowed := errors.AsType[*fasthttp.ErrSmallBuffer](err)
 	network, _ := errors.AsType[net.Error](err)
 	switch {
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):
-		g.refuseBody(ctx, crowdedOut)
+		g.refuseBody(ctx, noRoom)
 	case overflowed:
 		g.refuse(ctx, fault.New(fault.TooLarge, "the request's headers are over the limit of %d bytes", headerBytes))
 		ctx.SetStatusCode(http.StatusRequestHeaderFieldsTooLarge)

@@ -2,6 +2,11 @@
 package builtin
 
 import (
+	"github.com/turnway/turnway/gateway/channel"
+	"github.com/turnway/turnway/internal/channels"
+	"github.com/turnway/turnway/internal/channels/render"
+	"github.com/turnway/turnway/internal/channels/twilio"
+	"github.com/turnway/turnway/internal/channels/whatsapp"
 	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/models/anthropic"
@@ -23,6 +28,10 @@ func Backends() *config.Backends {
 			models.ProviderOpenAI:    openai.New,
 			models.ProviderAnthropic: anthropic.New,
 			models.ProviderDemo:      demo.New,
+		},
+		Channels: channels.Factories{
+			"whatsapp": whatsapp.New,
+			"twilio":   twilio.New,
 		},
 		Tools:    Tools(ToolServices{CRM: crm.ForChecking()}),
 		CheckCRM: crm.CheckSection,
@@ -48,4 +57,15 @@ func Tools(s ToolServices) *tools.Registry {
 		},
 		Natives: s.CRM.Natives(),
 	}
+}
+
+// Previews returns, by origin, what renders a turn for each built-in channel without an
+// account. imagesAsLinks is for an SMS number that cannot send MMS.
+func Previews(imagesAsLinks bool) map[string]render.Target {
+	previews := map[string]render.Target{}
+	for _, adapter := range []channel.Channel{whatsapp.Preview(), twilio.Preview(imagesAsLinks)} {
+		traits := render.TraitsOf("", adapter)
+		previews[traits.Origin] = render.NewTarget(adapter, traits)
+	}
+	return previews
 }

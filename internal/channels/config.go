@@ -2,47 +2,34 @@ package channels
 
 import (
 	"cmp"
-	"net/url"
+	"errors"
+	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/turnway/turnway/gateway/channel"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/base/strictjson"
 	"github.com/turnway/turnway/internal/channels/render"
-)
-
-// The types of channel.
-const (
-	TypeWhatsApp = "whatsapp"
-	TypeTwilio   = "twilio"
 )
 
 // A Config is one entry of the config file's `channels`.
 type Config struct {
 	ID string `json:"id"`
-	// Type is "whatsapp" or "twilio".
-	Type    string `json:"type"`
-	Agent   string `json:"agent"`
-	BaseURL string `json:"baseUrl"`
+	// Type names a Factory.
+	Type  string `json:"type"`
+	Agent string `json:"agent"`
 	// BurstWindow is how long a turn waits for the sender's next message.
 	BurstWindow *jsonx.Duration `json:"burstWindow"`
 	// OrderWait is how long a message waits for the one before it to be delivered.
 	OrderWait *jsonx.Duration `json:"orderWait"`
 	Texts     Texts           `json:"texts"`
-
-	PhoneNumberID string    `json:"phoneNumberId"`
-	AccessToken   string    `json:"accessToken"`
-	AppSecret     string    `json:"appSecret"`
-	VerifyToken   string    `json:"verifyToken"`
-	APIVersion    string    `json:"apiVersion"`
-	Template      *Template `json:"template"`
-
-	AccountSID          string `json:"accountSid"`
-	AuthToken           string `json:"authToken"`
-	From                string `json:"from"`
-	MessagingServiceSID string `json:"messagingServiceSid"`
-	ImagesAsLinks       bool   `json:"imagesAsLinks"`
+	// Rest holds the type's own keys.
+	Rest strictjson.Rest `json:"-"`
 }
 
 // Texts are the automatic answers, in Markdown.
@@ -53,25 +40,7 @@ type Texts struct {
 	Started     string `json:"started"`
 }
 
-// A Template is an approved WhatsApp template, sent outside the 24-hour window.
-type Template struct {
-	Name     string `json:"name"`
-	Language string `json:"language"`
-	// WithText passes the reply as the body's one parameter.
-	WithText bool `json:"withText"`
-}
-
-// Target is what the channel's turns are rendered for.
-func (c Config) Target() render.Target {
-	if c.Type == TypeTwilio {
-		return render.Target{Channel: render.SMS, ImagesAsLinks: c.ImagesAsLinks}
-	}
-	return render.Target{Channel: render.WhatsApp}
-}
-
 func (c Config) withDefaults() Config {
-	c.BaseURL = cmp.Or(strings.TrimRight(c.BaseURL, "/"), map[string]string{TypeWhatsApp: "https://graph.facebook.com", TypeTwilio: "https://api.twilio.com"}[c.Type])
-	c.APIVersion = cmp.Or(c.APIVersion, "v26.0")
 	c.BurstWindow = cmp.Or(c.BurstWindow, new(jsonx.Duration(time.Second)))
 	c.OrderWait = cmp.Or(c.OrderWait, new(jsonx.Duration(2*time.Second)))
 	c.Texts = Texts{
@@ -83,57 +52,76 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-var (
-	wellFormedID      = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
-	wellFormedVersion = regexp.MustCompile(`^v\d+\.\d+$`)
-	// A sender is a number in E.164, a short code or a name.
-	wellFormedSender = regexp.MustCompile(`^(\+\d{5,15}|\d{3,8}|[A-Za-z][A-Za-z0-9 &_+-]{0,10})$`)
-)
+// Factories holds the types that a channel may have.
+type Factories map[string]channel.Factory
 
-// Validate names the first faulty key, and never quotes a secret.
-func (c Config) Validate() error {
-	base, err := url.Parse(c.BaseURL)
-	switch {
-	case !wellFormedID.MatchString(c.ID):
-		return fault.At("id", "must be 1 to 64 letters, digits, - or _, as it ends the webhook's URL")
-	case c.Type != TypeWhatsApp && c.Type != TypeTwilio:
-		return fault.At("type", "must be whatsapp, or twilio for SMS")
-	case c.Agent == "":
-		return fault.At("agent", "is required: give the id of the agent that answers")
-	case c.BaseURL != "" && (err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == ""):
-		return fault.At("baseUrl", "must be an http or https URL")
-	case c.APIVersion != "" && !wellFormedVersion.MatchString(c.APIVersion):
-		return fault.At("apiVersion", "must be a Graph API version, such as v26.0")
-	case c.From != "" && !wellFormedSender.MatchString(c.From):
-		return fault.At("from", `must be a number with its country code and no spaces, in quotes, such as "+15550100"`)
-	case c.Template != nil && (c.Template.Name == "" || c.Template.Language == ""):
-		return fault.At("template", "needs the name and the language of an approved template, such as {name: follow_up, language: en_US}")
+// Open checks configs and makes their channels, with no connection yet. The path of an error
+// starts at "channels". It cannot check that an agent exists, as the API may make it later.
+func (f Factories) Open(configs []Config, publicURL string) (opened []*Channel, err error) {
+	for i, config := range configs {
+		c, err := f.open(config, publicURL)
+		if err == nil {
+			err = c.checkUnique(opened)
+		}
+		if err != nil {
+			return nil, strictjson.Under(fmt.Sprintf("channels[%d]", i), err)
+		}
+		opened = append(opened, c)
 	}
-	return c.checkKeysOfType()
+	return opened, nil
 }
 
-func (c Config) checkKeysOfType() error {
-	for _, key := range []struct {
-		name, owner   string
-		set, required bool
-	}{
-		{"phoneNumberId", TypeWhatsApp, c.PhoneNumberID != "", true},
-		{"accessToken", TypeWhatsApp, c.AccessToken != "", true},
-		{"appSecret", TypeWhatsApp, c.AppSecret != "", true},
-		{"verifyToken", TypeWhatsApp, c.VerifyToken != "", true},
-		{"apiVersion", TypeWhatsApp, c.APIVersion != "", false},
-		{"template", TypeWhatsApp, c.Template != nil, false},
-		{"accountSid", TypeTwilio, c.AccountSID != "", true},
-		{"authToken", TypeTwilio, c.AuthToken != "", true},
-		{"from", TypeTwilio, c.From != "", c.MessagingServiceSID == ""},
-		{"messagingServiceSid", TypeTwilio, c.MessagingServiceSID != "", false},
-		{"imagesAsLinks", TypeTwilio, c.ImagesAsLinks, false},
-	} {
-		if key.owner != c.Type && key.set {
-			return fault.At(key.name, "is for a %s channel, and this one's type is %s", key.owner, c.Type)
+var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+
+func (f Factories) open(config Config, publicURL string) (*Channel, error) {
+	factory := f[config.Type]
+	switch {
+	case !validID.MatchString(config.ID):
+		return nil, fault.At("id", "must be 1 to 64 letters, digits, - or _, as it ends the webhook's URL")
+	case factory == nil:
+		types := strings.Join(slices.Sorted(maps.Keys(f)), ", ")
+		return nil, fault.At("type", "must be one of %s; for SMS use twilio", types)
+	case config.Agent == "":
+		return nil, fault.At("agent", "is required: give the id of the agent that answers")
+	}
+
+	entry := channel.Config{ID: config.ID, PublicURL: publicURL}
+	if publicURL != "" {
+		entry.WebhookURL = publicURL + Path + config.ID
+	}
+	var adapter channel.Channel
+	err := config.Rest.Use(func(decode func(into any) error) (err error) {
+		entry.Decode = decode
+		adapter, err = factory(entry)
+		return err
+	})
+	if bad, ok := errors.AsType[*channel.ConfigError](err); ok {
+		return nil, fault.At(bad.Key, "%s", bad.Reason)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if adapter == nil {
+		return nil, fault.At("type", "the factory of %s returned no Channel", config.Type)
+	}
+
+	traits := render.TraitsOf(config.Type, adapter)
+	return &Channel{
+		Config:  config.withDefaults(),
+		Target:  render.NewTarget(adapter, traits),
+		adapter: adapter,
+		traits:  traits,
+	}, nil
+}
+
+func (c *Channel) checkUnique(earlier []*Channel) error {
+	number := c.traits.Number
+	for i, other := range earlier {
+		if other.ID == c.ID {
+			return fault.At("id", "%s is also the id of channels[%d]", c.ID, i)
 		}
-		if key.owner == c.Type && key.required && !key.set {
-			return fault.At(key.name, "is required for a %s channel", c.Type)
+		if other.Type == c.Type && number.ID != "" && other.traits.Number.ID == number.ID {
+			return fault.At(cmp.Or(number.ConfigKey, "id"), "is also that of channels[%d]; a number has one agent", i)
 		}
 	}
 	return nil

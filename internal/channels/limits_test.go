@@ -1,13 +1,24 @@
-package channels
+package channels_test
 
 import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/turnway/turnway/gateway/channel"
+	"github.com/turnway/turnway/internal/channels/channeltest"
+	"github.com/turnway/turnway/internal/channels/twilio"
+	"github.com/turnway/turnway/internal/channels/whatsapp"
 
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/channels/render"
@@ -16,6 +27,8 @@ import (
 	"github.com/turnway/turnway/sanitize"
 	"github.com/turnway/turnway/uiengine"
 )
+
+type object = map[string]any
 
 // A writer makes up a model's output, with lengths on both sides of every limit.
 type writer struct{ *rand.Rand }
@@ -75,12 +88,12 @@ func (w writer) message() object {
 	return object{"type": kind, "payload": payload}
 }
 
-func (w writer) turn(t *testing.T, channel string) []uiengine.Message {
+func (w writer) turn(t *testing.T, origin string) []uiengine.Message {
 	var output []object
 	for range 1 + w.IntN(4) {
 		output = append(output, w.message())
 	}
-	turn := sanitize.NewTurn(sanitize.Policy{Channel: sanitize.ChannelOf(channel), AnyURL: true}, sanitize.TurnOptions{ID: "t"})
+	turn := sanitize.NewTurn(sanitize.Policy{Channel: sanitize.ChannelOf(origin), AnyURL: true}, sanitize.TurnOptions{ID: "t"})
 	turn.Write(string(jsonx.Must(output)))
 	turn.Finish()
 	var props uiengine.TurnProps
@@ -106,27 +119,69 @@ func buttonsOf(messages []uiengine.Message) (buttons []uiengine.Button) {
 	return buttons
 }
 
-func refusal(channel string, m render.Message) error {
-	if channel == render.WhatsApp {
-		kind, content := metaContent(m)
-		return whatsapptest.Check(jsonx.Must(object{"messaging_product": "whatsapp", "to": "+15550101", "type": kind, kind: content}))
+// A service is a built-in channel, with its mock's check of a request's body.
+type service struct {
+	origin  string
+	adapter channel.Channel
+	refusal func(channel.Message) error
+}
+
+// newService returns a channel whose requests come back to the test.
+func newService(t *testing.T, origin string, factory channel.Factory, keys object, check func(body []byte) error) service {
+	verdicts := make(chan error, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		verdicts <- cmp.Or(err, check(body))
+	}))
+	t.Cleanup(server.Close)
+	keys["baseUrl"] = server.URL
+	adapter := channeltest.Open(t, factory, keys)
+
+	refusal := func(m channel.Message) error {
+		_, err := adapter.Send(t.Context(), channel.Outbound{To: channel.Address{Phone: "+15550101"}, Message: m})
+		return cmp.Or(err, <-verdicts)
 	}
-	return twiliotest.Check(twilio{config: Config{From: "+15550100"}}.form(address{phone: "+15550101"}, m))
+	return service{origin: origin, adapter: adapter, refusal: refusal}
+}
+
+func checkForm(body []byte) error {
+	form, err := url.ParseQuery(string(body))
+	return cmp.Or(err, twiliotest.Check(form))
+}
+
+// tapped returns what the agent would be told after a tap on the option with this id.
+func tapped(t *testing.T, s service, reply channel.Reply, id string) string {
+	message := object{"id": "m", "from": "15550101", "type": "interactive", "interactive": object{"button_reply": object{"id": id}}}
+	change := object{"field": "messages", "value": object{"messages": []object{message}}}
+	body := jsonx.Must(object{"entry": []object{{"changes": []object{change}}}})
+	mac := hmac.New(sha256.New, []byte("secret"))
+	mac.Write(body)
+	request := &http.Request{Header: http.Header{"X-Hub-Signature-256": {fmt.Sprintf("sha256=%x", mac.Sum(nil))}}}
+
+	batch, err := s.adapter.Receive(t.Context(), channel.Webhook{Request: request, Body: body})
+	if err != nil {
+		t.Fatal(err)
+	}
+	found, _ := render.FindOption(reply.Messages, id)
+	return cmp.Or(batch.Messages[0].Tapped.Message, found)
 }
 
 func TestAnySanitizedTurnIsWithinTheLimitsAndLosesNoOption(t *testing.T) {
+	chatKeys := object{"phoneNumberId": "1", "accessToken": "t", "appSecret": "secret", "verifyToken": "v"}
+	chat := newService(t, "whatsapp", whatsapp.New, chatKeys, whatsapptest.Check)
+	sms := newService(t, "sms", twilio.New, object{"accountSid": "AC1", "authToken": "t", "from": "+15550100"}, checkForm)
 	kinds := map[string]bool{}
 	for seed := range uint64(600) {
 		w := writer{rand.New(rand.NewPCG(seed, 6))}
-		channel := pick(w, render.WhatsApp, render.WhatsApp, render.SMS)
-		turn := w.turn(t, channel)
-		reply := render.Target{Channel: channel}.Render(turn)
+		s := pick(w, chat, chat, sms)
+		turn := w.turn(t, s.origin)
+		reply := s.adapter.(channel.Renderer).Render(uiengine.TurnProps{Messages: turn})
 
 		var shown strings.Builder
 		var reachable []string
 		for _, m := range reply.Messages {
-			if err := refusal(channel, m); err != nil || !utf8.ValidString(m.Text) {
-				t.Fatalf("seed %d: %s would refuse %.300s: %v", seed, channel, jsonx.Must(m), err)
+			if err := s.refusal(m); err != nil || !utf8.ValidString(m.Text) {
+				t.Fatalf("seed %d: %s would refuse %.300s: %v", seed, s.origin, jsonx.Must(m), err)
 			}
 			kinds[m.Kind] = true
 			for _, part := range append(m.Cards, m) {
@@ -135,23 +190,20 @@ func TestAnySanitizedTurnIsWithinTheLimitsAndLosesNoOption(t *testing.T) {
 					fmt.Fprintln(&shown, part.Link.URL)
 				}
 				for _, option := range part.Options {
-					message, ok := render.Tapped(option.ID)
-					if !ok {
-						message, _ = render.TappedIn(turn, option.ID)
-					}
-					reachable = append(reachable, message)
+					reachable = append(reachable, tapped(t, s, reply, option.ID))
 				}
 			}
 		}
 		for _, option := range reply.Numbered {
-			if message, _ := reply.Select(fmt.Sprint(option.Number)); strings.Contains(shown.String(), fmt.Sprintf("\n%d.", option.Number)) {
+			message, _ := render.Select(reply, fmt.Sprint(option.Number))
+			if strings.Contains(shown.String(), fmt.Sprintf("\n%d.", option.Number)) {
 				reachable = append(reachable, message)
 			}
 		}
 		for _, b := range buttonsOf(turn) {
 			link, _ := url.Parse(b.Request.Payload.URL)
 			if !strings.Contains(shown.String(), link.Opaque+link.Path) || link.Scheme == "" && !slices.Contains(reachable, b.Request.Payload.Message) {
-				t.Fatalf("seed %d: %s lost the button %+v", seed, channel, b)
+				t.Fatalf("seed %d: %s lost the button %+v", seed, s.origin, b)
 			}
 		}
 	}

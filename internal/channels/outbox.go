@@ -10,31 +10,35 @@ import (
 )
 
 const (
-	// maxSenders bounds the recipients that one node sends to at once.
-	maxSenders = 64
+	// maxConcurrentSends bounds the recipients that one node sends to at once.
+	maxConcurrentSends = 64
 	// pollInterval finds retries, and what other nodes have left.
 	pollInterval = 500 * time.Millisecond
 	// claimLifetime outlasts a send and the storing of its outcome.
 	claimLifetime = sendTimeout + 10*time.Second
 )
 
-// A place is one of the messages that carry an event.
-type place struct {
-	session, seq int64
-	part, parts  int
+// A position identifies one of the messages that carry an event.
+type position struct {
+	session int64
+	seq     int64
+	part    int // counts from 1
+	parts   int
 }
 
-// placeColumns are read from a table o, into place.fields.
-const placeColumns = `o.session, o.seq, o.part, o.parts`
+// positionColumns are read from a table o, into position.fields.
+const positionColumns = `o.session, o.seq, o.part, o.parts`
 
-func (p *place) fields() []any {
+func (p *position) fields() []any {
 	return []any{&p.session, &p.seq, &p.part, &p.parts}
 }
 
 // A row is the first of a session's rows in the outbox.
 type row struct {
-	place
-	attempts, sending int
+	position
+	attempts int
+	// sending is 1 while a node has claimed the row, and 0 otherwise.
+	sending int
 }
 
 // KeepSending sends the outbox until ctx ends, and then waits for the requests
@@ -45,7 +49,7 @@ func (s *Service) KeepSending(ctx context.Context) {
 	var senders sync.WaitGroup
 	defer senders.Wait()
 	busy := map[int64]bool{}
-	finished := make(chan int64, maxSenders)
+	finished := make(chan int64, maxConcurrentSends)
 	for {
 		select {
 		case <-ctx.Done():
@@ -56,34 +60,44 @@ func (s *Service) KeepSending(ctx context.Context) {
 				delete(busy, <-finished)
 			}
 		case <-ticker.C:
-		case <-s.ready:
+		case <-s.rowDue:
 		case <-s.Sessions.Outgoing():
 		}
+
 		rows, _ := s.due(ctx) // the log reports an outage
 		for _, r := range rows {
-			if busy[r.session] || len(busy) == maxSenders {
+			if busy[r.session] || len(busy) == maxConcurrentSends {
 				continue
 			}
 			busy[r.session] = true
 			senders.Go(func() {
-				d := &dispatch{Service: s, row: r}
-				err := s.contain(func() error { return d.step(context.WithoutCancel(ctx)) })
-				if err != nil && !fault.Is(err, fault.NotFound) {
-					s.Logger.Warn("a step of the outbox failed, and will be taken up again", "agent", d.key.Agent, "error", err)
-					time.Sleep(pollInterval)
-				}
+				s.sendRow(context.WithoutCancel(ctx), r)
 				finished <- r.session
 			})
 		}
 	}
 }
 
+func (s *Service) sendRow(ctx context.Context, r row) {
+	d := &dispatch{Service: s, row: r}
+	err := s.catchPanic(func() error { return d.step(ctx) })
+	if err == nil || fault.Is(err, fault.NotFound) {
+		return
+	}
+	agentID := ""
+	if d.session != nil {
+		agentID = d.session.Head.Agent
+	}
+	s.Logger.Warn("a step of the outbox failed, and will be taken up again", "agent", agentID, "error", err)
+	time.Sleep(pollInterval)
+}
+
 func (s *Service) due(ctx context.Context) (rows []row, err error) {
-	query := `SELECT ` + placeColumns + `, o.attempts, o.sending FROM outbox o
+	query := `SELECT ` + positionColumns + `, o.attempts, o.sending FROM outbox o
 		WHERE o.due_at <= ` + s.db.Now() + `
 		AND NOT EXISTS (SELECT 1 FROM outbox earlier WHERE earlier.session = o.session AND earlier.seq < o.seq)
 		ORDER BY o.due_at LIMIT $1`
-	err = s.db.Rows(ctx, query, []any{2 * maxSenders}, func(result *sql.Rows) error {
+	err = s.db.Rows(ctx, query, []any{2 * maxConcurrentSends}, func(result *sql.Rows) error {
 		var r row
 		err := result.Scan(append(r.fields(), &r.attempts, &r.sending)...)
 		if err == nil {
@@ -97,14 +111,25 @@ func (s *Service) due(ctx context.Context) (rows []row, err error) {
 // move replaces a row, if it is still as this node saw it, and makes it due
 // after a wait. Of several nodes that make the same move, one succeeds.
 func (s *Service) move(ctx context.Context, from, to row, wait time.Duration) (bool, error) {
-	changed, err := s.db.Exec(ctx, `UPDATE outbox SET part = $6, parts = $7, attempts = $8, sending = $9, due_at = `+s.db.Now()+` + $10
-		WHERE session = $1 AND seq = $2 AND part = $3 AND attempts = $4 AND sending = $5`,
-		from.session, from.seq, from.part, from.attempts, from.sending, to.part, to.parts, to.attempts, to.sending, wait.Milliseconds())
+	update := `
+		UPDATE outbox SET part = $6, parts = $7, attempts = $8, sending = $9, due_at = ` + s.db.Now() + ` + $10
+		WHERE session = $1 AND seq = $2 AND part = $3 AND attempts = $4 AND sending = $5`
+	changed, err := s.db.Exec(ctx, update,
+		from.session, from.seq, from.part, from.attempts, from.sending,
+		to.part, to.parts, to.attempts, to.sending, wait.Milliseconds())
 	return changed > 0, err
 }
 
+// retry returns the row for another attempt at the same message.
+func (r row) retry() row {
+	r.attempts++
+	r.sending = 0
+	return r
+}
+
+// next returns the row for the following message.
 func (r row) next() row {
-	r.part = r.part + 1
+	r.part++
 	r.attempts = 0
 	r.sending = 0
 	return r
@@ -116,10 +141,12 @@ func (s *Service) remove(ctx context.Context, r row) error {
 }
 
 // release ends the wait of whatever follows a message.
-func (s *Service) release(ctx context.Context, p place) error {
-	_, err := s.db.Exec(ctx, `UPDATE outbox SET due_at = 0 WHERE session = $1 AND seq = $2 AND part = $3 AND attempts = 0 AND sending = 0`, p.session, p.seq, p.part+1)
+func (s *Service) release(ctx context.Context, p position) error {
+	const update = `UPDATE outbox SET due_at = 0
+		WHERE session = $1 AND seq = $2 AND part = $3 AND attempts = 0 AND sending = 0`
+	_, err := s.db.Exec(ctx, update, p.session, p.seq, p.part+1)
 	select {
-	case s.ready <- struct{}{}:
+	case s.rowDue <- struct{}{}:
 	default:
 	}
 	return err

@@ -1,168 +1,222 @@
 package channels
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"github.com/turnway/turnway/internal/channels/render"
+	"github.com/turnway/turnway/gateway/channel"
+	"github.com/turnway/turnway/internal/channels/transport"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/stream"
 )
 
 const (
-	// serviceWindow is how long after a user's message WhatsApp takes free text.
-	serviceWindow = 24 * time.Hour
-	// maxAge keeps what was held up by a long outage from arriving out of the blue.
+	// sendTimeout bounds all that is done under one claim of the outbox.
+	sendTimeout = 15 * time.Second
+	// sendGrace is how long a Send whose time is up may take to say how far it got.
+	sendGrace = time.Second
+	// maxAge keeps what was held up by a long outage from surprising the user.
 	maxAge = 24 * time.Hour
-	// foreignWait leaves a row to the nodes that have its channel.
-	foreignWait = 10 * time.Second
+	// unknownChannelWait leaves a row to the nodes that have its channel.
+	unknownChannelWait = 10 * time.Second
 )
 
 // retryWaits are the pauses after each refusal that is safe to retry.
-var retryWaits = []time.Duration{time.Second, 4 * time.Second, 16 * time.Second, time.Minute, 4 * time.Minute, 10 * time.Minute, 10 * time.Minute}
+var retryWaits = []time.Duration{
+	time.Second, 4 * time.Second, 16 * time.Second, time.Minute, 4 * time.Minute, 10 * time.Minute, 10 * time.Minute,
+}
+
+// statusSuppressed is the outcome of a message that is not sent because its recipient has opted out.
+const statusSuppressed channel.Status = session.DeliverySuppressed
+
+// sendStatuses are those that Send may return.
+var sendStatuses = []channel.Status{
+	channel.Accepted, channel.Sent, channel.Delivered, channel.Read, channel.Retrying, channel.Failed, channel.Unknown,
+}
 
 // A dispatch is one attempt at one message.
 type dispatch struct {
 	*Service
-	row     row
-	key     stream.Key
-	channel *channel
+	row row
+
 	session *session.Session
 	event   session.Entry
+	channel *Channel // nil if this node's config lacks it
 	sender  sender
-	reply   render.Reply
+	reply   channel.Reply
 }
 
 // step moves a row on by one message. The row is marked before the request, so
 // whoever finds an old mark knows that the message may have left.
-func (d *dispatch) step(ctx context.Context) (err error) {
-	s := d.Service
-	r := d.row
-	if r.part > r.parts {
-		return s.remove(ctx, r)
+func (d *dispatch) step(ctx context.Context) error {
+	found := d.row
+	if found.part > found.parts {
+		return d.remove(ctx, found)
 	}
-	d.session, err = s.Sessions.LoadByID(ctx, r.session)
-	if err != nil {
-		return err
-	}
-	d.key = d.session.Head.Key
-	channelID, senderID := parseSession(d.key.Session)
-	d.channel = s.channels[channelID]
-	d.event, err = d.session.Entry(ctx, r.seq)
-	if err != nil {
+	if err := d.load(ctx); err != nil {
 		return err
 	}
 	switch {
-	case r.sending != 0:
-		return d.settle(ctx, session.Delivery{Status: session.DeliveryUnknown, Reason: "the server stopped while it was sending this message"})
+	case found.sending != 0:
+		return d.finish(ctx, outcome(channel.Unknown, "the server stopped while it was sending this message"))
 	case time.Since(d.event.Time) > maxAge:
-		return d.settle(ctx, session.Delivery{Status: session.DeliveryFailed, Reason: "no server could send this message within a day"})
+		return d.finish(ctx, outcome(channel.Failed, "no server could send this message within a day"))
 	case d.channel == nil:
-		_, err = s.move(ctx, r, r, foreignWait)
+		_, err := d.move(ctx, found, found, unknownChannelWait)
 		return err
 	}
-	if err := s.contain(func() error { return d.prepare(ctx, senderID) }); errors.Is(err, errPanicked) {
-		return d.settle(ctx, session.Delivery{Status: session.DeliveryFailed, Reason: err.Error()})
-	} else if err != nil {
+
+	err := d.catchPanic(func() error { return d.prepare(ctx) })
+	if errors.Is(err, errPanicked) {
+		return d.finish(ctx, outcome(channel.Failed, err.Error()))
+	}
+	if err != nil {
 		return err
 	}
-	if r.part > len(d.reply.Messages) {
-		return s.remove(ctx, r)
+	if found.part > len(d.reply.Messages) {
+		return d.remove(ctx, found)
 	}
+
 	d.row.parts = len(d.reply.Messages)
 	d.row.sending = 1
-	if claimed, err := s.move(ctx, r, d.row, claimLifetime); !claimed {
+	claimed, err := d.move(ctx, found, d.row, claimLifetime)
+	if !claimed {
 		return err
 	}
-	return d.settle(ctx, d.attempt(ctx))
+	return d.finish(ctx, d.attempt(ctx))
 }
 
-func (d *dispatch) prepare(ctx context.Context, senderID string) (err error) {
-	messages := messagesOf(d.event)
-	if _, failed := d.event.Payload.(*session.Failure); failed {
-		a, err := d.Agents.Get(ctx, d.key.Agent)
-		if err != nil {
-			return fmt.Errorf("read the agent's fallback message: %v", err) //nolint:errorlint // its NOT_FOUND is not the session's
-		}
-		messages = textMessage(a.FallbackMessage)
+func outcome(status channel.Status, reason string) delivery {
+	return delivery{Delivery: channel.Delivery{Status: status, Reason: reason}}
+}
+
+func (d *dispatch) load(ctx context.Context) (err error) {
+	d.session, err = d.Sessions.LoadByID(ctx, d.row.session)
+	if err != nil {
+		return err
 	}
-	d.reply = d.channel.Target().Render(messages)
-	d.sender, err = d.Service.sender(ctx, senderID)
+	channelID, _ := parseSession(d.session.Head.Session)
+	d.channel = d.byID[channelID]
+	d.event, err = d.session.Entry(ctx, d.row.seq)
 	return err
 }
 
-func (d *dispatch) attempt(ctx context.Context) (result session.Delivery) {
-	if notice, ok := d.event.Payload.(*session.ChannelNotice); d.sender.optedOut && (!ok || notice.Kind != session.NoticeStopped) {
-		return session.Delivery{Status: session.DeliverySuppressed, Reason: "the recipient has opted out"}
-	}
-	ctx, done := context.WithTimeout(ctx, sendTimeout)
-	defer done()
-	message := d.reply.Messages[d.row.part-1]
-	to := addressOf(d.session)
-	wa, _ := d.channel.carrier.(whatsApp)
-	hasTemplate := d.channel.Template != nil && d.row.part == 1
-
-	// Without a template Meta is left to judge, as a call opens the window too.
-	o := outcome{code: metaWindowClosed}
-	if !hasTemplate || time.Since(d.sender.heardAt) < serviceWindow {
-		o = d.channel.send(ctx, to, message)
-	}
-	if hasTemplate && o.code == metaWindowClosed {
-		o = wa.sendTemplate(ctx, to, d.reply)
-		result.Template = d.channel.Template.Name
-		if o.status != session.DeliveryRetrying {
-			d.row.parts = 1
+// prepare renders the event, and reads its recipient's record.
+func (d *dispatch) prepare(ctx context.Context) (err error) {
+	turn := turnOf(d.event)
+	if _, failed := d.event.Payload.(*session.Failure); failed {
+		a, err := d.Agents.Get(ctx, d.session.Head.Agent)
+		if err != nil {
+			//nolint:errorlint // its NOT_FOUND is not the session's
+			return fmt.Errorf("read the agent's fallback message: %v", err)
 		}
+		turn = textTurn(a.FallbackMessage)
 	}
-	if o.status == session.DeliveryRetrying && d.row.attempts == len(retryWaits) {
-		o.status = session.DeliveryFailed
-		o.alert = true
-	}
-	if o.alert {
-		d.Logger.Error("a channel cannot send; check its credentials and its account", "channel", d.channel.ID, "code", o.code)
-	}
-	result.Status = o.status
-	result.MessageID = o.messageID
-	result.Code = o.code
-	result.Reason = o.reason
-	result.Segments = message.Segments
-	return result
+	d.reply = d.channel.Target.Render(turn)
+
+	_, senderID := parseSession(d.session.Head.Session)
+	d.sender, err = d.loadSender(ctx, senderID)
+	return err
 }
 
-// settle logs the outcome, and then moves the row past it.
-func (d *dispatch) settle(ctx context.Context, result session.Delivery) error {
+func (d *dispatch) attempt(ctx context.Context) delivery {
+	notice, _ := d.event.Payload.(*session.ChannelNotice)
+	confirmsOptOut := notice != nil && notice.Kind == session.NoticeStopped
+	if d.sender.optedOut && !confirmsOptOut {
+		return outcome(statusSuppressed, "the recipient has opted out")
+	}
+
+	message := d.reply.Messages[d.row.part-1]
+	sent := d.send(ctx, channel.Outbound{
+		To:        d.channel.addressOf(d.session),
+		Message:   message,
+		Reply:     d.reply,
+		Part:      d.row.part,
+		LastHeard: d.sender.heardAt,
+	})
+	if sent.Template != "" && sent.Status != channel.Retrying {
+		d.row.parts = d.row.part // the template stands for the rest of the reply
+	}
+	if sent.Status == channel.Retrying && d.row.attempts == len(retryWaits) {
+		sent.Status = channel.Failed
+		sent.Alert = true
+	}
+	if sent.Alert {
+		d.Logger.Error("a channel cannot send; check its credentials and its account", "channel", d.channel.ID, "code", sent.Code)
+	}
+	return delivery{Delivery: sent, segments: message.Segments}
+}
+
+// send calls the adapter once. Whatever goes wrong in it, the message may have left.
+func (d *dispatch) send(ctx context.Context, out channel.Outbound) channel.Delivery {
+	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
+	defer cancel()
+
+	// The call has its own goroutine, so that one that ignores ctx cannot outlast the claim.
+	done := make(chan channel.Delivery, 1)
+	go func() {
+		var sent channel.Delivery
+		err := d.catchPanic(func() (err error) {
+			sent, err = d.channel.adapter.Send(ctx, out)
+			return err
+		})
+		sent.Status = cmp.Or(sent.Status, channel.Accepted)
+		if err == nil && !slices.Contains(sendStatuses, sent.Status) {
+			err = fmt.Errorf("the channel returned the status %.40q", sent.Status)
+		}
+		if err != nil {
+			sent = channel.Delivery{Status: channel.Unknown, Reason: transport.WithoutURL(err).Error()}
+		}
+		done <- sent
+	}()
+
+	select {
+	case sent := <-done:
+		return sent
+	case <-time.After(sendTimeout + sendGrace):
+		return channel.Delivery{Status: channel.Unknown, Reason: "the channel did not finish in time"}
+	}
+}
+
+// finish logs the outcome, and then moves the row past it.
+func (d *dispatch) finish(ctx context.Context, result delivery) error {
 	if result.MessageID != "" {
-		if err := d.keepSent(ctx, d.channel, result.MessageID, d.row.place); err != nil {
+		if err := d.keepSent(ctx, d.channel, result.MessageID, d.row.position); err != nil {
 			return err
 		}
 	}
-	if err := d.record(ctx, d.row.place, result); err != nil {
+	if err := d.record(ctx, d.row.position, result); err != nil {
 		return err
 	}
-	to := d.row.next()
-	wait := time.Duration(0)
-	mayArrive := result.Status == session.DeliveryAccepted || result.Status == session.DeliveryUnknown
-	switch {
-	case result.Status == session.DeliveryRetrying:
-		to = d.row
-		wait = retryWaits[d.row.attempts]
-		to.attempts = to.attempts + 1
-		to.sending = 0
-	case mayArrive && d.channel != nil:
-		wait = time.Duration(*d.channel.OrderWait)
-	}
-	if _, err := d.move(ctx, d.row, to, wait); err != nil || !mayArrive {
+
+	if result.Status == channel.Retrying {
+		_, err := d.move(ctx, d.row, d.row.retry(), retryWaits[d.row.attempts])
 		return err
 	}
-	// A status that came before that move found nothing to release.
+	if d.channel == nil || !result.mayStillArrive() {
+		_, err := d.move(ctx, d.row, d.row.next(), 0)
+		return err
+	}
+	return d.holdNext(ctx)
+}
+
+// holdNext makes the next message wait for a report of this one, or for orderWait.
+func (d *dispatch) holdNext(ctx context.Context) error {
+	if _, err := d.move(ctx, d.row, d.row.next(), time.Duration(*d.channel.OrderWait)); err != nil {
+		return err
+	}
+
+	// A report that came before that move found nothing to release.
 	current, err := d.Sessions.LoadByID(ctx, d.row.session)
 	if err != nil {
 		return err
 	}
-	if over, err := reached(ctx, current, d.row.place, session.DeliveryFailed); !over {
+	ended, err := reached(ctx, current, d.row.position, channel.Failed)
+	if !ended {
 		return err
 	}
-	return d.release(ctx, d.row.place)
+	return d.release(ctx, d.row.position)
 }

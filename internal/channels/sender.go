@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"time"
 
+	"github.com/turnway/turnway/gateway/channel"
+
 	"github.com/turnway/turnway/internal/store/db"
 )
 
@@ -18,7 +20,7 @@ type sender struct {
 }
 
 // hash keeps addresses out of session ids and of the rows that are never erased.
-func (s *Service) hash(c *channel, address string) string {
+func (s *Service) hash(c *Channel, address string) string {
 	if address == "" {
 		return ""
 	}
@@ -29,34 +31,44 @@ func (s *Service) hash(c *channel, address string) string {
 // identify returns the id of the sender at an address, known or not. One person
 // may come with a phone number, a user id or both; but a number that comes with
 // another user id than before has changed hands.
-func (s *Service) identify(ctx context.Context, c *channel, from address) (string, error) {
-	phone := s.hash(c, from.phone)
-	userID := s.hash(c, from.userID)
+func (s *Service) identify(ctx context.Context, c *Channel, from channel.Address) (string, error) {
+	phone := s.hash(c, from.Phone)
+	userID := s.hash(c, from.UserID)
 	id := cmp.Or(userID, phone)
-	_, err := s.db.Row(ctx, `SELECT sender FROM channel_addresses WHERE address = $1 OR address = $2 AND (user_id = '' OR $1 = '')
-		ORDER BY address = $1 DESC LIMIT 1`, []any{userID, phone}, &id)
+	const query = `
+		SELECT sender FROM channel_addresses
+		WHERE address = $1 OR address = $2 AND (user_id = '' OR $1 = '')
+		ORDER BY address = $1 DESC LIMIT 1`
+	_, err := s.db.Row(ctx, query, []any{userID, phone}, &id)
 	return id, err
 }
 
-// hear notes that a message came, which opens WhatsApp's window.
-func (s *Service) hear(ctx context.Context, c *channel, id string, from address, at time.Time) error {
-	batch := []db.Statement{{Args: []any{id, at.UnixMilli()}, SQL: `INSERT INTO channel_senders (id, heard_at) VALUES ($1, $2)
-		ON CONFLICT (id) DO UPDATE SET heard_at = excluded.heard_at WHERE channel_senders.heard_at < excluded.heard_at`}}
-	for _, address := range []string{from.phone, from.userID} {
+// noteHeard records that a message came, and the addresses that it came from.
+func (s *Service) noteHeard(ctx context.Context, c *Channel, id string, from channel.Address, at time.Time) error {
+	const upsertSender = `
+		INSERT INTO channel_senders (id, heard_at) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET heard_at = excluded.heard_at
+		WHERE channel_senders.heard_at < excluded.heard_at`
+	const upsertAddress = `
+		INSERT INTO channel_addresses (address, sender, user_id) VALUES ($1, $2, $3)
+		ON CONFLICT (address) DO UPDATE SET sender = excluded.sender, user_id = excluded.user_id
+		WHERE excluded.user_id <> ''`
+
+	batch := []db.Statement{{SQL: upsertSender, Args: []any{id, at.UnixMilli()}}}
+	for _, address := range []string{from.Phone, from.UserID} {
 		if address != "" {
-			batch = append(batch, db.Statement{Args: []any{s.hash(c, address), id, s.hash(c, from.userID)}, SQL: `
-				INSERT INTO channel_addresses (address, sender, user_id) VALUES ($1, $2, $3)
-				ON CONFLICT (address) DO UPDATE SET sender = excluded.sender, user_id = excluded.user_id WHERE excluded.user_id <> ''`})
+			args := []any{s.hash(c, address), id, s.hash(c, from.UserID)}
+			batch = append(batch, db.Statement{SQL: upsertAddress, Args: args})
 		}
 	}
 	_, err := s.db.Batch(ctx, batch)
 	return err
 }
 
-func (s *Service) sender(ctx context.Context, id string) (sender, error) {
+func (s *Service) loadSender(ctx context.Context, id string) (sender, error) {
 	var heardAt, optedOut int64
 	_, err := s.db.Row(ctx, `SELECT heard_at, opted_out FROM channel_senders WHERE id = $1`, []any{id}, &heardAt, &optedOut)
-	return sender{id, time.UnixMilli(heardAt), optedOut != 0}, err
+	return sender{id: id, heardAt: time.UnixMilli(heardAt), optedOut: optedOut != 0}, err
 }
 
 // setConsent reports false if the sender has made a later choice.
@@ -65,6 +77,7 @@ func (s *Service) setConsent(ctx context.Context, id string, optedOut bool, at t
 	if optedOut {
 		flag = 1
 	}
-	changed, err := s.db.Exec(ctx, `UPDATE channel_senders SET opted_out = $2, consent_at = $3 WHERE id = $1 AND consent_at <= $3`, id, flag, at.UnixMilli())
+	const update = `UPDATE channel_senders SET opted_out = $2, consent_at = $3 WHERE id = $1 AND consent_at <= $3`
+	changed, err := s.db.Exec(ctx, update, id, flag, at.UnixMilli())
 	return changed > 0, err
 }

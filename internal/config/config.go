@@ -54,7 +54,7 @@ type Config struct {
 	Models   map[string]models.Config `json:"models"`
 	Keys     []keys.Configured        `json:"keys"`
 	Agents   []*agent.Agent           `json:"agents"`
-	CRM      Section                  `json:"crm"`
+	CRM      CRM                      `json:"crm"`
 	Channels []channels.Config        `json:"channels"`
 
 	// File is the config file's path, or "" if there is none.

@@ -36,7 +36,8 @@ func (c *Config) readFile() error {
 		return err
 	}
 	c.attachModelSections()
-	c.CRM.Rest = restOf[Section](c.from.sections["crm"], nil)
+	c.attachChannelSections()
+	c.CRM.Rest = restOf[CRM](section{node: c.from.sections["crm"]})
 	for _, a := range c.Agents {
 		a.FromEnvironment = expanded
 	}

@@ -44,7 +44,7 @@ func (c *Config) UsesDemoModel() bool {
 // attachModelSections lets each provider decode its own keys.
 func (c *Config) attachModelSections() {
 	for name, role := range c.Models {
-		role.Rest = restOf[models.Config](c.from.sections[strictjson.Join("models", name)], nil)
+		role.Rest = restOf[models.Config](section{node: c.from.sections[strictjson.Join("models", name)]})
 		c.Models[name] = role
 	}
 }
@@ -62,8 +62,10 @@ func (c *Config) chooseDefaultModel(url, name string) error {
 	key := strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	switch {
 	case written && !c.UsesDemoModel():
-		section := c.from.sections["models.default"]
-		role.Rest = restOf[models.Config](section, map[string]string{"baseUrl": url, "model": name})
+		role.Rest = restOf[models.Config](section{
+			node:      c.from.sections["models.default"],
+			overrides: map[string]string{"baseUrl": url, "model": name},
+		})
 	case !chosen && (key == "" || c.File != ""):
 		role = models.Config{Provider: models.ProviderDemo}
 	case url != "" && name == "":
@@ -74,7 +76,7 @@ func (c *Config) chooseDefaultModel(url, name string) error {
 			return errors.New("--model needs a server: give --model-url, or set OPENAI_API_KEY to use OpenAI")
 		}
 		keys := map[string]string{"baseUrl": url, "apiKey": key, "model": cmp.Or(name, models.DefaultOpenAIModel)}
-		role = models.Config{Provider: models.ProviderOpenAI, Rest: restOf[models.Config](nil, keys)}
+		role = models.Config{Provider: models.ProviderOpenAI, Rest: restOf[models.Config](section{overrides: keys})}
 	}
 
 	if url != "" {

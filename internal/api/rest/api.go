@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/turnway/turnway/internal/channels/render"
+
 	"github.com/turnway/turnway/internal/tools/connector"
 
 	"github.com/turnway/turnway/internal/access"
@@ -37,7 +39,9 @@ type API struct {
 	Sessions    *session.Store
 	Logger      *slog.Logger
 	// Channels tell the render route how an agent's turns are sent.
-	Channels []channels.Config
+	Channels []*channels.Channel
+	// Previews render, by origin, for an agent that has no such channel.
+	Previews map[string]render.Target
 	// RequestBytes bounds a JSON body; 0 lifts the bound.
 	RequestBytes int
 	// OnAgentDeleted erases an agent's sessions and knowledge. It is called both

@@ -3,6 +3,8 @@ package rest
 import (
 	"net/http"
 
+	"github.com/turnway/turnway/gateway/channel"
+
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
@@ -30,19 +32,28 @@ func (a *API) renderTurn(w http.ResponseWriter, r *http.Request, caller *access.
 		return err
 	}
 
+	target, known := a.targetOf(agent.ID, body.Channel)
 	switch {
-	case !render.Known(body.Channel):
-		return fault.At("channel", "must be whatsapp or sms")
+	case !known:
+		return fault.At("channel", "must be whatsapp or sms, or the origin of one of the agent's channels")
 	case body.Turn == nil:
 		return fault.At("turn", "is required: give the turn of an agent_message, or a turn's last snapshot")
 	}
+	return reply(w, http.StatusOK, renderedTurn{Channel: target.Origin, Reply: target.Render(*body.Turn)})
+}
 
-	target := render.Target{Channel: body.Channel}
+type renderedTurn struct {
+	Channel string `json:"channel"`
+	channel.Reply
+}
+
+// targetOf prefers the agent's own channel, whose settings may change what is sent.
+func (a *API) targetOf(agentID, origin string) (render.Target, bool) {
 	for _, c := range a.Channels {
-		if c.Agent == agent.ID && c.Target().Channel == body.Channel {
-			target = c.Target()
-			break
+		if c.Agent == agentID && c.Target.Origin == origin {
+			return c.Target, true
 		}
 	}
-	return reply(w, http.StatusOK, target.Render(body.Turn.Messages))
+	target, ok := a.Previews[origin]
+	return target, ok
 }

@@ -1,52 +1,40 @@
 package render
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
+
+	"github.com/turnway/turnway/gateway/channel"
 )
 
-// A Keyword is what a message of one word asks of the channel itself.
-type Keyword int
-
-// The keywords.
-const (
-	NoKeyword Keyword = iota
-	Stop
-	Start
-	Help
-	// Yes is Start from someone who has opted out, and a message from anyone else.
-	Yes
-)
-
-var keywords = map[string]struct {
-	Keyword
-	// Twilio acts on these whatever we do. On WhatsApp they are about an order.
-	smsOnly bool
-}{
-	"STOP": {Stop, false}, "STOPALL": {Stop, false}, "UNSUBSCRIBE": {Stop, false}, "OPTOUT": {Stop, false},
-	"CANCEL": {Stop, true}, "END": {Stop, true}, "QUIT": {Stop, true}, "REVOKE": {Stop, true},
-	"START": {Start, false}, "UNSTOP": {Start, false}, "YES": {Yes, false},
-	"HELP": {Help, false}, "INFO": {Help, true},
+var commonKeywords = Keywords{
+	"STOP":        channel.Stop,
+	"STOPALL":     channel.Stop,
+	"UNSUBSCRIBE": channel.Stop,
+	"OPTOUT":      channel.Stop,
+	"START":       channel.Start,
+	"UNSTOP":      channel.Start,
+	"HELP":        channel.Help,
 }
 
-// KeywordOf ignores letter case, and punctuation around the word.
-func KeywordOf(channel, text string) Keyword {
-	word := strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) })
-	if k := keywords[strings.ToUpper(word)]; !k.smsOnly || channel == SMS {
-		return k.Keyword
-	}
-	return NoKeyword
+// Keywords are the words, in upper case, that a service adds to the common ones.
+type Keywords map[string]channel.Keyword
+
+// Of returns the keyword that text is, or "".
+func (k Keywords) Of(text string) channel.Keyword {
+	word := bareWord(text)
+	return cmp.Or(commonKeywords[word], k[word])
 }
 
-// listing writes numbered options as lines. Typing a label that is a keyword
-// would not select it, and might end all messages, so that line says what to type.
-func listing(channel string, options []Option) string {
-	lines := make([]string, len(options))
-	for i, option := range options {
-		lines[i] = Option{Number: option.Number, Title: inBody(channel, option.Title)}.line()
-		if k := KeywordOf(channel, option.Title); k != NoKeyword && k != Yes {
-			lines[i] += " (send the number, not the word)"
-		}
-	}
-	return strings.Join(lines, "\n")
+// IsYes reports whether text is YES. That means Start from a user who has opted out,
+// and is an ordinary message from anyone else.
+func IsYes(text string) bool {
+	return bareWord(text) == "YES"
+}
+
+// bareWord returns text in upper case, without the punctuation around it.
+func bareWord(text string) string {
+	isPadding := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) }
+	return strings.ToUpper(strings.TrimFunc(text, isPadding))
 }

@@ -1,10 +1,14 @@
-package render
+package render_test
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/turnway/turnway/gateway/channel"
+	"github.com/turnway/turnway/internal/builtin"
+	"github.com/turnway/turnway/internal/channels/render"
 
 	"github.com/turnway/turnway/uiengine"
 )
@@ -14,6 +18,14 @@ func turn(payloads ...uiengine.Payload) (messages []uiengine.Message) {
 		messages = append(messages, uiengine.Message{Item: uiengine.Item{Payload: p}})
 	}
 	return messages
+}
+
+func renderWhatsApp(messages []uiengine.Message) channel.Reply {
+	return builtin.Previews(false)["whatsapp"].Render(uiengine.TurnProps{Messages: messages})
+}
+
+func renderSMS(messages []uiengine.Message, imagesAsLinks bool) channel.Reply {
+	return builtin.Previews(imagesAsLinks)["sms"].Render(uiengine.TurnProps{Messages: messages})
 }
 
 func text(markdown string) *uiengine.Text { return &uiengine.Text{Message: markdown} }
@@ -64,20 +76,6 @@ func TestWhatsAppPicksTheKindOfMessage(t *testing.T) {
 	}
 }
 
-func TestSegments(t *testing.T) {
-	for text, want := range map[string]string{
-		strings.Repeat("a", 160):                                  "GSM-7 1",
-		strings.Repeat("a", 159) + "€":                            "GSM-7 2",
-		strings.Repeat("[", 69) + "ж":                             "UCS-2 1",
-		strings.Repeat("a", 69) + "📦":                             "UCS-2 2",
-		strings.Repeat("a", 152) + "€" + strings.Repeat("a", 152): "GSM-7 3",
-	} {
-		if encoding, count := segments(text); fmt.Sprint(encoding, " ", count) != want {
-			t.Errorf("%q: %s %d, want %s", text, encoding, count, want)
-		}
-	}
-}
-
 func TestSMSPunctuation(t *testing.T) {
 	letters := strings.Repeat("a", 137)
 	if m := renderSMS(turn(text("We’re open – "+letters)), false).Messages[0]; m.Text != "We're open - "+letters || m.Encoding != "GSM-7" || m.Segments != 1 {
@@ -96,7 +94,7 @@ func TestSplitKeepsWordsAndCharactersWhole(t *testing.T) {
 		"A first paragraph.\n\nA second": {"A first paragraph.", "A second"},
 		strings.Repeat(family, 3):        {family + family, family},
 	} {
-		if got := utf16Units.split(text, 22); !slices.Equal(got, want) {
+		if got := render.UTF16Units.Split(text, 22); !slices.Equal(got, want) {
 			t.Errorf("split(%q) = %q, want %q", text, got, want)
 		}
 	}
@@ -110,7 +108,7 @@ func TestSMSChoices(t *testing.T) {
 	for typed, want := range map[string]string{
 		"2": "Said Cancel", " 3. ": "Said I’m away", "yes!": "Said Yes", "i'm AWAY": "Said I’m away", "1. Yes": "Said Yes", "4": "", "0": "", "": "", "2 please": "",
 	} {
-		if got, _ := reply.Select(typed); got != want {
+		if got, _ := render.Select(reply, typed); got != want {
 			t.Errorf("Select(%q) = %q, want %q", typed, got, want)
 		}
 	}
@@ -135,7 +133,7 @@ func TestTitlesAndLabelsAreNotMarkup(t *testing.T) {
 	if got := renderWhatsApp(labels).Messages[0].Text; got != "1. Dial `*123*#` for your balance\n2. 1. 2*3*4" {
 		t.Errorf("WhatsApp lists %q", got)
 	}
-	if got := renderSMS(labels, false).Messages[0].Text; got != "1. Dial *123*# for your balance\n2. 1. 2*3*4\n\n"+replyWithNumber {
+	if got := renderSMS(labels, false).Messages[0].Text; got != "1. Dial *123*# for your balance\n2. 1. 2*3*4\n\n"+render.ReplyWithNumber {
 		t.Errorf("SMS lists %q", got)
 	}
 }

@@ -5,24 +5,28 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 )
 
-// A measure gives a character's share of a limit.
-type measure func(rune) int
+// A Measure gives the size that a character counts as, towards a limit.
+type Measure func(rune) int
 
-var utf16Units measure = utf16.RuneLen
+// UTF16Units counts UTF-16 code units.
+var UTF16Units Measure = utf16.RuneLen
 
-func (m measure) of(text string) (size int) {
+// Of returns the size of text.
+func (m Measure) Of(text string) int {
+	size := 0
 	for _, r := range text {
 		size += m(r)
 	}
 	return size
 }
 
-// prefix returns how many of text's bytes fit the limit.
-func (m measure) prefix(text string, limit int) int {
+// Prefix returns how many of text's bytes fit the limit.
+func (m Measure) Prefix(text string, limit int) int {
 	for i, r := range text {
 		limit -= m(r)
 		if limit < 0 {
@@ -32,11 +36,13 @@ func (m measure) prefix(text string, limit int) int {
 	return len(text)
 }
 
-// split cuts text between paragraphs, lines or words. Only a word that is itself
+// Split cuts text between paragraphs, lines or words. Only a word that is itself
 // over the limit is cut, and then between characters.
-func (m measure) split(text string, limit int) (parts []string) {
-	for text = strings.TrimSpace(text); text != ""; {
-		end := m.prefix(text, limit)
+func (m Measure) Split(text string, limit int) []string {
+	var parts []string
+	text = strings.TrimSpace(text)
+	for text != "" {
+		end := m.Prefix(text, limit)
 		if end < len(text) {
 			end = lastBreak(text, end)
 		}
@@ -46,8 +52,9 @@ func (m measure) split(text string, limit int) (parts []string) {
 	return parts
 }
 
+// lastBreak returns the best place, at or before end, to cut text.
 func lastBreak(text string, end int) int {
-	fitting := text[:end+1] // white space just past the limit will do
+	fitting := text[:end+1] // White space just past the limit will do.
 	for _, gap := range []string{"\n\n", "\n"} {
 		if i := strings.LastIndex(fitting, gap); i > end/2 {
 			return i
@@ -56,13 +63,16 @@ func lastBreak(text string, end int) int {
 	if i := strings.LastIndexFunc(fitting, unicode.IsSpace); i > 0 {
 		return i
 	}
-	return characterEnd(text, end)
+	return graphemeEnd(text, end)
 }
 
-// characterEnd moves end back to where a character, as a reader sees one, ends.
-func characterEnd(text string, end int) int {
+// graphemeEnd moves end back to where a character, as a reader sees one, ends.
+// It returns end itself if even the first character goes past it.
+func graphemeEnd(text string, end int) int {
+	rest := text[:min(len(text), end+utf8.UTFMax)]
+	state := -1
 	at := 0
-	for rest, state := text[:min(len(text), end+4)], -1; rest != ""; {
+	for rest != "" {
 		var cluster string
 		cluster, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state)
 		if at+len(cluster) > end {
@@ -76,18 +86,27 @@ func characterEnd(text string, end int) int {
 	return at
 }
 
-func fits(text string, limit int) bool { return utf16Units.prefix(text, limit) == len(text) }
+// Fits reports whether text is within the limit.
+func Fits(text string, limit int) bool {
+	return UTF16Units.Prefix(text, limit) == len(text)
+}
 
 // Shorten ends text with an ellipsis if it is over the limit.
 func Shorten(text string, limit int) string {
-	if fits(text, limit) {
+	if Fits(text, limit) {
 		return text
 	}
-	return strings.TrimSpace(text[:characterEnd(text, utf16Units.prefix(text, limit-1))]) + "…"
+	end := graphemeEnd(text, UTF16Units.Prefix(text, limit-1))
+	return strings.TrimSpace(text[:end]) + "…"
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+// OneLine replaces each run of white space with one space.
+func OneLine(text string) string {
+	return strings.Join(strings.Fields(text), " ")
+}
 
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+// Paragraphs joins the texts that are not empty, with a blank line between them.
+func Paragraphs(texts ...string) string {
+	isEmpty := func(text string) bool { return text == "" }
+	return strings.Join(slices.DeleteFunc(texts, isEmpty), "\n\n")
 }

@@ -3,6 +3,9 @@ package termchat
 import (
 	"fmt"
 
+	"github.com/turnway/turnway/gateway/channel"
+	"github.com/turnway/turnway/internal/builtin"
+
 	"github.com/turnway/turnway/internal/channels/render"
 	"github.com/turnway/turnway/sanitize"
 	"github.com/turnway/turnway/uiengine"
@@ -10,10 +13,11 @@ import (
 
 // target is nil unless the origin is a channel that Turnway itself sends to.
 func (o Options) target() *render.Target {
-	if name := sanitize.ChannelOf(o.Origin).Name(); render.Known(name) {
-		return &render.Target{Channel: name, ImagesAsLinks: o.ImagesAsLinks}
+	target, ok := builtin.Previews(o.ImagesAsLinks)[sanitize.ChannelOf(o.Origin).Name()]
+	if !ok {
+		return nil
 	}
-	return nil
+	return &target
 }
 
 // layOutReply shows a reply as the console's channel would get it, if it has one.
@@ -21,7 +25,7 @@ func (c *console) layOutReply(messages []uiengine.Message, texts textMode) *layo
 	if c.target == nil {
 		return layOutMessages(messages, texts)
 	}
-	l := &layout{sent: c.target.Render(messages)}
+	l := &layout{sent: c.target.Render(uiengine.TurnProps{Messages: messages})}
 	for _, option := range l.sent.Numbered {
 		l.addOption(option)
 	}
@@ -31,7 +35,7 @@ func (c *console) layOutReply(messages []uiengine.Message, texts textMode) *layo
 	return l
 }
 
-func (l *layout) addOption(o render.Option) (number int) {
+func (l *layout) addOption(o channel.Option) (number int) {
 	var button uiengine.Button
 	button.Request.Payload.Message = o.Message
 	l.buttons = append(l.buttons, button)
@@ -39,7 +43,7 @@ func (l *layout) addOption(o render.Option) (number int) {
 }
 
 // addSent draws one of a channel's messages in a box.
-func (l *layout) addSent(margin string, m render.Message) {
+func (l *layout) addSent(margin string, m channel.Message) {
 	heading := m.Kind
 	switch {
 	case m.Segments == 1:
@@ -79,9 +83,9 @@ func (c *chat) requestFor(line string) request {
 	if target == nil {
 		return request{Prompt: line}
 	}
-	if k := render.KeywordOf(target.Channel, line); k != render.NoKeyword && k != render.Yes {
+	if target.KeywordOf(line) != "" {
 		c.console.note("On the real channel %q is a keyword, and the agent would not see it.", line)
-	} else if message, ok := c.sent.Select(line); ok {
+	} else if message, ok := render.Select(c.sent, line); ok {
 		line = message
 	}
 	return request{Prompt: line, Literal: true}

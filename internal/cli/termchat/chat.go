@@ -12,8 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/turnway/turnway/gateway/channel"
+
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/channels/render"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -47,7 +48,7 @@ type chat struct {
 	// What the last reply offers.
 	buttons []uiengine.Button
 	form    *uiengine.Message
-	sent    render.Reply
+	sent    channel.Reply
 
 	shown         map[string]bool // by turn id
 	printedErrors int             // how many errors were printed from /interact and have yet to come from /watch

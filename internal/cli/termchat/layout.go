@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/turnway/turnway/gateway/channel"
+
 	"github.com/rivo/uniseg"
 
 	"github.com/turnway/turnway/internal/base/richtext"
-	"github.com/turnway/turnway/internal/channels/render"
 	"github.com/turnway/turnway/sanitize"
 	"github.com/turnway/turnway/uiengine"
 )
@@ -42,7 +43,7 @@ type row struct {
 type layout struct {
 	rows    []row
 	buttons []uiengine.Button
-	sent    render.Reply // if the rows show a channel's messages
+	sent    channel.Reply // if the rows show a channel's messages
 	texts   textMode
 }
 

@@ -1,4 +1,4 @@
-package channels
+package twilio
 
 import (
 	"net/http"
@@ -6,10 +6,18 @@ import (
 	"net/url"
 	"testing"
 
+	"github.com/turnway/turnway/gateway/channel"
+
 	"github.com/twilio/twilio-go/client"
 
 	"github.com/turnway/turnway/internal/channels/twilio/twiliotest"
 )
+
+func receive(publicURL string, r *http.Request, form url.Values) error {
+	a := &adapter{config: Config{AuthToken: twiliotest.AuthToken}, publicURL: publicURL}
+	_, err := a.Receive(r.Context(), channel.Webhook{Request: r, Body: []byte(form.Encode())})
+	return err
+}
 
 func TestSignaturesAgreeWithTwiliosLibrary(t *testing.T) {
 	validator := client.NewRequestValidator(twiliotest.AuthToken)
@@ -27,7 +35,7 @@ func TestSignaturesAgreeWithTwiliosLibrary(t *testing.T) {
 				for _, publicURL := range bases {
 					r := httptest.NewRequest(http.MethodPost, path, nil)
 					r.Header = twiliotest.Signature(signedAt+path, form)
-					_, err := twilio{Config{AuthToken: twiliotest.AuthToken}, publicURL}.read(r, []byte(form.Encode()))
+					err := receive(publicURL, r, form)
 					want := validator.Validate(publicURL+path, fields, r.Header.Get("X-Twilio-Signature"))
 					verdicts[want]++
 					if (err == nil) != want {
@@ -48,7 +56,7 @@ func TestWithoutPublicURLAProxysHeadersGiveTheAddress(t *testing.T) {
 	r.Header = twiliotest.Signature("https://chat.example.com/channels/sms", form)
 	r.Header.Set("X-Forwarded-Proto", "https")
 	r.Header.Set("X-Forwarded-Host", "chat.example.com, inner.example")
-	if _, err := (twilio{config: Config{AuthToken: twiliotest.AuthToken}}).read(r, []byte(form.Encode())); err != nil {
+	if err := receive("", r, form); err != nil {
 		t.Error(err)
 	}
 }
