@@ -107,6 +107,7 @@ test("a person takes over, replies and hands back", async () => {
   const reply = manager.getByRole("textbox", { name: "Reply" });
   await reply.fill("Hello, this is the team. How can I help?");
   await link(manager, "Agents").click();
+  await manager.getByRole("heading", { name: "Agents", exact: true }).waitFor();
   await manager.goBack();
   await reply.press("Enter");
   await bubble("this is the team").waitFor();
@@ -121,7 +122,7 @@ test("a person takes over, replies and hands back", async () => {
 
   await button(manager, "Hand back").click();
   await bubble("Here is what I found").waitFor();
-  await conversation(manager).getByText("Ridge Daypack").waitFor();
+  await conversation(manager).locator(".tw-card").getByText("Ridge Daypack").waitFor();
   assert.equal(await reply.count(), 0);
   assert.equal(await bubble("this is the team").count(), 1);
 });
