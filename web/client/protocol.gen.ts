@@ -1287,11 +1287,14 @@ export interface Upload {
   size: number;
 }
 export interface RenderRequest {
-  channel: "whatsapp" | "sms";
+  /**
+   * whatsapp, sms, or the origin of one of the agent's channels.
+   */
+  channel: string;
   turn: TurnProps;
 }
 export interface Rendered {
-  channel: "whatsapp" | "sms";
+  channel: string;
   messages: ChannelMessage[];
   numbered?: Options;
 }
