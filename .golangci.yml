@@ -5,6 +5,7 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -13,7 +14,13 @@ linters:
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
+    rules:
+      - linters: [lll]
+        source: 'jsonschema:"' # a struct tag cannot be wrapped
   settings:
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true

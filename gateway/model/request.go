@@ -51,7 +51,8 @@ type Message struct {
 	// Role is RoleUser, RoleAssistant or RoleTool.
 	Role string
 
-	// Text may be empty. In a tool message it is the tool's result.
+	// Text may be empty. In a tool message it is the tool's result, as one line of JSON
+	// between two lines that mark it as untrusted.
 	Text string
 
 	// Images are the http, https or data URLs of a user message.

@@ -36,6 +36,8 @@ type Setup struct {
 	Redis    string
 	// Logger defaults to the test's output. A Process ignores it.
 	Logger *slog.Logger
+	// Extensions add back ends. A Process ignores them.
+	Extensions *gateway.Extensions
 }
 
 // KeyOf is the secret of the key that User makes.
@@ -80,6 +82,7 @@ func Start(t testing.TB, s Setup) *Node {
 	t.Helper()
 	c := s.gatewayConfig(t)
 	c.Logger = cmp.Or(s.Logger, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	c.Extensions = s.Extensions
 	g, err := gateway.New(c)
 	if err != nil {
 		t.Fatal(err)
