@@ -76,7 +76,7 @@ soak: ## Run ten minutes of mixed load, and check that nothing leaks
 dist: ## Pack the binary, the manual and deploy/ into dist/
 	rm -rf dist/$(ARCHIVE)
 	CGO_ENABLED=0 GOOS=$(GOOS) GOARCH=$(GOARCH) go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$(ARCHIVE)/ ./cmd/turnway
-	cp -R README.md LICENSE docs deploy dist/$(ARCHIVE)/
+	cp -R README.md CONTRIBUTING.md LICENSE docs deploy dist/$(ARCHIVE)/
 	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
 
 $(TOOLS)/golangci-lint@%/golangci-lint:
