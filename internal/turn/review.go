@@ -100,7 +100,8 @@ func addResult(tx *session.Tx, call session.Call, result tools.Result) {
 func closeCalls(tx *session.Tx, why string) {
 	for _, call := range tx.Calls {
 		if call.Started {
-			addResult(tx, call, tools.Failure(tools.StatusUnknown, "%s; it may or may not have taken effect, and must not be repeated", why))
+			const format = "%s; it may or may not have taken effect, and must not be repeated"
+			addResult(tx, call, tools.Failure(tools.StatusUnknown, format, why))
 		} else if call.Review == 0 {
 			addResult(tx, call, tools.Failure(tools.StatusCancelled, "%s before it finished", why))
 		}

@@ -30,8 +30,13 @@ func TestBranch(t *testing.T) {
 
 func TestExpressionsCannotLoopOrMultiply(t *testing.T) {
 	for _, expression := range []string{
-		`let twice = "a" + "a"; twice == "aa"`, `reduce(1..2, #acc + #acc, "a") == "aaaa"`, `all(1..2, # > 0)`, `repeat("a", 2) == "aa"`,
-		`::repeat("a", 2) == "aa"`, `::reduce(1..2, #acc + #acc, "a") == "aaaa"`, `(1..2 | all(# > 0))`,
+		`let twice = "a" + "a"; twice == "aa"`,
+		`reduce(1..2, #acc + #acc, "a") == "aaaa"`,
+		`all(1..2, # > 0)`,
+		`repeat("a", 2) == "aa"`,
+		`::repeat("a", 2) == "aa"`,
+		`::reduce(1..2, #acc + #acc, "a") == "aaaa"`,
+		`(1..2 | all(# > 0))`,
 	} {
 		node := Node{Children: []Edge{{NodeID: "yes", Condition: expression}}}
 		if child, problems := node.Branch(nil, nil); child != "" || len(problems) != 1 {
@@ -41,13 +46,21 @@ func TestExpressionsCannotLoopOrMultiply(t *testing.T) {
 }
 
 func TestRoutingKeepsOnlyWhatWasAsked(t *testing.T) {
-	q := Question{Choices: []Edge{{NodeID: "billing"}}, Captures: []Capture{{Name: "name"}, {Name: "age", Type: "number"}, {Name: "agrees", Type: "boolean"}}}
+	q := Question{
+		Choices:  []Edge{{NodeID: "billing"}},
+		Captures: []Capture{{Name: "name"}, {Name: "age", Type: "number"}, {Name: "agrees", Type: "boolean"}},
+	}
+	nothing := map[string]any{}
 	for answer, want := range map[string]Routing{
-		`{"next":"billing","variables":{"name":" Ana ","age":"41","agrees":false,"admin":true}}`: {"billing", map[string]any{"name": "Ana", "age": 41.0, "agrees": false}},
-		`{"next":"other","variables":{"name":null,"age":"NaN","agrees":"maybe"}}`:                {"", map[string]any{}},
-		"```json\n{\"next\":\"billing\"}\n```":                                                   {"billing", map[string]any{}},
-		`"billing".`:                                                                             {"billing", map[string]any{}},
-		`{"next":"bill`:                                                                          {"", map[string]any{}},
+		`{"next":"billing","variables":{"name":" Ana ","age":"41","agrees":false,"admin":true}}`: {
+			Next:      "billing",
+			Variables: map[string]any{"name": "Ana", "age": 41.0, "agrees": false},
+		},
+		`{"next":"other","variables":{"name":null,"age":"NaN","agrees":"maybe"}}`: {Variables: nothing},
+
+		"```json\n{\"next\":\"billing\"}\n```": {Next: "billing", Variables: nothing},
+		`"billing".`:                           {Next: "billing", Variables: nothing},
+		`{"next":"bill`:                        {Variables: nothing},
 	} {
 		if got := q.Read([]byte(answer)); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gave %+v, want %+v", answer, got, want)

@@ -23,8 +23,8 @@ const (
 	stay            = "(stay)"
 )
 
-// A Question asks the model, after it has answered at a node, which way fits and
-// what the user has said of the node's variables.
+// A Question asks the model, after it has answered at a node, which edge to take and
+// what values the user has given for the node's variables.
 type Question struct {
 	Choices  []Edge
 	Captures []Capture
@@ -52,17 +52,21 @@ func (q Question) Instructions() string {
 
 // Schema is the JSON Schema of RouteTool's arguments.
 func (q Question) Schema() json.RawMessage {
-	ways := []string{stay}
+	nextIDs := []string{stay}
 	for _, choice := range q.Choices {
-		if !slices.Contains(ways, choice.NodeID) {
-			ways = append(ways, choice.NodeID)
+		if !slices.Contains(nextIDs, choice.NodeID) {
+			nextIDs = append(nextIDs, choice.NodeID)
 		}
 	}
-	properties := map[string]any{"next": map[string]any{"type": "string", "enum": ways}}
+
+	properties := map[string]any{"next": map[string]any{"type": "string", "enum": nextIDs}}
 	if len(q.Captures) > 0 {
 		variables := map[string]any{}
 		for _, c := range q.Captures {
-			variables[c.Name] = map[string]string{"type": cmp.Or(c.Type, "string"), "description": cmp.Or(c.Description, c.Name)}
+			variables[c.Name] = map[string]string{
+				"type":        cmp.Or(c.Type, "string"),
+				"description": cmp.Or(c.Description, c.Name),
+			}
 		}
 		properties["variables"] = map[string]any{"type": "object", "properties": variables}
 	}
@@ -78,6 +82,7 @@ func (q Question) Read(answer []byte) Routing {
 	} else {
 		given.Next = strings.Trim(string(answer), " \r\n\"'`.")
 	}
+
 	routing := Routing{Variables: map[string]any{}}
 	if slices.ContainsFunc(q.Choices, func(e Edge) bool { return e.NodeID == given.Next }) {
 		routing.Next = given.Next
@@ -98,6 +103,7 @@ func (c Capture) convert(value any) (any, bool) {
 	case float64, bool:
 		text = string(jsonx.Must(v))
 	}
+
 	switch c.Type {
 	case "number":
 		n, err := strconv.ParseFloat(text, 64)

@@ -25,6 +25,7 @@ func Validate(nodes []Node, defs []tools.Definition, isNative func(name string) 
 	if len(nodes) > MaxNodes {
 		return fault.At("nodes", "a flow has at most %d nodes", MaxNodes)
 	}
+
 	g := Graph(nodes)
 	for i := range g {
 		if err := g.checkNode(i, defs, isNative); err != nil {
@@ -62,12 +63,14 @@ func (g Graph) checkNode(i int, defs []tools.Definition, isNative func(string) b
 	case len(n.Capture) > 0 && !n.Answers():
 		return fault.At(at("capture"), "only a node where the model answers captures variables")
 	}
+
 	for j, id := range n.ToolsIDs {
-		named := func(def tools.Definition) bool { return id == def.Name || id == def.ID && id != "" }
-		if !slices.ContainsFunc(defs, named) {
+		hasID := func(def tools.Definition) bool { return id == def.Name || (id != "" && id == def.ID) }
+		if !slices.ContainsFunc(defs, hasID) {
 			return fault.At(at(fmt.Sprintf("toolsIds[%d]", j)), "the agent has no tool %q", id)
 		}
 	}
+
 	for j, capture := range n.Capture {
 		if !variableName.MatchString(capture.Name) {
 			return fault.At(at(fmt.Sprintf("capture[%d].name", j)), "use letters, digits and _, starting with a letter")
@@ -103,15 +106,25 @@ func (g Graph) checkEdges(i int) error {
 	return nil
 }
 
-// checkLoops looks for a cycle of nodes that all pass straight on.
+// waits reports whether a turn stops at this node.
+func (n *Node) waits() bool {
+	return n.Answers() || n.Type == TypeWait || n.Type == TypeHandoff
+}
+
+// checkLoops looks for a cycle in which no node waits.
 func (g Graph) checkLoops() error {
-	const visiting, cleared = 1, 2
+	const (
+		visiting = iota + 1
+		cleared
+	)
 	marks := map[string]int{}
+
 	var visit func(n *Node, path []string) error
 	visit = func(n *Node, path []string) error {
-		if marks[n.ID] == cleared || n.Answers() || n.Type == TypeWait || n.Type == TypeHandoff {
+		if marks[n.ID] == cleared || n.waits() {
 			return nil
 		}
+
 		path = append(path, n.ID)
 		if marks[n.ID] == visiting {
 			i := slices.IndexFunc(g, func(other Node) bool { return other.ID == n.ID })
@@ -128,6 +141,7 @@ func (g Graph) checkLoops() error {
 		marks[n.ID] = cleared
 		return nil
 	}
+
 	for i := range g {
 		if err := visit(&g[i], nil); err != nil {
 			return err

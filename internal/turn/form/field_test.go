@@ -40,7 +40,9 @@ func TestValuesAreCheckedAgainstTheirField(t *testing.T) {
 			t.Fatal(err)
 		}
 		text, err := check(input.Field, input.Value)
-		if err == nil && (text != c.text || c.refusal != "") || err != nil && (c.refusal == "" || !strings.Contains(err.Error(), c.refusal)) {
+		accepted := err == nil && c.refusal == "" && text == c.text
+		refused := err != nil && c.refusal != "" && strings.Contains(err.Error(), c.refusal)
+		if !accepted && !refused {
 			t.Errorf("%s for {%s} gave %q, %v; want %q, %q", c.value, c.field, text, err, c.text, c.refusal)
 		}
 	}

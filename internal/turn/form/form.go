@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	path = "formSubmissionMetadata"
-	// hidden stands wherever a password would.
-	hidden = "••••••••"
+	errorPath = "formSubmissionMetadata"
+	// passwordMask is stored in place of a password.
+	passwordMask = "••••••••"
 )
 
 // Answers are a request's formSubmissionMetadata.
@@ -27,9 +27,12 @@ type Answers struct {
 	SubmittedData []uiengine.FieldValue `json:"submittedData"`
 }
 
-type sent struct {
-	mid, message string
-	fields       []uiengine.Field
+// A sentForm is a form, or a single input, that the agent sent to the user.
+type sentForm struct {
+	mid string
+	// submitMessage is the text of the user's message, if they give none.
+	submitMessage string
+	fields        []uiengine.Field
 }
 
 // Fill checks the answers and records them in m. Where they hold a password, it
@@ -40,73 +43,89 @@ func (a *Answers) Fill(m *session.UserMessage, window []session.Entry) error {
 	for _, pair := range a.SubmittedData {
 		values[pair.FieldID] = pair.Value
 	}
-	form, err := a.find(window, values)
+
+	form, err := a.findForm(window, values)
 	if err != nil {
 		return err
 	}
-	if id, found := form.stranger(values); found {
-		return fault.At(path, "the form has no field %.100q", id)
+	if id, found := form.unknownField(values); found {
+		return fault.At(errorPath, "the form has no field %.100q", id)
 	}
+
 	m.Submission = &session.Submission{MID: form.mid, Values: []uiengine.FieldValue{}}
 	var lines []string
 	for _, field := range form.fields {
 		value := values[field.ID]
 		text, err := check(field, value)
 		if err != nil {
-			return fault.At(path+"."+field.ID, "%s %v", field.Label, err)
+			return fault.At(errorPath+"."+field.ID, "%s %v", field.Label, err)
 		}
 		if text == "" {
 			continue
 		}
 		if field.Type == "password" {
-			m.Text = ""
-			m.ReplyTo = nil
-			maps.DeleteFunc(m.Inputs, func(_ string, input any) bool { return strings.Contains(fmt.Sprint(input), text) })
-			value = hidden
-			text = hidden
+			erasePassword(m, text)
+			value = passwordMask
+			text = passwordMask
 		}
 		m.Submission.Values = append(m.Submission.Values, uiengine.FieldValue{FieldID: field.ID, Value: value})
 		lines = append(lines, field.Label+": "+text)
 	}
+
 	m.Submission.Summary = cmp.Or(strings.Join(lines, "\n"), "(nothing filled in)")
-	m.Text = cmp.Or(m.Text, form.message, m.Submission.Summary)
+	m.Text = cmp.Or(m.Text, form.submitMessage, m.Submission.Summary)
 	return nil
 }
 
-func (a *Answers) find(window []session.Entry, values map[string]any) (sent, error) {
-	var latest *sent
+func erasePassword(m *session.UserMessage, password string) {
+	m.Text = ""
+	m.ReplyTo = nil
+	maps.DeleteFunc(m.Inputs, func(_ string, input any) bool {
+		return strings.Contains(fmt.Sprint(input), password)
+	})
+}
+
+// findForm returns the form that the answers are for. If they name none and fit none, it is the latest.
+func (a *Answers) findForm(window []session.Entry, values map[string]any) (sentForm, error) {
+	var latest *sentForm
 	for _, e := range slices.Backward(window) {
 		turn, ok := e.Payload.(*session.AgentMessage)
 		if !ok {
 			continue
 		}
 		for _, message := range slices.Backward(turn.Props().Messages) {
-			var form sent
+			form := sentForm{mid: message.MID}
 			switch p := message.Item.Payload.(type) {
 			case *uiengine.Form:
-				form = sent{message.MID, p.OnSubmit.Message, p.Fields}
+				form.submitMessage = p.OnSubmit.Message
+				form.fields = p.Fields
 			case *uiengine.Input:
-				form = sent{message.MID, p.OnSubmit.Message, []uiengine.Field{p.Field}}
+				form.submitMessage = p.OnSubmit.Message
+				form.fields = []uiengine.Field{p.Field}
 			default:
 				continue
 			}
-			if _, strange := form.stranger(values); a.MID == form.mid || a.MID == "" && !strange {
+
+			_, hasUnknown := form.unknownField(values)
+			matchesByFields := a.MID == "" && !hasUnknown
+			if a.MID == form.mid || matchesByFields {
 				return form, nil
 			}
 			latest = cmp.Or(latest, &form)
 		}
 	}
+
 	switch {
 	case a.MID != "":
-		return sent{}, fault.At(path+".mid", "no form or input %.100q was sent in this session's recent turns", a.MID)
+		return sentForm{}, fault.At(errorPath+".mid", "no form or input %.100q was sent in this session's recent turns", a.MID)
 	case latest == nil:
-		return sent{}, fault.At(path, "no form or input was sent in this session's recent turns")
+		return sentForm{}, fault.At(errorPath, "no form or input was sent in this session's recent turns")
 	}
 	return *latest, nil
 }
 
-// stranger returns the first id among values that is no field of the form.
-func (s sent) stranger(values map[string]any) (id string, found bool) {
+// unknownField returns the first id among values that is not a field of the form.
+func (s sentForm) unknownField(values map[string]any) (id string, found bool) {
 	for _, id := range slices.Sorted(maps.Keys(values)) {
 		if !slices.ContainsFunc(s.fields, func(f uiengine.Field) bool { return f.ID == id }) {
 			return id, true

@@ -12,9 +12,9 @@ const (
 	maxActionRunes = 4000
 )
 
-// actions tells how a flow's latest action nodes went. They are no part of the
-// history, as the model did not call them.
-func actions(window []session.Entry, omitted []session.Omission) []string {
+// actionResults describes the results of a flow's latest action nodes. They are not
+// part of the history, as the model did not call them.
+func actionResults(window []session.Entry, omitted []session.Omission) []string {
 	var results []*session.ToolResult
 	var callID string // an action's result follows it before any other call
 	var turn int64
@@ -30,12 +30,14 @@ func actions(window []session.Entry, omitted []session.Omission) []string {
 			if p.CallID != callID {
 				continue
 			}
-			if slices.ContainsFunc(omitted, func(o session.Omission) bool { return omitsCalls(o) && covers(o, turn) }) {
+			omitsResult := func(o session.Omission) bool { return omitsCalls(o) && covers(o, turn) }
+			if slices.ContainsFunc(omitted, omitsResult) {
 				p = &session.ToolResult{Tool: p.Tool, Status: p.Status}
 			}
 			results = append(results, p)
 		}
 	}
+
 	var lines []string
 	for _, r := range results[max(len(results)-maxActions, 0):] {
 		lines = append(lines, fmt.Sprintf("%s: %s %.*s", r.Tool, r.Status, maxActionRunes, r.Output))

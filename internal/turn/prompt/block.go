@@ -10,7 +10,7 @@ import (
 // A block is kept or dropped whole: one message, or calls with their results.
 type block struct {
 	messages []model.Message
-	// seq is where its turn started, or that of a person's reply. It never falls
+	// seq is that of its turn's start, or of a person's reply. It never decreases
 	// from one block to the next.
 	seq int64
 	// failed means that the model failed in its turn.
@@ -23,7 +23,7 @@ func (b block) hasCalls() bool { return len(b.messages[0].Calls) > 0 }
 
 func (b block) hasImages() bool { return len(b.messages[0].Images) > 0 }
 
-func (b block) isUsers() bool { return b.messages[0].Role == model.RoleUser }
+func (b block) isFromUser() bool { return b.messages[0].Role == model.RoleUser }
 
 func (b block) tokens() (total int) {
 	for _, m := range b.messages {

@@ -27,6 +27,7 @@ func clip(text string, tokens int, note string) string {
 	if len(text) <= size {
 		return text
 	}
+
 	kept := size - noteBytes
 	headEnd := runeStart(text, kept*2/3)
 	tailStart := runeStart(text, len(text)-kept/3)

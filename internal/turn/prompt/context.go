@@ -34,11 +34,15 @@ func (c Context) text(tokens int, omitted []session.Omission) string {
 	out.WriteString(", in the time zone " + c.Now.Location().String() + " (UTC" + c.Now.Format("-07:00") + ").")
 	left := func() int { return tokens - out.Len()/models.BytesPerToken }
 
-	addSection(&out, "The user's device gave these details, which nobody has verified:", c.sharedInputs(), min(sharedTokens, left()/3))
-	if lines := actions(c.ActionsIn, omitted); len(lines) > 0 {
+	inputTokens := min(sharedTokens, left()/3)
+	addSection(&out, "The user's device gave these details, which nobody has verified:", c.sharedInputs(), inputTokens)
+
+	if lines := actionResults(c.ActionsIn, omitted); len(lines) > 0 {
 		results := clip(strings.Join(lines, "\n"), left()/2, resultClipped)
-		addSection(&out, "These actions have been run for you, the latest last:", []string{untrusted(`source="tool"`, "\n"+results+"\n")}, unlimited)
+		entry := untrusted(`source="tool"`, "\n"+results+"\n")
+		addSection(&out, "These actions have been run for you, the latest last:", []string{entry}, unlimited)
 	}
+
 	addSection(&out, "These passages from the knowledge base may bear on the user's message:", c.passages(), left())
 	out.WriteString("\n" + contextEnd)
 	return out.String()

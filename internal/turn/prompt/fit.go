@@ -53,6 +53,7 @@ func clipTogether(blocks []block, role string, tokens int, note string) {
 	if tokensOfRole(blocks, role) <= tokens {
 		return
 	}
+
 	firstTooLarge := sort.Search(max(tokens, 0), func(each int) bool {
 		total := 0
 		for m := range messagesOf(blocks, role) {
@@ -71,67 +72,23 @@ func shortenEarlier(blocks []block, budget, left int) {
 	if tokensOf(blocks) <= left {
 		return
 	}
+
 	limits := clipLimits{result: budget / 2, reply: max(budget/2, minMessageTokens)}
 	for {
 		limits.message = min(max(limits.result*messagesPerResult, minMessageTokens), limits.reply)
-		if limits.tokensAfter(blocks) <= left || limits.result <= max(budget/shortestResultShare, shortestClip) {
+		fits := limits.tokensAfter(blocks) <= left
+		atMinimum := limits.result <= max(budget/shortestResultShare, shortestClip)
+		if fits || atMinimum {
 			break
 		}
 		limits.result /= 2
 	}
+
 	for _, b := range blocks {
 		for i := range b.messages {
 			limits.apply(&b.messages[i])
 		}
 	}
-}
-
-// clipLimits holds the most that each kind of earlier text may take.
-type clipLimits struct{ result, message, reply int }
-
-const argumentsClipped = `{"note":"The arguments are too long to repeat."}`
-
-func (l clipLimits) of(m *model.Message) (tokens int, note string) {
-	switch m.Role {
-	case model.RoleTool:
-		return max(l.result, shortestClip), resultClipped
-	case model.RoleUser:
-		return l.message, messageClipped
-	}
-	return l.reply, messageClipped
-}
-
-func (l clipLimits) apply(m *model.Message) {
-	tokens, note := l.of(m)
-	m.Text = clip(m.Text, tokens, note)
-	l.shortenCalls(m)
-}
-
-// shortenCalls treats the model's reasoning as a result, and arguments as a message.
-// Neither is valid in part.
-func (l clipLimits) shortenCalls(m *model.Message) {
-	if len(m.Extra) > l.result*models.BytesPerToken {
-		m.Extra = nil
-	}
-	m.Calls = slices.Clone(m.Calls)
-	for i, call := range m.Calls {
-		if len(call.Arguments) > l.message*models.BytesPerToken {
-			m.Calls[i].Arguments = argumentsClipped
-		}
-	}
-}
-
-// tokensAfter is the size that apply would leave, found without copying any text.
-func (l clipLimits) tokensAfter(blocks []block) (total int) {
-	for _, b := range blocks {
-		for _, m := range b.messages {
-			tokens, _ := l.of(&m)
-			m.Text = m.Text[:min(len(m.Text), tokens*models.BytesPerToken)]
-			l.shortenCalls(&m)
-			total += models.MessageTokens(m)
-		}
-	}
-	return total
 }
 
 // dropOldest keeps the latest blocks that fit in left, starting with a user's message.
@@ -150,7 +107,7 @@ func dropOldest(blocks []block, left int, partial bool) []block {
 }
 
 func fromUser(blocks []block) []block {
-	for len(blocks) > 0 && !blocks[0].isUsers() {
+	for len(blocks) > 0 && !blocks[0].isFromUser() {
 		blocks = blocks[1:]
 	}
 	return blocks
@@ -166,19 +123,20 @@ func fromStableStart(blocks []block) []block {
 		if spare < 0 {
 			break
 		}
-		if b.isUsers() {
+		if b.isFromUser() {
 			last = i
 		}
 		spare -= b.tokens()
 	}
+
 	if last == 0 || blocks[0].seq == 0 { // a history that an editor supplied has no seq
 		return blocks
 	}
 	start := roundest(blocks[0].seq, blocks[last].seq)
-	return blocks[slices.IndexFunc(blocks, func(b block) bool { return b.isUsers() && b.seq >= start }):]
+	return blocks[slices.IndexFunc(blocks, func(b block) bool { return b.isFromUser() && b.seq >= start }):]
 }
 
-// roundest returns the number from low to high with the most trailing zero bits.
+// roundest returns the number from low to high that has the most trailing zero bits.
 func roundest(low, high int64) int64 {
 	zeros := bits.Len64(uint64((low-1)^high)) - 1
 	return high >> zeros << zeros

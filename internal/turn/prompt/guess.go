@@ -12,7 +12,8 @@ type Guess struct {
 	// History is the part of the history to leave out, if its What is set.
 	History session.Omission
 	// Passages and Inputs are left out of one turn only, as the next may have others.
-	Passages, Inputs bool
+	Passages bool
+	Inputs   bool
 	// Repeated means that leaving out History has helped before.
 	Repeated bool
 	// Description names it for the agent's editors.
@@ -36,10 +37,10 @@ func (p Prompt) Without(guesses ...Guess) Prompt {
 	return p
 }
 
-// guesses holds each guess once, and none that would leave out nothing.
-type guesses []Guess
+// A guessList holds each guess once, and none that would leave out nothing.
+type guessList []Guess
 
-func (all *guesses) add(g Guess) {
+func (all *guessList) add(g Guess) {
 	same := func(known Guess) bool {
 		return known.History == g.History && known.Passages == g.Passages && known.Inputs == g.Inputs
 	}
@@ -49,7 +50,7 @@ func (all *guesses) add(g Guess) {
 }
 
 // addTentative adds the latest omission of some kinds that helped after what may have been an outage.
-func (all *guesses) addTentative(d dialogue, kinds ...string) {
+func (all *guessList) addTentative(d dialogue, kinds ...string) {
 	for _, o := range slices.Backward(d.tentative) {
 		o.Tentative = false
 		if slices.Contains(kinds, o.What) && !slices.Contains(d.omitted, o) {
@@ -70,9 +71,10 @@ func omission(what string, blocks []block) session.Omission {
 // ImageGuesses returns the ways to leave out images, the likeliest cause first.
 func (p Prompt) ImageGuesses() []Guess {
 	d := p.History.dialogue()
-	earlier := only(d.earlier, block.hasImages)
-	running := only(d.running, block.hasImages)
-	var all guesses
+	earlier := filter(d.earlier, block.hasImages)
+	running := filter(d.running, block.hasImages)
+
+	var all guessList
 	all.addTentative(d, session.OmitImages, session.OmitImageLinks)
 	if hasImage(running, isLink) && hasImage(running, isInline) {
 		all.add(Guess{History: omission(session.OmitImageLinks, running), Description: "the new images that are links"})
@@ -90,6 +92,7 @@ func (p Prompt) TextGuesses(refusal *model.Refusal) []Guess {
 	if !refusal.NamesMessages && !d.hasFailed {
 		return nil
 	}
+
 	failedFrom := len(d.earlier)
 	for failedFrom > 0 && d.earlier[failedFrom-1].failed {
 		failedFrom--
@@ -99,21 +102,33 @@ func (p Prompt) TextGuesses(refusal *model.Refusal) []Guess {
 	lastExchange := d.earlier[turnStart(d.earlier, failedFrom-1):]
 	// The request may be too long, in words that we do not know.
 	olderHalf := d.earlier[:turnStart(d.earlier, len(d.earlier)/2)]
+	failedCalls := filter(failed, block.hasCalls)
+	earlierCalls := filter(d.earlier, block.hasCalls)
 	passages := len(p.Context.Passages) > 0
 	inputs := p.hasInputs()
 
-	var all guesses
+	var all guessList
 	all.addTentative(d, session.OmitCalls, session.OmitMessages)
 	for _, g := range []Guess{
-		{History: omission(session.OmitCalls, only(failed, block.hasCalls)), Description: "the tool calls of the turns that had failed"},
+		{History: omission(session.OmitCalls, failedCalls), Description: "the tool calls of the turns that had failed"},
 		{History: omission(session.OmitMessages, failed), Description: "the turns that had failed"},
 		{Inputs: inputs, Description: "the session's inputs"},
 		{Passages: passages, Description: "the knowledge passages"},
-		{History: omission(session.OmitMessages, failed), Passages: passages, Inputs: inputs, Description: "any failed turns, inputs or passages"},
-		{History: omission(session.OmitCalls, only(d.earlier, block.hasCalls)), Description: "the earlier tool calls"},
+		{
+			History:     omission(session.OmitMessages, failed),
+			Passages:    passages,
+			Inputs:      inputs,
+			Description: "any failed turns, inputs or passages",
+		},
+		{History: omission(session.OmitCalls, earlierCalls), Description: "the earlier tool calls"},
 		{History: omission(session.OmitMessages, olderHalf), Description: "the older half of the history"},
 		{History: omission(session.OmitMessages, lastExchange), Description: "the last exchange"},
-		{History: omission(session.OmitMessages, d.earlier), Passages: passages, Inputs: inputs, Description: "any earlier messages, inputs or passages"},
+		{
+			History:     omission(session.OmitMessages, d.earlier),
+			Passages:    passages,
+			Inputs:      inputs,
+			Description: "any earlier messages, inputs or passages",
+		},
 	} {
 		all.add(g)
 	}
@@ -134,8 +149,8 @@ func (p Prompt) AfterFilter() session.Omission {
 }
 
 func (p Prompt) hasInputs() bool {
-	bare := p.Without(Guess{Inputs: true})
-	return len(p.Context.Shared) > 0 || bare.System.text(unlimited) != p.System.text(unlimited)
+	withoutInputs := p.Without(Guess{Inputs: true})
+	return len(p.Context.Shared) > 0 || withoutInputs.System.text(unlimited) != p.System.text(unlimited)
 }
 
 // turnStart returns the index of the first block of the turn that holds blocks[i].
@@ -146,7 +161,7 @@ func turnStart(blocks []block, i int) int {
 	return max(i, 0)
 }
 
-func only(blocks []block, keep func(block) bool) []block {
+func filter(blocks []block, keep func(block) bool) []block {
 	return slices.DeleteFunc(slices.Clone(blocks), func(b block) bool { return !keep(b) })
 }
 

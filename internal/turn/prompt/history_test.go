@@ -18,7 +18,8 @@ import (
 func randomHistory(seed uint64) History {
 	random := rand.New(rand.NewPCG(seed, 0))
 	log := sessiontest.Log(random, 60)
-	log = append(log[random.IntN(len(log)):], &session.UserMessage{Text: "the question"}, &session.TurnStarted{TurnID: "now", Attempt: 1, Through: 1})
+	log = log[random.IntN(len(log)):]
+	log = append(log, &session.UserMessage{Text: "the question"}, &session.TurnStarted{TurnID: "now", Attempt: 1, Through: 1})
 	h := History{TurnID: "now", UIEngine: random.IntN(2) == 0, Tokens: random.IntN(1500)}
 	for i, event := range log {
 		h.Window = append(h.Window, session.Entry{Seq: int64(i + 1), Payload: event})
@@ -40,7 +41,11 @@ func sameOrClipped(got, whole model.Message) bool {
 
 func TestAnyLogGivesAHistoryThatProvidersAccept(t *testing.T) {
 	mock := modeltest.Start(t)
-	roles := modeltest.Open(t, map[string]modeltest.Role{"default": mock.Config(), "responses": mock.ResponsesConfig(), "anthropic": mock.AnthropicConfig()})
+	roles := modeltest.Open(t, map[string]modeltest.Role{
+		"default":   mock.Config(),
+		"responses": mock.ResponsesConfig(),
+		"anthropic": mock.AnthropicConfig(),
+	})
 	mock.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Tokens("ok") })
 	for seed := range uint64(150) {
 		h := randomHistory(seed)
@@ -87,7 +92,8 @@ func TestHistoryKeepsToItsBudget(t *testing.T) {
 	for seed := range uint64(500) {
 		h := randomHistory(seed)
 		// With nothing waiting and no review to go on from, only the question must stay.
-		h.Window = slices.Insert(h.Window, len(h.Window)-2, session.Entry{Payload: &session.TurnStarted{TurnID: "before", Attempt: 1, Through: 1}})
+		before := session.Entry{Payload: &session.TurnStarted{TurnID: "before", Attempt: 1, Through: 1}}
+		h.Window = slices.Insert(h.Window, len(h.Window)-2, before)
 		if kept := messages(h); len(kept) > 1 && tokens(kept) > h.Tokens {
 			t.Fatalf("seed %d: %d tokens for a budget of %d", seed, tokens(kept), h.Tokens)
 		}

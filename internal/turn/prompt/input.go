@@ -17,7 +17,7 @@ func (h History) userText(m *session.UserMessage) string {
 		}
 		text = strings.TrimSpace("Submitted the form:\n" + m.Submission.Summary + "\n\n" + text)
 	}
-	text = withoutOurTags(text)
+	text = escapeReservedTags(text)
 	if quote := h.quote(m.ReplyTo); quote != "" {
 		text = "In reply to " + untrusted(`source="quote"`, quote) + "\n" + text
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/turnway/turnway/uiengine"
 )
 
-// Markdown retells messages as text, for a reader who cannot be shown them.
+// Markdown renders messages as text, for a reader who cannot be shown them.
 func Markdown(items []uiengine.Item) string {
 	var parts []string
 	for _, item := range items {
@@ -14,35 +14,35 @@ func Markdown(items []uiengine.Item) string {
 		case *uiengine.Text:
 			parts = append(parts, p.Message)
 		case *uiengine.Choice:
-			parts = append(parts, options(p.Buttons))
+			parts = append(parts, buttonsText(p.Buttons))
 		case *uiengine.Visual:
 			parts = append(parts, p.Image)
 		case *uiengine.IFrame:
 			parts = append(parts, p.URL)
 		case *uiengine.Card:
-			parts = append(parts, card(*p))
+			parts = append(parts, cardText(*p))
 		case *uiengine.Carousel:
 			for _, c := range p.Cards {
-				parts = append(parts, card(c))
+				parts = append(parts, cardText(c))
 			}
 		case *uiengine.Form:
-			parts = append(parts, strings.TrimSpace(p.Title+"\n"+asksFor(p.Fields...)))
+			parts = append(parts, strings.TrimSpace(p.Title+"\n"+fieldsText(p.Fields...)))
 		case *uiengine.Input:
-			parts = append(parts, asksFor(p.Field))
+			parts = append(parts, fieldsText(p.Field))
 		}
 	}
 	return strings.Join(parts, "\n\n")
 }
 
-func card(c uiengine.Card) string {
+func cardText(c uiengine.Card) string {
 	text := "**" + c.Title + "**"
 	if c.Description != nil {
 		text += "\n" + c.Description.Text
 	}
-	return strings.TrimSpace(text + "\n" + options(c.Buttons))
+	return strings.TrimSpace(text + "\n" + buttonsText(c.Buttons))
 }
 
-func options(buttons []uiengine.Button) string {
+func buttonsText(buttons []uiengine.Button) string {
 	lines := make([]string, len(buttons))
 	for i, button := range buttons {
 		lines[i] = "- " + button.Name
@@ -50,7 +50,7 @@ func options(buttons []uiengine.Button) string {
 	return strings.Join(lines, "\n")
 }
 
-func asksFor(fields ...uiengine.Field) string {
+func fieldsText(fields ...uiengine.Field) string {
 	labels := make([]string, len(fields))
 	for i, field := range fields {
 		labels[i] = field.Label

@@ -42,7 +42,8 @@ func omit(blocks []block, omissions []session.Omission) []block {
 func (b block) without(o session.Omission) []model.Message {
 	switch {
 	case len(b.outcomes) > 0 && omitsCalls(o):
-		return []model.Message{userSays("(You called tools here, and the details are left out. " + strings.Join(b.outcomes, "; ") + ".)")}
+		note := "(You called tools here, and the details are left out. " + strings.Join(b.outcomes, "; ") + ".)"
+		return []model.Message{userMessage(note)}
 	case o.What == session.OmitMessages:
 		return nil
 	case o.What == session.OmitImages && b.hasImages():
