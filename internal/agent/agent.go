@@ -3,6 +3,7 @@ package agent
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/turnway/turnway/internal/base/jsonx"
@@ -78,4 +79,8 @@ type Agent struct {
 type Sharing struct {
 	Viewers []string `json:"viewers,omitempty"`
 	Editors []string `json:"editors,omitempty"`
+}
+
+func (s Sharing) equal(other Sharing) bool {
+	return slices.Equal(s.Viewers, other.Viewers) && slices.Equal(s.Editors, other.Editors)
 }

@@ -22,14 +22,24 @@ type CRM struct {
 }
 
 func (c CRM) validate() error {
-	if length := time.Duration(c.MeetingLength); length != 0 && (length < 5*time.Minute || length > 8*time.Hour || length%time.Minute != 0) {
+	length := time.Duration(c.MeetingLength)
+	validLength := length >= 5*time.Minute && length <= 8*time.Hour && length%time.Minute == 0
+	if length != 0 && !validLength {
 		return fault.At("crm.meetingLength", "give whole minutes, from 5m to 8h")
 	}
-	if link := c.SchedulingLink; link != "" {
-		u, err := url.Parse(link)
-		if err != nil || Origin(link) == "" || u.User != nil || len(link) > 2000 || strings.ContainsAny(link, " <>") {
-			return fault.At("crm.schedulingLink", "must be an http or https URL with no spaces, such as https://cal.example/sales")
-		}
+	if c.SchedulingLink != "" && !isSchedulingLink(c.SchedulingLink) {
+		return fault.At("crm.schedulingLink", "must be an http or https URL with no spaces, such as https://cal.example/sales")
 	}
-	return cmp.Or(keys.CheckName("crm.transferTo", cmp.Or(c.TransferTo, "none")), keys.CheckName("crm.bookWith", cmp.Or(c.BookWith, "none")))
+	return cmp.Or(
+		keys.CheckName("crm.transferTo", cmp.Or(c.TransferTo, "none")),
+		keys.CheckName("crm.bookWith", cmp.Or(c.BookWith, "none")),
+	)
+}
+
+func isSchedulingLink(link string) bool {
+	if len(link) > 2000 || strings.ContainsAny(link, " <>") {
+		return false
+	}
+	u, err := url.Parse(link)
+	return err == nil && Origin(link) != "" && u.User == nil
 }

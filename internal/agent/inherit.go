@@ -11,8 +11,8 @@ import (
 	"github.com/turnway/turnway/internal/tools"
 )
 
-// An inheritance gives a definition from the network the secrets and trust of
-// the one it replaces, wherever they would go to the same place for the same use.
+// An inheritance copies secrets and trust from a stored definition to the one from the
+// network that replaces it, wherever they would go to the same place for the same use.
 type inheritance struct {
 	from *Agent
 	// forOneTurn is set for an overlay, which leaves no stored trace and so gets less.
@@ -21,7 +21,7 @@ type inheritance struct {
 	dropped []string
 }
 
-func (h *inheritance) agent(next *Agent, p patch) error {
+func (h *inheritance) applyToAgent(next *Agent, p patch) error {
 	if next.VisitorSecret == Mask {
 		next.VisitorSecret = h.from.VisitorSecret
 		if next.VisitorSecret == "" {
@@ -29,23 +29,27 @@ func (h *inheritance) agent(next *Agent, p patch) error {
 		}
 	}
 	if p.has("tools") {
-		if err := h.tools("tools", next.Tools, h.from.Tools); err != nil {
+		if err := h.applyToTools("tools", next.Tools, h.from.Tools); err != nil {
 			return err
 		}
 	}
+
 	for _, name := range slices.Sorted(maps.Keys(next.Profiles)) {
-		if tools := profileTools(next.Profiles[name]); tools != nil {
-			if err := h.tools(strictjson.Join("profiles", name)+".tools", tools, profileTools(h.from.Profiles[name])); err != nil {
-				return err
-			}
-			next.Profiles[name] = setProfileTools(next.Profiles[name], tools)
+		defs := profileTools(next.Profiles[name])
+		if defs == nil {
+			continue
 		}
+		path := strictjson.Join("profiles", name) + ".tools"
+		if err := h.applyToTools(path, defs, profileTools(h.from.Profiles[name])); err != nil {
+			return err
+		}
+		next.Profiles[name] = setProfileTools(next.Profiles[name], defs)
 	}
 	return nil
 }
 
-// tools changes next in place. A tool succeeds the one with its id, or else its name.
-func (h *inheritance) tools(path string, next, stored []tools.Definition) error {
+// applyToTools changes next in place. A tool replaces the stored one with its id, or else its name.
+func (h *inheritance) applyToTools(path string, next, stored []tools.Definition) error {
 	byID := map[string]tools.Definition{}
 	byName := map[string]tools.Definition{}
 	writeOrigins := map[string]bool{}
@@ -58,6 +62,7 @@ func (h *inheritance) tools(path string, next, stored []tools.Definition) error 
 			writeOrigins[Origin(t.URL)] = true
 		}
 	}
+
 	for i := range next {
 		old, found := byID[next[i].ID]
 		if !found {
@@ -65,7 +70,8 @@ func (h *inheritance) tools(path string, next, stored []tools.Definition) error 
 		}
 		delete(byID, next[i].ID) // a repeat, which Validate refuses, costs nothing
 		delete(byName, old.Name)
-		if err := h.tool(&next[i], old, writeOrigins); err != nil {
+
+		if err := h.applyToTool(&next[i], old, writeOrigins); err != nil {
 			return strictjson.Under(fmt.Sprintf("%s[%d]", path, i), err)
 		}
 		for _, name := range slices.Sorted(maps.Keys(next[i].Headers)) {
@@ -78,24 +84,30 @@ func (h *inheritance) tools(path string, next, stored []tools.Definition) error 
 	return nil
 }
 
-// tool leaves the masks of the headers that t may not have.
-func (h *inheritance) tool(t *tools.Definition, old tools.Definition, writeOrigins map[string]bool) error {
+// applyToTool leaves the masks of the headers that t may not have.
+func (h *inheritance) applyToTool(t *tools.Definition, old tools.Definition, writeOrigins map[string]bool) error {
 	address := unmaskQuery(t.URL, old.URL)
 	if t.URL == h.from.maskURL(old.URL) {
 		address = old.URL
 	}
-	heir := Origin(address) != "" && Origin(address) == Origin(old.URL) && !skipsReview(*t, old)
+
+	origin := Origin(address)
+	sameOrigin := origin != "" && origin == Origin(old.URL)
+	inherits := sameOrigin && !skipsReview(*t, old)
 	if h.forOneTurn && t.Type == tools.TypeFunction {
-		// Else a read could be pointed at the endpoint of a write.
-		heir = heir && strings.EqualFold(t.Method, old.Method) && (address == old.URL || !writeOrigins[Origin(address)])
+		// Otherwise a read could be pointed at the endpoint of a write.
+		sameMethod := strings.EqualFold(t.Method, old.Method)
+		mayReachWrite := address != old.URL && writeOrigins[origin]
+		inherits = inherits && sameMethod && !mayReachWrite
 	}
-	if heir {
+	if inherits {
 		t.URL = address
 		t.Trusted = old.Trusted
 	}
 	if strings.Contains(t.URL, Mask) {
 		return fault.At("url", "the secret behind %s cannot be kept after this change; send the whole URL", Mask)
 	}
+
 	stored := map[string]string{}
 	for name, value := range old.Headers {
 		stored[strings.ToLower(name)] = value
@@ -105,7 +117,7 @@ func (h *inheritance) tool(t *tools.Definition, old tools.Definition, writeOrigi
 		switch {
 		case value == Mask && !known:
 			return errNothingStored(strictjson.Join("headers", name))
-		case value == Mask && heir:
+		case value == Mask && inherits:
 			t.Headers[name] = secret
 		}
 	}
@@ -122,7 +134,8 @@ func skipsReview(t, old tools.Definition) bool {
 		for _, action := range old.Read {
 			reads[action] = true
 		}
-		return old.Type != tools.TypeConnectors || slices.ContainsFunc(t.Read, func(action string) bool { return !reads[action] })
+		addsRead := slices.ContainsFunc(t.Read, func(action string) bool { return !reads[action] })
+		return old.Type != tools.TypeConnectors || addsRead
 	}
 	return false
 }

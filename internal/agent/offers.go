@@ -20,7 +20,7 @@ type Offer struct {
 	Role string
 }
 
-// Offers lists those of a valid agent, of its flow's nodes and of its profiles.
+// Offers lists the offers of a valid agent, of its flow's nodes and of its profiles.
 func (a *Agent) Offers() []Offer {
 	offers := a.ownOffers("tools")
 	for _, name := range slices.Sorted(maps.Keys(a.Profiles)) {
@@ -40,11 +40,11 @@ func (a *Agent) ownOffers(path string) (offers []Offer) {
 	for i, def := range a.Tools {
 		at := fmt.Sprintf("%s[%d]", path, i)
 		if graph.Offers(nil, def) {
-			offers = append(offers, Offer{at, def, role})
+			offers = append(offers, Offer{Path: at, Tool: def, Role: role})
 		}
 		for _, node := range graph {
 			if node.Answers() && graph.Offers(&node, def) {
-				offers = append(offers, Offer{at, def, cmp.Or(node.Model, role)})
+				offers = append(offers, Offer{Path: at, Tool: def, Role: cmp.Or(node.Model, role)})
 			}
 		}
 	}

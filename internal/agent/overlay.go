@@ -4,16 +4,17 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
 	"github.com/turnway/turnway/internal/tools"
 )
 
 // pinnedKeys say whose an agent is, who reaches it, which files it reads, what it
 // may spend and whom it books with. No profile or overlay changes them.
-var pinnedKeys = []string{"id", "account", "owner", "sharing", "markings", "public", "allowedOrigins", "visitorSecret", "knowledge", "dailyTokens", "crm"}
+var pinnedKeys = []string{
+	"id", "account", "owner", "sharing", "markings", "public", "allowedOrigins", "visitorSecret",
+	"knowledge", "dailyTokens", "crm",
+}
 
 // aliases are other clients' names for keys of a definition.
 var aliases = map[string]string{"vg_instructions": "instructions", "vg_enableUIEngine": "uiEngine"}
@@ -40,12 +41,15 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 	if err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(p, func(key string, value json.RawMessage) bool { return isNull(value) || slices.Contains(pinnedKeys, key) })
+	maps.DeleteFunc(p, func(key string, value json.RawMessage) bool {
+		return isNull(value) || slices.Contains(pinnedKeys, key)
+	})
 	for alias, key := range aliases {
 		if p.has(alias) && !p.has(key) {
 			p[key] = p[alias]
 		}
 	}
+
 	check := (*Agent).checkBehaviour
 	if base == nil {
 		check = (*Agent).Validate
@@ -54,12 +58,14 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 	} else {
 		delete(p, "profiles") // the config file's profiles are trusted
 	}
+
 	next, err := p.applyTo(base, strictjson.DecodeKnown)
 	if err != nil {
 		return nil, err
 	}
 	if p.has("tools") {
-		if err := (&inheritance{from: base, forOneTurn: true}).tools("tools", next.Tools, base.Tools); err != nil {
+		secrets := inheritance{from: base, forOneTurn: true}
+		if err := secrets.applyToTools("tools", next.Tools, base.Tools); err != nil {
 			return nil, err
 		}
 	}
@@ -69,55 +75,11 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 	return next.withDefaults(), nil
 }
 
-// WithProfile applies one of base's own profiles.
-func (r *Registry) WithProfile(base *Agent, name string) (*Agent, error) {
-	if _, ok := base.Profiles[name]; !ok {
-		known := "none"
-		if len(base.Profiles) > 0 {
-			known = strings.Join(slices.Sorted(maps.Keys(base.Profiles)), ", ")
-		}
-		return nil, fault.At("agentProfileId", "agent %s has no profile %.80q; it has %s", base.ID, name, known)
+// trusted returns a copy of the tools, each marked as trusted.
+func trusted(defs []tools.Definition) []tools.Definition {
+	defs = slices.Clone(defs)
+	for i := range defs {
+		defs[i].Trusted = true
 	}
-	next, err := base.withProfile(name)
-	if err == nil {
-		err = next.checkBehaviour(r.catalog)
-	}
-	if err != nil {
-		return nil, strictjson.Under(strictjson.Join("profiles", name), err)
-	}
-	return next.withDefaults(), nil
-}
-
-func (a *Agent) withProfile(name string) (*Agent, error) {
-	if !isObject(a.Profiles[name]) {
-		return nil, fault.New(fault.InvalidRequest, "must be an object: a part of a definition")
-	}
-	p, err := parsePatch(a.Profiles[name])
-	if err != nil {
-		return nil, err
-	}
-	for _, key := range append([]string{"profiles"}, pinnedKeys...) {
-		if p.has(key) {
-			return nil, fault.At(key, "a profile cannot change this; set it on the agent")
-		}
-	}
-	base := *a
-	base.Profiles = nil
-	next, err := p.applyTo(&base, strictjson.Decode)
-	if err != nil {
-		return nil, err
-	}
-	next.Profiles = a.Profiles
-	if a.ReadOnly && p.has("tools") {
-		next.Tools = trusted(next.Tools)
-	}
-	return next, nil
-}
-
-func trusted(tools []tools.Definition) []tools.Definition {
-	tools = slices.Clone(tools)
-	for i := range tools {
-		tools[i].Trusted = true
-	}
-	return tools
+	return defs
 }

@@ -12,7 +12,8 @@ import (
 func TestOverlayChangesBehaviourButNotAccess(t *testing.T) {
 	r, base := configuredShop(t)
 	before := encode(base)
-	const data = `{"ID":"shop","vg_instructions":"Rhyme.","vg_enableUIEngine":true,"theme":"blue","tools":null,"id":"x","owner":"bo","Owner":"bo",
+	const data = `{"ID":"shop","vg_instructions":"Rhyme.","vg_enableUIEngine":true,"theme":"blue","tools":null,
+		"id":"x","owner":"bo","Owner":"bo",
 		"account":"b","public":true,"markings":[],"sharing":{"editors":["bo"]},"knowledge":["kb"],"visitorSecret":"0123456789abcdef",
 		"profiles":{"eu":{"tools":[{"name":"t","type":"function","url":"https://other.example/"}]}}}`
 	got, err := r.Overlay(base, []byte(data), "default", "bo")
@@ -26,8 +27,13 @@ func TestOverlayChangesBehaviourButNotAccess(t *testing.T) {
 		t.Errorf("overlay gave %s", encode(got))
 	}
 
-	whole, err := r.Overlay(nil, []byte(`{"ID":"draft","public":true,"tools":[{"name":"t","type":"function","url":"https://a.example/"}]}`), "acme", "bo")
-	if err != nil || whole.ID != "draft" || whole.Owner != "bo" || whole.Account != "acme" || whole.Public || whole.Tools[0].Trusted || whole.Model != "default" {
+	const draft = `{"ID":"draft","public":true,"tools":[{"name":"t","type":"function","url":"https://a.example/"}]}`
+	whole, err := r.Overlay(nil, []byte(draft), "acme", "bo")
+	if err != nil {
+		t.Fatal(err)
+	}
+	isCallers := whole.Owner == "bo" && whole.Account == "acme" && !whole.Public
+	if whole.ID != "draft" || !isCallers || whole.Tools[0].Trusted || whole.Model != "default" {
 		t.Errorf("a whole definition gave %+v, %v", whole, err)
 	}
 	if _, err := r.Overlay(base, []byte(`{"ID":"shop","model":"big"}`), "default", "bo"); strictjson.Path(err) != "agentData.model" {
@@ -47,9 +53,12 @@ func TestOverlaidToolsKeepTrustAndSecretsTogether(t *testing.T) {
 		"a read as it was":          {tool: 1, keeps: true},
 		"a write on another path":   {from: "example/" + agent.Mask, to: "example/v2", keeps: true},
 		"a write at another origin": {from: "api.example/" + agent.Mask, to: "other.example/"},
-		"a write made a read":       {from: `"action","url":"https://api.example/` + agent.Mask, to: `"function","url":"https://api.example/refunds`},
-		"a read aimed at a write":   {from: "/orders?format=json&api_key=" + agent.Mask, to: "/refunds", tool: 1},
-		"a connector's write read":  {from: `["list"]`, to: `["send"]`, tool: 2},
+		"a write made a read": {
+			from: `"action","url":"https://api.example/` + agent.Mask,
+			to:   `"function","url":"https://api.example/refunds`,
+		},
+		"a read aimed at a write":  {from: "/orders?format=json&api_key=" + agent.Mask, to: "/refunds", tool: 1},
+		"a connector's write read": {from: `["list"]`, to: `["send"]`, tool: 2},
 	} {
 		if !strings.Contains(draft, test.from) {
 			t.Fatalf("%s: the draft has no %s", name, test.from)
@@ -60,7 +69,9 @@ func TestOverlaidToolsKeepTrustAndSecretsTogether(t *testing.T) {
 			continue
 		}
 		def := got.Tools[test.tool]
-		if text := string(jsonx.Must(def)); def.Trusted != test.keeps || strings.Contains(text, "s3cret") != test.keeps || strings.Contains(text, agent.Mask) {
+		text := string(jsonx.Must(def))
+		hasSecret := strings.Contains(text, "s3cret")
+		if def.Trusted != test.keeps || hasSecret != test.keeps || strings.Contains(text, agent.Mask) {
 			t.Errorf("%s: got %+v", name, def)
 		}
 	}

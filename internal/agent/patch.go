@@ -68,6 +68,7 @@ func (p patch) merge(target json.RawMessage, depth int) (json.RawMessage, error)
 			return nil, err
 		}
 	}
+
 	for key, value := range p {
 		switch {
 		case isNull(value):
@@ -97,7 +98,7 @@ func OwnerOnlyChange(before, after *Agent) string {
 	switch {
 	case before.Owner != after.Owner:
 		return "owner"
-	case !slices.Equal(before.Sharing.Viewers, after.Sharing.Viewers) || !slices.Equal(before.Sharing.Editors, after.Sharing.Editors):
+	case !before.Sharing.equal(after.Sharing):
 		return "sharing"
 	case !slices.Equal(before.Markings, after.Markings):
 		return "markings"

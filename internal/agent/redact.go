@@ -57,7 +57,8 @@ func (a *Agent) maskURL(address string) string {
 	if a.FromEnvironment[address] {
 		return Origin(address) + "/" + Mask
 	}
-	return secretParameter.ReplaceAllString(userInfo.ReplaceAllString(address, "${1}"+Mask+"@"), "${1}"+Mask)
+	address = userInfo.ReplaceAllString(address, "${1}"+Mask+"@")
+	return secretParameter.ReplaceAllString(address, "${1}"+Mask)
 }
 
 // unmaskQuery puts stored's secret parameters in place of address's masks.

@@ -8,12 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/turnway/turnway/internal/tools"
-
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/store/db"
 	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // maxCachedBytes bounds the definitions that are kept parsed.
@@ -79,7 +78,8 @@ func (r *Registry) Get(ctx context.Context, id string) (*Agent, error) {
 // List returns an account's agents in order of id.
 func (r *Registry) List(ctx context.Context, account string) ([]*Agent, error) {
 	revisions := map[string]int64{}
-	err := r.db.Rows(ctx, `SELECT id, revision FROM agents WHERE account = $1`, []any{account}, func(rows *sql.Rows) error {
+	const query = `SELECT id, revision FROM agents WHERE account = $1`
+	err := r.db.Rows(ctx, query, []any{account}, func(rows *sql.Rows) error {
 		var id string
 		var revision int64
 		err := rows.Scan(&id, &revision)
@@ -89,6 +89,7 @@ func (r *Registry) List(ctx context.Context, account string) ([]*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	var list []*Agent
 	for id, a := range r.configured {
 		delete(revisions, id)
@@ -100,12 +101,14 @@ func (r *Registry) List(ctx context.Context, account string) ([]*Agent, error) {
 			current, err = r.load(ctx, id)
 			if fault.Is(err, fault.NotFound) {
 				continue
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, err
 			}
 		}
 		list = append(list, current.agent)
 	}
+
 	list = slices.DeleteFunc(list, func(a *Agent) bool { return a.Account != account })
 	slices.SortFunc(list, func(a, b *Agent) int { return cmp.Compare(a.ID, b.ID) })
 	return list, nil
@@ -122,6 +125,7 @@ func (r *Registry) load(ctx context.Context, id string) (version, error) {
 	if !idPattern.MatchString(id) {
 		return version{}, ErrNotFound(id)
 	}
+
 	const query = `SELECT revision, CASE WHEN revision <> $2 THEN definition END FROM agents WHERE id = $1`
 	known := r.cached(id)
 	var revision int64
@@ -138,6 +142,7 @@ func (r *Registry) load(ctx context.Context, id string) (version, error) {
 	case revision == known.revision:
 		return known, nil
 	}
+
 	var stored Agent
 	plain, err := r.vault.Unseal(sealed, sealContext(id))
 	if err == nil {
@@ -146,7 +151,7 @@ func (r *Registry) load(ctx context.Context, id string) (version, error) {
 	if err != nil {
 		return version{}, fmt.Errorf("read agent %s: %w", id, err)
 	}
-	current := version{stored.withDefaults(), revision, len(plain)}
+	current := version{agent: stored.withDefaults(), revision: revision, bytes: len(plain)}
 	r.remember(id, current)
 	return current, nil
 }
@@ -157,7 +162,7 @@ func (r *Registry) cached(id string) version {
 	return r.cache[id]
 }
 
-// remember forgets the id if v is zero.
+// remember caches v, evicting others to make room. A zero v removes the id from the cache.
 func (r *Registry) remember(id string, v version) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

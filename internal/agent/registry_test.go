@@ -23,9 +23,11 @@ import (
 // shop has a secret in every place that can hold one; each has "s3cret" in it.
 const shop = `{"id":"shop","instructions":"Help.","visitorSecret":"visitor-s3cret-0123","markings":["billing"],"tools":[
 	{"name":"refund","type":"action","url":"https://api.example/refunds","headers":{"Authorization":"Bearer s3cret-1"}},
-	{"name":"order","type":"function","method":"GET","url":"https://api.example/orders?format=json&api_key=s3cret-2","headers":{"X-Key":"s3cret-3"}},
+	{"name":"order","type":"function","method":"GET","url":"https://api.example/orders?format=json&api_key=s3cret-2",
+		"headers":{"X-Key":"s3cret-3"}},
 	{"name":"mail","type":"user_connectors","url":"https://mcp.example/","read":["list"],"headers":{"X-Key":"s3cret-4"}}],
-	"profiles":{"terse":{"instructions":"Be brief."},"eu":{"tools":[{"name":"refund","type":"action","url":"https://eu.example/","headers":{"X-Key":"s3cret-5"}}]}}}`
+	"profiles":{"terse":{"instructions":"Be brief."},
+		"eu":{"tools":[{"name":"refund","type":"action","url":"https://eu.example/","headers":{"X-Key":"s3cret-5"}}]}}}`
 
 func newRegistry(t *testing.T, target string, fromConfig ...*agent.Agent) *agent.Registry {
 	t.Helper()
@@ -64,7 +66,8 @@ func TestEveryNodeSeesAChangeAtOnce(t *testing.T) {
 			t.Error("an unchanged agent was parsed again")
 		}
 		var stored []byte
-		if _, err := testenv.OpenDB(t, target).Row(ctx, `SELECT definition FROM agents`, nil, &stored); err != nil || bytes.Contains(stored, []byte("s3cret")) {
+		_, err = testenv.OpenDB(t, target).Row(ctx, `SELECT definition FROM agents`, nil, &stored)
+		if err != nil || bytes.Contains(stored, []byte("s3cret")) {
 			t.Errorf("stored row = %q, %v", stored, err)
 		}
 
@@ -146,7 +149,8 @@ func TestMergePatch(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprintln(a.Greeting, a.MaxSteps, a.Sharing, a.Variables, a.AllowedOrigins); got != "${HOME} 8 {[bo] [cy]} map[y:2] [https://shop.example]\n" {
+	got := fmt.Sprintln(a.Greeting, a.MaxSteps, a.Sharing, a.Variables, a.AllowedOrigins)
+	if got != "${HOME} 8 {[bo] [cy]} map[y:2] [https://shop.example]\n" {
 		t.Errorf("patched to %s", got)
 	}
 	if _, _, err := r.Update(t.Context(), "a", []byte(`{"id":"b"}`), allowAll); strictjson.Path(err) != "id" {
@@ -160,10 +164,18 @@ func TestSecretsFollowOnlyTheirOwnTool(t *testing.T) {
 		dropped  []string
 		refused  string
 	}{
-		"nothing changes":        {},
-		"another path":           {from: "/orders?", to: "/v2/orders?"},
-		"another origin":         {from: "https://api.example/refunds", to: "https://other.example/refunds", dropped: []string{"tools[0].headers.Authorization"}},
-		"another scheme":         {from: "https://api.example/refunds", to: "http://api.example/refunds", dropped: []string{"tools[0].headers.Authorization"}},
+		"nothing changes": {},
+		"another path":    {from: "/orders?", to: "/v2/orders?"},
+		"another origin": {
+			from:    "https://api.example/refunds",
+			to:      "https://other.example/refunds",
+			dropped: []string{"tools[0].headers.Authorization"},
+		},
+		"another scheme": {
+			from:    "https://api.example/refunds",
+			to:      "http://api.example/refunds",
+			dropped: []string{"tools[0].headers.Authorization"},
+		},
 		"a profile's origin":     {from: "eu.example", to: "eu.example:8443", dropped: []string{"profiles.eu.tools[0].headers.X-Key"}},
 		"a write becomes a read": {from: `"type":"action"`, to: `"type":"function"`, dropped: []string{"tools[0].headers.Authorization"}},
 		"a connector reads more": {from: `["list"]`, to: `["list","send"]`, dropped: []string{"tools[2].headers.X-Key"}},

@@ -77,10 +77,10 @@ func (a *Agent) checkAccess() error {
 	return cmp.Or(
 		keys.CheckName("account", cmp.Or(a.Account, keys.DefaultAccount)),
 		keys.CheckName("owner", cmp.Or(a.Owner, "none")),
-		each("sharing.viewers", a.Sharing.Viewers, keys.CheckName),
-		each("sharing.editors", a.Sharing.Editors, keys.CheckName),
+		checkEach("sharing.viewers", a.Sharing.Viewers, keys.CheckName),
+		checkEach("sharing.editors", a.Sharing.Editors, keys.CheckName),
 		keys.CheckMarkings("markings", a.Markings),
-		each("allowedOrigins", a.AllowedOrigins, CheckOrigin),
+		checkEach("allowedOrigins", a.AllowedOrigins, CheckOrigin),
 	)
 }
 
@@ -109,7 +109,7 @@ func (a *Agent) checkBehaviour(catalog Catalog) error {
 		oneOf("urlPolicy", a.URLPolicy, URLsGrounded, URLsAny),
 		oneOf("whenBusy", a.WhenBusy, BusyQueue, BusyInterrupt, BusyReject),
 		oneOf("channel", a.Channel, "web", "whatsapp", "sms"),
-		each("allowedUrls", a.AllowedURLs, checkAllowedURL),
+		checkEach("allowedUrls", a.AllowedURLs, checkAllowedURL),
 		catalog.Tools.Validate(a.Tools, a.Objects),
 		flow.Validate(a.Nodes, a.Tools, catalog.Tools.IsNative),
 	)
@@ -130,16 +130,24 @@ func CheckOrigin(path, address string) error {
 	if strings.Contains(address, "*") {
 		return fault.At(path, "a wildcard cannot be a part of an origin; list each one, or * alone for every site")
 	}
-	u, err := url.Parse(address)
-	if err != nil || Origin(address) == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+	if !isBareOrigin(address) {
 		return fault.At(path, "must be an origin with no path, such as https://shop.example")
 	}
 	return nil
 }
 
+func isBareOrigin(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || Origin(address) == "" || u.User != nil {
+		return false
+	}
+	return strings.Trim(u.Path, "/") == "" && u.RawQuery == "" && u.Fragment == ""
+}
+
 func checkAllowedURL(path, address string) error {
 	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.Contains(address, "*") {
+	isHTTP := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+	if !isHTTP || u.Hostname() == "" || u.User != nil || strings.Contains(address, "*") {
 		return fault.At(path, "must be an http or https URL without wildcards, such as https://shop.example/help/; all under it is allowed")
 	}
 	return nil
@@ -153,7 +161,7 @@ func oneOf(path, value string, allowed ...string) error {
 	return fault.At(path, "%.80q is not one of %s", value, strings.Join(allowed, ", "))
 }
 
-func each(path string, values []string, check func(path, value string) error) error {
+func checkEach(path string, values []string, check func(path, value string) error) error {
 	for i, value := range values {
 		if err := check(fmt.Sprintf("%s[%d]", path, i), value); err != nil {
 			return err

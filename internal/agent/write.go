@@ -25,6 +25,7 @@ func (r *Registry) Create(ctx context.Context, definition json.RawMessage, accou
 	if next.Owner != user {
 		return nil, fault.At("owner", "a new agent belongs to its maker, %s; leave this out, and change it afterwards", user)
 	}
+
 	taken := fault.New(fault.Conflict, "the id %s is taken; choose another", next.ID)
 	if r.configured[next.ID] != nil {
 		return nil, taken
@@ -33,6 +34,7 @@ func (r *Registry) Create(ctx context.Context, definition json.RawMessage, accou
 	if err != nil {
 		return nil, err
 	}
+
 	const insert = `INSERT INTO agents (id, account, revision, definition) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`
 	added, err := r.db.Exec(ctx, insert, next.ID, account, newRevision(), sealed)
 	if err != nil {
@@ -47,7 +49,9 @@ func (r *Registry) Create(ctx context.Context, definition json.RawMessage, accou
 // Update applies a JSON merge patch. If another update lands first, the patch is
 // applied to its result, so allow is always asked about the very change that is
 // stored. dropped lists the secret headers that could not follow their tool.
-func (r *Registry) Update(ctx context.Context, id string, mergePatch json.RawMessage, allow func(before, after *Agent) error) (next *Agent, dropped []string, err error) {
+func (r *Registry) Update(
+	ctx context.Context, id string, mergePatch json.RawMessage, allow func(before, after *Agent) error,
+) (next *Agent, dropped []string, err error) {
 	if a := r.configured[id]; a != nil {
 		return nil, nil, a.CheckWritable()
 	}
@@ -63,6 +67,7 @@ func (r *Registry) Update(ctx context.Context, id string, mergePatch json.RawMes
 		if err := allow(current.agent, next); err != nil {
 			return nil, nil, err
 		}
+
 		sealed, err := r.seal(next)
 		if err != nil {
 			return nil, nil, err
@@ -98,7 +103,8 @@ func (r *Registry) Delete(ctx context.Context, a *Agent) error {
 // CheckWritable returns a fault.Conflict for an agent of the config file.
 func (a *Agent) CheckWritable() error {
 	if a.ReadOnly {
-		return fault.New(fault.Conflict, "agent %s comes from the server's configuration, so the API cannot change it; edit the config file and restart, or create a copy under another id", a.ID)
+		return fault.New(fault.Conflict, "agent %s comes from the server's configuration, so the API cannot change it; "+
+			"edit the config file and restart, or create a copy under another id", a.ID)
 	}
 	return nil
 }
@@ -120,10 +126,12 @@ func (r *Registry) revise(base *Agent, request json.RawMessage) (next *Agent, dr
 	case next.Account != base.Account:
 		return nil, nil, fault.At("account", "must be your own, %s; leave it out", base.Account)
 	case len(next.Knowledge) > 0:
-		return nil, nil, fault.At("knowledge", "only the config file can name files; upload documents to the agent's knowledge route instead")
+		return nil, nil, fault.At("knowledge", "only the config file can name files; "+
+			"upload documents to the agent's knowledge route instead")
 	}
+
 	secrets := inheritance{from: base}
-	if err := secrets.agent(next, p); err != nil {
+	if err := secrets.applyToAgent(next, p); err != nil {
 		return nil, nil, err
 	}
 	if err := next.Validate(r.catalog); err != nil {
