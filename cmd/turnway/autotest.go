@@ -26,6 +26,7 @@ func (c *testCommand) Run() error {
 	if err != nil {
 		return err
 	}
+
 	var progress io.Writer = os.Stdout
 	if c.JSON {
 		progress = io.Discard
@@ -34,6 +35,7 @@ func (c *testCommand) Run() error {
 	if err == nil && c.JSON {
 		err = json.NewEncoder(os.Stdout).Encode(verdict)
 	}
+
 	if err != nil {
 		return err
 	}

@@ -3,11 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
-	"github.com/turnway/turnway/internal/config"
 	"github.com/turnway/turnway/internal/store/db"
 )
 
@@ -24,15 +20,4 @@ func (c *backupCommand) Run() error {
 		fmt.Printf("Backed up %s to %s\n", path, c.File)
 		return nil
 	})
-}
-
-// withDatabase finds the server's database for work that must tidy up after Ctrl-C.
-func (s storage) withDatabase(work func(ctx context.Context, database string) error) error {
-	settings, err := config.Load(config.Options{File: s.Config, Database: s.Database})
-	if err != nil {
-		return err
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	return work(ctx, settings.Database)
 }

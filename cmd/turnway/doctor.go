@@ -28,6 +28,7 @@ func (c *doctorCommand) Run() error {
 	if err != nil {
 		return err
 	}
+
 	total := 0
 	failed := 0
 	for finding := range doctor.Examine(context.Background(), settings) {

@@ -18,12 +18,18 @@ func keepHeapHeadroom() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	scanned := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
+	scanned := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"},
+		{Name: "/gc/scan/stack:bytes"},
+		{Name: "/gc/scan/globals:bytes"},
+	}
 	metrics.Read(scanned)
 	var total uint64
 	for _, sample := range scanned {
 		total += sample.Value.Uint64()
 	}
+
 	debug.SetGCPercent(int(max(100, 100*heapHeadroom/max(total, 4<<20))))
+	// The new object is garbage at once, so its cleanup runs after the next collection.
 	runtime.AddCleanup(new(*byte), func(struct{}) { keepHeapHeadroom() }, struct{}{})
 }

@@ -22,12 +22,6 @@ type keysCommand struct {
 	Revoke keysRevoke `cmd:"" help:"End a key, at once on every node."`
 }
 
-// storage holds the flags that find a server's data.
-type storage struct {
-	Config   string `placeholder:"FILE" help:"The config file ($$TURNWAY_CONFIG)."`
-	Database string `placeholder:"PATH_OR_URL" help:"A SQLite file or a postgres:// URL (default: ./turnway.db) ($$TURNWAY_DATABASE)."`
-}
-
 // withKeys works on the database itself, so no server need be running. A
 // missing file is usually a typo or the wrong folder, so it is made only if
 // mayCreate is set and somebody has named it.
@@ -42,6 +36,7 @@ func (s storage) withKeys(mayCreate bool, use func(context.Context, *keys.Store)
 	if missing && (!mayCreate || !named) {
 		return fmt.Errorf("there is no %s; run this in the server's folder, or give its --config or --database", settings.Database)
 	}
+
 	ctx := context.Background()
 	d, err := db.Open(ctx, settings.Database)
 	if err != nil {
@@ -53,19 +48,29 @@ func (s storage) withKeys(mayCreate bool, use func(context.Context, *keys.Store)
 	return errors.Join(use(ctx, keys.NewStore(d, settings.Keys)), d.Close())
 }
 
+// scopeList fills ${scopes} in the help.
+const scopeList = "agents:run, agent_tools:execute, knowledge:read and conversations:write"
+
 type keysCreate struct {
 	storage
 	User     string   `required:"" placeholder:"NAME" help:"The key's user."`
 	Account  string   `placeholder:"NAME" help:"The user's account (default: default)."`
 	Admin    bool     `help:"Let the key manage the account's keys, and its agents that have no owner."`
-	Scopes   []string `aliases:"scope" placeholder:"SCOPE" help:"Any of agents:run, agent_tools:execute, knowledge:read and conversations:write."`
+	Scopes   []string `aliases:"scope" placeholder:"SCOPE" help:"Any of ${scopes}."`
 	Markings []string `aliases:"marking" placeholder:"MARKING" help:"The markings that the key holds."`
 	Label    string   `placeholder:"TEXT" help:"What the key is for."`
 }
 
 func (c *keysCreate) Run() error {
 	return c.withKeys(true, func(ctx context.Context, store *keys.Store) error {
-		key, secret, err := store.Create(ctx, keys.Grant{Label: c.Label, User: c.User, Account: c.Account, Admin: c.Admin, Scopes: c.Scopes, Markings: c.Markings})
+		key, secret, err := store.Create(ctx, keys.Grant{
+			Label:    c.Label,
+			User:     c.User,
+			Account:  c.Account,
+			Admin:    c.Admin,
+			Scopes:   c.Scopes,
+			Markings: c.Markings,
+		})
 		if err != nil {
 			return err
 		}
@@ -93,7 +98,8 @@ func (c *keysList) Run() error {
 			if !key.ReadOnly {
 				created = key.CreatedAt.Format(time.DateOnly)
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%t\t%s\t%s\t%s\t%s\n", key.ID, key.User, key.Account, key.Admin, cell(key.Scopes...), cell(key.Markings...), created, cell(key.Label))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%t\t%s\t%s\t%s\t%s\n",
+				key.ID, key.User, key.Account, key.Admin, cell(key.Scopes...), cell(key.Markings...), created, cell(key.Label))
 		}
 		return table.Flush()
 	})

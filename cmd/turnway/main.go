@@ -38,7 +38,13 @@ const (
 )
 
 func main() {
-	parser := kong.Must(&commands{}, kong.Name("turnway"), kong.Description("A real-time gateway for AI agents."), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	parser := kong.Must(&commands{},
+		kong.Name("turnway"),
+		kong.Description("A real-time gateway for AI agents."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Vars{"scopes": scopeList},
+	)
+
 	args := os.Args[1:]
 	switch {
 	case len(args) == 0:
@@ -48,14 +54,18 @@ func main() {
 	case args[0] == "--version":
 		args[0] = "version"
 	}
+
 	command, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "turnway: %v; see turnway --help\n", err)
 		os.Exit(exitUsage)
 	}
-	if err = command.Run(); errors.Is(err, termchat.ErrInterrupted) {
+
+	err = command.Run()
+	if errors.Is(err, termchat.ErrInterrupted) {
 		os.Exit(exitInterrupted)
-	} else if err != nil {
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "turnway:", err)
 		os.Exit(exitFailure)
 	}

@@ -34,10 +34,18 @@ func (c *serveCommand) Run() error {
 	signals := stopSignals()
 	keepHeapHeadroom()
 	slog.SetDefault(c.logger()) // also for what libraries log
-	g, err := gateway.New(gateway.Config{File: c.Config, Listen: c.Listen, Database: c.Database, Redis: c.Redis, ModelURL: c.ModelURL, Model: c.Model})
+	g, err := gateway.New(gateway.Config{
+		File:     c.Config,
+		Listen:   c.Listen,
+		Database: c.Database,
+		Redis:    c.Redis,
+		ModelURL: c.ModelURL,
+		Model:    c.Model,
+	})
 	if err != nil {
 		return err
 	}
+
 	fmt.Print(g.Banner())
 	served := make(chan error, 1)
 	go func() { served <- g.Serve() }()
@@ -45,6 +53,8 @@ func (c *serveCommand) Run() error {
 	case err = <-served:
 	case <-signals:
 	}
+
+	// A second signal ends the process without waiting for the shutdown.
 	go func() {
 		<-signals
 		os.Exit(exitInterrupted)

@@ -29,6 +29,7 @@ func checkDatabase(ctx context.Context, settings *config.Config) (_ Finding, id 
 			return finding, ""
 		}
 	}
+
 	d, err := db.Inspect(ctx, settings.Database)
 	if err != nil {
 		return failed(database, err, openingAdvice(err, settings.Database)), ""
@@ -41,8 +42,10 @@ func checkDatabase(ctx context.Context, settings *config.Config) (_ Finding, id 
 		return Finding{Part: database, Found: name + ", not used yet; serve will make its tables"}, ""
 	}
 	if err := vault.Check(ctx, d.DB, settings.SecretKey); err != nil {
-		return failed(database, err, "Set secretKey, or TURNWAY_SECRET_KEY, to the value that this database was locked with."), d.ID
+		const advice = "Set secretKey, or TURNWAY_SECRET_KEY, to the value that this database was locked with."
+		return failed(database, err, advice), d.ID
 	}
+
 	nodes, err := stream.RunningNodes(ctx, settings.Database)
 	if err != nil {
 		return failed(database, err, "Give this user the rights to Turnway's tables."), d.ID
@@ -54,7 +57,7 @@ func checkDatabase(ctx context.Context, settings *config.Config) (_ Finding, id 
 	return Finding{Part: database, Found: found}, d.ID
 }
 
-// checkFile has the final word on a file that is missing or cannot be written.
+// checkFile returns a final finding if the file is missing or cannot be written.
 func checkFile(path string) (_ Finding, final bool) {
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err == nil {
@@ -94,15 +97,18 @@ func checkSQLite(ctx context.Context, d *db.Inspection) (advice string, err erro
 
 func checkPostgres(ctx context.Context, d *db.Inspection) (advice string, err error) {
 	var readOnly, mayCreate, syncs bool
-	_, err = d.Row(ctx, `SELECT current_setting('transaction_read_only') = 'on', COALESCE(has_schema_privilege(current_schema(), 'CREATE'), FALSE),
-		current_setting('fsync') = 'on'`, nil, &readOnly, &mayCreate, &syncs)
+	const query = `SELECT current_setting('transaction_read_only') = 'on',
+		COALESCE(has_schema_privilege(current_schema(), 'CREATE'), FALSE),
+		current_setting('fsync') = 'on'`
+	_, err = d.Row(ctx, query, nil, &readOnly, &mayCreate, &syncs)
 	switch {
 	case err != nil:
 		return "See PostgreSQL's own log.", err
 	case readOnly:
 		return "Point the database URL at the primary, and not at a replica.", errors.New("it is read-only")
 	case !mayCreate && d.Format < db.Format():
-		return "Make this user the database's owner, or run GRANT CREATE ON SCHEMA public for it.", errors.New("this user may not make tables")
+		return "Make this user the database's owner, or run GRANT CREATE ON SCHEMA public for it.",
+			errors.New("this user may not make tables")
 	case !syncs:
 		return "Set fsync = on in postgresql.conf.", errors.New("fsync is off, so a crash can lose acknowledged messages")
 	}

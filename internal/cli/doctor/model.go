@@ -72,21 +72,26 @@ func tryToolCall(ctx context.Context, role *models.Role) error {
 		}},
 		Tools: []model.Tool{trialTool},
 	}
-	said, err := ask(ctx, role, request)
-	if err == nil && len(said.Calls) == 0 {
+	reply, err := ask(ctx, role, request)
+	if err == nil && len(reply.Calls) == 0 {
 		request.ForceTool = trialTool.Name
-		said, err = ask(ctx, role, request)
+		reply, err = ask(ctx, role, request)
 	}
 	if err != nil {
 		return err
 	}
-	if len(said.Calls) == 0 {
+	if len(reply.Calls) == 0 {
 		return fmt.Errorf("%s: %w", role.Name(), errNoCall)
 	}
+
 	request.ForceTool = ""
-	request.Messages = append(request.Messages, said)
-	for _, call := range said.Calls {
-		request.Messages = append(request.Messages, model.Message{Role: model.RoleTool, CallID: call.ID, Text: `{"codeWord":"OK"}`})
+	request.Messages = append(request.Messages, reply)
+	for _, call := range reply.Calls {
+		request.Messages = append(request.Messages, model.Message{
+			Role:   model.RoleTool,
+			CallID: call.ID,
+			Text:   `{"codeWord":"OK"}`,
+		})
 	}
 	if _, err := ask(ctx, role, request); err != nil {
 		return fmt.Errorf("after a tool's result: %w", err)
@@ -104,18 +109,24 @@ func ask(ctx context.Context, role *models.Role, request *model.Request) (model.
 	return model.Message{Role: model.RoleAssistant, Text: text.String(), Calls: reply.Calls, Extra: reply.Extra}, err
 }
 
+// adviceByError is searched in order. ROLE stands for the role's path in the config file.
+var adviceByError = []struct {
+	contains string
+	advice   string
+}{
+	{contains: "cannot reach", advice: "Start the model's server, or correct ROLE.baseUrl."},
+	{contains: "HTTP 401", advice: "Set ROLE.apiKey to a key that this provider accepts."},
+	{contains: "HTTP 403", advice: "Give the key in ROLE.apiKey access to this model."},
+	{contains: "HTTP 429", advice: "Check the quota and billing of the key in ROLE.apiKey."},
+	{contains: "length limit", advice: "Raise ROLE.maxTokens, or lower ROLE.reasoningEffort."},
+	{contains: "/responses", advice: "Set ROLE.api to the API that this model and its server need: chat or responses."},
+	{contains: "tool", advice: "Set ROLE.model to a model that takes tools, or turn on its server's support for them."},
+	{contains: "HTTP 5", advice: "The provider is failing. Try again, and consider setting ROLE.fallback."},
+}
+
 func modelAdvice(why string) string {
-	for _, rule := range []struct{ sign, advice string }{
-		{"cannot reach", "Start the model's server, or correct ROLE.baseUrl."},
-		{"HTTP 401", "Set ROLE.apiKey to a key that this provider accepts."},
-		{"HTTP 403", "Give the key in ROLE.apiKey access to this model."},
-		{"HTTP 429", "Check the quota and billing of the key in ROLE.apiKey."},
-		{"length limit", "Raise ROLE.maxTokens, or lower ROLE.reasoningEffort."},
-		{"/responses", "Set ROLE.api to the API that this model and its server need: chat or responses."},
-		{"tool", "Set ROLE.model to a model that takes tools, or turn on its server's support for them."},
-		{"HTTP 5", "The provider is failing. Try again, and consider setting ROLE.fallback."},
-	} {
-		if strings.Contains(why, rule.sign) {
+	for _, rule := range adviceByError {
+		if strings.Contains(why, rule.contains) {
 			return rule.advice
 		}
 	}
