@@ -92,7 +92,8 @@ func TestTLSServesSocketsAndFollowsARenewal(t *testing.T) {
 	client := writeCertificate(t, certFile, keyFile)
 	url := gt.Start(t, setup(t, gt.Object{"tls": gt.Object{"certFile": certFile, "keyFile": keyFile}}, nil)).Gateway.URL()
 	pings := func() bool {
-		conn, _, err := websocket.Dial(t.Context(), url+"/watch", &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial owns the body
+		options := &websocket.DialOptions{HTTPClient: client}
+		conn, _, err := websocket.Dial(t.Context(), url+"/watch", options) //nolint:bodyclose // Dial owns the body
 		if err != nil {
 			return false
 		}

@@ -33,7 +33,8 @@ func TestAKeysRateHoldsAtEveryEntrance(t *testing.T) {
 	n, _ := startLimited(t, gt.Object{"keyTurnsPerMinute": 1})
 	wantAnswer(t, n.Interact(t, ana, message("a")))
 	wantRefusal(t, n.Interact(t, ana, message("b", gt.Object{"disableRecordHistory": true})), "RATE_LIMITED", "limits.keyTurnsPerMinute")
-	r := n.API(t, ana, "POST /support/sessions/a-long-conversation-a/events", gt.Object{"type": "user_message", "data": gt.Object{"text": "Again"}})
+	again := gt.Object{"type": "user_message", "data": gt.Object{"text": "Again"}}
+	r := n.API(t, ana, "POST /support/sessions/a-long-conversation-a/events", again)
 	if r.Status != http.StatusTooManyRequests || r.Header.Get("Retry-After") == "" {
 		t.Errorf("got %d %v %s", r.Status, r.Header, r.Body)
 	}
@@ -84,7 +85,8 @@ func TestTwiceTheCapacityIsShedAndNothingOfItIsStored(t *testing.T) {
 		t.Fatalf("%d turns run and %d sessions are stored, want %d", len(running), stored, capacity)
 	}
 	n.Must(t, ana, "POST /support/sessions", gt.Object{"sessionId": "rest"})
-	if r := n.API(t, ana, "POST /support/sessions/rest/events", gt.Object{"type": "user_message", "data": gt.Object{"text": "Hi"}}); r.Status != http.StatusServiceUnavailable {
+	greeting := gt.Object{"type": "user_message", "data": gt.Object{"text": "Hi"}}
+	if r := n.API(t, ana, "POST /support/sessions/rest/events", greeting); r.Status != http.StatusServiceUnavailable {
 		t.Errorf("REST got %d %s", r.Status, r.Body)
 	}
 	gate.Release()
@@ -178,7 +180,8 @@ func TestOversizedRequestsNameTheirLimit(t *testing.T) {
 		status, close int
 		setting       string
 	}{{deep, 400, 1008, "limits.requestDepth"}, {large, 413, 1009, "limits.requestBytes"}} {
-		if r := n.API(t, ana, "POST /support/sessions", c.body); r.Status != c.status || !strings.Contains(r.Body.Text("error.message"), c.setting) {
+		r := n.API(t, ana, "POST /support/sessions", c.body)
+		if r.Status != c.status || !strings.Contains(r.Body.Text("error.message"), c.setting) {
 			t.Errorf("REST past %s: %d %s", c.setting, r.Status, r.Body)
 		}
 		if x := n.Interact(t, ana, c.body); x.Code != c.close || !strings.Contains(x.Last("error").Text("error.message"), c.setting) {
@@ -214,5 +217,7 @@ func TestAnnouncedBodiesCannotFillMemory(t *testing.T) {
 	for _, conn := range stalled {
 		_ = conn.Close()
 	}
-	testenv.Eventually(t, "the room to be free", func() bool { return n.API(t, ana, "POST /support/sessions", large).Status == http.StatusBadRequest })
+	testenv.Eventually(t, "the room to be free", func() bool {
+		return n.API(t, ana, "POST /support/sessions", large).Status == http.StatusBadRequest
+	})
 }

@@ -77,7 +77,11 @@ func TestATurnIsTracedAndNothingPrivateLeaves(t *testing.T) {
 		"tools": []gt.Object{{"name": "orders", "type": "object_query", "description": "Find orders.", "collection": "orders"}},
 	})
 	s.Logger = slog.New(slog.NewJSONHandler(c, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	s.Model.Script(modeltest.Call("orders", `{}`).Call(private, `{}`), modeltest.Text(private), modeltest.Status(400, "cannot read "+private))
+	s.Model.Script(
+		modeltest.Call("orders", `{}`).Call(private, `{}`),
+		modeltest.Text(private),
+		modeltest.Status(400, "cannot read "+private),
+	)
 	n := gt.Start(t, s)
 
 	socket, _, err := n.TryDial(t, "/interact", http.Header{"Traceparent": {"00-" + first + "-" + caller + "-01"}})
@@ -86,7 +90,8 @@ func TestATurnIsTracedAndNothingPrivateLeaves(t *testing.T) {
 	}
 	socket.Send(message(private, gt.Object{"prompt": private}))
 	wantAnswer(t, socket.Drain())
-	if x := n.Interact(t, ana, message(private, gt.Object{"traceparent": "00-" + second + "-" + caller + "-01"})); x.ErrorCode() != "MODEL_ERROR" {
+	traced := message(private, gt.Object{"traceparent": "00-" + second + "-" + caller + "-01"})
+	if x := n.Interact(t, ana, traced); x.ErrorCode() != "MODEL_ERROR" {
 		t.Fatalf("got %v", x.Frames)
 	}
 	_, _ = c.Write([]byte(scrape(t, n)))
@@ -156,7 +161,8 @@ func TestAFallbackIsTracedUnderItsOwnProvider(t *testing.T) {
 
 func TestMetricsFollowTurnsAndStayOffThePublicPort(t *testing.T) {
 	t.Parallel()
-	s := setup(t, nil, gt.Object{"tools": []gt.Object{{"name": "refund", "type": "action", "description": "Refund.", "url": "http://127.0.0.1:1/"}}})
+	refund := gt.Object{"name": "refund", "type": "action", "description": "Refund.", "url": "http://127.0.0.1:1/"}
+	s := setup(t, nil, gt.Object{"tools": []gt.Object{refund}})
 	s.Model.Script(modeltest.Text("See [this](javascript:alert(1))."), modeltest.Call("refund", `{}`))
 	n := gt.Start(t, s)
 	awaitMetric(t, n, `turnway_turns_total{outcome="failed"}`, 0, 0)
@@ -171,7 +177,11 @@ func TestMetricsFollowTurnsAndStayOffThePublicPort(t *testing.T) {
 	} {
 		awaitMetric(t, n, series, value, value)
 	}
-	for _, series := range []string{"turnway_first_frame_seconds_count", "turnway_fanout_lag_seconds_count", "turnway_reviews_oldest_age_seconds"} {
+	for _, series := range []string{
+		"turnway_first_frame_seconds_count",
+		"turnway_fanout_lag_seconds_count",
+		"turnway_reviews_oldest_age_seconds",
+	} {
 		awaitMetric(t, n, series, 0.001, 1000)
 	}
 	if !strings.Contains(scrape(t, n), "turnway_sanitizer_drops_total{rule=") {

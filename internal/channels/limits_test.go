@@ -38,7 +38,8 @@ func pick[T any](w writer, of ...T) T { return of[w.IntN(len(of))] }
 func (w writer) text(lengths ...int) string {
 	var text strings.Builder
 	pieces := pick(w, []string{"a"}, []string{"📦", "e\u0301", "👩\u200d👧"}, []string{
-		"word ", "Cancel", "ж", "€", "…", "📦", "\n", "\n\n", "\t", " ", "**", "_", "`", "```", "# ", "- ", "> ", "|", "<b>", "&#0;", "&nbsp;",
+		"word ", "Cancel", "ж", "€", "…", "📦", "\n", "\n\n", "\t", " ",
+		"**", "_", "`", "```", "# ", "- ", "> ", "|", "<b>", "&#0;", "&nbsp;",
 		"https://a.example/x_y ", "[a](https://a.example/)",
 	})
 	for length := pick(w, lengths...); text.Len() < length; {
@@ -55,7 +56,8 @@ func (w writer) buttons() (buttons []object) {
 	for range pick(w, 0, 1, 1, 2, 3, 4, 10, 11, 30) {
 		request := object{"type": "text", "payload": object{"message": w.text(5, 5, 190, 300)}}
 		if w.IntN(5) == 0 {
-			request = object{"type": "open_url", "payload": object{"url": fmt.Sprint(pick(w, "https://a.example/", "tel:+1555", "mailto:a@b.example?n="), w.IntN(99))}}
+			address := fmt.Sprint(pick(w, "https://a.example/", "tel:+1555", "mailto:a@b.example?n="), w.IntN(99))
+			request = object{"type": "open_url", "payload": object{"url": address}}
 		}
 		buttons = append(buttons, object{"name": w.text(3, 3, 6, 20, 21, 24, 25, 73, 400), "request": request})
 	}
@@ -63,7 +65,12 @@ func (w writer) buttons() (buttons []object) {
 }
 
 func (w writer) card(buttons []object) object {
-	return object{"title": w.text(5, 5, 5, 5, 200), "imageUrl": w.image(), "description": object{"text": w.text(0, 0, 20, 20, 150, 1100)}, "buttons": buttons}
+	return object{
+		"title":       w.text(5, 5, 5, 5, 200),
+		"imageUrl":    w.image(),
+		"description": object{"text": w.text(0, 0, 20, 20, 150, 1100)},
+		"buttons":     buttons,
+	}
 }
 
 func (w writer) message() object {
@@ -79,7 +86,11 @@ func (w writer) message() object {
 		for range pick(w, 1, 2, 2, 3, 11) {
 			card := w.card(buttons)
 			if tidy { // near enough to a real carousel's rules to meet them often
-				card = object{"title": w.text(5, 5, 5, 156, 159), "imageUrl": "https://a.example/i.png", "buttons": buttons[:min(len(buttons), 2)]}
+				card = object{
+					"title":    w.text(5, 5, 5, 156, 159),
+					"imageUrl": "https://a.example/i.png",
+					"buttons":  buttons[:min(len(buttons), 2)],
+				}
 			}
 			cards = append(cards, card)
 		}
@@ -202,7 +213,9 @@ func TestAnySanitizedTurnIsWithinTheLimitsAndLosesNoOption(t *testing.T) {
 		}
 		for _, b := range buttonsOf(turn) {
 			link, _ := url.Parse(b.Request.Payload.URL)
-			if !strings.Contains(shown.String(), link.Opaque+link.Path) || link.Scheme == "" && !slices.Contains(reachable, b.Request.Payload.Message) {
+			linkShown := strings.Contains(shown.String(), link.Opaque+link.Path)
+			replyLost := link.Scheme == "" && !slices.Contains(reachable, b.Request.Payload.Message)
+			if !linkShown || replyLost {
 				t.Fatalf("seed %d: %s lost the button %+v", seed, s.origin, b)
 			}
 		}

@@ -72,7 +72,10 @@ func TestFullFile(t *testing.T) {
 		"other limit":  {c.Limits.RequestBytes, 1 << 20},
 		"key":          {c.Keys[0].Key, "0123456789abcdef"},
 		"header":       {a.Tools[0].Headers["Authorization"], "Bearer s3cret"},
-		"schema":       {string(a.Tools[0].Parameters), `{"type":"object","properties":{"order":{"type":"string"},"cents":{"type":"integer","minimum":1}},"required":["cents"]}`},
+		"schema": {
+			string(a.Tools[0].Parameters),
+			`{"type":"object","properties":{"order":{"type":"string"},"cents":{"type":"integer","minimum":1}},"required":["cents"]}`,
+		},
 		"instructions": {a.Instructions, "You help {userName} with orders.\nGrüße aus Köln: prices are in ${CURRENCY}.\n"},
 		"merged role":  {fast.BaseURL + " " + fast.Model, "http://127.0.0.1:11434/v1 small"},
 		"objects":      {a.Objects["orders"][0], map[string]any{"id": "007", "cents": 1250.0, "paid": true, "day": "2026-01-02"}},
@@ -124,7 +127,10 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"agents:\n- id: a\n  knowledge: [nowhere]", "line 3: agents[0].knowledge[0]: cannot read"},
 		{"agents:\n- id: a\n  tools:\n  - name: t\n    type: action", "line 4: agents[0].tools[0].url"},
 		{"models:\n  default:\n    provider: gpt", "line 3: models.default.provider"},
-		{"models:\n  default:\n    model: m\n    idle_timeout: 1s", "line 4: models.default.idle_timeout: unknown key; write it as idleTimeout"},
+		{
+			"models:\n  default:\n    model: m\n    idle_timeout: 1s",
+			"line 4: models.default.idle_timeout: unknown key; write it as idleTimeout",
+		},
 		{"models:\n  default:\n    model: m\n    maxTokens: many", "line 4: models.default.maxTokens: must be a whole number"},
 		{"models:\n  default:\n    provider: demo\n    modle: m", "line 4: models.default.modle: unknown key"},
 		{"egress:\n  allow:\n  - a\n  - http://b/", "line 4: egress.allow[1]"},
@@ -151,7 +157,14 @@ func TestAVariableIsOnlyEverAValue(t *testing.T) {
 	const hostile = "x\"\n  public: true\n# ${HOME}"
 	t.Setenv("TEXT", hostile)
 	t.Setenv("COUNT", "7")
-	c := load(t, config.Options{File: write(t, "bucket: ${UNSET_BUCKET:-eu}\nlimits: {sockets: ${COUNT}}\nagents:\n- id: 1234\n  name: ${COUNT}\n  greeting: ${TEXT}\n# ${UNSET}")})
+	file := write(t, `bucket: ${UNSET_BUCKET:-eu}
+limits: {sockets: ${COUNT}}
+agents:
+- id: 1234
+  name: ${COUNT}
+  greeting: ${TEXT}
+# ${UNSET}`)
+	c := load(t, config.Options{File: file})
 	if a := c.Agents[0]; a.Greeting != hostile || a.Public || a.ID != "1234" || a.Name != "7" || c.Limits.Sockets != 7 || c.Bucket != "eu" {
 		t.Errorf("read %+v and %+v", c, a)
 	}
@@ -190,7 +203,11 @@ func TestDefaultModel(t *testing.T) {
 			options: config.Options{ModelURL: "http://127.0.0.1:1/v1", Model: "m"},
 			want:    modeltest.Role{Provider: "openai", BaseURL: "http://127.0.0.1:1/v1", Model: "m"},
 		},
-		"a file spends no key that it does not name": {key: "sk-1", options: config.Options{File: write(t, "")}, want: modeltest.Role{Provider: "demo"}},
+		"a file spends no key that it does not name": {
+			key:     "sk-1",
+			options: config.Options{File: write(t, "")},
+			want:    modeltest.Role{Provider: "demo"},
+		},
 		"a flag over a file": {
 			options: config.Options{File: write(t, "models: {default: {provider: anthropic, model: a}}"), Model: "b"},
 			want:    modeltest.Role{Provider: "anthropic", Model: "b"},
@@ -202,7 +219,8 @@ func TestDefaultModel(t *testing.T) {
 			t.Errorf("%s: role = %+v, want %+v", name, got, test.want)
 		}
 	}
-	if _, err := config.Load(config.Options{ModelURL: "http://127.0.0.1:1"}); err == nil || !strings.Contains(err.Error(), "needs --model") {
+	_, err := config.Load(config.Options{ModelURL: "http://127.0.0.1:1"})
+	if err == nil || !strings.Contains(err.Error(), "needs --model") {
 		t.Errorf("--model-url alone: %v", err)
 	}
 }

@@ -24,7 +24,8 @@ func step(t *testing.T, p *models.Role, req *model.Request) *model.Request {
 	t.Helper()
 	text, reply := mustAsk(t, p, req)
 	next := *req
-	next.Messages = append(slices.Clone(req.Messages), model.Message{Role: model.RoleAssistant, Text: text, Calls: reply.Calls, Extra: reply.Extra})
+	answer := model.Message{Role: model.RoleAssistant, Text: text, Calls: reply.Calls, Extra: reply.Extra}
+	next.Messages = append(slices.Clone(req.Messages), answer)
 	for _, call := range reply.Calls {
 		next.Messages = append(next.Messages, result(call.ID, "found"))
 	}
@@ -65,7 +66,10 @@ func TestThinkingKeepsItsPlaceInTheReply(t *testing.T) {
 	mock := modeltest.Start(t)
 	for config, want := range map[*modeltest.Role][2]string{
 		new(mock.AnthropicConfig()): {"messages.1.content.#.type", `["thinking","text","thinking","tool_use"]`},
-		new(mock.ResponsesConfig()): {"input.#.type", `["message","reasoning","message","reasoning","function_call","function_call_output"]`},
+		new(mock.ResponsesConfig()): {
+			"input.#.type",
+			`["message","reasoning","message","reasoning","function_call","function_call_output"]`,
+		},
 	} {
 		p := provider(t, *config)
 		mock.Script(modeltest.Think("one").Text("Looking.").Think("").Call("find", `{}`))

@@ -44,7 +44,13 @@ func TestRequestArrivesWhole(t *testing.T) {
 		c.APIKey += "\n"
 		mustAsk(t, provider(t, c), req)
 		got := mock.Last()
-		arrived := &model.Request{System: got.System, Context: strings.TrimSpace(got.Context), Messages: got.Messages, Tools: got.Tools, ForceTool: got.ForceTool}
+		arrived := &model.Request{
+			System:    got.System,
+			Context:   strings.TrimSpace(got.Context),
+			Messages:  got.Messages,
+			Tools:     got.Tools,
+			ForceTool: got.ForceTool,
+		}
 		ids := cmp.Options{cmpopts.IgnoreFields(model.Call{}, "ID"), cmpopts.IgnoreFields(model.Message{}, "CallID")}
 		if diff := cmp.Diff(req, arrived, ids); diff != "" {
 			t.Error(diff)
@@ -65,8 +71,14 @@ func TestAwkwardHistoriesAreMadeValid(t *testing.T) {
 		nil,
 		{assistant("Welcome."), user("hi")},
 		{user("hi"), assistant("Hello. ")},
-		{user(" "), assistant(""), user("a"), user(""), user("b"), assistant("\n"), assistant("c"), assistant("", find("x")), result("x", "")},
-		{assistant("", find("0"), find("0")), result("0", "a"), result("0", "b"), assistant("", find("0"), find(long)), result(long, "d"), result("0", "c")},
+		{
+			user(" "), assistant(""), user("a"), user(""), user("b"),
+			assistant("\n"), assistant("c"), assistant("", find("x")), result("x", ""),
+		},
+		{
+			assistant("", find("0"), find("0")), result("0", "a"), result("0", "b"),
+			assistant("", find("0"), find(long)), result(long, "d"), result("0", "c"),
+		},
 		{user("hi"), assistant("", model.Call{ID: "a", Name: "multi_tool_use.parallel", Arguments: `{"cents":12`}), result("a", "cut off")},
 		{{Role: model.RoleUser, Images: []string{"data:image/svg+xml,<svg/>"}}},
 	}
@@ -152,7 +164,11 @@ func TestRefusedParametersAreLearnt(t *testing.T) {
 	c.MaxTokens = 99
 	c.Temperature = new(0.5)
 	p := provider(t, c)
-	req := &model.Request{Messages: []model.Message{assistant("", find("a")), result("a", "1"), user("and?")}, Tools: []model.Tool{{Name: "find"}}, ForceTool: "find"}
+	req := &model.Request{
+		Messages:  []model.Message{assistant("", find("a")), result("a", "1"), user("and?")},
+		Tools:     []model.Tool{{Name: "find"}},
+		ForceTool: "find",
+	}
 	mustAsk(t, p, req)
 	mustAsk(t, p, req)
 	wantInBody(t, mock, `"max_completion_tokens":99`, true)
@@ -167,10 +183,12 @@ func TestSignaturesGoBackToTheirModel(t *testing.T) {
 		{"openai", sse(calls(`{"id":"a","function":{"name":"find"},"extra_content":{"google":{"thought_signature":"SIG"}}}`), done),
 			`"extra_content":{"google":{"thought_signature":"SIG"}}`},
 		{"openai", sse(delta(`"reasoning_details":[{"type":"reasoning.text","index":0,"text":"h"}]`),
-			delta(`"reasoning_details":[{"type":"reasoning.text","index":0,"text":"m","signature":"SIG"}]`), calls(`{"id":"a","function":{"name":"find"}}`), done),
+			delta(`"reasoning_details":[{"type":"reasoning.text","index":0,"text":"m","signature":"SIG"}]`),
+			calls(`{"id":"a","function":{"name":"find"}}`), done),
 			`"reasoning_details":[{"index":0,"signature":"SIG","text":"hm","type":"reasoning.text"}]`},
 		{"anthropic", sse(block("start", `"index":0,"content_block":{"type":"thinking","thinking":""}`),
-			block("delta", `"index":0,"delta":{"type":"thinking_delta","thinking":"hm"}`), block("delta", `"index":0,"delta":{"type":"signature_delta","signature":"SIG"}`),
+			block("delta", `"index":0,"delta":{"type":"thinking_delta","thinking":"hm"}`),
+			block("delta", `"index":0,"delta":{"type":"signature_delta","signature":"SIG"}`),
 			block("start", `"index":1,"content_block":{"type":"tool_use","id":"a","name":"find","input":{}}`), `{"type":"message_stop"}`),
 			`"content":[{"type":"thinking","thinking":"hm","signature":"SIG"},{"type":"tool_use"`},
 	} {
@@ -179,7 +197,8 @@ func TestSignaturesGoBackToTheirModel(t *testing.T) {
 		config := modeltest.Role{Provider: c.provider, BaseURL: mock.URL, Model: "signer"}
 		tools := []model.Tool{{Name: "find"}}
 		text, reply := mustAsk(t, provider(t, config), &model.Request{Tools: tools, Messages: hello.Messages})
-		next := &model.Request{Tools: tools, Messages: []model.Message{user("hi"), {Role: model.RoleAssistant, Text: text, Calls: reply.Calls, Extra: reply.Extra}, result("a", "1")}}
+		answer := model.Message{Role: model.RoleAssistant, Text: text, Calls: reply.Calls, Extra: reply.Extra}
+		next := &model.Request{Tools: tools, Messages: []model.Message{user("hi"), answer, result("a", "1")}}
 		mustAsk(t, provider(t, config), next)
 		wantInBody(t, mock, c.want, true)
 		config.Model = "another"

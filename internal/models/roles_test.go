@@ -25,7 +25,10 @@ func TestBadRoles(t *testing.T) {
 		"models.a.headers.X Y":              {"a": {Model: "m", Headers: map[string]string{"X Y": "z"}}},
 		"models.a.fallback: there is no":    {"a": {Model: "m", Fallback: "b"}},
 		"models.a.fallback: must name":      {"a": {Model: "m", Fallback: "embeddings"}, "embeddings": {Model: "m"}},
-		"loop: a → b → c → b":               {"a": {Model: "m", Fallback: "b"}, "b": {Model: "m", Fallback: "c"}, "c": {Model: "m", Fallback: "b"}},
+		"loop: a → b → c → b": {"a": {
+			Model:    "m",
+			Fallback: "b",
+		}, "b": {Model: "m", Fallback: "c"}, "c": {Model: "m", Fallback: "b"}},
 		"models.embeddings.provider":        {"embeddings": {Provider: "anthropic", Model: "m"}},
 		"models.embeddings.fallback: canno": {"a": {Model: "m"}, "embeddings": {Model: "m", Fallback: "a"}},
 	} {

@@ -43,8 +43,17 @@ func TestResponsesStreams(t *testing.T) {
 			body: sse(text("0", "a"), `{"type":"response.completed","response":{"output":[`+message+`,`+call+`]}}`)},
 		{name: "no streaming", text: "a", body: `{"object":"response","status":"completed","error":null,"output":[` + message + `]}`},
 		{name: "an error event", failure: "boom", body: sse(`{"type":"error","code":"x","message":"boom"}`)},
-		{name: "a failed response", failure: "boom", body: sse(`{"type":"response.failed","response":{"error":{"code":"x","message":"boom"}}}`)},
-		{name: "incomplete for no reason", text: "a", failure: "incomplete", body: sse(text("0", "a"), `{"type":"response.incomplete","response":{}}`)},
+		{
+			name:    "a failed response",
+			failure: "boom",
+			body:    sse(`{"type":"response.failed","response":{"error":{"code":"x","message":"boom"}}}`),
+		},
+		{
+			name:    "incomplete for no reason",
+			text:    "a",
+			failure: "incomplete",
+			body:    sse(text("0", "a"), `{"type":"response.incomplete","response":{}}`),
+		},
 		{name: "no ending", text: "a", failure: "ended before", body: sse(text("0", "a"))},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -85,7 +94,8 @@ func TestUsageOfOtherServers(t *testing.T) {
 		`"usage":{"prompt_tokens":30,"completion_tokens":4,"prompt_cache_hit_tokens":20}`,
 	} {
 		mock.Script(modeltest.Raw(sse(say("a"), `{"choices":[{"delta":{},"finish_reason":"stop"}],`+usage+`}`, done)))
-		if _, got := mustAsk(t, provider(t, mock.Config()), hello); got.InputTokens != 30 || got.OutputTokens != 4 || got.CachedTokens != 20 {
+		_, got := mustAsk(t, provider(t, mock.Config()), hello)
+		if got.InputTokens != 30 || got.OutputTokens != 4 || got.CachedTokens != 20 {
 			t.Errorf("%s gave %+v", usage, got)
 		}
 	}
@@ -96,7 +106,12 @@ func TestMistralAndDeepSeekTakeAnotherModelsCalls(t *testing.T) {
 		mock := modeltest.Start(t)
 		mock.Enforce(rules)
 		p := provider(t, mock.Config())
-		req := &model.Request{Messages: []model.Message{user("hi"), assistant("", find("call_0123456789")), result("call_0123456789", "1"), user("well?")}}
+		req := &model.Request{Messages: []model.Message{
+			user("hi"),
+			assistant("", find("call_0123456789")),
+			result("call_0123456789", "1"),
+			user("well?"),
+		}}
 		mustAsk(t, p, req)
 		mustAsk(t, p, req)
 		if mock.Refused() != 1 {
@@ -170,12 +185,18 @@ func TestRefusalsAreToldApart(t *testing.T) {
 	}{
 		{coded, &model.Refusal{TooLong: true}},
 		{modeltest.Status(400, "This model's maximum context length is 8192 tokens."), &model.Refusal{TooLong: true, ContextSize: 8192}},
-		{modeltest.Status(500, "the request exceeds the available context size (4096 tokens)"), &model.Refusal{TooLong: true, ContextSize: 4096}},
+		{
+			modeltest.Status(500, "the request exceeds the available context size (4096 tokens)"),
+			&model.Refusal{TooLong: true, ContextSize: 4096},
+		},
 		{modeltest.Status(413, "Too Large"), &model.Refusal{TooLong: true}},
 		{modeltest.Status(400, "messages.3: bad"), &model.Refusal{NamesMessages: true}},
 		{modeltest.Status(400, "Your credit balance is too low"), &model.Refusal{}},
 		{modeltest.Status(500, "images are not supported"), &model.Refusal{}},
-		{modeltest.Status(422, "`inputs` tokens + `max_new_tokens` must be <= 8193"), &model.Refusal{TooLong: true, ContextSize: 8193, NamesMessages: true}},
+		{
+			modeltest.Status(422, "`inputs` tokens + `max_new_tokens` must be <= 8193"),
+			&model.Refusal{TooLong: true, ContextSize: 8193, NamesMessages: true},
+		},
 		{modeltest.Status(400, "exceeded model token limit"), &model.Refusal{TooLong: true}},
 		{modeltest.Status(502, "no").Header("Retry-After", "3600"), &model.Refusal{MayBeOutage: true}},
 		{modeltest.Reply{}.EndsWith("error"), &model.Refusal{MayBeOutage: true}},
@@ -186,7 +207,12 @@ func TestRefusalsAreToldApart(t *testing.T) {
 		_, _, err := ask(t, p, hello)
 		got, _ := errors.AsType[*model.Refusal](err)
 		if got != nil {
-			got = &model.Refusal{TooLong: got.TooLong, ContextSize: got.ContextSize, MayBeOutage: got.MayBeOutage, NamesMessages: got.NamesMessages}
+			got = &model.Refusal{
+				TooLong:       got.TooLong,
+				ContextSize:   got.ContextSize,
+				MayBeOutage:   got.MayBeOutage,
+				NamesMessages: got.NamesMessages,
+			}
 		}
 		if !fault.Is(err, fault.ModelError) || (got == nil) != (c.want == nil) || got != nil && *got != *c.want {
 			t.Errorf("%v: got %#v, want %#v", err, got, c.want)

@@ -106,32 +106,70 @@ func TestCompatibleServers(t *testing.T) {
 		calls            []model.Call
 		failure          string
 	}{
-		{name: "no choices, no delta", text: "ab", body: sse(`{"choices":[]}`, say("a"), `{"choices":[{"content_filter_results":{}}]}`, say("b"), done)},
+		{
+			name: "no choices, no delta",
+			text: "ab",
+			body: sse(`{"choices":[]}`, say("a"), `{"choices":[{"content_filter_results":{}}]}`, say("b"), done),
+		},
 		{name: "only a finish reason", text: "a", body: sse(say("a"), finish("stop"))},
 		{name: "text in the last event", text: "ab", body: sse(say("a"), `{"choices":[{"delta":{"content":"b"},"finish_reason":"stop"}]}`)},
-		{name: "comments, CRLF, no space, no last line break", text: "a", body: ": PROCESSING\r\n\r\ndata:" + say("a") + "\r\n\r\ndata:[DONE]"},
+		{
+			name: "comments, CRLF, no space, no last line break",
+			text: "a",
+			body: ": PROCESSING\r\n\r\ndata:" + say("a") + "\r\n\r\ndata:[DONE]",
+		},
 		{name: "no blank lines", text: "ab", body: "data: " + say("a") + "\ndata: " + say("b") + "\ndata: [DONE]\n"},
 		{name: "an event over two lines", text: "a", body: "data: {\"choices\":\ndata: [{\"delta\":{\"content\":\"a\"}}]}\n\n" + sse(done)},
-		{name: "reasoning", text: "a", body: sse(delta(`"reasoning":"hm"`), delta(`"content":null,"reasoning_content":"hm"`), say("a"), done)},
-		{name: "content in parts", text: "a", body: sse(delta(`"content":[{"type":"thinking","thinking":[]},{"type":"text","text":"a"}]`), done)},
+		{
+			name: "reasoning",
+			text: "a",
+			body: sse(delta(`"reasoning":"hm"`), delta(`"content":null,"reasoning_content":"hm"`), say("a"), done),
+		},
+		{
+			name: "content in parts",
+			text: "a",
+			body: sse(delta(`"content":[{"type":"thinking","thinking":[]},{"type":"text","text":"a"}]`), done),
+		},
 		{name: "a refusal", text: "no", body: sse(delta(`"refusal":"no"`), done)},
-		{name: "escapes", text: "a\n\"é📦\\\b", body: sse(say("a"), say(`\n\"`), say(`\u00e9`), say(`\ud83d\udce6`), say(`\\`), say(`\b`), done)},
+		{
+			name: "escapes",
+			text: "a\n\"é📦\\\b",
+			body: sse(say("a"), say(`\n\"`), say(`\u00e9`), say(`\ud83d\udce6`), say(`\\`), say(`\b`), done),
+		},
 		{name: "invalid UTF-8", text: "a\uFFFD", body: sse(say("a"), say("\xff"), done)},
 		{name: "no streaming", text: "a", body: "{\n\"choices\":[{\"message\":{\"content\":\"a\"},\"finish_reason\":\"stop\"}]\n}"},
 
 		{name: "interleaved calls", calls: two, body: sse(
-			calls(`{"index":0,"id":"a","function":{"name":"f","arguments":"{\"x\""}},{"index":1,"id":"b","function":{"name":"f","arguments":"{\"x\""}}`),
-			calls(`{"index":0,"function":{"arguments":":1}"}}`), calls(`{"index":1,"id":"","function":{"name":"","arguments":":2}"}}`), done)},
+			calls(`{"index":0,"id":"a","function":{"name":"f","arguments":"{\"x\""}},`+
+				`{"index":1,"id":"b","function":{"name":"f","arguments":"{\"x\""}}`),
+			calls(`{"index":0,"function":{"arguments":":1}"}}`),
+			calls(`{"index":1,"id":"","function":{"name":"","arguments":":2}"}}`),
+			done,
+		)},
 		{name: "two ids, no index, finishing with stop", calls: two, body: sse(
-			calls(`{"id":"a","function":{"name":"f","arguments":"{\"x\":1}"}}`), calls(`{"id":"b","function":{"name":"f","arguments":"{\"x\""}}`),
-			calls(`{"function":{"arguments":":2}"}}`), finish("stop"))},
+			calls(`{"id":"a","function":{"name":"f","arguments":"{\"x\":1}"}}`),
+			calls(`{"id":"b","function":{"name":"f","arguments":"{\"x\""}}`),
+			calls(`{"function":{"arguments":":2}"}}`),
+			finish("stop"),
+		)},
 		{name: "two ids, one index, repeated names", calls: two, body: sse(
-			calls(`{"index":0,"id":"a","function":{"name":"f","arguments":"{\"x\""}}`), calls(`{"index":0,"id":"b","function":{"name":"f","arguments":"{\"x\":2}"}}`),
-			calls(`{"index":0,"id":"a","function":{"name":"f","arguments":":1}"}}`), done)},
+			calls(`{"index":0,"id":"a","function":{"name":"f","arguments":"{\"x\""}}`),
+			calls(`{"index":0,"id":"b","function":{"name":"f","arguments":"{\"x\":2}"}}`),
+			calls(`{"index":0,"id":"a","function":{"name":"f","arguments":":1}"}}`),
+			done,
+		)},
 		{name: "no ids, arguments as objects", calls: two, body: sse(
 			calls(`{"function":{"name":"f","arguments":{"x":1}}},{"function":{"name":"f","arguments":{"x":2}}}`), done)},
-		{name: "no arguments", calls: []model.Call{{Name: "f", Arguments: "{}"}}, body: sse(calls(`{"id":"a","function":{"name":"f"}}`), done)},
-		{name: "cut before the arguments", calls: []model.Call{{Name: "f"}}, body: sse(calls(`{"id":"a","function":{"name":"f"}}`), finish("length"))},
+		{
+			name:  "no arguments",
+			calls: []model.Call{{Name: "f", Arguments: "{}"}},
+			body:  sse(calls(`{"id":"a","function":{"name":"f"}}`), done),
+		},
+		{
+			name:  "cut before the arguments",
+			calls: []model.Call{{Name: "f"}},
+			body:  sse(calls(`{"id":"a","function":{"name":"f"}}`), finish("length")),
+		},
 
 		{name: "an error after text", text: "a", failure: "boom", body: sse(say("a"), `{"error":{"message":"boom","code":500}}`)},
 		{name: "an error as a string", failure: "boom", body: sse(`{"error":"boom"}`)},
@@ -139,10 +177,24 @@ func TestCompatibleServers(t *testing.T) {
 		{name: "an error field", failure: "boom", body: "error: {\"message\":\"boom\"}\n\n"},
 		{name: "finishing with error", text: "a", failure: "reported an error", body: sse(say("a"), finish("error"))},
 		{name: "a content filter", text: "a", failure: "content filter", body: sse(say("a"), finish("content_filter"))},
-		{name: "an abnormal finish", text: "a", failure: `"insufficient_system_resource"`, body: sse(say("a"), finish("insufficient_system_resource"), done)},
-		{name: "a malformed call", failure: "MALFORMED_FUNCTION_CALL", body: sse(finish("function_call_filter: MALFORMED_FUNCTION_CALL"), done)},
+		{
+			name:    "an abnormal finish",
+			text:    "a",
+			failure: `"insufficient_system_resource"`,
+			body:    sse(say("a"), finish("insufficient_system_resource"), done),
+		},
+		{
+			name:    "a malformed call",
+			failure: "MALFORMED_FUNCTION_CALL",
+			body:    sse(finish("function_call_filter: MALFORMED_FUNCTION_CALL"), done),
+		},
 		{name: "another word for stop", text: "a", body: sse(say("a"), finish("EOS"), done)},
-		{name: "an error in x_groq", text: "a", failure: "over capacity", body: sse(say("a"), `{"choices":[],"x_groq":{"error":"over capacity"}}`, done)},
+		{
+			name:    "an error in x_groq",
+			text:    "a",
+			failure: "over capacity",
+			body:    sse(say("a"), `{"choices":[],"x_groq":{"error":"over capacity"}}`, done),
+		},
 		{name: "a model that says nothing", body: sse(say(""), finish("stop"), done)},
 		{name: "only reasoning", failure: "raise maxTokens", body: sse(delta(`"reasoning":"hm"`), finish("length"), done)},
 		{name: "only the end", failure: "holds no reply", body: sse(done)},
@@ -197,9 +249,17 @@ func TestReply(t *testing.T) {
 		const cut = `{"order":"A7","cents":12`
 		mock.Script(modeltest.Text(long).Call("find", `{"q":"é"}`).Call("refund", cut).Truncated().Usage(30, 40).Cached(20))
 		text, reply := mustAsk(t, provider(t, c), hello)
-		want := model.Reply{Model: modeltest.ModelName, Truncated: true, InputTokens: 30, OutputTokens: 40, CachedTokens: 20, Calls: []model.Call{
-			{ID: "call_1", Name: "find", Arguments: `{"q":"é"}`}, {ID: "call_2", Name: "refund", Arguments: cut},
-		}}
+		want := model.Reply{
+			Model:        modeltest.ModelName,
+			Truncated:    true,
+			InputTokens:  30,
+			OutputTokens: 40,
+			CachedTokens: 20,
+			Calls: []model.Call{
+				{ID: "call_1", Name: "find", Arguments: `{"q":"é"}`},
+				{ID: "call_2", Name: "refund", Arguments: cut},
+			},
+		}
 		if diff := cmp.Diff(want, reply) + cmp.Diff(long, text); diff != "" {
 			t.Error(diff)
 		}
@@ -212,7 +272,8 @@ func TestFailuresAfterOutputAreNotRetried(t *testing.T) {
 		for words, reply := range map[string]modeltest.Reply{
 			"boom":         modeltest.Text("So far").Error("boom"),
 			"ended before": modeltest.Text("So far").Drop(),
-			"Overloaded":   modeltest.Text("So far").Raw(sse(`{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`)),
+			"Overloaded": modeltest.Text("So far").
+				Raw(sse(`{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`)),
 		} {
 			mock.Script(reply)
 			text, _, err := ask(t, p, hello)
@@ -337,7 +398,8 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 			modeltest.Raw(sse(`{"choices":"` + modeltest.APIKey + `","index":"` + modeltest.APIKey + `"}`)),
 		} {
 			mock.Script(reply)
-			if _, _, err := ask(t, p, hello); err == nil || strings.Contains(err.Error(), "sk-m") || strings.Contains(err.Error(), "012345") {
+			_, _, err := ask(t, p, hello)
+			if err == nil || strings.Contains(err.Error(), "sk-m") || strings.Contains(err.Error(), "012345") {
 				t.Errorf("error = %v", err)
 			}
 		}

@@ -18,7 +18,11 @@ func BenchmarkResolve(b *testing.B) {
 	}
 	r := tt.NewRegistry(b, tt.Options{})
 	s := tools.Scope{Objects: map[string][]map[string]any{"orders": rows}}
-	defs := []tools.Definition{{Name: "orders", Type: tools.TypeObjectQuery}, tt.Read("https://shop.example/"), tt.Write("https://shop.example/")}
+	defs := []tools.Definition{
+		{Name: "orders", Type: tools.TypeObjectQuery},
+		tt.Read("https://shop.example/"),
+		tt.Write("https://shop.example/"),
+	}
 	defs[2].Parameters = []byte(`{"type":"object","properties":{"cents":{"type":"integer"}}}`)
 	for b.Loop() {
 		r.Resolve(b.Context(), defs, s)

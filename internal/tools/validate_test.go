@@ -68,7 +68,9 @@ func TestValidateGivesThePath(t *testing.T) {
 		if want == "" && err == nil {
 			continue
 		}
-		if want == "" || !fault.Is(err, fault.InvalidRequest) || !strings.HasPrefix(err.Error(), "tools[1]."+want) || strings.Contains(err.Error(), "hunter2") {
+		isInvalid := fault.Is(err, fault.InvalidRequest)
+		namesField := isInvalid && want != "" && strings.HasPrefix(err.Error(), "tools[1]."+want)
+		if !namesField || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.100s: %v, want %q", fields, err, want)
 		}
 	}

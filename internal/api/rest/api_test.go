@@ -48,8 +48,9 @@ func newSite(t *testing.T) *site {
 	for i := range users {
 		users[i].Key = secretOf(users[i].User)
 	}
+	catalog := agent.Catalog{Roles: []string{"default"}, Tools: builtin.Backends().Tools}
 	api := &API{
-		Agents:         agent.NewRegistry(d, v, []*agent.Agent{{ID: "fixed"}}, agent.Catalog{Roles: []string{"default"}, Tools: builtin.Backends().Tools}),
+		Agents:         agent.NewRegistry(d, v, []*agent.Agent{{ID: "fixed"}}, catalog),
 		Keys:           keys.NewStore(d, users),
 		Credentials:    connector.NewCredentials(d, v),
 		Knowledge:      knowledge.New(d, nil, nil),

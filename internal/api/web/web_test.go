@@ -27,11 +27,14 @@ func TestRoutes(t *testing.T) {
 	} {
 		w := request(http.MethodGet, route)
 		header := w.Header()
-		if w.Code != http.StatusOK || !strings.HasPrefix(header.Get("Content-Type"), want) || header.Get("X-Content-Type-Options") != "nosniff" {
+		hasType := strings.HasPrefix(header.Get("Content-Type"), want)
+		if w.Code != http.StatusOK || !hasType || header.Get("X-Content-Type-Options") != "nosniff" {
 			t.Errorf("%s: %d %v, want %s", route, w.Code, header, want)
 		}
 		isPage := want == "text/html"
-		if strings.Contains(header.Get("Content-Security-Policy"), "script-src 'self';") != isPage || (header.Get("Access-Control-Allow-Origin") == "*") == isPage {
+		hasPolicy := strings.Contains(header.Get("Content-Security-Policy"), "script-src 'self';")
+		openToAll := header.Get("Access-Control-Allow-Origin") == "*"
+		if hasPolicy != isPage || openToAll == isPage {
 			t.Errorf("%s: a page has a policy, and anything else is open to other sites; got %v", route, header)
 		}
 	}

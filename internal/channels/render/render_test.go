@@ -33,7 +33,8 @@ func text(markdown string) *uiengine.Text { return &uiengine.Text{Message: markd
 func choice(labels ...string) *uiengine.Choice {
 	c := &uiengine.Choice{}
 	for _, label := range labels {
-		c.Buttons = append(c.Buttons, uiengine.Button{Name: label, Request: uiengine.Request{Payload: uiengine.RequestPayload{Message: "Said " + label}}})
+		request := uiengine.Request{Payload: uiengine.RequestPayload{Message: "Said " + label}}
+		c.Buttons = append(c.Buttons, uiengine.Button{Name: label, Request: request})
 	}
 	return c
 }
@@ -78,7 +79,8 @@ func TestWhatsAppPicksTheKindOfMessage(t *testing.T) {
 
 func TestSMSPunctuation(t *testing.T) {
 	letters := strings.Repeat("a", 137)
-	if m := renderSMS(turn(text("We’re open – "+letters)), false).Messages[0]; m.Text != "We're open - "+letters || m.Encoding != "GSM-7" || m.Segments != 1 {
+	m := renderSMS(turn(text("We’re open – "+letters)), false).Messages[0]
+	if m.Text != "We're open - "+letters || m.Encoding != "GSM-7" || m.Segments != 1 {
 		t.Errorf("got %+v", m)
 	}
 	const intact = "Привет 你好 می\u200cخواهم 👩\u200d👧 https://a.example/x–y"
@@ -102,11 +104,20 @@ func TestSplitKeepsWordsAndCharactersWhole(t *testing.T) {
 
 func TestSMSChoices(t *testing.T) {
 	reply := renderSMS(turn(text("Go on?"), choice("Yes", "Cancel"), choice("I’m away")), false)
-	if want := "Go on?\n\n1. Yes\n2. Cancel (send the number, not the word)\n\n3. I'm away\n\nReply with a number."; reply.Messages[0].Text != want {
+	const asText = "Go on?\n\n1. Yes\n2. Cancel (send the number, not the word)\n\n3. I'm away\n\nReply with a number."
+	if reply.Messages[0].Text != asText {
 		t.Errorf("got %q", reply.Messages[0].Text)
 	}
 	for typed, want := range map[string]string{
-		"2": "Said Cancel", " 3. ": "Said I’m away", "yes!": "Said Yes", "i'm AWAY": "Said I’m away", "1. Yes": "Said Yes", "4": "", "0": "", "": "", "2 please": "",
+		"2":        "Said Cancel",
+		" 3. ":     "Said I’m away",
+		"yes!":     "Said Yes",
+		"i'm AWAY": "Said I’m away",
+		"1. Yes":   "Said Yes",
+		"4":        "",
+		"0":        "",
+		"":         "",
+		"2 please": "",
 	} {
 		if got, _ := render.Select(reply, typed); got != want {
 			t.Errorf("Select(%q) = %q, want %q", typed, got, want)
@@ -116,8 +127,9 @@ func TestSMSChoices(t *testing.T) {
 
 func TestSMSImages(t *testing.T) {
 	messages := turn(text("Look"), &uiengine.Visual{Image: "https://a.example/a.gif"}, &uiengine.Visual{Image: "https://a.example/b.svg"})
-	if m := renderSMS(messages, false).Messages; len(m) != 1 || m[0].Image != "https://a.example/a.gif" || m[0].Text != "Look\n\nhttps://a.example/b.svg" {
-		t.Errorf("as MMS: %+v", m)
+	mms := renderSMS(messages, false).Messages
+	if len(mms) != 1 || mms[0].Image != "https://a.example/a.gif" || mms[0].Text != "Look\n\nhttps://a.example/b.svg" {
+		t.Errorf("as MMS: %+v", mms)
 	}
 	if m := renderSMS(messages, true).Messages; len(m) != 1 || m[0].Image != "" || !strings.Contains(m[0].Text, "a.gif") {
 		t.Errorf("as links: %+v", m)

@@ -22,7 +22,13 @@ func receive(publicURL string, r *http.Request, form url.Values) error {
 func TestSignaturesAgreeWithTwiliosLibrary(t *testing.T) {
 	validator := client.NewRequestValidator(twiliotest.AuthToken)
 	verdicts := map[bool]int{}
-	bases := []string{"https://chat.example.com", "https://chat.example.com:443", "https://chat.example.com:8443", "http://chat.example.com", "https://chat.example.com/bot"}
+	bases := []string{
+		"https://chat.example.com",
+		"https://chat.example.com:443",
+		"https://chat.example.com:8443",
+		"http://chat.example.com",
+		"https://chat.example.com/bot",
+	}
 	for _, text := range []string{"hi", "", " a+b=c&d %20 ", "Привет 📦\r\n"} {
 		form := twiliotest.SMS("SM1", "+15550101", text)
 		form.Set("lower", "sorts last")

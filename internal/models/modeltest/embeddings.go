@@ -45,7 +45,9 @@ func (s *Server) serveEmbeddings(w http.ResponseWriter, body []byte) {
 		Model string
 		Input []string
 	}
-	if json.Unmarshal(body, &req) != nil || req.Model == "" || len(req.Input) == 0 || len(req.Input) > 2048 || slices.Contains(req.Input, "") {
+	decodeErr := json.Unmarshal(body, &req)
+	validInputs := len(req.Input) > 0 && len(req.Input) <= 2048 && !slices.Contains(req.Input, "")
+	if decodeErr != nil || req.Model == "" || !validInputs {
 		s.refuse(w, errors.New("embeddings need a model and 1 to 2048 inputs, none of them empty"))
 		return
 	}

@@ -53,7 +53,8 @@ func TestTheProvidersSDKsAgree(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "requests.ts"), []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	tsc := exec.Command(filepath.Join(modules, ".bin", "tsc"), strings.Fields("--noEmit --strict --skipLibCheck --target es2022 --module preserve requests.ts")...)
+	args := strings.Fields("--noEmit --strict --skipLibCheck --target es2022 --module preserve requests.ts")
+	tsc := exec.Command(filepath.Join(modules, ".bin", "tsc"), args...)
 	tsc.Dir = folder
 	if output, err := tsc.CombinedOutput(); err != nil {
 		t.Errorf("the requests do not fit the SDKs' types: %s\n%s", output, source)

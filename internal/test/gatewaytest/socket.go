@@ -31,7 +31,8 @@ type Exchange struct {
 func (n *Node) TryDial(t testing.TB, path string, header http.Header) (s *Socket, status int, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), testenv.Timeout)
 	defer cancel()
-	conn, response, err := websocket.Dial(ctx, n.URL+path, &websocket.DialOptions{HTTPHeader: header}) //nolint:bodyclose // Dial owns the body
+	options := &websocket.DialOptions{HTTPHeader: header}
+	conn, response, err := websocket.Dial(ctx, n.URL+path, options) //nolint:bodyclose // Dial owns the body
 	if response != nil {
 		status = response.StatusCode
 	}

@@ -27,7 +27,12 @@ func StartRedis(t testing.TB, config ...string) *Redis {
 func StartSentinel(t testing.TB, primary *Redis, config ...string) *Redis {
 	t.Helper()
 	monitor := fmt.Sprintf("sentinel monitor main 127.0.0.1 %d 1", primary.Port)
-	return startRedis(t, append([]string{monitor, "sentinel down-after-milliseconds main 1000", "sentinel failover-timeout main 3000"}, config...), "--sentinel")
+	defaults := []string{
+		monitor,
+		"sentinel down-after-milliseconds main 1000",
+		"sentinel failover-timeout main 3000",
+	}
+	return startRedis(t, append(defaults, config...), "--sentinel")
 }
 
 func startRedis(t testing.TB, config []string, args ...string) *Redis {

@@ -53,7 +53,8 @@ type tracker struct {
 func newTracker(t *testing.T, options *mcp.StreamableHTTPOptions) *tracker {
 	server := mcp.NewServer(&mcp.Implementation{Name: "tracker"}, nil)
 	for _, name := range []string{"issues.list", "issues_list", strings.Repeat("x", 100)} {
-		server.AddTool(&mcp.Tool{Name: name, InputSchema: map[string]any{"type": "object"}}, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		definition := &mcp.Tool{Name: name, InputSchema: map[string]any{"type": "object"}}
+		server.AddTool(definition, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			args := string(req.Params.Arguments)
 			if strings.Contains(args, "protocol") {
 				return nil, errors.New("no such project")
@@ -118,7 +119,13 @@ func TestConnector(t *testing.T) {
 			tr.calls.Store(0)
 			tt.Expect(t, r.Run(t.Context(), create, "c", nil, sandbox), tools.StatusOK, "simulated")
 			for how, want := range map[string]string{
-				"well": tools.StatusOK, "fail": tools.StatusError, "protocol": tools.StatusError, "deny": tools.StatusError, "move": tools.StatusError, "drop": tools.StatusUnknown, "cut": tools.StatusUnknown,
+				"well":     tools.StatusOK,
+				"fail":     tools.StatusError,
+				"protocol": tools.StatusError,
+				"deny":     tools.StatusError,
+				"move":     tools.StatusError,
+				"drop":     tools.StatusUnknown,
+				"cut":      tools.StatusUnknown,
 			} {
 				got := r.Run(t.Context(), create, "c", []byte(`{"how":"`+how+`"}`), ana)
 				if n := tr.calls.Swap(0); n != 1 || got.Status != want || bytes.Contains(got.Output, []byte("ana-token")) {
@@ -161,7 +168,11 @@ func TestAConnectorThatCannotBeListedIsAProblem(t *testing.T) {
 
 func TestConnectorContent(t *testing.T) {
 	for text, want := range map[string]string{"": `{"n":1}`, `{"n": 1}`: `{"n": 1}`, "one": `{"data":{"n":1},"text":"one"}`} {
-		if got := connector.Content(&mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, StructuredContent: map[string]any{"n": 1}}); string(got) != want {
+		result := &mcp.CallToolResult{
+			Content:           []mcp.Content{&mcp.TextContent{Text: text}},
+			StructuredContent: map[string]any{"n": 1},
+		}
+		if got := connector.Content(result); string(got) != want {
 			t.Errorf("with text %q: %s", text, got)
 		}
 	}
@@ -186,7 +197,8 @@ func TestCredentials(t *testing.T) {
 		has("other", "ana", def.URL, false)
 
 		var stored []byte
-		if _, err := c.DB().Row(ctx, `SELECT token FROM connector_credentials WHERE owner = 'ana'`, nil, &stored); err != nil || bytes.Contains(stored, []byte("token")) {
+		const query = `SELECT token FROM connector_credentials WHERE owner = 'ana'`
+		if _, err := c.DB().Row(ctx, query, nil, &stored); err != nil || bytes.Contains(stored, []byte("token")) {
 			t.Errorf("stored %q, %v", stored, err)
 		}
 		_, copied := c.DB().Exec(ctx, `UPDATE connector_credentials SET token = $1 WHERE owner = 'cy'`, stored)

@@ -39,8 +39,10 @@ func TestRequests(t *testing.T) {
 	post := tt.Write(base + "/orders/{id}/refund")
 	get.Parameters = []byte(`{"properties":{"id":{}}}`)
 	post.Parameters = get.Parameters
-	tt.Expect(t, tt.Run(t.Context(), t, get, `{"id":"A7","q":"a&b=c","n":[1,2.5],"none":null}`), tools.StatusOK, `"GET /orders/A7?shop=1&n=1&n=2.5&q=a%26b%3Dc [] "`)
-	tt.Expect(t, tt.Run(t.Context(), t, post, `{"id": 7, "cents": 12}`), tools.StatusOK, `POST /orders/7/refund [call_1] {'id':7,'cents':12}`)
+	fetched := tt.Run(t.Context(), t, get, `{"id":"A7","q":"a&b=c","n":[1,2.5],"none":null}`)
+	tt.Expect(t, fetched, tools.StatusOK, `"GET /orders/A7?shop=1&n=1&n=2.5&q=a%26b%3Dc [] "`)
+	posted := tt.Run(t.Context(), t, post, `{"id": 7, "cents": 12}`)
+	tt.Expect(t, posted, tools.StatusOK, `POST /orders/7/refund [call_1] {'id':7,'cents':12}`)
 	tt.Expect(t, tt.Run(t.Context(), t, get, `{"id":"a/b?c#d {id}"}`), tools.StatusOK, `/orders/a%2Fb%3Fc%23d%20%7Bid%7D?shop=1`)
 	tt.Expect(t, tt.Run(t.Context(), t, get, `{"id":"A7","Shop":2}`), tools.StatusError, "fixed by the tool")
 	for _, id := range []string{`".."`, `"."`, `""`, `null`, `"/"`, `"../admin"`, `"..\\admin"`, `"%2e%2e"`, `"..;"`} {
@@ -73,21 +75,27 @@ func TestAnswers(t *testing.T) {
 		contentType, body       string
 		forRead, forWrite, part string
 	}{
-		"json":         {200, "", "\uFEFF{ \"b\": 12345678901234567890, \"a\": 1 }", tools.StatusOK, tools.StatusOK, `{"b":12345678901234567890,"a":1}`},
+		"json": {
+			200, "", "\uFEFF{ \"b\": 12345678901234567890, \"a\": 1 }",
+			tools.StatusOK, tools.StatusOK, `{"b":12345678901234567890,"a":1}`,
+		},
 		"empty":        {204, "", "", tools.StatusOK, tools.StatusOK, `{"status":204}`},
 		"broken text":  {200, "", "a\xffb", tools.StatusOK, tools.StatusOK, "\"a\uFFFDb\""},
 		"half a pair":  {200, "", `["\ud800"]`, tools.StatusOK, tools.StatusOK, "[\"\uFFFD\"]"},
 		"escapes":      {200, "", `{"\u72b6":"\u5df2 \ud83d\udce6 \/ \u0022"}`, tools.StatusOK, tools.StatusOK, `{"状":"已 📦 / \""}`},
 		"json in json": {200, "", `{"body":"{\"a\":\"\\u5df2\\u0022\"}"}`, tools.StatusOK, tools.StatusOK, `{\"a\":\"已\\u0022\"}`},
-		"json lines":   {200, "", `{"a":"\u5df2"}` + "\n" + `{"a":"\\u5df2"}`, tools.StatusOK, tools.StatusOK, `\"已\"}\n{\"a\":\"\\\\u5df2`},
-		"a path":       {200, "", `["C:\\ubad1"]`, tools.StatusOK, tools.StatusOK, `["C:\\ubad1"]`},
-		"latin-1":      {200, "text/plain; charset=iso-8859-1", "Gr\xfc\xdfe", tools.StatusOK, tools.StatusOK, `"Grüße"`},
-		"deep":         {200, "", strings.Repeat("[", 5000) + strings.Repeat("]", 5000), tools.StatusOK, tools.StatusOK, `"[[[`},
-		"large":        {200, "", strings.Repeat("a", tools.MaxOutputBytes+1), tools.StatusError, tools.StatusOK, "large"},
-		"huge":         {200, "", strings.Repeat("a", 8*tools.MaxOutputBytes), tools.StatusError, tools.StatusOK, "large"},
-		"refusal":      {422, "", `{"why":"late"}`, tools.StatusError, tools.StatusError, `"body":{"why":"late"}`},
-		"long error":   {500, "", strings.Repeat("é", 9000), tools.StatusError, tools.StatusError, "500"},
-		"proxy":        {504, "", "", tools.StatusError, tools.StatusUnknown, "504"},
+		"json lines": {
+			200, "", `{"a":"\u5df2"}` + "\n" + `{"a":"\\u5df2"}`,
+			tools.StatusOK, tools.StatusOK, `\"已\"}\n{\"a\":\"\\\\u5df2`,
+		},
+		"a path":     {200, "", `["C:\\ubad1"]`, tools.StatusOK, tools.StatusOK, `["C:\\ubad1"]`},
+		"latin-1":    {200, "text/plain; charset=iso-8859-1", "Gr\xfc\xdfe", tools.StatusOK, tools.StatusOK, `"Grüße"`},
+		"deep":       {200, "", strings.Repeat("[", 5000) + strings.Repeat("]", 5000), tools.StatusOK, tools.StatusOK, `"[[[`},
+		"large":      {200, "", strings.Repeat("a", tools.MaxOutputBytes+1), tools.StatusError, tools.StatusOK, "large"},
+		"huge":       {200, "", strings.Repeat("a", 8*tools.MaxOutputBytes), tools.StatusError, tools.StatusOK, "large"},
+		"refusal":    {422, "", `{"why":"late"}`, tools.StatusError, tools.StatusError, `"body":{"why":"late"}`},
+		"long error": {500, "", strings.Repeat("é", 9000), tools.StatusError, tools.StatusError, "500"},
+		"proxy":      {504, "", "", tools.StatusError, tools.StatusUnknown, "504"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			base := tt.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
@@ -104,7 +112,8 @@ func TestAnswers(t *testing.T) {
 func TestAWriteIsNotResentAfterAReusedConnectionDies(t *testing.T) {
 	var writes atomic.Int32
 	base := tt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if _, _ = io.ReadAll(r.Body); r.URL.Path == "/drop" {
+		_, _ = io.ReadAll(r.Body)
+		if r.URL.Path == "/drop" {
 			writes.Add(1)
 			tt.HangUp(w)
 		}
@@ -116,7 +125,8 @@ func TestAWriteIsNotResentAfterAReusedConnectionDies(t *testing.T) {
 		for _, warm := range []tools.Definition{tt.Read(base), tt.Write(base)} {
 			tt.Expect(t, r.Run(t.Context(), tt.Offer(t, r, warm, tools.Scope{}), "c", nil, tools.Scope{}), tools.StatusOK, "")
 		}
-		tt.Expect(t, r.Run(t.Context(), tt.Offer(t, r, dropped, tools.Scope{}), "c", nil, tools.Scope{}), tools.StatusUnknown, "do not try it again")
+		result := r.Run(t.Context(), tt.Offer(t, r, dropped, tools.Scope{}), "c", nil, tools.Scope{})
+		tt.Expect(t, result, tools.StatusUnknown, "do not try it again")
 		if n := writes.Swap(0); n != 1 {
 			t.Errorf("%s arrived %d times", method, n)
 		}
@@ -124,7 +134,13 @@ func TestAWriteIsNotResentAfterAReusedConnectionDies(t *testing.T) {
 }
 
 func TestAWriteFollowsNoRedirect(t *testing.T) {
-	for code, want := range map[int]string{301: tools.StatusError, 302: tools.StatusUnknown, 303: tools.StatusUnknown, 307: tools.StatusError, 308: tools.StatusError} {
+	for code, want := range map[int]string{
+		301: tools.StatusError,
+		302: tools.StatusUnknown,
+		303: tools.StatusUnknown,
+		307: tools.StatusError,
+		308: tools.StatusError,
+	} {
 		var hits atomic.Int32
 		base := tt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 			hits.Add(1)
@@ -185,14 +201,27 @@ func TestSecretsAreRedacted(t *testing.T) {
 			def := tt.Read(tt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 				w.WriteHeader(status)
 				nested, _ := json.Marshal(r.Header)
-				seen := []string{r.RequestURI, string(nested), token, strings.ToLower(url.QueryEscape(token)), html.EscapeString(token), base64.StdEncoding.EncodeToString([]byte(token)), "ada:pa55word", "application/json"}
+				seen := []string{
+					r.RequestURI,
+					string(nested),
+					token,
+					strings.ToLower(url.QueryEscape(token)),
+					html.EscapeString(token),
+					base64.StdEncoding.EncodeToString([]byte(token)),
+					"ada:pa55word",
+					"application/json",
+				}
 				if asJSON {
 					_ = json.NewEncoder(w).Encode(map[string]any{token: seen})
 				} else {
 					fmt.Fprint(w, seen)
 				}
 			}) + "/?api_key=qk99")
-			def.Headers = map[string]string{"Authorization": "Bearer " + token + "\n", "X-Login": "Basic YWRhOnBhNTV3b3Jk", "Accept": "application/json"}
+			def.Headers = map[string]string{
+				"Authorization": "Bearer " + token + "\n",
+				"X-Login":       "Basic YWRhOnBhNTV3b3Jk",
+				"Accept":        "application/json",
+			}
 			got := string(tt.Run(t.Context(), t, def, "").Output)
 			for _, leak := range []string{"s3cr3t", "czNjcjN0", "qk99", "pa55word", "YWRhOn"} {
 				if strings.Contains(got, leak) || !strings.Contains(got, remote.Mask) || !strings.Contains(got, "application/json") {
@@ -201,10 +230,14 @@ func TestSecretsAreRedacted(t *testing.T) {
 			}
 		}
 	}
-	if got := string(remote.SecretsOf(tools.Definition{}, "12345678").Output([]byte(`{"pin":12345678}`))); strings.Contains(got, "1234") || !json.Valid([]byte(got)) {
-		t.Errorf("a number: %s", got)
+	masked := string(remote.SecretsOf(tools.Definition{}, "12345678").Output([]byte(`{"pin":12345678}`)))
+	if strings.Contains(masked, "1234") || !json.Valid([]byte(masked)) {
+		t.Errorf("a number: %s", masked)
 	}
-	hook := tt.Write(tt.Serve(t, func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.URL.Path, http.StatusNotFound) }) + "/hook/Zx81kQm02LpWn5Tr7YbVc3")
+	notFound := tt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, r.URL.Path, http.StatusNotFound)
+	})
+	hook := tt.Write(notFound + "/hook/Zx81kQm02LpWn5Tr7YbVc3")
 	tt.Expect(t, tt.Run(t.Context(), t, hook, ""), tools.StatusError, "/hook/"+remote.Mask)
 }
 
@@ -216,7 +249,13 @@ func TestRedirectsLeaveSecretsAndTrustBehind(t *testing.T) {
 	}
 	other := tt.Serve(t, show)
 	base := tt.Serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if to := map[string]string{"/near": "/", "/far": other, "/leak": other + "?" + r.URL.RawQuery, "/loop": "/loop"}[r.URL.Path]; to != "" {
+		redirects := map[string]string{
+			"/near": "/",
+			"/far":  other,
+			"/leak": other + "?" + r.URL.RawQuery,
+			"/loop": "/loop",
+		}
+		if to := redirects[r.URL.Path]; to != "" {
 			http.Redirect(w, r, to, http.StatusFound)
 		} else {
 			show(w, r)

@@ -50,7 +50,11 @@ func TestObjectQuery(t *testing.T) {
 		}
 	}
 	for args, part := range map[string]string{
-		`{"filter":{"colour":"red"}}`: "colour", `{"filter":{"cents":"300"}}`: "want number", `{"filter":{"paid":{"gt":true}}}`: "gt", `{"sort":"x"}`: "-cents", `{"limit":0}`: "minimum",
+		`{"filter":{"colour":"red"}}`:     "colour",
+		`{"filter":{"cents":"300"}}`:      "want number",
+		`{"filter":{"paid":{"gt":true}}}`: "gt",
+		`{"sort":"x"}`:                    "-cents",
+		`{"limit":0}`:                     "minimum",
 	} {
 		tt.Expect(t, r.Run(t.Context(), find, "c", []byte(args), s), tools.StatusError, part)
 	}

@@ -131,7 +131,12 @@ func addMessage(req *mockapi.Request, role string, blocks mockapi.Content) error
 	}
 	for ; len(blocks) > 0 && blocks[0].Type == "tool_result" && role == model.RoleUser; blocks = blocks[1:] {
 		b := blocks[0]
-		req.Messages = append(req.Messages, model.Message{Role: model.RoleTool, CallID: b.ToolUseID, Text: b.Content.Text(), IsError: b.IsError})
+		req.Messages = append(req.Messages, model.Message{
+			Role:    model.RoleTool,
+			CallID:  b.ToolUseID,
+			Text:    b.Content.Text(),
+			IsError: b.IsError,
+		})
 	}
 	m := model.Message{Role: role, Text: blocks.Text()}
 	for _, b := range blocks {
@@ -163,7 +168,14 @@ func (*Messages) send(s *mockapi.Response, kind string, data object) {
 }
 
 func (a *Messages) Begin(s *mockapi.Response) {
-	message := object{"id": "msg_1", "type": "message", "role": "assistant", "model": mockapi.ModelName, "content": []object{}, "usage": object{"input_tokens": 1, "output_tokens": 1}}
+	message := object{
+		"id":      "msg_1",
+		"type":    "message",
+		"role":    "assistant",
+		"model":   mockapi.ModelName,
+		"content": []object{},
+		"usage":   object{"input_tokens": 1, "output_tokens": 1},
+	}
 	a.send(s, "message_start", object{"message": message})
 }
 
@@ -221,7 +233,11 @@ func (a *Messages) End(s *mockapi.Response) {
 		reason = "tool_use"
 	}
 	a.stopBlock(s)
-	usage := object{"input_tokens": s.InputTokens - s.CachedTokens, "cache_read_input_tokens": s.CachedTokens, "output_tokens": s.OutputTokens}
+	usage := object{
+		"input_tokens":            s.InputTokens - s.CachedTokens,
+		"cache_read_input_tokens": s.CachedTokens,
+		"output_tokens":           s.OutputTokens,
+	}
 	a.send(s, "message_delta", object{"delta": object{"stop_reason": cmp.Or(s.Reason, reason)}, "usage": usage})
 	a.send(s, "message_stop", object{})
 }

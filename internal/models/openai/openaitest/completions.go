@@ -56,7 +56,11 @@ func (o *Completions) Parse(req *mockapi.Request) error {
 	req.Effort = body.Effort
 	req.AddPrefixes("tools", "messages")
 	for _, t := range body.Tools {
-		req.Tools = append(req.Tools, model.Tool{Name: t.Function.Name, Description: t.Function.Description, Parameters: t.Function.Parameters})
+		req.Tools = append(req.Tools, model.Tool{
+			Name:        t.Function.Name,
+			Description: t.Function.Description,
+			Parameters:  t.Function.Parameters,
+		})
 	}
 	for i, in := range body.Messages {
 		m := model.Message{Role: in.Role, Text: in.Content.Text(), CallID: in.ToolCallID, Extra: in.Reasoning}
@@ -127,7 +131,11 @@ func (o *Completions) End(s *mockapi.Response) {
 	}
 	o.chunk(s, object{}, cmp.Or(s.Reason, reason))
 	if o.wantsUsage {
-		usage := object{"prompt_tokens": s.InputTokens, "completion_tokens": s.OutputTokens, "prompt_tokens_details": object{"cached_tokens": s.CachedTokens}}
+		usage := object{
+			"prompt_tokens":         s.InputTokens,
+			"completion_tokens":     s.OutputTokens,
+			"prompt_tokens_details": object{"cached_tokens": s.CachedTokens},
+		}
 		s.Event("", object{"id": "chatcmpl-1", "object": "chat.completion.chunk", "choices": []object{}, "usage": usage})
 	}
 	s.Write("data: [DONE]\n\n")

@@ -43,7 +43,13 @@ func outputText(text string) object {
 }
 
 func (r *Responses) message(status string, content ...object) object {
-	return object{"type": "message", "id": r.itemID("msg"), "role": "assistant", "status": status, "content": append([]object{}, content...)}
+	return object{
+		"type":    "message",
+		"id":      r.itemID("msg"),
+		"role":    "assistant",
+		"status":  status,
+		"content": append([]object{}, content...),
+	}
 }
 
 func (r *Responses) Text(s *mockapi.Response, token string) {
@@ -100,6 +106,10 @@ func (r *Responses) End(s *mockapi.Response) {
 	if status == "incomplete" {
 		response["incomplete_details"] = object{"reason": cmp.Or(s.Reason, "max_output_tokens")}
 	}
-	response["usage"] = object{"input_tokens": s.InputTokens, "output_tokens": s.OutputTokens, "input_tokens_details": object{"cached_tokens": s.CachedTokens}}
+	response["usage"] = object{
+		"input_tokens":         s.InputTokens,
+		"output_tokens":        s.OutputTokens,
+		"input_tokens_details": object{"cached_tokens": s.CachedTokens},
+	}
 	r.send(s, "response."+status, object{"response": response})
 }

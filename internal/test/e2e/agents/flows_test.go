@@ -128,8 +128,10 @@ func TestSecondAnsweringNodeWaitsForTheNextMessage(t *testing.T) {
 func TestConditionsReadInputsAndTheContact(t *testing.T) {
 	w := newWorld(t).start(nodes(t,
 		`id: save, type: action, native: set_contact_field, args: {field: plan, value: "{plan}"}, childrenNodes: [{nodeId: check}]`,
-		`id: check, type: condition, childrenNodes: [{nodeId: gold, condition: 'contact.plan == "gold"'}, {nodeId: old, condition: age > 60}]`,
-		`id: gold, type: end, message: "Gold, {userName}."`, `id: old, type: end, message: Senior.`,
+		`id: check, type: condition, `+
+			`childrenNodes: [{nodeId: gold, condition: 'contact.plan == "gold"'}, {nodeId: old, condition: age > 60}]`,
+		`id: gold, type: end, message: "Gold, {userName}."`,
+		`id: old, type: end, message: Senior.`,
 	))
 	say := func(id string, inputs object, more ...object) gt.Exchange {
 		return w.say("hi", merged(object{"convoId": id, "lightConvoData": inputs}, more...))
@@ -169,7 +171,10 @@ func TestStartFilters(t *testing.T) {
 }
 
 func waitingFlow(t *testing.T, timeout string) object {
-	return nodes(t, `id: wait, type: wait, timeout: `+timeout+`, childrenNodes: [{nodeId: nudge, condition: timeout}]`, `id: nudge, instructions: Nudge them.`)
+	return nodes(t,
+		`id: wait, type: wait, timeout: `+timeout+`, childrenNodes: [{nodeId: nudge, condition: timeout}]`,
+		`id: nudge, instructions: Nudge them.`,
+	)
 }
 
 func TestTimerSpeaksUnprompted(t *testing.T) {

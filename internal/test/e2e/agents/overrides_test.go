@@ -10,7 +10,8 @@ import (
 )
 
 func turn(from, text string) object {
-	return object{"from": from, "messages": list{object{"type": "text", "item": object{"type": "text", "payload": object{"message": text}}}}}
+	item := object{"type": "text", "payload": object{"message": text}}
+	return object{"from": from, "messages": list{object{"type": "text", "item": item}}}
 }
 
 func TestOnlyEditorsOverrideAndOnlyInTheirOwnSessions(t *testing.T) {
@@ -43,7 +44,8 @@ func TestOnlyEditorsOverrideAndOnlyInTheirOwnSessions(t *testing.T) {
 		}
 	}
 	for _, key := range []string{vi, ed} {
-		wantReply(t, w.Interact(t, key, request("hi", object{"convoId": key, "agentData": object{"instructions": "OVERRIDE"}, "kbPreview": nil})), mt.DefaultText)
+		withoutID := request("hi", object{"convoId": key, "agentData": object{"instructions": "OVERRIDE"}, "kbPreview": nil})
+		wantReply(t, w.Interact(t, key, withoutID), mt.DefaultText)
 		wantNotIn(t, "agentData without an ID", w.model.Last().System, "OVERRIDE")
 	}
 }
@@ -52,7 +54,8 @@ func TestAgentDataLastsOneTurn(t *testing.T) {
 	w := newWorld(t)
 	w.start(object{"instructions": "Stored.", "tools": list{w.shop.read("lookup")}})
 	w.model.Script(mt.Call("lookup", `{}`))
-	x := w.say("hi", object{"agentData": object{"ID": "support", "vg_instructions": "Laid over.", "vg_enableUIEngine": true, "theme": "dark"}})
+	agentData := object{"ID": "support", "vg_instructions": "Laid over.", "vg_enableUIEngine": true, "theme": "dark"}
+	x := w.say("hi", object{"agentData": agentData})
 	want(t, "ui_engine", x.Last("chunk").Text("ui_engine"), "true")
 	wantIn(t, "the prompt", w.model.Last().System, "Laid over.")
 	w.onlyCall("/lookup")

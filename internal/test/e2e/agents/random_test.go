@@ -104,7 +104,8 @@ func (w *world) checkLog() {
 		}
 	}
 	for id, life := range steps {
-		if strings.Count(life, "tool_result") != 1 || !strings.HasSuffix(life, "tool_result ") || strings.Count(life, "review_decision") > 1 {
+		endsWithOneResult := strings.Count(life, "tool_result") == 1 && strings.HasSuffix(life, "tool_result ")
+		if !endsWithOneResult || strings.Count(life, "review_decision") > 1 {
 			w.t.Errorf("%s went through %s", id, life)
 		}
 	}

@@ -124,7 +124,8 @@ func TestCallsWithoutTheirOwnIndexStayApart(t *testing.T) {
 			w := newWorld(t)
 			w.start(object{"tools": list{w.shop.read("lookup")}})
 			call := func(id string) string {
-				return delta(`"tool_calls":[{` + index + `"id":"` + id + `","function":{"name":"lookup","arguments":"{\"order\":\"` + id + `\"}"}}]`)
+				function := `{"name":"lookup","arguments":"{\"order\":\"` + id + `\"}"}`
+				return delta(`"tool_calls":[{` + index + `"id":"` + id + `","function":` + function + `}]`)
 			}
 			w.model.Script(mt.Raw(sse(call("A7"), call("B12"), `{"choices":[{"finish_reason":"tool_calls"}]}`, "[DONE]")))
 			wantReply(t, w.say("both"), mt.DefaultText)
@@ -196,5 +197,6 @@ func TestFallbackAnswersOnlyBeforeOutput(t *testing.T) {
 
 	w.model.Script(mt.Status(401, "first is down"))
 	backup.Script(mt.Status(402, "second too"))
-	wantIn(t, "the error", w.say("once more").Last("error"), "first is down; then its fallback failed: model backup-model: HTTP 402: second too")
+	failure := w.say("once more").Last("error")
+	wantIn(t, "the error", failure, "first is down; then its fallback failed: model backup-model: HTTP 402: second too")
 }

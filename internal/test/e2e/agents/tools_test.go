@@ -53,7 +53,10 @@ func TestFunctionsRunTogether(t *testing.T) {
 		"url": w.shop.url + "/parcels/{order}", "method": "GET",
 		"parameters": raw(`{"type":"object","properties":{"order":{"type":"string"},"detail":{"type":"string"}},"required":["order"]}`),
 	})}})
-	w.model.Script(mt.Text("Checking.").Call("parcel", `{"order":"A7","detail":"full"}`).Call("parcel", `{"order":"B 12"}`), mt.Text("Both are out."))
+	w.model.Script(
+		mt.Text("Checking.").Call("parcel", `{"order":"A7","detail":"full"}`).Call("parcel", `{"order":"B 12"}`),
+		mt.Text("Both are out."),
+	)
 	x := w.say("where are they?")
 	wantReply(t, x, "Checking.\n\nBoth are out.")
 	want(t, "the stored text", gt.TextOf(x.Metadata().Get("turns.1")), x.Reply())
@@ -81,8 +84,18 @@ func TestFaultyCallsBecomeErrorResults(t *testing.T) {
 			http.Error(out, "out of order", http.StatusInternalServerError)
 		})
 		w.shop.answer("/flood", strings.Repeat("x", 1<<20))
-		w.start(object{"tools": list{w.shop.read("broken"), w.shop.read("hang", object{"timeout": "100ms"}), w.shop.read("flood"), w.shop.refund()}})
-		w.model.Script(mt.Call("broken", ``).Call("hang", `{}`).Call("flood", `{}`).Call("refund", `{"cents":"12"}`).Call("made.up", `{}`).Call("broken", `[1]`))
+		w.start(object{"tools": list{
+			w.shop.read("broken"),
+			w.shop.read("hang", object{"timeout": "100ms"}),
+			w.shop.read("flood"),
+			w.shop.refund(),
+		}})
+		w.model.Script(mt.Call("broken", ``).
+			Call("hang", `{}`).
+			Call("flood", `{}`).
+			Call("refund", `{"cents":"12"}`).
+			Call("made.up", `{}`).
+			Call("broken", `[1]`))
 		wantReply(t, w.say("try them"), mt.DefaultText)
 		want(t, "results", w.logged("tool_result", "status"), "error error error error error error")
 		for i, told := range []string{"500", "timeout", "64 KiB", "cents", "no tool", "object"} {
@@ -138,14 +151,16 @@ func TestConnectorUsesTheOwnersCredential(t *testing.T) {
 	tracker := mcp.NewServer(&mcp.Implementation{Name: "tracker"}, nil)
 	tokens := make(chan string, 10)
 	for _, name := range []string{"list", "close"} {
-		tracker.AddTool(&mcp.Tool{Name: name, InputSchema: object{"type": "object"}}, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		definition := &mcp.Tool{Name: name, InputSchema: object{"type": "object"}}
+		tracker.AddTool(definition, func(_ context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			token := r.Extra.Header.Get("Authorization")
 			tokens <- name + " " + token
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "done with " + token}}}, nil
 		})
 	}
 	w.shop.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tracker }, nil))
-	w.start(object{"handoff": false, "tools": list{object{"name": "issues", "type": "user_connectors", "url": w.shop.url + "/mcp", "read": list{"list"}}}})
+	issues := object{"name": "issues", "type": "user_connectors", "url": w.shop.url + "/mcp", "read": list{"list"}}
+	w.start(object{"handoff": false, "tools": list{issues}})
 	const credential = " /agents/support/connectors/issues/credential"
 	w.Must(t, vi, "PUT"+credential, object{"token": "token-of-vi"})
 	w.say("Ana has no token", object{"convoId": "other"})
@@ -176,7 +191,11 @@ func TestSecretsStayOutOfSight(t *testing.T) {
 	secrets := func(name string) object {
 		return object{"url": w.shop.url + "/" + name + "?api_key=query-hush", "headers": object{"Authorization": "Bearer header-hush"}}
 	}
-	w.start(object{"tools": list{w.shop.read("lookup", secrets("lookup")), w.shop.read("cut", secrets("cut")), w.shop.refund(secrets("refund"))}})
+	w.start(object{"tools": list{
+		w.shop.read("lookup", secrets("lookup")),
+		w.shop.read("cut", secrets("cut")),
+		w.shop.refund(secrets("refund")),
+	}})
 	w.model.Script(mt.Call("lookup", `{}`).Call("cut", `{}`).Call("refund", `{"cents":1}`), mt.Status(401, "wrong key "+mt.APIKey))
 	asked := w.say("go", object{"workspaceData": object{"unused": "workspace-hush"}})
 	confirmed := w.Interact(t, ana, decision(w.onlyReview(asked), "confirm"))

@@ -68,7 +68,10 @@ var accessTable = []row{
 	{"PATCH" + agentRoute, object{"markings": nil}, agentsOwner, nil},
 	{"PATCH" + agentRoute, nil, agentsOwner, (*trial).togglePublic},
 	{"DELETE" + agentRoute, nil, agentsOwner, nil},
-	{"POST" + agentRoute + "/render", object{"channel": "sms", "turn": object{"from": "bot", "ts": 0, "messages": []object{}}}, viewers, nil},
+	{"POST" + agentRoute + "/render", object{
+		"channel": "sms",
+		"turn":    object{"from": "bot", "ts": 0, "messages": []object{}},
+	}, viewers, nil},
 	{"GET" + agentRoute + "/knowledge", nil, editors, nil},
 	{"POST" + agentRoute + "/knowledge", object{"name": "a.md", "content": "Text."}, editors, nil},
 	{"DELETE" + agentRoute + "/knowledge/{documentId}", nil, editors, (*trial).deleteDocument},

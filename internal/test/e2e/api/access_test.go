@@ -34,7 +34,8 @@ func TestEveryRouteIsDocumentedAndHasARow(t *testing.T) {
 
 	// A ServeMux does not list its patterns, so the gateway's own are read from its source.
 	known := []string{
-		`"/interact"`, `"/watch"`, `"/healthz"`, `"/readyz"`, `rest.Prefix+"/"`, `upload.Path`, `upload.Path+"/"`, `channels.Path`, `mcp.Path`,
+		`"/interact"`, `"/watch"`, `"/healthz"`, `"/readyz"`,
+		`rest.Prefix+"/"`, `upload.Path`, `upload.Path+"/"`, `channels.Path`, `mcp.Path`,
 		`"/"`, `"/demo/"`, // static pages
 	}
 	files, _ := filepath.Glob("../../../../gateway/*.go")
@@ -49,7 +50,8 @@ func TestEveryRouteIsDocumentedAndHasARow(t *testing.T) {
 		}
 	}
 	if !slices.Equal(slices.Sorted(slices.Values(mounted)), slices.Sorted(slices.Values(known))) {
-		t.Errorf("the gateway serves %v: give what is new a row in accessTable and an entry in docs/openapi.yaml, then list it here", mounted)
+		t.Errorf("the gateway serves %v: give what is new a row in accessTable and an entry in docs/openapi.yaml, then list it here",
+			mounted)
 	}
 }
 
@@ -66,7 +68,10 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 				}
 				return modeltest.Text(hello)
 			})
-			tokens := []string{ana, ed, gt.KeyOf("unmarked"), vi, stan, root, gt.KeyOf("abroad"), signed(t, "ada"), signed(t, "bo"), visitor}
+			tokens := []string{
+				ana, ed, gt.KeyOf("unmarked"), vi, stan,
+				root, gt.KeyOf("abroad"), signed(t, "ada"), signed(t, "bo"), visitor,
+			}
 			tr := &trial{site: s, public: name == "public", owner: []string{vi, tokens[7]}[line]}
 			tr.reset()
 			for _, tr.row = range accessTable {
@@ -86,7 +91,8 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 					}
 					got = append(got, outcome)
 				}
-				want(t, tr.row.route+" "+string(asJSON(tr.row.body)), strings.Join(got, " "), strings.Join(strings.Fields(tr.row.rule[line]), " "))
+				expected := strings.Join(strings.Fields(tr.row.rule[line]), " ")
+				want(t, tr.row.route+" "+string(asJSON(tr.row.body)), strings.Join(got, " "), expected)
 			}
 		})
 	}

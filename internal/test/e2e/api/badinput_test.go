@@ -122,7 +122,8 @@ func TestOddTextIsKeptOrRefusedOnEachDatabase(t *testing.T) {
 			wantAt(t, s.call(200, ana, "GET"+route, nil), "sessionId", id, "items.0.data.text", odd, "items.0.data.mid", odd)
 			s.call(200, ana, "POST"+route+"/reply", object{"text": odd, "mid": odd})
 			s.call(200, ana, "POST"+route+"/cancel", object{"reason": odd})
-			want(t, "half a surrogate pair", historyOf(s.say(ana, gt.JSON(`{"agentId":"shop","convoId":"c","prompt":"a\ud83d"}`))), "human: a\ufffd")
+			halfPair := gt.JSON(`{"agentId":"shop","convoId":"c","prompt":"a\ud83d"}`)
+			want(t, "half a surrogate pair", historyOf(s.say(ana, halfPair)), "human: a\ufffd")
 			for _, bad := range []string{"%00", "%ff"} {
 				s.call(404, ana, "GET /"+bad+"/sessions", nil)
 				s.call(404, ana, "GET /shop/sessions/"+bad, nil)

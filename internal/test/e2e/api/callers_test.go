@@ -126,7 +126,8 @@ func TestAllowedOriginsBindVisitorsOnly(t *testing.T) {
 	other := http.Header{"Origin": {"https://else.example"}}
 	wantFrames(t, s.open("/interact", allowed, request).Drain(), answered)
 	s.open("/watch", allowed, subscription("embedded", chat)).Until("agent_message")
-	want(t, "CORS", s.fetch(allowed, "OPTIONS /uploads?agentId=embedded", nil).Header.Get("Access-Control-Allow-Origin"), "https://shop.example")
+	preflight := s.fetch(allowed, "OPTIONS /uploads?agentId=embedded", nil)
+	want(t, "CORS", preflight.Header.Get("Access-Control-Allow-Origin"), "https://shop.example")
 	wantFrames(t, s.open("/interact", other, with(request, token(vi))).Drain(), answered)
 	wantFrames(t, s.open("/interact", other, ask("Hi")).Drain(), answered)
 }
@@ -160,7 +161,11 @@ func TestMarkingsAreThoseOfTheSessionsStartAndItsOwn(t *testing.T) {
 	s.say(vi, ask("Hi", toAgent("desk"), inChat("late")))
 	s.call(201, unmarked, "POST /desk/sessions", object{"sessionId": "theirs"})
 	s.call(200, ana, "PATCH /agents/desk", object{"markings": nil})
-	for key, ids := range map[string]string{ana: `["theirs","late","early"]`, unmarked: `["theirs","early"]`, vi: `["late","own","early"]`} {
+	for key, ids := range map[string]string{
+		ana:      `["theirs","late","early"]`,
+		unmarked: `["theirs","early"]`,
+		vi:       `["late","own","early"]`,
+	} {
 		wantAt(t, s.call(200, key, "GET /desk/sessions", nil), "data.#.sessionId", ids)
 	}
 }

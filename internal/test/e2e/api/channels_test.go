@@ -15,7 +15,8 @@ func TestChannelTrafficIsAsDocumented(t *testing.T) {
 	s := newSite(t, trustingTheShop, func(setup *gt.Setup) {
 		setup.Config["channels"] = []object{whatsapptest.Start(t).Config("wa", "shop"), twiliotest.Start(t).Config("sms", "shop")}
 	})
-	challenge := s.fetch(nil, "GET /channels/wa?hub.mode=subscribe&hub.challenge=42&hub.verify_token="+url.QueryEscape(whatsapptest.VerifyToken), nil)
+	verifyToken := url.QueryEscape(whatsapptest.VerifyToken)
+	challenge := s.fetch(nil, "GET /channels/wa?hub.mode=subscribe&hub.challenge=42&hub.verify_token="+verifyToken, nil)
 	want(t, "the challenge", challenge.Body, "42")
 
 	watcher := s.watch(ana, "shop", "")
@@ -36,7 +37,11 @@ func TestChannelTrafficIsAsDocumented(t *testing.T) {
 
 func TestSourcesAreAsDocumented(t *testing.T) {
 	s := newSite(t)
-	page := object{"name": "returns.md", "library": "faqs", "content": "---\nurl: https://shop.example/returns\n---\n# Returns\n\nReturns are free."}
+	page := object{
+		"name":    "returns.md",
+		"library": "faqs",
+		"content": "---\nurl: https://shop.example/returns\n---\n# Returns\n\nReturns are free.",
+	}
 	id := s.call(201, ed, "POST /agents/shop/knowledge", page).Text("id")
 	wantAt(t, s.call(200, ed, "GET /agents/shop/knowledge", nil), "data.0.id", id)
 	wantAt(t, s.say(vi, ask("Are returns free?")).Metadata(), "sources.0.documentId", id, "sources.0.url", "https://shop.example/returns")

@@ -167,15 +167,24 @@ func TestATakeoverEndsTheSocketWithoutAnotherChunk(t *testing.T) {
 func TestActionsAndDropsByCaller(t *testing.T) {
 	s := newSite(t)
 	run := func(key string) gt.Exchange {
-		s.model.Script(modeltest.Call("lookup", `{"id":"tool-argument"}`), modeltest.Call("request_handoff", `{"reason":"a-note"}`),
-			modeltest.Text(`[{"type":"text","payload":{"message":"Done"}},{"type":"visual","payload":{"image":"https://else.example/a.png"}}]`))
+		const output = `[{"type":"text","payload":{"message":"Done"}},` +
+			`{"type":"visual","payload":{"image":"https://else.example/a.png"}}]`
+		s.model.Script(
+			modeltest.Call("lookup", `{"id":"tool-argument"}`),
+			modeltest.Call("request_handoff", `{"reason":"a-note"}`),
+			modeltest.Text(output),
+		)
 		x := s.say(key, ask("Hi", inChat(chat+key)))
 		wantIn(t, joined(x.Frames), `"toolName":"lookup"`, `{"type":"request_handoff"}`, "!else.example")
 		want(t, "the last frame", x.Frames[len(x.Frames)-1].Type(), "metadata")
 		return x
 	}
 	x := run(ed)
-	wantAt(t, gt.OfType(x.Frames, "action")[0], "action.type", "tool_call", "action.toolMetadata.input.id", "tool-argument", "action.toolMetadata.output.note", "tool-output")
+	wantAt(t, gt.OfType(x.Frames, "action")[0],
+		"action.type", "tool_call",
+		"action.toolMetadata.input.id", "tool-argument",
+		"action.toolMetadata.output.note", "tool-output",
+	)
 	wantAt(t, x.Last("debug"), "debug.kind", "dropped")
 	wantIn(t, x.Last("debug").Text("debug.path"), "messages[1]")
 	wantIn(t, joined(run(vi).Frames), "tool-argument", "tool-output", "!debug")

@@ -22,7 +22,13 @@ func TestPatchesRebuildWhatOtherClientsGetWhole(t *testing.T) {
 
 	for _, id := range []string{"m1", "m2"} { // each turn's patches start from nothing
 		// The model stops after each piece, until all four clients have the same snapshot.
-		pieces := []string{`[{"type":"text","payload":{"message":"é`, `è 東`, `杲 📦`, `📫 \"q\"`, `"}},{"type":"cardV2","payload":{"title":"A"}}`}
+		pieces := []string{
+			`[{"type":"text","payload":{"message":"é`,
+			`è 東`,
+			`杲 📦`,
+			`📫 \"q\"`,
+			`"}},{"type":"cardV2","payload":{"title":"A"}}`,
+		}
 		var reply modeltest.Reply
 		gates := make([]*modeltest.Gate, len(pieces))
 		for i, piece := range pieces {

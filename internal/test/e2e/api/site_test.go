@@ -108,7 +108,13 @@ func (s *site) agent(id string, more ...object) object {
 		"visitorSecret": visitorSecret, "instructions": "You help {userName} with {{topic}}, never with {unknown}.",
 		"tools": []object{
 			{"name": "lookup", "type": "function", "url": s.backend + "/lookup", "parameters": anything},
-			{"name": "refund", "type": "action", "url": s.backend + "/refund", "parameters": anything, "headers": object{"X-Key": "tool-secret"}},
+			{
+				"name":       "refund",
+				"type":       "action",
+				"url":        s.backend + "/refund",
+				"parameters": anything,
+				"headers":    object{"X-Key": "tool-secret"},
+			},
 			{"name": "open_cart", "type": "command", "visitorMayConfirm": true, "parameters": anything},
 		},
 	}, more...)

@@ -46,7 +46,9 @@ func (tr *trial) reset() {
 
 // fingerprint changes with the agent or the session.
 func (tr *trial) fingerprint() gt.JSON {
-	return tr.node.API(tr.t, ana, "GET /agents/"+tr.agentID, nil).Body + tr.node.API(tr.t, ana, "GET /"+tr.agentID+"/sessions/"+tr.sessionID, nil).Body
+	agent := tr.node.API(tr.t, ana, "GET /agents/"+tr.agentID, nil)
+	session := tr.node.API(tr.t, ana, "GET /"+tr.agentID+"/sessions/"+tr.sessionID, nil)
+	return agent.Body + session.Body
 }
 
 // named is the id by which the caller names the session.
@@ -58,8 +60,14 @@ func (tr *trial) named(token string) string {
 }
 
 func (tr *trial) send(body any, replacements ...string) gt.Response {
-	route := strings.NewReplacer(append(replacements,
-		"{agentRid}", tr.agentID, "{sessionId}", tr.sessionID, "{callId}", tr.callID, "{tool}", "mail", "{id}", "wa")...).Replace(tr.row.operation())
+	replacements = append(replacements,
+		"{agentRid}", tr.agentID,
+		"{sessionId}", tr.sessionID,
+		"{callId}", tr.callID,
+		"{tool}", "mail",
+		"{id}", "wa",
+	)
+	route := strings.NewReplacer(replacements...).Replace(tr.row.operation())
 	header := bearer(tr.token)
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "application/json")

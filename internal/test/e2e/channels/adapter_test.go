@@ -35,7 +35,8 @@ func ask(ctx context.Context, server, key, sender, messageID, text string) (turn
 			Type, Chunk string
 			Error       struct{ Message string }
 		}
-		switch err = wsjson.Read(ctx, conn, &frame); frame.Type {
+		err = wsjson.Read(ctx, conn, &frame)
+		switch frame.Type {
 		case "chunk": // each replaces the last
 			turn = uiengine.TurnProps{}
 			err = json.Unmarshal([]byte(frame.Chunk), &turn)

@@ -19,7 +19,14 @@ func TestTheTerminalShowsWhatIsSent(t *testing.T) {
 		"WhatsApp": "┌ buttons\n" + s.meta.Await(t, 1).Text + "\n[1] Yes\n[2] No\n└\n",
 	} {
 		var out, notes bytes.Buffer
-		err := termchat.Run(t.Context(), termchat.Options{URL: s.node.URL, Agent: "shop", Origin: origin, In: strings.NewReader("hi\n2\n"), Out: &out, Notes: &notes})
+		err := termchat.Run(t.Context(), termchat.Options{
+			URL:    s.node.URL,
+			Agent:  "shop",
+			Origin: origin,
+			In:     strings.NewReader("hi\n2\n"),
+			Out:    &out,
+			Notes:  &notes,
+		})
 		s.equal(err, nil)
 		s.equal(strings.NewReplacer("│ ", "", "│", "").Replace(out.String()), want+want)
 		s.equal(s.heard(), "I choose No")

@@ -38,8 +38,15 @@ func plan(t *testing.T, whatsApp ...gt.Object) *shop {
 	s := &shop{T: t, model: modeltest.Start(t), meta: whatsapptest.Start(t), twilio: twiliotest.Start(t)}
 	prompt := []gt.Object{{"burstWindow": "0s", "orderWait": "0s"}}
 	s.setup = gt.Setup{Model: s.model, Database: testenv.SQLitePath(t), Config: gt.Object{
-		"keys":     []gt.Object{gt.User("ana")},
-		"agents":   []gt.Object{{"id": "shop", "owner": "ana", "public": true, "uiEngine": true, "urlPolicy": "any", "fallbackMessage": "Try later."}},
+		"keys": []gt.Object{gt.User("ana")},
+		"agents": []gt.Object{{
+			"id":              "shop",
+			"owner":           "ana",
+			"public":          true,
+			"uiEngine":        true,
+			"urlPolicy":       "any",
+			"fallbackMessage": "Try later.",
+		}},
 		"channels": []gt.Object{s.meta.Config("wa", "shop", append(prompt, whatsApp...)...), s.twilio.Config("sms", "shop", prompt...)},
 	}}
 	return s

@@ -76,7 +76,8 @@ func TestALateFailureIsLoggedAndNotRetried(t *testing.T) {
 	s.sms("hi")
 	id := s.twilio.Await(t, 1).ID
 	s.awaitDeliveries("accepted")
-	s.twilio.Deliver(t, s.node.URL+"/channels/sms", url.Values{"MessageSid": {id}, "MessageStatus": {"undelivered"}, "ErrorCode": {"30003"}})
+	report := url.Values{"MessageSid": {id}, "MessageStatus": {"undelivered"}, "ErrorCode": {"30003"}}
+	s.twilio.Deliver(t, s.node.URL+"/channels/sms", report)
 	s.equal(s.awaitDeliveries("accepted", "failed")[1].Int("data.code"), 30003)
 }
 

@@ -76,7 +76,13 @@ func newCluster(t *testing.T, binary, database string) *cluster {
 			{"id": "rejects", "owner": "ana", "uiEngine": true, "whenBusy": "reject"},
 			{"id": "reminds", "owner": "ana", "nodes": []object{
 				{"id": "start", "type": "start", "childrenNodes": []object{{"nodeId": "wait"}}},
-				{"id": "wait", "type": "wait", "message": "Take your time.", "timeout": "5s", "childrenNodes": []object{{"nodeId": "end", "condition": "timeout"}}},
+				{
+					"id":            "wait",
+					"type":          "wait",
+					"message":       "Take your time.",
+					"timeout":       "5s",
+					"childrenNodes": []object{{"nodeId": "end", "condition": "timeout"}},
+				},
 				{"id": "end", "type": "end", "message": "Time is up."},
 			}},
 		},

@@ -223,7 +223,8 @@ func foreignNodeIsRefused(t *testing.T, c *cluster) {
 	defer cancel()
 	serve := exec.CommandContext(ctx, c.binary, "serve", "--listen", "127.0.0.1:0", "--database", testenv.SQLitePath(t), "--redis", c.Redis)
 	serve.Env = gt.Environ()
-	if output, err := serve.CombinedOutput(); err == nil || !strings.Contains(string(output), "nodes of another database are using this Redis") {
+	output, err := serve.CombinedOutput()
+	if err == nil || !strings.Contains(string(output), "nodes of another database are using this Redis") {
 		t.Errorf("got %v after\n%s", err, output)
 	}
 }

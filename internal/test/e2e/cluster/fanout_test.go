@@ -135,7 +135,8 @@ func stalledViewerDelaysNobody(t *testing.T, c *cluster) {
 		}
 		return bytes
 	}
-	t.Logf("the reader got %d frames and %d bytes, the stalled viewer %d and %d", len(reading.Frames), size(reading), len(stalled.Frames), size(stalled))
+	t.Logf("the reader got %d frames and %d bytes, the stalled viewer %d and %d",
+		len(reading.Frames), size(reading), len(stalled.Frames), size(stalled))
 	if size(stalled) > 32<<20 {
 		t.Errorf("%d bytes were kept for the stalled viewer", size(stalled))
 	}
@@ -201,7 +202,10 @@ func takeoverFromAnotherNode(t *testing.T, c *cluster) {
 	a := c.node()
 	b := c.node()
 	gate := modeltest.NewGate()
-	c.Model.Script(modeltest.Call("request_handoff", `{"reason":"wants a person"}`), modeltest.Text(opening+"First words ").Wait(gate).Text("and the rest."+closing))
+	c.Model.Script(
+		modeltest.Call("request_handoff", `{"reason":"wants a person"}`),
+		modeltest.Text(opening+"First words ").Wait(gate).Text("and the rest."+closing),
+	)
 	asker := begin(t, a, ask("a person, please"))
 	watchers := []*gt.Socket{a.Watch(t, ana, "support", "s"), b.Watch(t, ana, "support", "s")}
 	for _, watcher := range watchers {

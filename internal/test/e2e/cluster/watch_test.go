@@ -126,7 +126,8 @@ func agentWideWatchUnderLoad(t *testing.T, c *cluster) {
 	for turn := range turns {
 		var askers []*gt.Socket
 		for i := range sessions {
-			askers = append(askers, nodes[(i+turn)%2].Dial(t, "/interact", ana, askAgent("support", strconv.Itoa(i), fmt.Sprint("turn ", turn))))
+			question := askAgent("support", strconv.Itoa(i), fmt.Sprint("turn ", turn))
+			askers = append(askers, nodes[(i+turn)%2].Dial(t, "/interact", ana, question))
 		}
 		for _, asker := range askers {
 			wantReply(t, asker.Drain(), modeltest.DefaultText)

@@ -12,7 +12,13 @@ import (
 type tally map[string]int
 
 func endsTurn(event gt.JSON) bool {
-	return event.Type() == "error" || event.Type() == "turn_ended" || event.Type() == "agent_message" && event.Text("data.outcome") != "failed"
+	switch event.Type() {
+	case "error", "turn_ended":
+		return true
+	case "agent_message":
+		return event.Text("data.outcome") != "failed"
+	}
+	return false
 }
 
 // checkMessages holds that each acknowledged message is in the log once, that
@@ -35,7 +41,9 @@ func (u *user) checkMessages(log []gt.JSON, total tally) {
 				fail("stored twice")
 			}
 		case event.Type() == "turn_started":
-			if attempt > 3 || attempt != running.Int("data.attempt")+1 || attempt > 1 && event.Text("data.turnId") != running.Text("data.turnId") {
+			isNextAttempt := attempt == running.Int("data.attempt")+1
+			changedTurn := attempt > 1 && event.Text("data.turnId") != running.Text("data.turnId")
+			if attempt > 3 || !isNextAttempt || changedTurn {
 				fail("started during " + string(running))
 			}
 			running = event

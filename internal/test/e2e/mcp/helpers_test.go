@@ -92,7 +92,13 @@ func salesAgent(shopURL string) object {
 	order := object{"type": "object", "properties": object{"id": object{"type": "string"}}, "required": list{"id"}}
 	tools := list{
 		object{"name": "find_order", "type": "function", "method": "GET", "url": shopURL + "/orders/{id}", "parameters": order},
-		object{"name": "refund", "type": "action", "url": shopURL + "/refunds", "parameters": order, "headers": object{"Authorization": "Bearer " + shopToken}},
+		object{
+			"name":       "refund",
+			"type":       "action",
+			"url":        shopURL + "/refunds",
+			"parameters": order,
+			"headers":    object{"Authorization": "Bearer " + shopToken},
+		},
 		object{"name": "open_page", "type": "command"},
 	}
 	for _, name := range nativeReads {
@@ -102,9 +108,15 @@ func salesAgent(shopURL string) object {
 		tools = append(tools, object{"name": name, "type": "action", "native": name})
 	}
 	return object{
-		"id": "sales", "name": "Sales", "instructions": "You sell to {userName}.", "greeting": "Welcome!", "tools": tools, "knowledge": list{knowledgeFolder},
-		"sharing": object{"viewers": list{"vic"}}, "maxSteps": 20,
-		"crm": object{"transferTo": "team", "bookWith": "team", "schedulingLink": "https://cal.example/sales"},
+		"id":           "sales",
+		"name":         "Sales",
+		"instructions": "You sell to {userName}.",
+		"greeting":     "Welcome!",
+		"tools":        tools,
+		"knowledge":    list{knowledgeFolder},
+		"sharing":      object{"viewers": list{"vic"}},
+		"maxSteps":     20,
+		"crm":          object{"transferTo": "team", "bookWith": "team", "schedulingLink": "https://cal.example/sales"},
 	}
 }
 
@@ -113,8 +125,20 @@ func edge(to, condition string) object { return object{"nodeId": to, "condition"
 // outreachAgent is a flow that needs no model.
 var outreachAgent = object{"id": "outreach", "nodes": list{
 	object{"id": "start", "type": "start", "tags": list{"lead"}, "childrenNodes": list{edge("tag", "")}},
-	object{"id": "tag", "type": "action", "native": "add_tag", "args": object{"tags": list{"contacted"}}, "childrenNodes": list{edge("ask", "")}},
-	object{"id": "ask", "type": "wait", "message": "Interested, {userName}?", "timeout": "24h", "childrenNodes": list{edge("person", "reply"), edge("bye", "timeout")}},
+	object{
+		"id":            "tag",
+		"type":          "action",
+		"native":        "add_tag",
+		"args":          object{"tags": list{"contacted"}},
+		"childrenNodes": list{edge("ask", "")},
+	},
+	object{
+		"id":            "ask",
+		"type":          "wait",
+		"message":       "Interested, {userName}?",
+		"timeout":       "24h",
+		"childrenNodes": list{edge("person", "reply"), edge("bye", "timeout")},
+	},
 	object{"id": "person", "type": "handoff", "message": "A colleague will join."},
 	object{"id": "bye", "type": "end", "message": "Goodbye."},
 }}
@@ -130,15 +154,26 @@ func newWorld(t *testing.T, change ...func(*gt.Setup)) *world {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
-	go smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) { return mailSession{w.mail, c}, nil })).Serve(listener) //nolint:errcheck // it ends with its listener
+	mailServer := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) {
+		return mailSession{inbox: w.mail, conn: c}, nil
+	}))
+	go mailServer.Serve(listener) //nolint:errcheck // it ends with its listener
 
 	everything := object{"admin": true, "scopes": keys.AllScopes()}
 	w.setup = gt.Setup{Model: w.model, Database: testenv.SQLitePath(t), Config: object{
 		"keys": list{
-			gt.User("ana", everything), gt.User("bo", everything), gt.User("eve", everything, object{"account": "rival"}),
-			gt.User("unscoped", object{"admin": true}), gt.User("vic", object{"scopes": keys.AllScopes()}),
+			gt.User("ana", everything),
+			gt.User("bo", everything),
+			gt.User("eve", everything, object{"account": "rival"}),
+			gt.User("unscoped", object{"admin": true}),
+			gt.User("vic", object{"scopes": keys.AllScopes()}),
 		},
-		"agents": list{salesAgent(shop.URL), outreachAgent, object{"id": "rich", "uiEngine": true}, object{"id": "texter", "channel": "sms"}},
+		"agents": list{
+			salesAgent(shop.URL),
+			outreachAgent,
+			object{"id": "rich", "uiEngine": true},
+			object{"id": "texter", "channel": "sms"},
+		},
 		"crm": object{
 			"sellers": list{object{"id": "sam", "timezone": "Europe/Berlin"}, object{"id": "tess", "timezone": "America/New_York"}},
 			"sectors": list{object{"id": "team", "sellers": list{"sam", "tess"}}},
@@ -163,7 +198,11 @@ func (w *world) database() *db.DB { return testenv.OpenDB(w.t, w.setup.Database)
 func (w *world) dump() string {
 	var all strings.Builder
 	database := w.database()
-	for _, table := range []string{"contacts", "opportunities", "calendars", "rotations", "assignments", "slots", "meetings", "sessions", "events", "event_tags"} {
+	tables := []string{
+		"contacts", "opportunities", "calendars", "rotations", "assignments", "slots", "meetings",
+		"sessions", "events", "event_tags",
+	}
+	for _, table := range tables {
 		must(w.t, database.Rows(w.t.Context(), "SELECT * FROM "+table+" ORDER BY 1, 2", nil, func(rows *sql.Rows) error {
 			columns, _ := rows.Columns()
 			cells := make([]any, len(columns))
@@ -246,7 +285,8 @@ func (c *client) refuses(code, name string, args object) gt.JSON {
 
 func (c *client) startChat(agent string, tags ...string) string {
 	c.t.Helper()
-	return c.call("agents_chat_start", object{"agent_id": agent, "lead_simulation": object{"name": "Lia", "tag_ids": tags}}).Text("session_id")
+	lead := object{"name": "Lia", "tag_ids": tags}
+	return c.call("agents_chat_start", object{"agent_id": agent, "lead_simulation": lead}).Text("session_id")
 }
 
 func (c *client) say(chat, message string) gt.JSON {

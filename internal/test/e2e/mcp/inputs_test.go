@@ -24,7 +24,9 @@ func addProfile(s *gt.Setup) {
 
 func TestEachInputFitsTheSchemaAndTakesEffect(t *testing.T) {
 	const image = "https://shop.example/tent.png"
-	earlier := object{"from": "human", "messages": list{object{"item": object{"type": "text", "payload": object{"message": "My code is K42"}}}}}
+	earlier := object{"from": "human", "messages": list{
+		object{"item": object{"type": "text", "payload": object{"message": "My code is K42"}}},
+	}}
 	w := newWorld(t, addProfile)
 	w.model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Text("Fine.") })
 	schema := w.inputsOf(interact)
@@ -38,14 +40,24 @@ func TestEachInputFitsTheSchemaAndTakesEffect(t *testing.T) {
 		"bucket":    {inputs: object{"bucket": "voiceglow-eu"}, resultHas: "Fine."},
 		"sessionId": {inputs: object{"sessionId": "named"}, resultHas: `"sessionId":"named"`},
 		"literal":   {inputs: object{"prompt": "@rewind:here", "literal": true}, modelGets: "@rewind:here"},
-		"visual":    {inputs: object{"messageType": "visual", "visualPayload": object{"images": list{image}, "imageCount": 1}}, modelGets: image},
-		"replyTo":   {inputs: object{"replyTo": object{"messageContent": "The blue one", "messageFrom": "bot", "turnIndex": 0}}, modelGets: "The blue one"},
-		"v2":        {inputs: object{"v2": true}, resultHas: `"nodes":[`},
-		"isTest":    {inputs: object{"isTest": true}, resultHas: `"preview":true`},
-		"studio":    {inputs: object{"isLLMStudio": true}, resultHas: `"preview":true`},
-		"plain":     {inputs: object{"agentId": "rich", "disableUiEngine": true}, resultHas: `"uiEngineEnabled":false`},
+		"visual": {
+			inputs:    object{"messageType": "visual", "visualPayload": object{"images": list{image}, "imageCount": 1}},
+			modelGets: image,
+		},
+		"replyTo": {
+			inputs:    object{"replyTo": object{"messageContent": "The blue one", "messageFrom": "bot", "turnIndex": 0}},
+			modelGets: "The blue one",
+		},
+		"v2":     {inputs: object{"v2": true}, resultHas: `"nodes":[`},
+		"isTest": {inputs: object{"isTest": true}, resultHas: `"preview":true`},
+		"studio": {inputs: object{"isLLMStudio": true}, resultHas: `"preview":true`},
+		"plain":  {inputs: object{"agentId": "rich", "disableUiEngine": true}, resultHas: `"uiEngineEnabled":false`},
 
-		"agentData": {inputs: object{"agentData": object{"ID": "sales", "vg_instructions": "You sell boats."}}, editorsOnly: true, modelGets: "You sell boats."},
+		"agentData": {
+			inputs:      object{"agentData": object{"ID": "sales", "vg_instructions": "You sell boats."}},
+			editorsOnly: true,
+			modelGets:   "You sell boats.",
+		},
 		"profile":   {inputs: object{"agentProfileId": "winter"}, editorsOnly: true, modelGets: "You sell skis."},
 		"workspace": {inputs: object{"workspaceData": object{"product": "kites"}}, editorsOnly: true, modelGets: "kites"},
 		"variables": {inputs: object{"variablesOverrides": object{"product": "ropes"}}, editorsOnly: true, modelGets: "ropes"},

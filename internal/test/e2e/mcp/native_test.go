@@ -95,8 +95,15 @@ func TestEachWriteDryAndForReal(t *testing.T) {
 	has(t, w.call("contacts_create", object{"name": "Nobody", "dry_run": true}), "simulated", "true")
 	has(t, w.call("contacts_list", nil), "contacts.#.name", `["Ada"]`)
 	has(t, eve.call("contacts_list", nil), "contacts", "[]")
-	has(t, w.call("contacts_get", object{"contact_id": contact, "dry_run": true}), "tags", `["hot"]`, "fields.size", "42", "source", `"instagram"`,
-		"attribution.campaign", `"spring"`, "opportunities.#.stage", `["won"]`, "meetings.#", "1", "simulated", "")
+	has(t, w.call("contacts_get", object{"contact_id": contact, "dry_run": true}),
+		"tags", `["hot"]`,
+		"fields.size", "42",
+		"source", `"instagram"`,
+		"attribution.campaign", `"spring"`,
+		"opportunities.#.stage", `["won"]`,
+		"meetings.#", "1",
+		"simulated", "",
+	)
 
 	letter, err := mail.ReadMessage(strings.NewReader(w.mail.all()[0]))
 	must(t, err)
@@ -109,7 +116,8 @@ func TestEachWriteDryAndForReal(t *testing.T) {
 		t.Fatalf("the requests for a person are %v", requests)
 	}
 	has(t, requests[0], "data.to", `"team"`, "data.reason", `"a large order"`)
-	contains(t, w.call(interact, object{"agentId": "sales", "convoId": "c"}).Text("turns.2.messages.0.item.payload.message"), "https://cal.example/sales")
+	resumed := w.call(interact, object{"agentId": "sales", "convoId": "c"})
+	contains(t, resumed.Text("turns.2.messages.0.item.payload.message"), "https://cal.example/sales")
 }
 
 func TestActionsReachOnlyWhatTheCallerSees(t *testing.T) {
@@ -153,7 +161,13 @@ func TestAnUnansweredEmailIsNotSentAgain(t *testing.T) {
 func TestServicesThatAreMissing(t *testing.T) {
 	w := newWorld(t, func(s *gt.Setup) {
 		s.Config["agents"] = list{object{"id": "sales"}}
-		s.Config["crm"] = object{"smtp": object{"host": "127.0.0.1", "port": s.Config["crm"].(object)["smtp"].(object)["port"], "from": "a@shop.example", "security": "starttls"}}
+		port := s.Config["crm"].(object)["smtp"].(object)["port"]
+		s.Config["crm"] = object{"smtp": object{
+			"host":     "127.0.0.1",
+			"port":     port,
+			"from":     "a@shop.example",
+			"security": "starttls",
+		}}
 	})
 	w.converse("c")
 	w.refuses("NOT_CONFIGURED", "agent_check_availability", object{"agent_id": "sales"})
@@ -233,7 +247,12 @@ func TestTheSameActionsServeAnAgentsTools(t *testing.T) {
 	}
 	contains(t, said, "https://cal.example/sales", "Done.")
 	contact := w.call("contacts_list", nil).Text("contacts.0.id")
-	has(t, w.call("contacts_get", object{"contact_id": contact}), "tags", `["hot"]`, "source", `"ads"`, "opportunities.#.stage", `["won"]`, "meetings.#", "1")
+	has(t, w.call("contacts_get", object{"contact_id": contact}),
+		"tags", `["hot"]`,
+		"source", `"ads"`,
+		"opportunities.#.stage", `["won"]`,
+		"meetings.#", "1",
+	)
 	has(t, gt.OfType(w.node.Events(t, gt.KeyOf("ana"), "sales", "c"), "handoff_requested")[0], "data.to", `"team"`)
 	if len(w.mail.all()) != 1 || len(w.shop.all()) != 1 {
 		t.Errorf("the mail server got %v, and the shop %v", w.mail.all(), w.shop.all())
@@ -253,7 +272,8 @@ func TestTheSameActionsServeAFlowsNodes(t *testing.T) {
 			object{"id": "end", "type": "end"},
 		}}}
 	})
-	got := w.call(interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi", "lightConvoData": object{"userEmail": "ada@example.com"}})
+	customer := object{"userEmail": "ada@example.com"}
+	got := w.call(interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi", "lightConvoData": customer})
 	contains(t, got.Text("assistantText"), "https://cal.example/sales")
 	has(t, w.call("contacts_list", nil), "contacts.#.email", `["ada@example.com"]`)
 	contains(t, strings.Join(w.mail.all(), ""), "To: <ada@example.com>")

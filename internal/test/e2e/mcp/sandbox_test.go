@@ -26,22 +26,40 @@ const (
 
 func TestASandboxChatFromStartToEnd(t *testing.T) {
 	w := newWorld(t)
-	started := w.call(chatStart, object{"agent_id": "sales", "lead_simulation": object{"name": "Lia", "company": "Acme", "phone": "+1 555 0100"}})
+	lead := object{"name": "Lia", "company": "Acme", "phone": "+1 555 0100"}
+	started := w.call(chatStart, object{"agent_id": "sales", "lead_simulation": lead})
 	has(t, started, "agent", `{"id":"sales","name":"Sales","channel":"web"}`, "status", `"active"`)
-	if expiry, err := time.Parse(time.RFC3339, started.Text("expires_at")); err != nil || time.Until(expiry) < 20*time.Minute || time.Until(expiry) > 30*time.Minute {
+	expiry, err := time.Parse(time.RFC3339, started.Text("expires_at"))
+	if err != nil || time.Until(expiry) < 20*time.Minute || time.Until(expiry) > 30*time.Minute {
 		t.Errorf("it expires at %s", started.Get("expires_at"))
 	}
 	chat := started.Text("session_id")
 	has(t, w.signal(chat, "chat_started"), "turn", "1", "replies", `["Welcome!"]`)
 
 	w.model.Script(modeltest.Text("Hello."), modeltest.Status(400, "no such model"), modeltest.Text("Back."))
-	has(t, w.say(chat, "start"), "turn", "2", "replies", `["Hello."]`, "status", `"paused"`, "waiting_for", `"lead_reply"`, "can_skip_wait", "false",
-		"executed_nodes", "[]", "side_effects", "[]", "blocked_reason", "null", "error", "null", "usage.input_tokens", encode(modeltest.InputTokens))
+	has(t, w.say(chat, "start"),
+		"turn", "2",
+		"replies", `["Hello."]`,
+		"status", `"paused"`,
+		"waiting_for", `"lead_reply"`,
+		"can_skip_wait", "false",
+		"executed_nodes", "[]",
+		"side_effects", "[]",
+		"blocked_reason", "null",
+		"error", "null",
+		"usage.input_tokens", encode(modeltest.InputTokens),
+	)
 	contains(t, w.model.Last().System, "Lia")
 	has(t, w.say(chat, "Again"), "status", `"failed"`, "error.code", `"MODEL_ERROR"`, "waiting_for", "null")
 	has(t, w.say(chat, "Again"), "status", `"paused"`, "error", "null", "turn", "4")
 
-	for _, input := range []object{{}, {"message": " "}, {"message": "a", "event": "no_response"}, {"event": "party"}, {"message": "a", "timeout_ms": -1}} {
+	for _, input := range []object{
+		{},
+		{"message": " "},
+		{"message": "a", "event": "no_response"},
+		{"event": "party"},
+		{"message": "a", "timeout_ms": -1},
+	} {
 		input["session_id"] = chat
 		w.refuses("INVALID_REQUEST", chatSend, input)
 	}
@@ -88,7 +106,12 @@ func TestAFlowInASandbox(t *testing.T) {
 	has(t, w.say(waiting(), "Yes"), "status", `"transferred"`, "replies", `["A colleague will join."]`, "can_skip_wait", "false")
 	for _, event := range []string{"wait_skipped", "no_response", "invite_ignored"} {
 		chat := waiting()
-		has(t, w.signal(chat, event), "status", `"completed"`, "replies", `["Goodbye."]`, "executed_nodes", `["ask","bye"]`, "waiting_for", "null")
+		has(t, w.signal(chat, event),
+			"status", `"completed"`,
+			"replies", `["Goodbye."]`,
+			"executed_nodes", `["ask","bye"]`,
+			"waiting_for", "null",
+		)
 		w.call(chatEnd, object{"session_id": chat})
 	}
 }
@@ -151,9 +174,18 @@ var offeredSlot = regexp.MustCompile(`"slot_id":"\w+"`)
 // everyWrite has the model call each tool of the sales agent that changes anything.
 func (w *world) everyWrite() (names []string) {
 	for _, call := range [][2]string{
-		{"add_tag", `{"tags":["hot"]}`}, {"remove_tag", `{"tags":["old"]}`}, {"set_contact_field", `{"field":"email","value":"ada@example.com"}`},
-		{"register_lead_source", `{"source":"ads"}`}, {"create_opportunity", `{}`}, {"move_stage", `{"stage":"won"}`}, {"open_page", `{}`},
-		{"send_email", `{"subject":"a","body":"b"}`}, {"schedule_meeting", `{}`}, {"refund", `{"id":"A7"}`}, {"transfer_to_human", `{}`}, {"check_availability", `{}`},
+		{"add_tag", `{"tags":["hot"]}`},
+		{"remove_tag", `{"tags":["old"]}`},
+		{"set_contact_field", `{"field":"email","value":"ada@example.com"}`},
+		{"register_lead_source", `{"source":"ads"}`},
+		{"create_opportunity", `{}`},
+		{"move_stage", `{"stage":"won"}`},
+		{"open_page", `{}`},
+		{"send_email", `{"subject":"a","body":"b"}`},
+		{"schedule_meeting", `{}`},
+		{"refund", `{"id":"A7"}`},
+		{"transfer_to_human", `{}`},
+		{"check_availability", `{}`},
 	} {
 		w.model.Script(modeltest.Call(call[0], call[1]))
 		names = append(names, call[0])
@@ -174,7 +206,12 @@ func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
 		s.Config["agents"].(list)[0].(object)["channel"] = "whatsapp"
 		s.Config["channels"] = list{meta.Config("wa", "sales"), twilio.Config("sms", "texter")}
 	})
-	twin := w.call("contacts_create", object{"name": "Lia", "email": "ada@example.com", "phone": "+15550123", "tags": list{"old"}}).Text("id")
+	twin := w.call("contacts_create", object{
+		"name":  "Lia",
+		"email": "ada@example.com",
+		"phone": "+15550123",
+		"tags":  list{"old"},
+	}).Text("id")
 	w.call("opportunities_create", object{"contact_id": twin})
 	w.converse("real")
 	before := w.dump()
@@ -183,7 +220,8 @@ func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
 	has(t, w.say(bySMS, "hi"), "side_effects.#.tool", `["channel_send"]`, "side_effects.0.args.channel", `"sms"`)
 	w.call(chatEnd, object{"session_id": bySMS})
 
-	started := w.call(chatStart, object{"agent_id": "sales", "lead_simulation": object{"name": "Lia", "phone": "+15550123", "tag_ids": list{"old"}}})
+	lead := object{"name": "Lia", "phone": "+15550123", "tag_ids": list{"old"}}
+	started := w.call(chatStart, object{"agent_id": "sales", "lead_simulation": lead})
 	chat := started.Text("session_id")
 	called := w.everyWrite()
 	got := w.say(chat, "Do it all")
@@ -251,7 +289,8 @@ func TestChatsAcrossNodes(t *testing.T) {
 
 		database := w.database()
 		idle := func(chat string, d time.Duration) {
-			_, err := database.Exec(t.Context(), `UPDATE sandboxes SET expires_at = expires_at - $1 WHERE session = $2`, d.Milliseconds(), chat)
+			const query = `UPDATE sandboxes SET expires_at = expires_at - $1 WHERE session = $2`
+			_, err := database.Exec(t.Context(), query, d.Milliseconds(), chat)
 			must(t, err)
 		}
 		stored := func(chat string) bool {

@@ -59,14 +59,18 @@ func TestAStepThatGoesWrongFailsUnasked(t *testing.T) {
 	w := newWorld(t)
 	w.model.Script(modeltest.Status(400, "no such model"), modeltest.Call("refund", `{}`))
 	got := w.call(autoTest, object{"agent_id": "sales", "chats": list{
-		oneStep(object{"message": "hi"}), oneStep(object{"event": "wait_skipped"}), oneStep(object{"message": "hi", "expect": object{"tools": list{"refund"}}}),
+		oneStep(object{"message": "hi"}),
+		oneStep(object{"event": "wait_skipped"}),
+		oneStep(object{"message": "hi", "expect": object{"tools": list{"refund"}}}),
 	}})
 	has(t, got, "failed", "3")
 	contains(t, got.Text("chats.#.steps.0.failures.0"), "no such model", "no timer", "ran without error")
 
 	for path, step := range map[string]object{
-		"message": {}, "expect.status": {"message": "a", "expect": object{"status": "fine"}},
-		"expect.reply_matches": {"message": "a", "expect": object{"reply_matches": "("}}, "expect.reply": {"message": "a", "expect": object{"reply": "b"}},
+		"message":              {},
+		"expect.status":        {"message": "a", "expect": object{"status": "fine"}},
+		"expect.reply_matches": {"message": "a", "expect": object{"reply_matches": "("}},
+		"expect.reply":         {"message": "a", "expect": object{"reply": "b"}},
 	} {
 		refusal := w.refuses("INVALID_REQUEST", autoTest, object{"agent_id": "sales", "chats": list{oneStep(step)}})
 		has(t, refusal, "details.path", encode("chats[0].steps[0]."+path))
@@ -75,7 +79,8 @@ func TestAStepThatGoesWrongFailsUnasked(t *testing.T) {
 
 func TestTheCommands(t *testing.T) {
 	binary := gt.Build(t)
-	demo := gt.StartProcess(t, binary, gt.Setup{Config: object{"keys": list{gt.User("ana", object{"admin": true, "scopes": keys.AllScopes()})}}})
+	admin := gt.User("ana", object{"admin": true, "scopes": keys.AllScopes()})
+	demo := gt.StartProcess(t, binary, gt.Setup{Config: object{"keys": list{admin}}})
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(binary, args...)
 		cmd.Env = gt.Environ("TURNWAY_URL="+demo.URL, "TURNWAY_KEY="+gt.KeyOf("ana"))
@@ -103,7 +108,12 @@ func TestTheCommands(t *testing.T) {
 		}
 		contains(t, string(page), run(t, 0, "test", saved("", "")))
 		has(t, gt.JSON(run(t, 0, "test", "--json", saved("", ""))), "passed", "true", "chats.0.steps.#", "2")
-		contains(t, run(t, 1, "test", saved("paused", "completed")), "FAIL  Finds an order", "step 2", "is paused, not completed", "1 of 1 chats failed")
+		contains(t, run(t, 1, "test", saved("paused", "completed")),
+			"FAIL  Finds an order",
+			"step 2",
+			"is paused, not completed",
+			"1 of 1 chats failed",
+		)
 		contains(t, run(t, 1, "test", saved("tools:", "tool:")), "line 9", "unknown key")
 		contains(t, run(t, 1, "test", saved("chat_started", "begun")), "line 6", "chat_started")
 		contains(t, run(t, 1, "test", saved("demo", "nobody")), "nobody")

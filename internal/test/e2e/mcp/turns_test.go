@@ -19,7 +19,8 @@ func TestInteractRunsARealTurn(t *testing.T) {
 	has(t, got, "assistantText", `"It has **shipped**."`, "uiEngineEnabled", "false", "uiEngineSnapshot", "null", "uiEngineSummary", "[]",
 		"actions.0.toolMetadata.output.state", `"shipped"`, "turns.#.from", `["human","bot"]`, "metadata.state", `"awaiting_input"`,
 		"closeCode", "1000", "timedOut", "false", "chunks", "")
-	if events := gt.Types(w.node.Events(t, gt.KeyOf("ana"), "sales", "c")); !slices.Contains(events, "agent_message") || got.Int("chunkCount") == 0 {
+	events := gt.Types(w.node.Events(t, gt.KeyOf("ana"), "sales", "c"))
+	if !slices.Contains(events, "agent_message") || got.Int("chunkCount") == 0 {
 		t.Errorf("the log holds %v, after %s", events, got)
 	}
 	has(t, w.call(interact, object{"agentId": "sales", "convoId": "c"}), "turns.#", "2", "chunkCount", "0")
@@ -32,9 +33,16 @@ func TestInteractSummarizesUIMessages(t *testing.T) {
 			{"type":"form","payload":{"title":"You","fields":[{"id":"n","label":"Name"}]}}]`)
 	})
 	got := w.call(interact, object{"agentId": "rich", "convoId": "c", "prompt": "hi", "raw": true, "patches": true})
-	has(t, got, "assistantText", `"Hi"`, "uiEngineEnabled", "true", "uiEngineSnapshot.messages.#.type", `["text","form"]`,
-		"uiEngineSummary.#.index", "[0,1]", "uiEngineSummary.#.webChannelOnly", "[false,true]", "uiEngineSummary.1.summary", `"You Please give: Name"`,
-		"debug.0.rule", `"ungrounded_url"`, "chunks.0.type", `"sync_chat_history"`)
+	has(t, got,
+		"assistantText", `"Hi"`,
+		"uiEngineEnabled", "true",
+		"uiEngineSnapshot.messages.#.type", `["text","form"]`,
+		"uiEngineSummary.#.index", "[0,1]",
+		"uiEngineSummary.#.webChannelOnly", "[false,true]",
+		"uiEngineSummary.1.summary", `"You Please give: Name"`,
+		"debug.0.rule", `"ungrounded_url"`,
+		"chunks.0.type", `"sync_chat_history"`,
+	)
 	if chunks := gt.OfType(got.List("chunks"), "chunk"); len(chunks) != got.Int("chunkCount") {
 		t.Errorf("chunkCount is not %d: %s", len(chunks), got)
 	}
@@ -73,7 +81,8 @@ func TestRevokingAKeyEndsItsWait(t *testing.T) {
 		<-gate.Reached()
 		_, _ = w.node.TryAPI(t, gt.KeyOf("ana"), "DELETE /keys/"+made.Text("id"), nil)
 	}()
-	connectOver(t, overHTTP(w.node, made.Text("key")), nil).refuses("UNAUTHORIZED", interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi"})
+	caller := connectOver(t, overHTTP(w.node, made.Text("key")), nil)
+	caller.refuses("UNAUTHORIZED", interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi"})
 }
 
 func TestTheSpecIsTheSanitizersOwn(t *testing.T) {
@@ -94,7 +103,8 @@ func TestTestingAToolRunsOnlyReads(t *testing.T) {
 	before := w.dump()
 	contains(t, w.call(name, object{"agentId": "sales", "toolName": "refund", "mode": "validate"}).Text("assistantText"), "is valid")
 	w.model.Script(modeltest.Call("find_order", `{"id":"A7"}`), modeltest.Call("refund", `{"id":"A7"}`))
-	has(t, w.call(name, object{"agentId": "sales", "toolName": "find_order", "prompt": "Where is A7?"}), "actions.0.toolMetadata.output.state", `"shipped"`)
+	found := w.call(name, object{"agentId": "sales", "toolName": "find_order", "prompt": "Where is A7?"})
+	has(t, found, "actions.0.toolMetadata.output.state", `"shipped"`)
 	has(t, w.call(name, object{"agentId": "sales", "toolId": "refund"}), "actions.0.toolMetadata.status", `"skipped"`)
 	if got := w.shop.all(); !slices.Equal(got, []string{"GET /orders/A7"}) || w.dump() != before {
 		t.Errorf("the shop got %v, and the database holds\n%s", got, w.dump())

@@ -63,7 +63,9 @@ func TestEachMessageTypesExampleSurvivesATurnAndFitsTheSpec(t *testing.T) {
 		if got.Text("schema.description") == "" || strings.Contains(string(got), "$ref") {
 			t.Errorf("%s does not explain itself: %s", name, got)
 		}
-		payloadSchema := `{"properties":` + got.Get("schema.payload") + `,"required":` + got.Get("schema.required") + `,"additionalProperties":false}`
+		payloadSchema := `{"properties":` + got.Get("schema.payload") +
+			`,"required":` + got.Get("schema.required") +
+			`,"additionalProperties":false}`
 		must(t, validate(t, payloadSchema, got.Get("schema.example.payload")))
 		if validate(t, payloadSchema, "{}") == nil {
 			t.Errorf("the schema of %s takes an empty payload", name)

@@ -17,7 +17,8 @@ func TestARevokedKeyStopsItsScript(t *testing.T) {
 	w.model.Script(modeltest.Wait(gate).Text("One."))
 	var calling sync.WaitGroup
 	calling.Go(func() {
-		ci.refuses("UNAUTHORIZED", autoTest, object{"agent_id": "rich", "chats": list{object{"steps": list{object{"message": "1"}, object{"message": "2"}}}}})
+		steps := list{object{"message": "1"}, object{"message": "2"}}
+		ci.refuses("UNAUTHORIZED", autoTest, object{"agent_id": "rich", "chats": list{object{"steps": steps}}})
 	})
 	gate.AwaitReached(t)
 	w.node.Must(t, gt.KeyOf("ana"), "DELETE /keys/"+made.Text("id"), nil)

@@ -116,7 +116,12 @@ func shopAssistant(r modeltest.Request) modeltest.Reply {
 
 // confirm returns the reply that follows the write.
 func confirm(t *testing.T, node *gt.Node, x gt.Exchange, callID string) string {
-	watcher := node.Dial(t, "/watch", ana, object{"type": "subscribe", "agentId": "support", "sessionId": "chat", "after": x.Metadata().Int("seq")})
+	watcher := node.Dial(t, "/watch", ana, object{
+		"type":      "subscribe",
+		"agentId":   "support",
+		"sessionId": "chat",
+		"after":     x.Metadata().Int("seq"),
+	})
 	defer func() { _ = watcher.CloseNow() }()
 	watcher.Until("subscribed")
 	node.Must(t, ana, "POST /support/sessions/chat/toolCalls/"+callID+"/confirm", nil)

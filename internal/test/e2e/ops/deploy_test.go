@@ -20,7 +20,11 @@ func examplesAreValid(t *testing.T, turnway binary) {
 	if len(files) == 0 {
 		t.Fatal("there are no example agents")
 	}
-	for _, file := range append(files, filepath.Join(folder, "compose", "turnway.yaml"), filepath.Join(folder, "kubernetes", "turnway.yaml")) {
+	files = append(files,
+		filepath.Join(folder, "compose", "turnway.yaml"),
+		filepath.Join(folder, "kubernetes", "turnway.yaml"),
+	)
+	for _, file := range files {
 		var env []string
 		for _, variable := range regexp.MustCompile(`\$\{(\w+)`).FindAllSubmatch(read(t, file), -1) {
 			env = append(env, string(variable[1])+"=12345678901234567890")
@@ -35,9 +39,20 @@ func monitoringNamesRealMetrics(t *testing.T, turnway binary) {
 	n := gt.StartProcess(t, string(turnway), gt.Setup{Model: mock, Config: object{
 		"metricsListen": address, "limits": object{"keyTurnsPerMinute": 1}, "keys": []object{gt.User("ana")},
 		"agents": []object{{
-			"id": "shop", "owner": "ana", "objects": object{"orders": []object{{"id": "A7"}}}, "tools": []object{{"name": "orders", "type": "object_query"}},
+			"id":      "shop",
+			"owner":   "ana",
+			"objects": object{"orders": []object{{"id": "A7"}}},
+			"tools":   []object{{"name": "orders", "type": "object_query"}},
 		}},
-		"channels": []object{{"id": "sms", "type": "twilio", "agent": "shop", "accountSid": "AC1", "authToken": "token", "from": "+15550100", "baseUrl": mock.URL}},
+		"channels": []object{{
+			"id":         "sms",
+			"type":       "twilio",
+			"agent":      "shop",
+			"accountSid": "AC1",
+			"authToken":  "token",
+			"from":       "+15550100",
+			"baseUrl":    mock.URL,
+		}},
 	}})
 	// A series exists from its first event, so cause one of each.
 	mock.Script(modeltest.Call("orders", `{}`), modeltest.Text("See [this](https://ungrounded.example/)."))

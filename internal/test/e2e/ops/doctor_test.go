@@ -57,8 +57,11 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 		doctor(t, object{"database": strings.Replace(url, "turnway@", "nobody:"+password+"@", 1)}, 1, "Check the user and password")
 		doctor(t, object{"database": strings.Replace(url, "/test", "/missing", 1)}, 1, "createdb")
 		doctor(t, object{"database": url + "&default_transaction_read_only=on"}, 1, "not at a replica")
-		doctor(t, object{"database": "postgres://u:" + password + "@" + freeAddress(t) + "/d", "redis": "redis://:" + password + "@" + freeAddress(t)},
-			1, "Start PostgreSQL", "Start Redis", "2 of 3 checks failed")
+		unreachable := object{
+			"database": "postgres://u:" + password + "@" + freeAddress(t) + "/d",
+			"redis":    "redis://:" + password + "@" + freeAddress(t),
+		}
+		doctor(t, unreachable, 1, "Start PostgreSQL", "Start Redis", "2 of 3 checks failed")
 
 		gt.Start(t, gt.Setup{Database: url, Redis: redis.URL(), Config: object{"secretKey": password}})
 		doctor(t, object{"database": url, "redis": redis.URL(), "secretKey": password}, 0, "nodes running: 1")
@@ -73,8 +76,18 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 		good := modeltest.Start(t)
 		bad := modeltest.Start(t)
 		good.Handle(callsOnce(modeltest.Text("OK")))
-		roles := object{"default": good.Config(), "new": good.ResponsesConfig(), "other": good.AnthropicConfig(), "embeddings": good.Config()}
-		doctor(t, object{"models": roles}, 0, "ok    model default: mock-model answers, calls a tool", "ok    model new", "ok    model other", "ok    model embeddings")
+		roles := object{
+			"default":    good.Config(),
+			"new":        good.ResponsesConfig(),
+			"other":      good.AnthropicConfig(),
+			"embeddings": good.Config(),
+		}
+		doctor(t, object{"models": roles}, 0,
+			"ok    model default: mock-model answers, calls a tool",
+			"ok    model new",
+			"ok    model other",
+			"ok    model embeddings",
+		)
 		if len(good.Requests()) != 6 || len(good.Embedded()) != 1 {
 			t.Errorf("%d chat requests and %d embeddings, want two for each chat role, and one", len(good.Requests()), len(good.Embedded()))
 		}
@@ -83,8 +96,17 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 		covered := bad.Config()
 		covered.Fallback = "spare"
 		doctor(t, object{"models": object{
-			"default": covered, "spare": good.Config(), "embeddings": bad.Config(), "local": modeltest.Role{BaseURL: "http://" + freeAddress(t), Model: "m"},
-		}}, 1, "Set models.default.apiKey", "under models.embeddings", "correct models.local.baseUrl", "ok    model spare", "3 of 6 checks failed")
+			"default":    covered,
+			"spare":      good.Config(),
+			"embeddings": bad.Config(),
+			"local":      modeltest.Role{BaseURL: "http://" + freeAddress(t), Model: "m"},
+		}}, 1,
+			"Set models.default.apiKey",
+			"under models.embeddings",
+			"correct models.local.baseUrl",
+			"ok    model spare",
+			"3 of 6 checks failed",
+		)
 	})
 
 	t.Run("tool calls", func(t *testing.T) {

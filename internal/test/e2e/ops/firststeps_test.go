@@ -32,7 +32,11 @@ func firstStepsAreGuided(t *testing.T, turnway binary) {
   local: {model: m, baseUrl: "http://127.0.0.1:1/v1"}
   braced: {model: m, apiKey: "${KEY}"}
 `))
-	said := turnway.expect(t, []string{"check", "--config", file}, []string{"KEY=k"}, 0, "is valid", "models.default.apiKey: $NAME", "models.keyless: has neither")
+	said := turnway.expect(t, []string{"check", "--config", file}, []string{"KEY=k"}, 0,
+		"is valid",
+		"models.default.apiKey: $NAME",
+		"models.keyless: has neither",
+	)
 	if strings.Count(said, "warning") != 2 {
 		t.Errorf("want two warnings: %s", said)
 	}

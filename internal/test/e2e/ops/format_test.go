@@ -37,7 +37,13 @@ func newerFormatIsUntouched(t *testing.T, turnway binary) {
 			return append(read(t, path), log...)
 		}
 		before := content()
-		for _, command := range [][]string{{"serve", "--listen", "127.0.0.1:0"}, {"keys", "list"}, {"doctor"}, {"backup", "copy.db"}, {"move", "postgres://" + freeAddress(t) + "/turnway"}} {
+		for _, command := range [][]string{
+			{"serve", "--listen", "127.0.0.1:0"},
+			{"keys", "list"},
+			{"doctor"},
+			{"backup", "copy.db"},
+			{"move", "postgres://" + freeAddress(t) + "/turnway"},
+		} {
 			turnway.expect(t, append(command, "--database", path), nil, 1, "version 999", "newer turnway")
 			if !bytes.Equal(content(), before) {
 				t.Fatalf("%s changed a newer database that was %s", command[0], state)

@@ -31,13 +31,22 @@ func startNginx(t *testing.T, nodes [2]*gt.Process) *gt.Node {
 		temporary += fmt.Sprintf("%s_temp_path %q;\n", kind, filepath.Join(folder, kind))
 	}
 	local := strings.NewReplacer(
-		"turnway-1:8080", strings.TrimPrefix(nodes[0].URL, "http://"), "turnway-2:8080", strings.TrimPrefix(nodes[1].URL, "http://"),
-		"listen 80;", "listen "+address+";", "/var/log/nginx", folder, "/etc/nginx/conf.d/*.conf", filepath.Join(folder, "turnway.conf"), "http {", "http {\n"+temporary,
+		"turnway-1:8080", strings.TrimPrefix(nodes[0].URL, "http://"),
+		"turnway-2:8080", strings.TrimPrefix(nodes[1].URL, "http://"),
+		"listen 80;", "listen "+address+";",
+		"/var/log/nginx", folder,
+		"/etc/nginx/conf.d/*.conf", filepath.Join(folder, "turnway.conf"),
+		"http {", "http {\n"+temporary,
 	)
 	for _, name := range []string{"nginx.conf", "turnway.conf"} {
 		write(t, filepath.Join(folder, name), []byte(local.Replace(string(read(t, deploy+"nginx/"+name)))))
 	}
-	cmd := exec.Command(testenv.Program(t, "nginx", "/usr/sbin"), "-p", folder, "-e", "stderr", "-c", "nginx.conf", "-g", "daemon off; master_process off; pid nginx.pid;")
+	cmd := exec.Command(testenv.Program(t, "nginx", "/usr/sbin"),
+		"-p", folder,
+		"-e", "stderr",
+		"-c", "nginx.conf",
+		"-g", "daemon off; master_process off; pid nginx.pid;",
+	)
 	cmd.Stderr = t.Output()
 	must(t, cmd.Start())
 	t.Cleanup(func() {
@@ -62,7 +71,8 @@ func rollingRestartLosesNothing(t *testing.T, turnway binary) {
 	}}
 	nodes := [2]*gt.Process{gt.StartProcess(t, string(turnway), setup), gt.StartProcess(t, string(turnway), setup)}
 	front := startNginx(t, nodes)
-	front.Must(t, ana, "POST /agents/shop/knowledge", object{"name": "large.html", "content": "<p>Over nginx's default.<!--" + strings.Repeat("x", 2<<20) + "-->"})
+	large := "<p>Over nginx's default.<!--" + strings.Repeat("x", 2<<20) + "-->"
+	front.Must(t, ana, "POST /agents/shop/knowledge", object{"name": "large.html", "content": large})
 
 	var answered, repeats atomic.Int64
 	var done atomic.Bool

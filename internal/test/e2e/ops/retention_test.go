@@ -20,7 +20,13 @@ func TestRetention(t *testing.T) {
 			{"id": "shop", "owner": "ana", "tools": []object{{"name": "add_tag", "type": "action", "native": "add_tag"}}},
 			{"id": "reminds", "owner": "ana", "nodes": []object{
 				{"id": "start", "type": "start", "childrenNodes": []object{{"nodeId": "wait"}}},
-				{"id": "wait", "type": "wait", "message": "Take your time.", "timeout": "24h", "childrenNodes": []object{{"nodeId": "end", "condition": "timeout"}}},
+				{
+					"id":            "wait",
+					"type":          "wait",
+					"message":       "Take your time.",
+					"timeout":       "24h",
+					"childrenNodes": []object{{"nodeId": "end", "condition": "timeout"}},
+				},
 				{"id": "end", "type": "end"},
 			}},
 		}}}

@@ -36,13 +36,22 @@ func sampleSetup(t *testing.T, database string) gt.Setup {
 // and a session that waits for a review.
 func fill(t *testing.T, n *gt.Node, mock *modeltest.Server) sample {
 	t.Helper()
-	key := n.Must(t, ana, "POST /keys", object{"user": "bo", "admin": true, "scopes": []string{"agent_tools:execute"}, "label": "sample"}).Text("key")
+	key := n.Must(t, ana, "POST /keys", object{
+		"user":   "bo",
+		"admin":  true,
+		"scopes": []string{"agent_tools:execute"},
+		"label":  "sample",
+	}).Text("key")
 	n.Must(t, key, "POST /agents", object{
 		"id": "shop", "instructions": "You sell tea.", "visitorSecret": "a-sealed-visitor-secret", "reviewTimeout": "876000h",
 		"tools": []object{{"name": "add_tag", "type": "action", "native": "add_tag"}},
 	})
 	n.Must(t, key, "POST /agents/shop/knowledge", object{"name": "brewing.md", "content": "# Brewing\n\nSteep oolong for four minutes."})
-	contact := callTool(t, n, key, "contacts_create", object{"name": "Sample Contact", "email": "contact@shop.example", "tags": []string{"tea"}}).Text("id")
+	contact := callTool(t, n, key, "contacts_create", object{
+		"name":  "Sample Contact",
+		"email": "contact@shop.example",
+		"tags":  []string{"tea"},
+	}).Text("id")
 	callTool(t, n, key, "opportunities_create", object{"contact_id": contact, "title": "Tea for the office"})
 	mock.Script(modeltest.Text("Olá! 你好 🍵"), modeltest.Text("We have **three** kinds."), modeltest.Call("add_tag", `{"tags":["reviewed"]}`))
 	n.Interact(t, key, ask("shop", "chat", "Hello"))
@@ -51,7 +60,11 @@ func fill(t *testing.T, n *gt.Node, mock *modeltest.Server) sample {
 	if state := n.Must(t, key, "GET /shop/sessions/review", nil); !strings.Contains(string(state), "awaiting_review") {
 		t.Fatalf("no review is open: %s", state)
 	}
-	s := sample{Key: key, Contact: json.RawMessage(callTool(t, n, key, "contacts_get", object{"contact_id": contact})), Answers: map[string]json.RawMessage{}}
+	s := sample{
+		Key:     key,
+		Contact: json.RawMessage(callTool(t, n, key, "contacts_get", object{"contact_id": contact})),
+		Answers: map[string]json.RawMessage{},
+	}
 	if !strings.Contains(string(s.Contact), "Tea for the office") {
 		t.Fatalf("the contact lacks its opportunity: %s", s.Contact)
 	}
@@ -79,13 +92,17 @@ func (s sample) verify(t *testing.T, database string) *gt.Node {
 		t.Errorf("a repeated mid gave %q, after %d model calls", x.Reply(), len(mock.Requests()))
 	}
 	x := n.Interact(t, s.Key, ask("shop", "chat", "How long do I steep oolong?"))
-	if asked := mock.Last(); x.Reply() != modeltest.DefaultText || !asked.Contains("four minutes") || !slices.Contains(asked.Texts(model.RoleAssistant), "Olá! 你好 🍵") {
+	asked := mock.Last()
+	hasHistory := slices.Contains(asked.Texts(model.RoleAssistant), "Olá! 你好 🍵")
+	if x.Reply() != modeltest.DefaultText || !asked.Contains("four minutes") || !hasHistory {
 		t.Errorf("the chat went on with %q, and the model should have had its history and the document: %s", x.Reply(), asked.Body)
 	}
 
 	call := gt.OfType(n.Events(t, s.Key, "shop", "review"), "review_request")[0].Text("data.callId")
 	n.Must(t, s.Key, "POST /shop/sessions/review/toolCalls/"+call+"/confirm", nil)
-	testenv.Eventually(t, "the confirmed write", func() bool { return len(gt.OfType(n.Events(t, s.Key, "shop", "review"), "tool_result")) > 0 })
+	testenv.Eventually(t, "the confirmed write", func() bool {
+		return len(gt.OfType(n.Events(t, s.Key, "shop", "review"), "tool_result")) > 0
+	})
 	if tagged := callTool(t, n, s.Key, "contacts_list", object{"tag": "reviewed"}); !strings.Contains(string(tagged), `"reviewed"`) {
 		t.Errorf("the confirmed write tagged nobody: %s\n%v", tagged, n.Events(t, s.Key, "shop", "review"))
 	}
@@ -94,7 +111,11 @@ func (s sample) verify(t *testing.T, database string) *gt.Node {
 
 func callTool(t *testing.T, n *gt.Node, key, name string, arguments object) gt.JSON {
 	t.Helper()
-	header := http.Header{"Authorization": {"Bearer " + key}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	header := http.Header{
+		"Authorization": {"Bearer " + key},
+		"Content-Type":  {"application/json"},
+		"Accept":        {"application/json, text/event-stream"},
+	}
 	request := object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": object{"name": name, "arguments": arguments}}
 	response, err := gt.Fetch(http.MethodPost, n.URL+"/mcp", header, string(jsonx.Must(request)))
 	output := gt.JSON(response.Body.Text("result.content.0.text"))

@@ -52,7 +52,10 @@ var clients = map[string]func(ctx context.Context, c *crowd, session string) err
 		return w.until("tool_result").until("agent_message").call("DELETE /shop/sessions/" + session).leave()
 	},
 	"cancels": func(ctx context.Context, c *crowd, session string) error {
-		return c.dial(ctx, "/interact", ana, ask("shop", session, "hang on")).until("chunk").call("POST /shop/sessions/" + session + "/cancel").leave()
+		return c.dial(ctx, "/interact", ana, ask("shop", session, "hang on")).
+			until("chunk").
+			call("POST /shop/sessions/" + session + "/cancel").
+			leave()
 	},
 	"meets-a-failing-model": func(ctx context.Context, c *crowd, session string) error {
 		return c.dial(ctx, "/interact", ana, ask("shop", session, "fail now")).until("error").leave()
@@ -72,7 +75,10 @@ var clients = map[string]func(ctx context.Context, c *crowd, session string) err
 		if err := c.dial(ctx, "/interact", ana, ask("shop", session, "hello")).until("chunk").leave(); err != nil {
 			return err
 		}
-		s := c.send("GET " + rest.Prefix + "/shop/sessions/" + session + "/events HTTP/1.1\r\nHost: turnway\r\nAccept: text/event-stream\r\nAuthorization: Bearer " + ana + "\r\n\r\n")
+		s := c.send("GET " + rest.Prefix + "/shop/sessions/" + session + "/events HTTP/1.1\r\n" +
+			"Host: turnway\r\n" +
+			"Accept: text/event-stream\r\n" +
+			"Authorization: Bearer " + ana + "\r\n\r\n")
 		if s.err == nil {
 			_, s.err = s.tcp.Read(make([]byte, 1))
 		}
@@ -117,8 +123,8 @@ func (c *crowd) dial(ctx context.Context, path, key string, request object) *cli
 	if key != "" {
 		options.HTTPHeader = http.Header{"Authorization": {"Bearer " + key}}
 	}
-	s.ws, _, s.err = websocket.Dial(ctx, c.node.URL+path, options)
-	if s.err == nil { //nolint:bodyclose // Dial owns the body
+	s.ws, _, s.err = websocket.Dial(ctx, c.node.URL+path, options) //nolint:bodyclose // Dial owns the body
+	if s.err == nil {
 		s.ws.SetReadLimit(-1)
 		s.err = s.ws.Write(ctx, websocket.MessageText, jsonx.Must(request))
 	}
@@ -136,7 +142,10 @@ func (s *client) until(name string) *client {
 		_, frame, err := s.ws.Read(s.ctx)
 		if err != nil {
 			s.err = fmt.Errorf("no %s came after %.200s: %w", name, s.last, err)
-		} else if s.last = gt.JSON(frame); s.last.Type() == name || s.last.Text("event.type") == name {
+			break
+		}
+		s.last = gt.JSON(frame)
+		if s.last.Type() == name || s.last.Text("event.type") == name {
 			break
 		}
 	}

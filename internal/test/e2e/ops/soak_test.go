@@ -46,7 +46,14 @@ func measure(t *testing.T, address string) usage {
 		must(t, err)
 	}
 	m := scrape(t, address)
-	u := usage{m["go_goroutines"], m["process_open_fds"], m["go_memstats_heap_alloc_bytes"], m["process_resident_memory_bytes"], m["turnway_sockets_open"], m["turnway_turns_running"]}
+	u := usage{
+		goroutines:  m["go_goroutines"],
+		descriptors: m["process_open_fds"],
+		heap:        m["go_memstats_heap_alloc_bytes"],
+		resident:    m["process_resident_memory_bytes"],
+		sockets:     m["turnway_sockets_open"],
+		turns:       m["turnway_turns_running"],
+	}
 	if u.goroutines == 0 || u.descriptors == 0 || u.heap == 0 {
 		t.Fatalf("the node does not report its usage: %v", u)
 	}
@@ -83,13 +90,17 @@ func soak(t *testing.T, turnway binary) {
 			link.Restore()
 			shop.CloseClientConnections()
 			now = measure(t, address)
-			if now.sockets+now.turns == 0 && now.goroutines <= cold.goroutines+goroutineSlack && now.descriptors <= cold.descriptors+descriptorSlack &&
-				now.heap <= limit.heap+heapSlack && now.resident <= limit.resident+residentSlack {
+			idle := now.sockets+now.turns == 0
+			goroutinesEnded := now.goroutines <= cold.goroutines+goroutineSlack
+			descriptorsClosed := now.descriptors <= cold.descriptors+descriptorSlack
+			memoryFreed := now.heap <= limit.heap+heapSlack && now.resident <= limit.resident+residentSlack
+			if idle && goroutinesEnded && descriptorsClosed && memoryFreed {
 				return now
 			}
 			if time.Since(began) > dropPatience {
 				stacks, _ := gt.Fetch(http.MethodGet, "http://"+address+"/debug/pprof/goroutine?debug=1", nil, "")
-				t.Fatalf("the node stays at %v\nfrom, at its start, %v\nand may keep, beside the slack, %v\n%s", now, cold, limit, stacks.Body)
+				t.Fatalf("the node stays at %v\nfrom, at its start, %v\nand may keep, beside the slack, %v\n%s",
+					now, cold, limit, stacks.Body)
 			}
 		}
 	}
