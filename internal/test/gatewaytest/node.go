@@ -54,15 +54,21 @@ func User(name string, more ...Object) Object {
 
 func (s Setup) gatewayConfig(t testing.TB) gateway.Config {
 	t.Helper()
-	c := gateway.Config{Listen: "127.0.0.1:0", Database: cmp.Or(s.Database, testenv.SQLitePath(t)), Redis: s.Redis}
+	c := gateway.Config{
+		Listen:   "127.0.0.1:0",
+		Database: cmp.Or(s.Database, testenv.SQLitePath(t)),
+		Redis:    s.Redis,
+	}
 	if s.Config == nil && s.Model == nil {
 		return c
 	}
+
 	settings := Object{}
 	if s.Model != nil {
 		settings["models"] = Object{"default": s.Model.Config()}
 	}
 	maps.Copy(settings, s.Config)
+
 	c.File = filepath.Join(t.TempDir(), "turnway.yaml")
 	if err := os.WriteFile(c.File, encode(t, settings), 0o600); err != nil {
 		t.Fatal(err)
@@ -87,6 +93,7 @@ func Start(t testing.TB, s Setup) *Node {
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	served := make(chan error, 1)
 	go func() { served <- g.Serve() }()
 	t.Cleanup(func() {
@@ -126,6 +133,7 @@ func (n *Node) TryAPI(t testing.TB, key, route string, body any) (Response, erro
 	if body != nil {
 		content = string(encode(t, body))
 	}
+
 	header := bearer(key)
 	header.Set("Content-Type", "application/json")
 	return Fetch(method, n.URL+rest.Prefix+path, header, content)
@@ -144,7 +152,8 @@ func (n *Node) Must(t testing.TB, key, route string, body any) JSON {
 // Events reads a session's whole log.
 func (n *Node) Events(t testing.TB, key, agent, session string) (events []JSON) {
 	t.Helper()
-	for token := ""; ; {
+	token := ""
+	for {
 		page := n.Must(t, key, "GET /"+agent+"/sessions/"+session+"/events?pageToken="+token, nil)
 		events = append(events, page.List("data")...)
 		token = page.Text("nextPageToken")
@@ -162,13 +171,15 @@ func Fetch(method, url string, header http.Header, body string) (Response, error
 	}
 	maps.Copy(request.Header, header)
 	request.Close = true
-	response, err := (&http.Client{Timeout: testenv.Timeout}).Do(request)
+
+	client := &http.Client{Timeout: testenv.Timeout}
+	response, err := client.Do(request)
 	if err != nil {
 		return Response{}, err
 	}
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
-	return Response{response.StatusCode, response.Header, JSON(content)}, err
+	return Response{Status: response.StatusCode, Header: response.Header, Body: JSON(content)}, err
 }
 
 func bearer(key string) http.Header {

@@ -30,12 +30,19 @@ func StartProcess(t testing.TB, binary string, s Setup, env ...string) *Process 
 	c := s.gatewayConfig(t)
 	address := "127.0.0.1:" + strconv.Itoa(testenv.FreePort(t))
 	p := &Process{
-		Node:    Node{URL: "http://" + address},
-		t:       t,
-		args:    []string{binary, "serve", "--listen", address, "--database", c.Database, "--config", c.File, "--redis", c.Redis},
+		Node: Node{URL: "http://" + address},
+		t:    t,
+		args: []string{
+			binary, "serve",
+			"--listen", address,
+			"--database", c.Database,
+			"--config", c.File,
+			"--redis", c.Redis,
+		},
 		env:     Environ(env...),
 		logPath: filepath.Join(t.TempDir(), "log"),
 	}
+
 	t.Cleanup(func() {
 		p.Stop(os.Kill)
 		if strings.Contains(p.Output(), "WARNING: DATA RACE") {
@@ -57,20 +64,23 @@ func (p *Process) Start() {
 		p.t.Fatal(err)
 	}
 	defer log.Close()
+
 	cmd := exec.Command(p.args[0], p.args[1:]...)
-	exited := make(chan struct{})
 	cmd.Env = p.env
 	cmd.Stdout = log
 	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		p.t.Fatal(err)
 	}
+
+	exited := make(chan struct{})
 	p.cmd = cmd
 	p.exited = exited
 	go func() {
 		_ = cmd.Wait() // Stop reports how it ended
 		close(exited)
 	}()
+
 	testenv.Eventually(p.t, p.URL+" to be ready", func() bool {
 		select {
 		case <-exited:

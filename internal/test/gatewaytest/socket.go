@@ -31,6 +31,7 @@ type Exchange struct {
 func (n *Node) TryDial(t testing.TB, path string, header http.Header) (s *Socket, status int, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), testenv.Timeout)
 	defer cancel()
+
 	options := &websocket.DialOptions{HTTPHeader: header}
 	conn, response, err := websocket.Dial(ctx, n.URL+path, options) //nolint:bodyclose // Dial owns the body
 	if response != nil {
@@ -39,6 +40,7 @@ func (n *Node) TryDial(t testing.TB, path string, header http.Header) (s *Socket
 	if err != nil {
 		return nil, status, err
 	}
+
 	conn.SetReadLimit(-1)
 	t.Cleanup(func() { _ = conn.CloseNow() })
 	return &Socket{Conn: conn, t: t}, status, nil
@@ -91,6 +93,7 @@ func (s *Socket) Next() (JSON, bool) {
 		s.Frames = append(s.Frames, JSON(frame))
 		return JSON(frame), true
 	}
+
 	if ctx.Err() != nil {
 		s.t.Errorf("gave up waiting for a frame, after %v", Types(s.Frames))
 	}
@@ -117,16 +120,20 @@ func (s *Socket) Until(name string) JSON {
 // Drain reads until the socket closes.
 func (s *Socket) Drain() Exchange {
 	s.t.Helper()
-	for _, open := s.Next(); open; _, open = s.Next() {
+	for {
+		if _, open := s.Next(); !open {
+			return s.Exchange
+		}
 	}
-	return s.Exchange
 }
 
 // Last is the last frame of a type, or "".
-func (x Exchange) Last(name string) (last JSON) {
-	for _, last = range OfType(x.Frames, name) {
+func (x Exchange) Last(name string) JSON {
+	frames := OfType(x.Frames, name)
+	if len(frames) == 0 {
+		return ""
 	}
-	return last
+	return frames[len(frames)-1]
 }
 
 // Metadata is the content of the metadata frame.

@@ -52,9 +52,9 @@ func StartPostgres(t testing.TB, settings ...string) *Postgres {
 		args = append(args, "-c", setting)
 	}
 	p.process = process{
-		t:       t,
-		stopBy:  syscall.SIGQUIT,
-		logPath: filepath.Join(dir, "log"),
+		t:          t,
+		stopSignal: syscall.SIGQUIT,
+		logPath:    filepath.Join(dir, "log"),
 		command: func() *exec.Cmd {
 			cmd := exec.Command(filepath.Join(filepath.Dir(initdb), "postgres"), args...)
 			cmd.Dir = dir

@@ -25,10 +25,12 @@ const Timeout = 60 * time.Second
 // Eventually waits until done returns true, and fails the test if it never does.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Timeout); !done(); time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(Timeout)
+	for !done() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 }
 
@@ -43,7 +45,8 @@ func FreePort(t testing.TB) int {
 		if _, given := givenPorts.LoadOrStore(port, true); given {
 			continue
 		}
-		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil && listener.Close() == nil {
+		listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
+		if err == nil && listener.Close() == nil {
 			return port
 		}
 	}
@@ -68,6 +71,7 @@ func Program(t testing.TB, name string, folders ...string) string {
 			return slices.Max(found)
 		}
 	}
+
 	path, err := exec.LookPath(name)
 	if err != nil {
 		if os.Getenv("TURNWAY_TEST_REQUIRE_SERVERS") != "" {
@@ -80,13 +84,13 @@ func Program(t testing.TB, name string, folders ...string) string {
 
 // A process is a child that can be stopped and started again.
 type process struct {
-	t       testing.TB
-	command func() *exec.Cmd
-	ready   func() bool
-	stopBy  os.Signal
-	logPath string
-	running *exec.Cmd
-	exited  chan struct{}
+	t          testing.TB
+	command    func() *exec.Cmd
+	ready      func() bool
+	stopSignal os.Signal
+	logPath    string
+	running    *exec.Cmd
+	exited     chan struct{}
 }
 
 // Start starts the server and waits until it answers.
@@ -97,19 +101,22 @@ func (p *process) Start() {
 		p.t.Fatal(err)
 	}
 	defer log.Close()
+
 	cmd := p.command()
-	exited := make(chan struct{})
 	cmd.Stdout = log
 	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		p.t.Fatal(err)
 	}
+
+	exited := make(chan struct{})
 	p.running = cmd
 	p.exited = exited
 	go func() {
 		_ = cmd.Wait() // it ends by our signal
 		close(exited)
 	}()
+
 	Eventually(p.t, cmd.Path+" to start", func() bool {
 		select {
 		case <-exited:
@@ -129,7 +136,7 @@ func (p *process) Signal(signal os.Signal) {
 // Stop ends the server abruptly, as a crash would, and waits for it.
 func (p *process) Stop() {
 	if p.running != nil {
-		p.Signal(p.stopBy)
+		p.Signal(p.stopSignal)
 		<-p.exited
 		p.running = nil
 	}

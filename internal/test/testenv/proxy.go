@@ -14,13 +14,14 @@ type Link struct {
 	mu       sync.Mutex
 	cut      bool
 	muted    bool
-	wires    []*wire
+	pairs    []*connPair
 }
 
-// A wire is one forwarded connection.
-type wire struct {
-	client, server net.Conn
-	muted          atomic.Bool
+// A connPair is one forwarded connection.
+type connPair struct {
+	client net.Conn
+	server net.Conn
+	muted  atomic.Bool
 }
 
 // StartLink forwards a new loopback port to target.
@@ -30,11 +31,13 @@ func StartLink(t testing.TB, target string) *Link {
 	if err != nil {
 		t.Fatal(err)
 	}
+
 	l := &Link{listener: listener}
 	t.Cleanup(func() {
 		_ = listener.Close()
 		l.Cut()
 	})
+
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -66,22 +69,22 @@ func (l *Link) Addr() string { return l.listener.Addr().String() }
 func (l *Link) Cut() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, w := range l.wires {
-		_ = w.client.Close()
-		_ = w.server.Close()
+	for _, pair := range l.pairs {
+		_ = pair.client.Close()
+		_ = pair.server.Close()
 	}
 	l.cut = true
-	l.wires = nil
+	l.pairs = nil
 }
 
-// Mute drops all that the server sends and closes nothing. It lasts for good on
-// the open connections, and on those made until Restore.
+// Mute drops all that the server sends and closes nothing. The open connections,
+// and those made before Restore, stay muted even after Restore.
 func (l *Link) Mute() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.muted = true
-	for _, w := range l.wires {
-		w.muted.Store(true)
+	for _, pair := range l.pairs {
+		pair.muted.Store(true)
 	}
 }
 
@@ -105,11 +108,12 @@ func (l *Link) forward(client net.Conn, target string) {
 		_ = client.Close()
 		return
 	}
-	w := &wire{client: client, server: server}
-	w.muted.Store(l.muted)
-	l.wires = append(l.wires, w)
+
+	pair := &connPair{client: client, server: server}
+	pair.muted.Store(l.muted)
+	l.pairs = append(l.pairs, pair)
 	go pipe(server, client, new(atomic.Bool))
-	go pipe(client, server, &w.muted)
+	go pipe(client, server, &pair.muted)
 }
 
 func pipe(to, from net.Conn, muted *atomic.Bool) {

@@ -45,9 +45,12 @@ func startRedis(t testing.TB, config []string, args ...string) *Redis {
 	if err := os.WriteFile(path, []byte(strings.Join(config, "\n")+"\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+
 	r.process = process{
-		t: t, stopBy: os.Kill, logPath: filepath.Join(dir, "log"),
-		command: func() *exec.Cmd { return exec.Command(program, append([]string{path}, args...)...) },
+		t:          t,
+		stopSignal: os.Kill,
+		logPath:    filepath.Join(dir, "log"),
+		command:    func() *exec.Cmd { return exec.Command(program, append([]string{path}, args...)...) },
 		ready: func() bool {
 			conn, err := net.Dial("tcp", r.Addr())
 			return err == nil && conn.Close() == nil
@@ -94,6 +97,7 @@ func StartRedisCluster(t testing.TB) string {
 			nodes[i].Do(t, "cluster", "meet", "127.0.0.1", nodes[0].Port, firstBus)
 		}
 	}
+
 	for _, node := range nodes {
 		Eventually(t, "the cluster to form", func() bool {
 			return strings.Contains(node.Do(t, "cluster", "info"), "cluster_state:ok")

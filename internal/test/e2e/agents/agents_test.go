@@ -29,7 +29,11 @@ type (
 )
 
 // Ana owns the agent, Ed edits it, and Vi may only chat with it.
-var ana, ed, vi = gt.KeyOf("ana"), gt.KeyOf("ed"), gt.KeyOf("vi")
+var (
+	ana = gt.KeyOf("ana")
+	ed  = gt.KeyOf("ed")
+	vi  = gt.KeyOf("vi")
+)
 
 const (
 	visitor = ""
@@ -38,8 +42,8 @@ const (
 	sessionRoute = "/support/sessions/" + convo
 )
 
-// A world is a gateway with the agent "support", and the servers that it calls.
-type world struct {
+// A fixture is a gateway with the agent "support", and the servers that it calls.
+type fixture struct {
 	*gt.Node
 	t     *testing.T
 	model *mt.Server
@@ -47,37 +51,42 @@ type world struct {
 	shop  *shop
 }
 
-// newWorld starts the servers but not yet the gateway, whose agent may name them.
-func newWorld(t *testing.T) *world {
+// newFixture starts the servers but not yet the gateway, whose agent may name them.
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	return newSerialWorld(t)
+	return newSerialFixture(t)
 }
 
-func newSerialWorld(t *testing.T) *world {
+func newSerialFixture(t *testing.T) *fixture {
 	mock := mt.Start(t)
-	return &world{t: t, model: mock, role: mock.Config(), shop: startShop(t)}
+	return &fixture{t: t, model: mock, role: mock.Config(), shop: startShop(t)}
 }
 
-func eachProvider(t *testing.T, test func(*testing.T, *world)) {
+func eachProvider(t *testing.T, test func(*testing.T, *fixture)) {
 	t.Parallel()
 	for api, config := range mt.APIs {
 		t.Run(api, func(t *testing.T) {
-			w := newWorld(t)
-			w.role = config(w.model)
-			test(t, w)
+			f := newFixture(t)
+			f.role = config(f.model)
+			test(t, f)
 		})
 	}
 }
 
-func (w *world) start(agent object, settings ...object) *world {
-	w.t.Helper()
-	definition := object{"id": "support", "owner": "ana", "public": true, "sharing": object{"editors": list{"ed"}, "viewers": list{"vi"}}}
-	w.Node = gt.Start(w.t, gt.Setup{Config: merged(object{
-		"models": object{"default": w.role},
+func (f *fixture) start(agent object, settings ...object) *fixture {
+	f.t.Helper()
+	definition := object{
+		"id":      "support",
+		"owner":   "ana",
+		"public":  true,
+		"sharing": object{"editors": list{"ed"}, "viewers": list{"vi"}},
+	}
+	f.Node = gt.Start(f.t, gt.Setup{Config: merged(object{
+		"models": object{"default": f.role},
 		"keys":   list{gt.User("ana"), gt.User("ed"), gt.User("vi")},
 		"agents": list{merged(definition, agent)},
 	}, settings...)})
-	return w
+	return f
 }
 
 func merged(base object, more ...object) object {
@@ -92,17 +101,17 @@ func request(prompt string, more ...object) object {
 }
 
 // say sends a message as Ana.
-func (w *world) say(prompt string, more ...object) gt.Exchange {
-	w.t.Helper()
-	return w.Interact(w.t, ana, request(prompt, more...))
+func (f *fixture) say(prompt string, more ...object) gt.Exchange {
+	f.t.Helper()
+	return f.Interact(f.t, ana, request(prompt, more...))
 }
 
-func (w *world) log() []gt.JSON { return w.Events(w.t, ana, "support", convo) }
+func (f *fixture) log() []gt.JSON { return f.Events(f.t, ana, "support", convo) }
 
 // logged joins one value from each of the session's events of a type.
-func (w *world) logged(eventType, path string) string {
-	w.t.Helper()
-	return joined(gt.OfType(w.log(), eventType), "data."+path)
+func (f *fixture) logged(eventType, path string) string {
+	f.t.Helper()
+	return joined(gt.OfType(f.log(), eventType), "data."+path)
 }
 
 func joined(all []gt.JSON, path string) string {
@@ -113,11 +122,12 @@ func joined(all []gt.JSON, path string) string {
 	return strings.Join(values, " ")
 }
 
-func (w *world) session() gt.JSON { return w.Must(w.t, ana, "GET "+sessionRoute, nil) }
+func (f *fixture) session() gt.JSON { return f.Must(f.t, ana, "GET "+sessionRoute, nil) }
 
 // watch follows Ana's session from now on.
-func (w *world) watch() *gt.Socket {
-	s := w.Dial(w.t, "/watch", ana, object{"type": "subscribe", "agentId": "support", "sessionId": convo, "after": w.session().Int("seq")})
+func (f *fixture) watch() *gt.Socket {
+	subscription := object{"type": "subscribe", "agentId": "support", "sessionId": convo, "after": f.session().Int("seq")}
+	s := f.Dial(f.t, "/watch", ana, subscription)
 	s.Until("subscribed")
 	return s
 }
@@ -157,7 +167,7 @@ func startShop(t *testing.T) *shop {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(strings.NewReader(string(body)))
 		s.mu.Lock()
-		s.calls = append(s.calls, shopCall{r.Clone(r.Context()), string(body)})
+		s.calls = append(s.calls, shopCall{Request: r.Clone(r.Context()), body: string(body)})
 		s.mu.Unlock()
 		s.ServeHTTP(w, r)
 	}))

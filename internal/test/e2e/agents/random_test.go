@@ -20,38 +20,38 @@ func TestAnyOrderOfInputsKeepsTheLogSound(t *testing.T) {
 	t.Parallel()
 	for seed, name := range []string{"queue", "interrupt", "flow"} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			f := newFixture(t)
 			agent := object{"whenBusy": name}
 			if name == "flow" {
-				w.role = w.model.AnthropicConfig()
+				f.role = f.model.AnthropicConfig()
 				agent = nodes(t, `id: talk, childrenNodes: [{nodeId: tag, condition: Now.}]`,
 					`id: tag, type: action, native: add_tag, args: {tags: [x]}, childrenNodes: [{nodeId: wait}]`,
 					`id: wait, type: wait, timeout: 5ms, childrenNodes: [{nodeId: talk}]`)
 			}
-			w.start(merged(agent, object{"contextTokens": 300, "tools": list{w.shop.read("lookup"), w.shop.refund()}}))
-			w.model.Handle(waywardModel)
-			w.Must(t, ana, "POST /support/sessions", object{"sessionId": convo})
+			f.start(merged(agent, object{"contextTokens": 300, "tools": list{f.shop.read("lookup"), f.shop.refund()}}))
+			f.model.Handle(randomModel)
+			f.Must(t, ana, "POST /support/sessions", object{"sessionId": convo})
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			for range 120 {
-				w.actAtRandom(random)
+				f.actAtRandom(random)
 				time.Sleep(time.Duration(random.IntN(20)) * time.Millisecond)
 			}
-			w.model.Handle(nil)
-			w.Must(t, ana, "POST "+sessionRoute+"/handback", nil)
+			f.model.Handle(nil)
+			f.Must(t, ana, "POST "+sessionRoute+"/handback", nil)
 			testenv.Eventually(t, "the session to come to rest", func() bool {
-				s := w.session()
+				s := f.session()
 				for _, review := range s.List("pendingReviews") {
-					w.decide(ana, review.Text("callId"), "confirm")
+					f.decide(ana, review.Text("callId"), "confirm")
 				}
 				return s.Text("state") == "awaiting_input" || s.Text("state") == "cancelled"
 			})
-			wantReply(t, w.say("still there?"), mt.DefaultText)
-			w.checkLog()
+			wantReply(t, f.say("still there?"), mt.DefaultText)
+			f.checkLog()
 		})
 	}
 }
 
-func waywardModel(r mt.Request) mt.Reply {
+func randomModel(r mt.Request) mt.Reply {
 	dice := crc32.ChecksumIEEE(r.Body)
 	if r.ForceTool == flow.RouteTool {
 		return route([]string{"", "tag"}[dice%2], "")
@@ -63,13 +63,13 @@ func waywardModel(r mt.Request) mt.Reply {
 	}[dice%6]
 }
 
-func (w *world) actAtRandom(random *rand.Rand) {
+func (f *fixture) actAtRandom(random *rand.Rand) {
 	path := "/events"
 	body := object{"type": "user_message", "data": object{"text": fmt.Sprint(random.Int())}}
 	switch dice := random.IntN(20); {
 	case dice < 6:
 	case dice < 15:
-		reviews := w.session().List("pendingReviews")
+		reviews := f.session().List("pendingReviews")
 		if len(reviews) == 0 {
 			return
 		}
@@ -82,13 +82,13 @@ func (w *world) actAtRandom(random *rand.Rand) {
 		path = []string{"/cancel", "/takeover", "/handback", "/handback"}[dice%4]
 		body = nil
 	}
-	if response := w.API(w.t, ana, "POST "+sessionRoute+path, body); response.Status >= 300 && response.Status != http.StatusConflict {
-		w.t.Errorf("%s: %d %s", path, response.Status, response.Body)
+	if response := f.API(f.t, ana, "POST "+sessionRoute+path, body); response.Status >= 300 && response.Status != http.StatusConflict {
+		f.t.Errorf("%s: %d %s", path, response.Status, response.Body)
 	}
 }
 
-func (w *world) checkLog() {
-	log := w.log()
+func (f *fixture) checkLog() {
+	log := f.log()
 	steps := map[string]string{}
 	takenOver := false
 	for _, e := range log {
@@ -98,21 +98,21 @@ func (w *world) checkLog() {
 		case "takeover", "handback":
 			takenOver = e.Type() == "takeover"
 		case "agent_message":
-			want(w.t, "bot output during a takeover, at "+e.Text("seq"), takenOver, false)
+			want(f.t, "bot output during a takeover, at "+e.Text("seq"), takenOver, false)
 		case "error":
-			want(w.t, "an error's code", e.Text("data.code"), "MODEL_ERROR")
+			want(f.t, "an error's code", e.Text("data.code"), "MODEL_ERROR")
 		}
 	}
 	for id, life := range steps {
 		endsWithOneResult := strings.Count(life, "tool_result") == 1 && strings.HasSuffix(life, "tool_result ")
 		if !endsWithOneResult || strings.Count(life, "review_decision") > 1 {
-			w.t.Errorf("%s went through %s", id, life)
+			f.t.Errorf("%s went through %s", id, life)
 		}
 	}
-	for _, call := range w.shop.callsTo("/refund") {
+	for _, call := range f.shop.callsTo("/refund") {
 		id := call.Header.Get("Idempotency-Key")
-		want(w.t, "a write that was sent", steps[id], "tool_call review_request review_decision:confirm tool_started tool_result ")
+		want(f.t, "a write that was sent", steps[id], "tool_call review_request review_decision:confirm tool_started tool_result ")
 		delete(steps, id) // so that a second one fails
 	}
-	w.t.Logf("%d events, %d calls, %d writes sent", len(log), len(gt.OfType(log, "tool_call")), len(w.shop.callsTo("/refund")))
+	f.t.Logf("%d events, %d calls, %d writes sent", len(log), len(gt.OfType(log, "tool_call")), len(f.shop.callsTo("/refund")))
 }

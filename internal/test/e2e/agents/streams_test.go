@@ -35,24 +35,24 @@ func textStream(role mt.Role, text string) (body, ending string) {
 }
 
 func TestEventsWithoutADeltaAreSkipped(t *testing.T) {
-	w := newWorld(t).start(nil)
-	body, ending := textStream(w.role, "Hello")
-	w.model.Script(mt.Raw(sse(`{"choices":[]}`, `{"choices":[{"index":0}]}`), body, sse(`{"choices":[]}`), ending))
-	wantReply(t, w.say("hi"), "Hello")
+	f := newFixture(t).start(nil)
+	body, ending := textStream(f.role, "Hello")
+	f.model.Script(mt.Raw(sse(`{"choices":[]}`, `{"choices":[{"index":0}]}`), body, sse(`{"choices":[]}`), ending))
+	wantReply(t, f.say("hi"), "Hello")
 }
 
 func TestStreamArrivesByteByByte(t *testing.T) {
-	eachProvider(t, func(t *testing.T, w *world) {
-		w.start(object{"uiEngine": true})
+	eachProvider(t, func(t *testing.T, f *fixture) {
+		f.start(object{"uiEngine": true})
 		const text = "Grüße 東京 📦"
 		for plain, written := range map[bool]string{true: text, false: `[{"type":"text","payload":{"message":"` + text + `"}}]`} {
-			body, ending := textStream(w.role, written)
+			body, ending := textStream(f.role, written)
 			var reply mt.Reply
 			for i := range len(body) {
 				reply = reply.Raw(body[i : i+1])
 			}
-			w.model.Script(reply.Raw(ending))
-			x := w.say("hi", object{"disableUiEngine": plain})
+			f.model.Script(reply.Raw(ending))
+			x := f.say("hi", object{"disableUiEngine": plain})
 			wantReply(t, x, text)
 			want(t, "valid UTF-8", utf8.ValidString(fmt.Sprint(x.Frames)), true)
 		}
@@ -60,60 +60,60 @@ func TestStreamArrivesByteByByte(t *testing.T) {
 }
 
 func TestErrorInsideTheStream(t *testing.T) {
-	eachProvider(t, func(t *testing.T, w *world) {
-		w.start(nil).model.Handle(func(mt.Request) mt.Reply { return mt.Text("So far").Error("shard 7 is on fire") })
-		x := w.say("hi")
+	eachProvider(t, func(t *testing.T, f *fixture) {
+		f.start(nil).model.Handle(func(mt.Request) mt.Reply { return mt.Text("So far").Error("shard 7 is on fire") })
+		x := f.say("hi")
 		wantError(t, x, "MODEL_ERROR", 1011)
 		wantIn(t, "an editor's error", x.Last("error"), "shard 7")
 		for i, key := range []string{visitor, vi} {
 			id := convo + fmt.Sprint(i)
-			x = w.Interact(t, key, request("hi", object{"convoId": id}))
+			x = f.Interact(t, key, request("hi", object{"convoId": id}))
 			wantError(t, x, "MODEL_ERROR", 1011)
-			watcher := w.Watch(t, key, "support", id)
+			watcher := f.Watch(t, key, "support", id)
 			watcher.Until("error")
 			wantNotIn(t, "what others see", append(x.Frames, watcher.Frames...), "shard 7")
 		}
-		want(t, "requests, as none is retried", len(w.model.Requests()), 3)
+		want(t, "requests, as none is retried", len(f.model.Requests()), 3)
 	})
 }
 
 func TestStreamWithoutAnEndingIsKeptAsIncomplete(t *testing.T) {
-	eachProvider(t, func(t *testing.T, w *world) {
-		body, _ := textStream(w.role, "Half a")
-		w.start(nil).model.Script(mt.Raw(body))
-		wantError(t, w.say("hi"), "MODEL_ERROR", 1011)
-		want(t, "incomplete", w.logged("agent_message", "incomplete"), "true")
-		want(t, "state", w.session().Text("state"), "awaiting_input")
-		x := w.say("go on")
+	eachProvider(t, func(t *testing.T, f *fixture) {
+		body, _ := textStream(f.role, "Half a")
+		f.start(nil).model.Script(mt.Raw(body))
+		wantError(t, f.say("hi"), "MODEL_ERROR", 1011)
+		want(t, "incomplete", f.logged("agent_message", "incomplete"), "true")
+		want(t, "state", f.session().Text("state"), "awaiting_input")
+		x := f.say("go on")
 		wantReply(t, x, mt.DefaultText)
 		want(t, "the text in history", gt.TextOf(x.Metadata().Get("turns.1")), "Half a")
 	})
 }
 
 func TestKeepAlivesDoNotHoldATurn(t *testing.T) {
-	eachProvider(t, func(t *testing.T, w *world) {
-		w.role.IdleTimeout = jsonx.Duration(2 * time.Second)
-		w.start(nil).model.Script(mt.Tokens("One").Hang())
-		wantError(t, w.say("hi"), "TIMEOUT", 1011)
-		testenv.Eventually(t, "the request to be closed", func() bool { return w.model.Abandoned() == 1 })
-		wantReply(t, w.say("again"), mt.DefaultText)
+	eachProvider(t, func(t *testing.T, f *fixture) {
+		f.role.IdleTimeout = jsonx.Duration(2 * time.Second)
+		f.start(nil).model.Script(mt.Tokens("One").Hang())
+		wantError(t, f.say("hi"), "TIMEOUT", 1011)
+		testenv.Eventually(t, "the request to be closed", func() bool { return f.model.Abandoned() == 1 })
+		wantReply(t, f.say("again"), mt.DefaultText)
 	})
 }
 
 func TestRetriesComeOnlyBeforeOutput(t *testing.T) {
-	eachProvider(t, func(t *testing.T, w *world) {
-		w.start(nil).model.Script(mt.Status(429, "slow down").Header("Retry-After", "1"), mt.Status(503, "busy"), mt.Text("Done"))
+	eachProvider(t, func(t *testing.T, f *fixture) {
+		f.start(nil).model.Script(mt.Status(429, "slow down").Header("Retry-After", "1"), mt.Status(503, "busy"), mt.Text("Done"))
 		began := time.Now()
-		wantReply(t, w.say("hi"), "Done")
+		wantReply(t, f.say("hi"), "Done")
 		want(t, "waited as asked", time.Since(began) >= time.Second, true)
 
 		gate := mt.NewGate()
-		w.model.Script(mt.Tokens("Shown ").Wait(gate).Drop())
-		s := w.Dial(t, "/interact", ana, request("more"))
+		f.model.Script(mt.Tokens("Shown ").Wait(gate).Drop())
+		s := f.Dial(t, "/interact", ana, request("more"))
 		s.Until("chunk")
 		gate.Release()
 		wantError(t, s.Drain(), "MODEL_ERROR", 1011)
-		want(t, "requests", len(w.model.Requests()), 4)
+		want(t, "requests", len(f.model.Requests()), 4)
 	})
 }
 
@@ -121,35 +121,35 @@ func TestCallsWithoutTheirOwnIndexStayApart(t *testing.T) {
 	t.Parallel()
 	for name, index := range map[string]string{"none": "", "same": `"index":0,`} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.start(object{"tools": list{w.shop.read("lookup")}})
+			f := newFixture(t)
+			f.start(object{"tools": list{f.shop.read("lookup")}})
 			call := func(id string) string {
 				function := `{"name":"lookup","arguments":"{\"order\":\"` + id + `\"}"}`
 				return delta(`"tool_calls":[{` + index + `"id":"` + id + `","function":` + function + `}]`)
 			}
-			w.model.Script(mt.Raw(sse(call("A7"), call("B12"), `{"choices":[{"finish_reason":"tool_calls"}]}`, "[DONE]")))
-			wantReply(t, w.say("both"), mt.DefaultText)
-			want(t, "arguments", w.logged("tool_call", "args.order"), "A7 B12")
-			want(t, "calls", len(w.shop.callsTo("/lookup")), 2)
+			f.model.Script(mt.Raw(sse(call("A7"), call("B12"), `{"choices":[{"finish_reason":"tool_calls"}]}`, "[DONE]")))
+			wantReply(t, f.say("both"), mt.DefaultText)
+			want(t, "arguments", f.logged("tool_call", "args.order"), "A7 B12")
+			want(t, "calls", len(f.shop.callsTo("/lookup")), 2)
 		})
 	}
 }
 
 func TestCutArgumentsAreNeverRepaired(t *testing.T) {
-	eachProvider(t, func(t *testing.T, w *world) {
-		w.start(object{"tools": list{w.shop.refund()}})
-		w.model.Script(mt.Call("refund", `{"order":"A7","cents":12`).Truncated(), mt.Text("Sorry."))
-		wantReply(t, w.say("refund"), "Sorry.")
-		wantIn(t, "what the model is told", w.model.Last().LastMessage().Text, `"error"`, "JSON")
-		wantReply(t, w.say("and now?"), mt.DefaultText)
-		want(t, "reviews", w.logged("review_request", "tool"), "")
-		want(t, "refunds", len(w.shop.callsTo("/refund")), 0)
+	eachProvider(t, func(t *testing.T, f *fixture) {
+		f.start(object{"tools": list{f.shop.refund()}})
+		f.model.Script(mt.Call("refund", `{"order":"A7","cents":12`).Truncated(), mt.Text("Sorry."))
+		wantReply(t, f.say("refund"), "Sorry.")
+		wantIn(t, "what the model is told", f.model.Last().LastMessage().Text, `"error"`, "JSON")
+		wantReply(t, f.say("and now?"), mt.DefaultText)
+		want(t, "reviews", f.logged("review_request", "tool"), "")
+		want(t, "refunds", len(f.shop.callsTo("/refund")), 0)
 	})
 }
 
 // Allocated bytes stand for work, so nothing else may run beside this test.
 func TestWorkGrowsInStepWithTheReply(t *testing.T) {
-	w := newSerialWorld(t).start(object{"uiEngine": true})
+	f := newSerialFixture(t).start(object{"uiEngine": true})
 	allocated := func(size int, plain bool) float64 {
 		text := strings.Repeat("word, ", size/6) + "end"
 		written := text
@@ -160,10 +160,10 @@ func TestWorkGrowsInStepWithTheReply(t *testing.T) {
 		for ; written != ""; written = written[min(4, len(written)):] {
 			stream.WriteString(sse(delta(`"content":` + string(jsonx.Must(written[:min(4, len(written))])))))
 		}
-		w.model.Script(mt.Raw(stream.String(), sse("[DONE]")))
+		f.model.Script(mt.Raw(stream.String(), sse("[DONE]")))
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		x := w.say("write", object{"convoId": fmt.Sprint(size, plain), "disableUiEngine": plain})
+		x := f.say("write", object{"convoId": fmt.Sprint(size, plain), "disableUiEngine": plain})
 		runtime.ReadMemStats(&after)
 		wantReply(t, x, text)
 		return float64(after.TotalAlloc - before.TotalAlloc)
@@ -177,26 +177,26 @@ func TestWorkGrowsInStepWithTheReply(t *testing.T) {
 }
 
 func TestFallbackAnswersOnlyBeforeOutput(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	backup := mt.Start(t)
 	second := backup.AnthropicConfig()
 	second.Model = "backup-model"
-	w.role.Fallback = "backup"
-	w.start(object{"tools": list{w.shop.read("lookup")}}, object{"models": object{"default": w.role, "backup": second}})
+	f.role.Fallback = "backup"
+	f.start(object{"tools": list{f.shop.read("lookup")}}, object{"models": object{"default": f.role, "backup": second}})
 
-	w.model.Script(mt.Call("lookup", `{}`), mt.Status(401, "bad key"))
+	f.model.Script(mt.Call("lookup", `{}`), mt.Status(401, "bad key"))
 	backup.Script(mt.Text("From the backup."))
-	x := w.say("hi")
+	x := f.say("hi")
 	wantReply(t, x, "From the backup.")
 	want(t, "llmUsed", x.Metadata().Text("llmUsed"), "backup-model")
 	want(t, "the backup goes on from the result", backup.Last().LastMessage().Role, model.RoleTool)
 
-	w.model.Script(mt.Text("Begun").Error("broken"))
-	wantError(t, w.say("again"), "MODEL_ERROR", 1011)
+	f.model.Script(mt.Text("Begun").Error("broken"))
+	wantError(t, f.say("again"), "MODEL_ERROR", 1011)
 	want(t, "the backup's requests", len(backup.Requests()), 1)
 
-	w.model.Script(mt.Status(401, "first is down"))
+	f.model.Script(mt.Status(401, "first is down"))
 	backup.Script(mt.Status(402, "second too"))
-	failure := w.say("once more").Last("error")
+	failure := f.say("once more").Last("error")
 	wantIn(t, "the error", failure, "first is down; then its fallback failed: model backup-model: HTTP 402: second too")
 }

@@ -43,7 +43,7 @@ type row struct {
 	body  any
 	rule  rule
 	// try replaces the plain HTTP call.
-	try func(*trial) string
+	try func(*accessCheck) string
 }
 
 const (
@@ -56,17 +56,17 @@ var accessTable = []row{
 	{"GET ~/me", nil, anyUser, nil},
 	{"GET ~/keys", nil, admins, nil},
 	{"POST ~/keys", object{"user": "cy"}, admins, nil},
-	{"DELETE ~/keys/{id}", nil, both("403 403 403 403 403 ok  404 401 401 401"), (*trial).revoke},
+	{"DELETE ~/keys/{id}", nil, both("403 403 403 403 403 ok  404 401 401 401"), (*accessCheck).revoke},
 
 	{"GET ~/agents", nil, rule{
 		"ok  ok  ok  ok  none none none 401 401 401",
-		"ok  ok  ok  ok  ok   ok   none 401 401 401"}, (*trial).list},
-	{"POST ~/agents", nil, anyUser, (*trial).createAgent},
+		"ok  ok  ok  ok  ok   ok   none 401 401 401"}, (*accessCheck).list},
+	{"POST ~/agents", nil, anyUser, (*accessCheck).createAgent},
 	{"GET" + agentRoute, nil, viewers, nil},
 	{"PATCH" + agentRoute, object{"name": "Desk"}, editors, nil},
 	{"PATCH" + agentRoute, object{"sharing": object{"viewers": []string{"cy"}}}, agentsOwner, nil},
 	{"PATCH" + agentRoute, object{"markings": nil}, agentsOwner, nil},
-	{"PATCH" + agentRoute, nil, agentsOwner, (*trial).togglePublic},
+	{"PATCH" + agentRoute, nil, agentsOwner, (*accessCheck).togglePublic},
 	{"DELETE" + agentRoute, nil, agentsOwner, nil},
 	{"POST" + agentRoute + "/render", object{
 		"channel": "sms",
@@ -74,24 +74,24 @@ var accessTable = []row{
 	}, viewers, nil},
 	{"GET" + agentRoute + "/knowledge", nil, editors, nil},
 	{"POST" + agentRoute + "/knowledge", object{"name": "a.md", "content": "Text."}, editors, nil},
-	{"DELETE" + agentRoute + "/knowledge/{documentId}", nil, editors, (*trial).deleteDocument},
+	{"DELETE" + agentRoute + "/knowledge/{documentId}", nil, editors, (*accessCheck).deleteDocument},
 	{"GET" + credential, nil, viewers, nil},
 	{"PUT" + credential, object{"token": "a-long-token"}, viewers, nil},
 	{"DELETE" + credential, nil, viewers, nil},
 
 	{"GET ~/{agentRid}/sessions", nil, rule{
 		"ok  ok  none ok   404  404  404 401 401 401",
-		"ok  ok  none none none none 404 401 401 401"}, (*trial).list},
+		"ok  ok  none none none none 404 401 401 401"}, (*accessCheck).list},
 	{"POST ~/{agentRid}/sessions", nil, viewers, nil},
 	{"GET" + sessionRoute, nil, whoSeesIt, nil},
 	{"DELETE" + sessionRoute, nil, whoSeesIt, nil},
 	{"GET" + sessionRoute + "/events", nil, whoSeesIt, nil},
-	{"GET" + sessionRoute + "/events", nil, whoSeesIt, (*trial).stream},
+	{"GET" + sessionRoute + "/events", nil, whoSeesIt, (*accessCheck).stream},
 	{"POST" + sessionRoute + "/events", message("Hi"), rule{
 		"403 403 404 ok  404 404 404 401 401 401",
 		"403 403 404 404 404 404 404 401 401 401"}, nil},
 	{"POST" + sessionRoute + "/events", object{"type": "cancel"}, whoSeesIt, nil},
-	{"POST" + sessionRoute + "/events", nil, editorsWhoSeeIt, (*trial).postDecision},
+	{"POST" + sessionRoute + "/events", nil, editorsWhoSeeIt, (*accessCheck).postDecision},
 	{"POST" + sessionRoute + "/cancel", nil, whoSeesIt, nil},
 	{"POST" + sessionRoute + "/toolCalls/{callId}/confirm", nil, editorsWhoSeeIt, nil},
 	{"POST" + sessionRoute + "/toolCalls/{callId}/reject", nil, editorsWhoSeeIt, nil},
@@ -99,32 +99,32 @@ var accessTable = []row{
 	{"POST" + sessionRoute + "/handback", nil, editorsWhoSeeIt, nil},
 	{"POST" + sessionRoute + "/reply", object{"text": "Hi"}, editorsWhoSeeIt, nil},
 
-	{"GET /interact", object{}, whoSeesItOnASocket, (*trial).interact},
-	{"GET /interact", object{"prompt": "@cancel:x"}, whoSeesItOnASocket, (*trial).interact},
+	{"GET /interact", object{}, whoSeesItOnASocket, (*accessCheck).interact},
+	{"GET /interact", object{"prompt": "@cancel:x"}, whoSeesItOnASocket, (*accessCheck).interact},
 	{"GET /interact", object{"prompt": "Hi"}, rule{
 		"403 403 404 ok  404 404 404 404 404  404",
-		"403 403 404 404 404 404 404 ok  none none"}, (*trial).interact},
+		"403 403 404 404 404 404 404 ok  none none"}, (*accessCheck).interact},
 	{"GET /interact", object{"prompt": "Hi", "kbPreview": true}, rule{
 		"403 403 404 403 404 404 404 404 404  404",
-		"403 403 404 404 404 404 404 ok  none none"}, (*trial).interact},
+		"403 403 404 404 404 404 404 ok  none none"}, (*accessCheck).interact},
 	{"GET /interact", object{"prompt": "@rewind:nowhere"}, rule{ // 400 is past the check of access
 		"400 400 404 403 404 404 404 404 404 404",
-		"400 400 404 404 404 404 404 403 403 403"}, (*trial).interact},
+		"400 400 404 404 404 404 404 403 403 403"}, (*accessCheck).interact},
 	{"GET /interact", nil, rule{
 		"ok  ok  404 403 404 404 404 404 404 404",
-		"ok  ok  404 404 404 404 404 403 404 404"}, (*trial).decideOnInteract},
+		"ok  ok  404 404 404 404 404 403 404 404"}, (*accessCheck).decideOnInteract},
 	{"GET /watch", nil, rule{
 		"ok  ok  404 ok  404 404 404 404 404 404",
-		"ok  ok  404 404 404 404 404 ok  404 404"}, (*trial).watchSession},
+		"ok  ok  404 404 404 404 404 ok  404 404"}, (*accessCheck).watchSession},
 	{"GET /watch", nil, rule{
 		"ok  ok  none ok   404  404  404 404 404 404",
-		"ok  ok  none none none none 404 403 403 403"}, (*trial).watchAgent},
+		"ok  ok  none none none none 404 403 403 403"}, (*accessCheck).watchAgent},
 
-	{"OPTIONS /uploads", nil, rule{"404 404 404 404 404 404 404 404 404 404", anyone[1]}, (*trial).upload},
+	{"OPTIONS /uploads", nil, rule{"404 404 404 404 404 404 404 404 404 404", anyone[1]}, (*accessCheck).upload},
 	{"POST /uploads", nil, rule{
 		"403 403 404 ok  404 404 404 404 404 404",
-		"403 403 404 404 404 404 404 ok  404 404"}, (*trial).upload},
-	{"GET /uploads/{id}/{name}", nil, anyone, (*trial).download},
+		"403 403 404 404 404 404 404 ok  404 404"}, (*accessCheck).upload},
+	{"GET /uploads/{id}/{name}", nil, anyone, (*accessCheck).download},
 	{"OPTIONS /mcp", nil, anyone, nil},
 	{"POST /mcp", object{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}, anyUser, nil},
 	// No key stands in for a service's signature.

@@ -72,27 +72,27 @@ func TestEveryRouteWithEveryCaller(t *testing.T) {
 				ana, ed, gt.KeyOf("unmarked"), vi, stan,
 				root, gt.KeyOf("abroad"), signed(t, "ada"), signed(t, "bo"), visitor,
 			}
-			tr := &trial{site: s, public: name == "public", owner: []string{vi, tokens[7]}[line]}
-			tr.reset()
-			for _, tr.row = range accessTable {
+			ac := &accessCheck{site: s, public: name == "public", owner: []string{vi, tokens[7]}[line]}
+			ac.reset()
+			for _, ac.row = range accessTable {
 				var got []string
-				for _, tr.token = range tokens {
-					try := tr.row.try
+				for _, ac.token = range tokens {
+					try := ac.row.try
 					if try == nil {
-						try = (*trial).request
+						try = (*accessCheck).request
 					}
-					before := tr.fingerprint()
-					outcome := try(tr)
-					if tr.fingerprint() != before {
+					before := ac.fingerprint()
+					outcome := try(ac)
+					if ac.fingerprint() != before {
 						if outcome != "ok" && outcome != "none" {
-							t.Errorf("%s was refused with %s, and yet changed something", tr.row.route, outcome)
+							t.Errorf("%s was refused with %s, and yet changed something", ac.row.route, outcome)
 						}
-						tr.reset()
+						ac.reset()
 					}
 					got = append(got, outcome)
 				}
-				expected := strings.Join(strings.Fields(tr.row.rule[line]), " ")
-				want(t, tr.row.route+" "+string(asJSON(tr.row.body)), strings.Join(got, " "), expected)
+				expected := strings.Join(strings.Fields(ac.row.rule[line]), " ")
+				want(t, ac.row.route+" "+string(asJSON(ac.row.body)), strings.Join(got, " "), expected)
 			}
 		})
 	}

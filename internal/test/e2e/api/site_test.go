@@ -29,8 +29,10 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
+
 	status := m.Run()
-	ranAll := flag.Lookup("test.run").Value.String()+flag.Lookup("test.skip").Value.String()+flag.Lookup("test.list").Value.String() == ""
+	isUnset := func(name string) bool { return flag.Lookup(name).Value.String() == "" }
+	ranAll := isUnset("test.run") && isUnset("test.skip") && isUnset("test.list")
 	if unshown := spec.unshown(); status == 0 && ranAll && len(unshown) > 0 {
 		fmt.Printf("documented, but seen by no test: %q\n", unshown)
 		status = 1
@@ -40,8 +42,13 @@ func TestMain(m *testing.M) {
 
 type object = gt.Object
 
-// ana owns the agents, ed edits them and vi may use them. stan has no part in them.
-var ana, ed, vi, stan, root = gt.KeyOf("ana"), gt.KeyOf("ed"), gt.KeyOf("vi"), gt.KeyOf("stan"), gt.KeyOf("root")
+var (
+	ana  = gt.KeyOf("ana")  // owns the agents
+	ed   = gt.KeyOf("ed")   // edits them
+	vi   = gt.KeyOf("vi")   // may use them
+	stan = gt.KeyOf("stan") // has no part in them
+	root = gt.KeyOf("root") // is an admin
+)
 
 const (
 	visitor       = "" // has no key
@@ -62,7 +69,7 @@ type site struct {
 	refunds atomic.Int32
 }
 
-// newSite makes the test parallel. Each change is laid over the node's setup.
+// newSite makes the test parallel. Each change edits the node's setup before it starts.
 func newSite(t *testing.T, changes ...func(*gt.Setup)) *site {
 	t.Parallel()
 	s := &site{t: t, model: modeltest.Start(t)}
@@ -74,13 +81,18 @@ func newSite(t *testing.T, changes ...func(*gt.Setup)) *site {
 	}))
 	t.Cleanup(backend.Close)
 	s.backend = backend.URL
+
 	setup := gt.Setup{Model: s.model, Config: object{
 		"snapshotInterval": "1ms",
 		"limits":           object{"visitorTurnsPerMinute": 0},
 		"egress":           object{"allow": []string{"127.0.0.1"}},
 		"keys": []object{
-			gt.User("ana", object{"markings": []string{"billing"}}), gt.User("ed", object{"markings": []string{"billing"}}),
-			gt.User("unmarked"), gt.User("vi"), gt.User("stan"), gt.User("root", object{"admin": true}),
+			gt.User("ana", object{"markings": []string{"billing"}}),
+			gt.User("ed", object{"markings": []string{"billing"}}),
+			gt.User("unmarked"),
+			gt.User("vi"),
+			gt.User("stan"),
+			gt.User("root", object{"admin": true}),
 			gt.User("abroad", object{"user": "ana", "account": "other", "admin": true, "markings": []string{"billing"}}),
 		},
 		"agents": []object{
@@ -94,6 +106,7 @@ func newSite(t *testing.T, changes ...func(*gt.Setup)) *site {
 			}}),
 		},
 	}}
+
 	for _, change := range changes {
 		change(&setup)
 	}
@@ -104,8 +117,11 @@ func newSite(t *testing.T, changes ...func(*gt.Setup)) *site {
 func (s *site) agent(id string, more ...object) object {
 	anything := object{"type": "object"}
 	return with(object{
-		"id": id, "owner": "ana", "sharing": object{"editors": []string{"ed", "unmarked"}, "viewers": []string{"vi"}},
-		"visitorSecret": visitorSecret, "instructions": "You help {userName} with {{topic}}, never with {unknown}.",
+		"id":            id,
+		"owner":         "ana",
+		"sharing":       object{"editors": []string{"ed", "unmarked"}, "viewers": []string{"vi"}},
+		"visitorSecret": visitorSecret,
+		"instructions":  "You help {userName} with {{topic}}, never with {unknown}.",
 		"tools": []object{
 			{"name": "lookup", "type": "function", "url": s.backend + "/lookup", "parameters": anything},
 			{
@@ -237,7 +253,10 @@ func (s *site) watch(key, agent, session string, more ...object) *gt.Socket {
 	return socket
 }
 
-const firstWords, wholeReply = "First words", "First words and the rest."
+const (
+	firstWords = "First words"
+	wholeReply = "First words and the rest."
+)
 
 // hold starts a turn in plain Markdown, whose model stops after its first words
 // until the gate is released.

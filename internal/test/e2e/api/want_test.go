@@ -29,7 +29,8 @@ func wantAt(t *testing.T, value gt.JSON, pairs ...string) {
 func wantIn[T ~string](t *testing.T, text T, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
-		if part, absent := strings.CutPrefix(part, "!"); strings.Contains(string(text), part) == absent {
+		part, absent := strings.CutPrefix(part, "!")
+		if strings.Contains(string(text), part) == absent {
 			t.Errorf("contains %q: %v, in %.2000s", part, absent, text)
 		}
 	}
@@ -48,12 +49,16 @@ func wantFrames(t *testing.T, x gt.Exchange, types string) {
 }
 
 // The frames of an exchange with a turn, and of one without.
-const answered, unanswered = "sync_chat_history chunk metadata", "sync_chat_history metadata"
+const (
+	answered   = "sync_chat_history chunk metadata"
+	unanswered = "sync_chat_history metadata"
+)
 
 // wantFailure checks the last frame and the close, and looks for parts in the message.
 func wantFailure(t *testing.T, x gt.Exchange, closeCode int, code string, parts ...string) {
 	t.Helper()
-	if len(x.Frames) == 0 || x.Frames[len(x.Frames)-1].Text("error.code") != code || x.Code != closeCode || x.Reason != code {
+	endsWithError := len(x.Frames) > 0 && x.Frames[len(x.Frames)-1].Text("error.code") == code
+	if !endsWithError || x.Code != closeCode || x.Reason != code {
 		t.Errorf("closed with %d %s after %.500v, want %d %s", x.Code, x.Reason, x.Frames, closeCode, code)
 	}
 	wantIn(t, x.Last("error").Text("error.message"), parts...)

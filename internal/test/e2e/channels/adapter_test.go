@@ -50,7 +50,7 @@ func ask(ctx context.Context, server, key, sender, messageID, text string) (turn
 }
 
 func TestTheDocumentedAdapter(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	s.model.Script(answer(say("**Hello**")))
 	for range 2 {
 		turn, err := ask(t.Context(), s.node.URL, key, "ada", "m1", "start")
@@ -60,7 +60,7 @@ func TestTheDocumentedAdapter(t *testing.T) {
 		s.equal(sanitize.PlainText(turn.Messages[0].Item.Payload.(*uiengine.Text).Message), "Hello")
 	}
 	s.equal(len(s.model.Requests()), 1)
-	s.equal(s.heard(), "start")
+	s.equal(s.lastPrompt(), "start")
 	s.equal(s.sessions()[0].Text("channel"), "discord")
 
 	page, _ := os.ReadFile("../../../../docs/channels.md")

@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheTerminalShowsWhatIsSent(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	s.model.Handle(func(modeltest.Request) modeltest.Reply { return answer(say("We’re **open**"), offer("Yes", "No")) })
 	s.sms("hi")
 	s.whatsApp("hi")
@@ -29,7 +29,7 @@ func TestTheTerminalShowsWhatIsSent(t *testing.T) {
 		})
 		s.equal(err, nil)
 		s.equal(strings.NewReplacer("│ ", "", "│", "").Replace(out.String()), want+want)
-		s.equal(s.heard(), "I choose No")
+		s.equal(s.lastPrompt(), "I choose No")
 		s.equal(notes.String(), "")
 	}
 	s.equal(s.twilio.Attempts()+s.meta.Attempts(), 2)

@@ -60,7 +60,7 @@ type extended struct {
 func extend(t *testing.T, outcomes ...func() (channel.Delivery, error)) extended {
 	t.Parallel()
 	bare := &bareChannel{outcomes: outcomes}
-	s := plan(t)
+	s := newShop(t)
 	s.setup.Config["agents"] = []gt.Object{{"id": "shop", "owner": "ana", "uiEngine": true}}
 	s.setup.Config["channels"] = []gt.Object{{"id": "own", "type": "bare", "agent": "shop", "burstWindow": "0s", "orderWait": "0s"}}
 	s.setup.Extensions = &gateway.Extensions{
@@ -99,8 +99,8 @@ func TestAnExtensionGetsSanitizingOptionsAndConsentFromTheCore(t *testing.T) {
 	e.equal(e.awaitSent(1)[0], "Pay at our site.\n\n1. Yes\n2. No\n\nReply with a number.")
 	e.write(from7("2", "2"))
 	e.awaitSent(2)
-	if !strings.Contains(e.heard(), "No") || len(e.model.Requests()) != 2 {
-		t.Errorf("the model heard %q, in %d requests", e.heard(), len(e.model.Requests()))
+	if !strings.Contains(e.lastPrompt(), "No") || len(e.model.Requests()) != 2 {
+		t.Errorf("the model got %q, in %d requests", e.lastPrompt(), len(e.model.Requests()))
 	}
 
 	photo := from7("3", "")

@@ -33,10 +33,10 @@ type shop struct {
 	sends  int
 }
 
-// plan makes a shop without starting it. Its turns and sends do not wait.
-func plan(t *testing.T, whatsApp ...gt.Object) *shop {
+// newShop makes a shop without starting it. Its turns and sends do not wait.
+func newShop(t *testing.T, whatsApp ...gt.Object) *shop {
 	s := &shop{T: t, model: modeltest.Start(t), meta: whatsapptest.Start(t), twilio: twiliotest.Start(t)}
-	prompt := []gt.Object{{"burstWindow": "0s", "orderWait": "0s"}}
+	noDelay := []gt.Object{{"burstWindow": "0s", "orderWait": "0s"}}
 	s.setup = gt.Setup{Model: s.model, Database: testenv.SQLitePath(t), Config: gt.Object{
 		"keys": []gt.Object{gt.User("ana")},
 		"agents": []gt.Object{{
@@ -47,7 +47,10 @@ func plan(t *testing.T, whatsApp ...gt.Object) *shop {
 			"urlPolicy":       "any",
 			"fallbackMessage": "Try later.",
 		}},
-		"channels": []gt.Object{s.meta.Config("wa", "shop", append(prompt, whatsApp...)...), s.twilio.Config("sms", "shop", prompt...)},
+		"channels": []gt.Object{
+			s.meta.Config("wa", "shop", append(noDelay, whatsApp...)...),
+			s.twilio.Config("sms", "shop", noDelay...),
+		},
 	}}
 	return s
 }
@@ -57,9 +60,10 @@ func (s *shop) start() *shop {
 	return s
 }
 
-func open(t *testing.T, whatsApp ...gt.Object) *shop {
+// startShop makes the test parallel.
+func startShop(t *testing.T, whatsApp ...gt.Object) *shop {
 	t.Parallel()
-	return plan(t, whatsApp...).start()
+	return newShop(t, whatsApp...).start()
 }
 
 func (s *shop) nextID() string {
@@ -69,7 +73,8 @@ func (s *shop) nextID() string {
 
 func (s *shop) deliver(updates ...gt.Object) {
 	s.Helper()
-	if r := s.meta.Deliver(s, s.node.URL+"/channels/wa", updates...); r.Status != http.StatusOK {
+	r := s.meta.Deliver(s, s.node.URL+"/channels/wa", updates...)
+	if r.Status != http.StatusOK {
 		s.Fatalf("webhook: %+v", r)
 	}
 }
@@ -78,7 +83,8 @@ func (s *shop) whatsApp(text string) { s.deliver(whatsapptest.Text(s.nextID(), a
 
 func (s *shop) sms(text string) {
 	s.Helper()
-	if r := s.twilio.Deliver(s, s.node.URL+"/channels/sms", twiliotest.SMS(s.nextID(), adaPhone, text)); r.Body != "<Response/>" {
+	r := s.twilio.Deliver(s, s.node.URL+"/channels/sms", twiliotest.SMS(s.nextID(), adaPhone, text))
+	if r.Body != "<Response/>" {
 		s.Fatalf("webhook: %+v", r)
 	}
 }
@@ -132,7 +138,7 @@ func (s *shop) equal(got, want any) {
 	}
 }
 
-func (s *shop) heard() string { return s.model.Last().LastMessage().Text }
+func (s *shop) lastPrompt() string { return s.model.Last().LastMessage().Text }
 
 func item(kind string, payload gt.Object) gt.Object {
 	return gt.Object{"type": kind, "payload": payload}
@@ -144,7 +150,8 @@ func say(text string) gt.Object { return item("text", gt.Object{"message": text}
 func offer(labels ...string) gt.Object {
 	var buttons []gt.Object
 	for _, label := range labels {
-		buttons = append(buttons, gt.Object{"name": label, "request": item("text", gt.Object{"message": "I choose " + label})})
+		request := item("text", gt.Object{"message": "I choose " + label})
+		buttons = append(buttons, gt.Object{"name": label, "request": request})
 	}
 	return item("choice", gt.Object{"buttons": buttons})
 }

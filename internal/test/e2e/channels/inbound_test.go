@@ -16,7 +16,7 @@ import (
 )
 
 func TestWebhooksAreVerified(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	challenge := s.node.URL + "/channels/wa?hub.mode=subscribe&hub.challenge=42&hub.verify_token="
 	right, _ := gt.Fetch(http.MethodGet, challenge+whatsapptest.VerifyToken, nil, "")
 	wrong, _ := gt.Fetch(http.MethodGet, challenge+"other", nil, "")
@@ -38,7 +38,7 @@ func TestWebhooksAreVerified(t *testing.T) {
 
 func TestTwilioBehindAProxy(t *testing.T) {
 	t.Parallel()
-	s := plan(t)
+	s := newShop(t)
 	const public = "https://chat.example.com/channels/sms"
 	s.setup.Config["publicUrl"] = "https://chat.example.com"
 	s.start()
@@ -48,7 +48,7 @@ func TestTwilioBehindAProxy(t *testing.T) {
 }
 
 func TestABurstIsOneTurn(t *testing.T) {
-	s := open(t, gt.Object{"burstWindow": "4s"})
+	s := startShop(t, gt.Object{"burstWindow": "4s"})
 	s.whatsApp("where is my parcel")
 	time.Sleep(300 * time.Millisecond)
 	s.whatsApp("order B12")
@@ -61,14 +61,14 @@ func TestABurstIsOneTurn(t *testing.T) {
 }
 
 func TestABatchHasASessionForEachSender(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	s.deliver(whatsapptest.Text("a", ada, "@cancel"), whatsapptest.Text("b", "US.9a", "start"), whatsapptest.Text("a", ada, "@cancel"))
 	s.meta.Await(t, 2)
 	for _, m := range s.meta.Sent() {
 		s.equal(m.Request.Get("recipient").Exists(), m.To == "US.9a")
 	}
 	s.equal(len(s.sessions()), 2)
-	s.equal(s.heard(), "@cancel")
+	s.equal(s.lastPrompt(), "@cancel")
 
 	visit := s.node.Interact(t, "", gt.Object{"agentId": "shop", "convoId": s.session(), "prompt": "hello"})
 	s.equal(visit.ErrorCode(), "")
@@ -77,7 +77,7 @@ func TestABatchHasASessionForEachSender(t *testing.T) {
 }
 
 func TestASenderIsKnownByEitherAddress(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	both := func(userID string) gt.Object {
 		m := whatsapptest.Text(s.nextID(), ada, "hi")
 		m["from_user_id"] = userID
@@ -92,7 +92,7 @@ func TestASenderIsKnownByEitherAddress(t *testing.T) {
 }
 
 func TestATapGivesTheWholeMessage(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	labels := []string{"Change my delivery address", "Change my delivery address for billing", strings.Repeat("Long ", 50) + "one"}
 	s.model.Script(answer(say("What next?"), offer(labels...)))
 	s.whatsApp("hi")
@@ -101,27 +101,27 @@ func TestATapGivesTheWholeMessage(t *testing.T) {
 	for i, button := range sent.Request.Get("interactive.action.buttons.#.reply").Array() {
 		s.deliver(whatsapptest.Message(s.nextID(), ada, "interactive", gt.Object{"type": "button_reply", "button_reply": button.Value()}))
 		s.meta.Await(t, i+2)
-		s.equal(s.heard(), "I choose "+labels[i])
+		s.equal(s.lastPrompt(), "I choose "+labels[i])
 	}
 	s.equal(len(s.meta.Sent()), 4)
 }
 
 func TestSMSChoices(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	s.model.Handle(func(modeltest.Request) modeltest.Reply { return answer(say("Go on?"), offer("Yes", "Cancel")) })
 	for i, c := range [][2]string{{"2", "2"}, {"2", "I choose Cancel"}, {"YES", "I choose Yes"}, {"3", "3"}} {
 		s.sms(c[0])
 		s.twilio.Await(t, i+1)
-		s.equal(s.heard(), c[1])
+		s.equal(s.lastPrompt(), c[1])
 	}
 }
 
 func TestQuotesLocationsAndImages(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	s.deliver(whatsapptest.Message("l", ada, "location", gt.Object{"latitude": 51.5, "longitude": -0.12, "name": "Home"}))
 	quoting := whatsapptest.Text("q", ada, "why?")
 	quoting["context"] = gt.Object{"id": s.meta.Await(t, 1).ID}
-	s.equal(s.heard(), "[Location: 51.5, -0.12] Home")
+	s.equal(s.lastPrompt(), "[Location: 51.5, -0.12] Home")
 	s.awaitDeliveries("accepted")
 	s.deliver(quoting)
 	s.meta.Await(t, 2)
@@ -143,7 +143,7 @@ func TestQuotesLocationsAndImages(t *testing.T) {
 }
 
 func TestWhatCannotBeReadGetsAPoliteAnswer(t *testing.T) {
-	s := open(t, gt.Object{"texts": gt.Object{"unsupported": "Text, please."}})
+	s := startShop(t, gt.Object{"texts": gt.Object{"unsupported": "Text, please."}})
 	for _, kind := range []string{"audio", "unsupported", "image", "audio"} {
 		s.deliver(whatsapptest.Message(kind, ada, kind, gt.Object{"id": "gone"}))
 	}
@@ -154,7 +154,7 @@ func TestWhatCannotBeReadGetsAPoliteAnswer(t *testing.T) {
 }
 
 func TestAnOptOutHoldsForAPersonAndOutlivesTheSession(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	stop := twiliotest.SMS("stop", adaPhone, " Cancel ")
 	s.twilio.Deliver(t, s.node.URL+"/channels/sms", stop)
 	s.reply("Are you sure?")
@@ -173,7 +173,7 @@ func TestAnOptOutHoldsForAPersonAndOutlivesTheSession(t *testing.T) {
 }
 
 func TestWhatsAppKeywords(t *testing.T) {
-	s := open(t, gt.Object{"texts": gt.Object{"stopped": "Bye", "started": "Hi"}})
+	s := startShop(t, gt.Object{"texts": gt.Object{"stopped": "Bye", "started": "Hi"}})
 	stop := whatsapptest.Text("stop", ada, "stop")
 	late := whatsapptest.Text("late", ada, "STOP")
 	late["timestamp"] = fmt.Sprint(time.Now().Unix() - 60)
@@ -189,7 +189,7 @@ func TestWhatsAppKeywords(t *testing.T) {
 }
 
 func TestAKeywordThatWasHalfStoredIsFinishedWhenItComesAgain(t *testing.T) {
-	s := open(t, gt.Object{"texts": gt.Object{"stopped": "Bye", "started": "Hi"}})
+	s := startShop(t, gt.Object{"texts": gt.Object{"stopped": "Bye", "started": "Hi"}})
 	database := testenv.OpenDB(t, s.setup.Database)
 	halfStore := func(optedOut int) {
 		if _, err := database.Exec(t.Context(), `UPDATE channel_senders SET opted_out = $1`, optedOut); err != nil {

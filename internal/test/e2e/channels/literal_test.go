@@ -8,7 +8,7 @@ import (
 
 func TestLiteralTextReachesBothChannels(t *testing.T) {
 	const written = "The **box** is 40*30*20 cm, see arr[0](x).\n\n|Day|Hours|\n|-|-|\n|Mon|9-12<br>14-18|"
-	s := open(t)
+	s := startShop(t)
 	card := item("cardV2", gt.Object{"title": "*New* 2*3", "description": gt.Object{"text": "9~12 and 14~18"}})
 	s.model.Script(answer(say(written), card), answer(say(written), card))
 

@@ -17,7 +17,7 @@ func TestTwoNodesTakeAMessageOnceAndSendInOrder(t *testing.T) {
 	t.Parallel()
 	redis := testenv.StartRedis(t)
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
-		s := plan(t)
+		s := newShop(t)
 		s.setup.Database = fresh(t)
 		s.setup.Redis = redis.URL()
 		nodes := []*gt.Node{s.start().node, s.start().node}
@@ -48,7 +48,7 @@ func TestAKilledNode(t *testing.T) {
 	binary := gt.Build(t)
 	// start returns the shop, its process, and a statement runner for its database.
 	start := func(t *testing.T) (*shop, *gt.Process, func(string) bool) {
-		s := plan(t)
+		s := newShop(t)
 		process := gt.StartProcess(t, binary, s.setup)
 		s.node = &process.Node
 		database := testenv.OpenDB(t, s.setup.Database)

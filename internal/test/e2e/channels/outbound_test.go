@@ -22,7 +22,7 @@ func sizes(n int) (labels []string) {
 }
 
 func TestWhatsAppIsSentWhatTheRenderRouteShows(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	long := strings.Repeat("word ", 219) + "words"
 	s.model.Script(
 		answer(say("Three"), offer(sizes(3)...)), answer(say("Four"), offer(sizes(4)...)), answer(say(long), offer(sizes(2)...)),
@@ -37,7 +37,7 @@ func TestWhatsAppIsSentWhatTheRenderRouteShows(t *testing.T) {
 	s.equal(sent[1].Request.Get("interactive.action.sections.0.rows.#").Int(), int64(4))
 	s.equal(sent[2].Request.Get("text.body").Str, long)
 	s.equal(sent[3].Request.Get("interactive.action.buttons.#").Int(), int64(2))
-	s.equal(s.heard(), "I choose Size 40")
+	s.equal(s.lastPrompt(), "I choose Size 40")
 	s.equal(sent[5].Text, "*_Today_* only: https://shop.example/sale")
 
 	var shown []gt.JSON
@@ -51,7 +51,7 @@ func TestWhatsAppIsSentWhatTheRenderRouteShows(t *testing.T) {
 }
 
 func TestStatusesOnlyMoveForward(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	s.whatsApp("hi")
 	s.awaitDeliveries("accepted")
 	for _, status := range []string{"read", "sent", "delivered", "read"} {
@@ -63,7 +63,7 @@ func TestStatusesOnlyMoveForward(t *testing.T) {
 }
 
 func TestALateFailureIsLoggedAndNotRetried(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	s.whatsApp("hi")
 	s.awaitDeliveries("accepted")
 	s.deliver(whatsapptest.Status(s.meta.Await(t, 1), "failed", 131047))
@@ -94,7 +94,7 @@ func (s *shop) overtake(which func(sending channeltest.Sent) channeltest.Sent) f
 }
 
 func TestTheStatusOfAnUnknownSendDoesNotHideTheNextOnesFailure(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	s.model.Script(answer(say("One"), say("Two")))
 	first := func(channeltest.Sent) channeltest.Sent { return s.meta.Sent()[0] }
 	s.meta.Script(channeltest.Answer{Drop: true}, channeltest.Answer{Before: s.overtake(first), Status: 400, Code: 131026})
@@ -103,7 +103,7 @@ func TestTheStatusOfAnUnknownSendDoesNotHideTheNextOnesFailure(t *testing.T) {
 }
 
 func TestAMessageWaitsForTheOneBeforeIt(t *testing.T) {
-	s := open(t, gt.Object{"orderWait": "1h"})
+	s := startShop(t, gt.Object{"orderWait": "1h"})
 	s.model.Script(answer(say("One"), say("Two"), say("Three")))
 	s.meta.Script(channeltest.Answer{}, channeltest.Answer{Before: s.overtake(func(m channeltest.Sent) channeltest.Sent { return m })})
 	s.whatsApp("hi")
@@ -131,7 +131,7 @@ func TestOnlySafeRefusalsAreRetried(t *testing.T) {
 		"Twilio knows of STOP": {true, channeltest.Answer{Status: 400, Code: 21610}, "failed suppressed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := open(t)
+			s := startShop(t)
 			mock := &s.meta.Mock
 			write := s.whatsApp
 			if c.sms {
@@ -158,7 +158,7 @@ func TestOutsideTheWindow(t *testing.T) {
 		s.deliver(m)
 	}
 	t.Run("the template goes", func(t *testing.T) {
-		s := open(t, gt.Object{"template": gt.Object{"name": "news", "language": "en_US", "withText": true}})
+		s := startShop(t, gt.Object{"template": gt.Object{"name": "news", "language": "en_US", "withText": true}})
 		writeLongAgo(s)
 		s.equal(s.awaitDeliveries("accepted")[0].Text("data.template"), "news")
 		s.equal(s.meta.Await(t, 1).Request.Get("template.components.0.parameters.0.text").Str, "It has shipped. Bye.")
@@ -166,14 +166,14 @@ func TestOutsideTheWindow(t *testing.T) {
 		s.equal(s.meta.Await(t, 2).Text, modeltest.DefaultText)
 	})
 	t.Run("or the failure is logged", func(t *testing.T) {
-		s := open(t)
+		s := startShop(t)
 		writeLongAgo(s)
 		s.equal(s.awaitDeliveries("failed", "failed")[0].Int("data.code"), 131047)
 	})
 }
 
 func TestAFailedTurnSendsTheFallbackAndNoFragment(t *testing.T) {
-	s := open(t)
+	s := startShop(t)
 	s.model.Script(modeltest.Text("Half a sent").Error("overloaded"))
 	s.sms("hi")
 	s.equal(s.twilio.Await(t, 1).Text, "Try later.")

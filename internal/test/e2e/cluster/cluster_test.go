@@ -31,14 +31,38 @@ func TestCluster(t *testing.T) {
 	binary := gt.Build(t)
 	for _, scenario := range []func(*testing.T, *cluster){
 		// Those that wait out a lease or a timeout.
-		turnIsGivenUpAfterThreeAttempts, deadNodesTurnIsFinished, frozenNodeWritesNothing, historySurvivesKill,
-		logEndsAtCall, writeOutlastsLease, killedWriteIsUnknown, timerSurvivesItsNode, stoppingNodeHandsOver,
-		redisLinkIsCut, redisRestarts, databaseIsDown, foreignNodeIsRefused,
+		turnIsGivenUpAfterThreeAttempts,
+		deadNodesTurnIsFinished,
+		frozenNodeWritesNothing,
+		historySurvivesKill,
+		logEndsAtCall,
+		writeOutlastsLease,
+		killedWriteIsUnknown,
+		timerSurvivesItsNode,
+		stoppingNodeHandsOver,
+		redisLinkIsCut,
+		redisRestarts,
+		databaseIsDown,
+		foreignNodeIsRefused,
 		// The rest.
-		turnIsWatchedOnAnotherNode, reconnectsGiveEachReplyOnce, oneMidOnThreeNodes, stalledViewerDelaysNobody,
-		cancelFromAnotherNode, busyQueues, busyInterrupts, busyRejects, takeoverFromAnotherNode,
-		twentyConfirms, confirmRacesReject,
-		manySubscriptions, watchResumes, watchPatches, agentWideWatch, agentWideWatchUnderLoad, watchRefusals, erasureEndsWatchers,
+		turnIsWatchedOnAnotherNode,
+		reconnectsGiveEachReplyOnce,
+		oneMidOnThreeNodes,
+		stalledViewerDelaysNobody,
+		cancelFromAnotherNode,
+		busyQueues,
+		busyInterrupts,
+		busyRejects,
+		takeoverFromAnotherNode,
+		twentyConfirms,
+		confirmRacesReject,
+		manySubscriptions,
+		watchResumes,
+		watchPatches,
+		agentWideWatch,
+		agentWideWatchUnderLoad,
+		watchRefusals,
+		erasureEndsWatchers,
 	} {
 		name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()
 		t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) {
@@ -111,7 +135,8 @@ func (c *cluster) hold() *modeltest.Gate {
 const (
 	wholeReply = "First words and the rest."
 	// opening and closing make a text message, which streams from its first word as prose does not.
-	opening, closing = `[{"type":"text","payload":{"message":"`, `"}}]`
+	opening = `[{"type":"text","payload":{"message":"`
+	closing = `"}}]`
 )
 
 // A shop answers tool calls. While it is held, it takes them and does not answer.

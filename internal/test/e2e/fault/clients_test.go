@@ -15,12 +15,12 @@ import (
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
-// pace bounds the load: each client rests this long between requests.
-const pace = 100 * time.Millisecond
+// requestInterval bounds the load: each client waits this long between requests.
+const requestInterval = 100 * time.Millisecond
 
 // A user talks in one session through any node, and confirms its own refunds.
 type user struct {
-	*world
+	*fixture
 	session string
 	random  *rand.Rand
 	watcher *watcher
@@ -29,9 +29,14 @@ type user struct {
 	confirmed sync.Map
 }
 
-func newUser(w *world, session string, random, watchersRandom *rand.Rand) *user {
-	w.nodes[0].Must(w.t, key, "POST /support/sessions", object{"sessionId": session})
-	return &user{world: w, session: session, random: random, watcher: &watcher{world: w, session: session, random: watchersRandom}}
+func newUser(f *fixture, session string, random, watchersRandom *rand.Rand) *user {
+	f.nodes[0].Must(f.t, key, "POST /support/sessions", object{"sessionId": session})
+	return &user{
+		fixture: f,
+		session: session,
+		random:  random,
+		watcher: &watcher{fixture: f, session: session, random: watchersRandom},
+	}
 }
 
 // call reports whether a route succeeded. An outage is the only excuse.
@@ -48,7 +53,7 @@ func (u *user) talk(ctx context.Context) {
 		mid := "m" + strconv.Itoa(i)
 		text := []string{"hello", "hello", "a refund, please"}[u.random.IntN(3)]
 		send := []func(mid, text string) bool{u.post, u.interact, u.interact}[u.random.IntN(3)]
-		for acknowledged := false; !acknowledged && ctx.Err() == nil; time.Sleep(pace) {
+		for acknowledged := false; !acknowledged && ctx.Err() == nil; time.Sleep(requestInterval) {
 			acknowledged = send(mid, text)
 			if acknowledged {
 				u.sent = append(u.sent, mid)
@@ -70,7 +75,13 @@ func (u *user) interact(mid, text string) bool {
 		return false
 	}
 	defer func() { _ = s.CloseNow() }()
-	s.Send(object{"token": key, "agentId": "support", "convoId": u.session, "prompt": text, "actionMetadata": object{"mid": mid}})
+	s.Send(object{
+		"token":          key,
+		"agentId":        "support",
+		"convoId":        u.session,
+		"prompt":         text,
+		"actionMetadata": object{"mid": mid},
+	})
 	x := s.Drain()
 	// INTERNAL ends a turn that lost three nodes; checkMessages allows no other.
 	if code := x.ErrorCode(); code != "" && code != "UNAVAILABLE" && code != "RESTARTING" && code != "INTERNAL" {
@@ -99,7 +110,7 @@ func (u *user) confirmAll() string {
 // settle returns the log, once the session is at rest and its watcher is up to date.
 func (u *user) settle() []gt.JSON {
 	testenv.Eventually(u.t, u.session+" to come to rest", func() bool {
-		time.Sleep(pace)
+		time.Sleep(requestInterval)
 		return u.confirmAll() == "awaiting_input"
 	})
 	log := u.nodes[0].Events(u.t, key, "support", u.session)
@@ -110,7 +121,7 @@ func (u *user) settle() []gt.JSON {
 // A watcher follows one session and resumes on another node when its own fails.
 // Without a session it follows the agent, and starts afresh each time.
 type watcher struct {
-	*world
+	*fixture
 	session string
 	random  *rand.Rand
 	seen    []gt.JSON // event frames
@@ -118,7 +129,7 @@ type watcher struct {
 }
 
 func (w *watcher) watch(ctx context.Context) {
-	for ; ctx.Err() == nil; time.Sleep(pace) {
+	for ; ctx.Err() == nil; time.Sleep(requestInterval) {
 		if s, _, err := w.anyNode(w.random).TryDial(w.t, "/watch", nil); err == nil {
 			w.read(ctx, s)
 			_ = s.CloseNow()

@@ -40,7 +40,7 @@ var key = gt.KeyOf("ana")
 
 type object = gt.Object
 
-type world struct {
+type fixture struct {
 	t        *testing.T
 	postgres *testenv.Postgres
 	redis    *testenv.Redis
@@ -66,7 +66,7 @@ func TestFaults(t *testing.T) {
 	if duration > 0 {
 		lease = defaultLease
 	}
-	w := newWorld(t, lease)
+	f := newFixture(t, lease)
 	streams := uint64(0)
 	newRandom := func() *rand.Rand {
 		streams++
@@ -82,9 +82,9 @@ func TestFaults(t *testing.T) {
 	defer stopTalking()
 
 	users := make([]*user, sessions)
-	everything := &watcher{world: w, random: newRandom()}
+	everything := &watcher{fixture: f, random: newRandom()}
 	for i := range users {
-		u := newUser(w, "s"+strconv.Itoa(i), newRandom(), newRandom())
+		u := newUser(f, "s"+strconv.Itoa(i), newRandom(), newRandom())
 		talking.Go(func() { u.talk(talk) })
 		watching.Go(func() { u.watcher.watch(watch) })
 		users[i] = u
@@ -93,7 +93,7 @@ func TestFaults(t *testing.T) {
 
 	random := newRandom()
 	for round, began := 0, time.Now(); round == 0 || time.Since(began) < duration; round++ {
-		w.injectFaults(random)
+		f.injectFaults(random)
 	}
 	stopTalking()
 	talking.Wait()
@@ -115,13 +115,13 @@ func TestFaults(t *testing.T) {
 	if total["acknowledged"] == 0 || total["writes ok"] == 0 || len(everything.seen) == 0 {
 		t.Error("too little happened to prove anything")
 	}
-	if len(w.refunds) > 0 {
-		t.Errorf("writes were sent that no log has: %v", w.refunds)
+	if len(f.refunds) > 0 {
+		t.Errorf("writes were sent that no log has: %v", f.refunds)
 	}
 }
 
-func newWorld(t *testing.T, lease time.Duration) *world {
-	w := &world{
+func newFixture(t *testing.T, lease time.Duration) *fixture {
+	f := &fixture{
 		t:        t,
 		postgres: testenv.StartPostgres(t),
 		redis:    testenv.StartRedis(t),
@@ -132,9 +132,9 @@ func newWorld(t *testing.T, lease time.Duration) *world {
 	// Replies and writes take a while, so that faults fall within them.
 	const pause = 150 * time.Millisecond
 	shop := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
-		w.mu.Lock()
-		w.refunds[r.Header.Get("Idempotency-Key")]++
-		w.mu.Unlock()
+		f.mu.Lock()
+		f.refunds[r.Header.Get("Idempotency-Key")]++
+		f.mu.Unlock()
 		time.Sleep(4 * pause)
 		_, _ = io.WriteString(response, `{"refunded":true}`)
 	}))
@@ -146,7 +146,7 @@ func newWorld(t *testing.T, lease time.Duration) *world {
 		}
 		return modeltest.Text(`[{"type":"text","payload":{"message":"One, `).Pause(pause).Text("two, ").Pause(pause).Text(`three."}}]`)
 	})
-	setup := gt.Setup{Database: w.postgres.NewDatabase(t), Redis: w.redis.URL(), Model: provider, Config: object{
+	setup := gt.Setup{Database: f.postgres.NewDatabase(t), Redis: f.redis.URL(), Model: provider, Config: object{
 		"keys": []object{gt.User("ana")},
 		"agents": []object{{"id": "support", "owner": "ana", "uiEngine": true, "tools": []object{
 			{"name": "refund", "type": "action", "url": shop.URL, "parameters": object{"type": "object"}},
@@ -154,18 +154,18 @@ func newWorld(t *testing.T, lease time.Duration) *world {
 	}}
 	binary := gt.Build(t)
 	for range 3 {
-		w.nodes = append(w.nodes, gt.StartProcess(t, binary, setup, gt.Lease(lease)))
+		f.nodes = append(f.nodes, gt.StartProcess(t, binary, setup, gt.Lease(lease)))
 	}
-	return w
+	return f
 }
 
-func (w *world) anyNode(random *rand.Rand) *gt.Process { return w.nodes[random.IntN(len(w.nodes))] }
+func (f *fixture) anyNode(random *rand.Rand) *gt.Process { return f.nodes[random.IntN(len(f.nodes))] }
 
 // injectFaults runs one round, and leaves everything running.
-func (w *world) injectFaults(random *rand.Rand) {
+func (f *fixture) injectFaults(random *rand.Rand) {
 	// wait adds up to one heartbeat interval, so that a fault can fall anywhere between two heartbeats.
 	wait := func(least time.Duration) {
-		time.Sleep(least + time.Duration(random.Int64N(int64(w.lease/4))))
+		time.Sleep(least + time.Duration(random.Int64N(int64(f.lease/4))))
 	}
 	faults := []struct {
 		name string
@@ -182,32 +182,32 @@ func (w *world) injectFaults(random *rand.Rand) {
 		}},
 		{"freeze a node past its lease", func(node *gt.Process) {
 			node.Signal(syscall.SIGSTOP)
-			wait(w.lease + time.Second)
+			wait(f.lease + time.Second)
 			node.Signal(syscall.SIGCONT)
 		}},
 		{"kill Redis", func(*gt.Process) {
-			w.redis.Stop()
+			f.redis.Stop()
 			wait(time.Second)
-			w.redis.Start()
+			f.redis.Start()
 		}},
 		{"crash PostgreSQL", func(*gt.Process) {
-			w.postgres.Stop()
+			f.postgres.Stop()
 			wait(0)
-			w.postgres.Start()
+			f.postgres.Start()
 		}},
 		{"kill a node, Redis and PostgreSQL at once", func(node *gt.Process) {
-			w.redis.Stop()
-			w.postgres.Stop()
+			f.redis.Stop()
+			f.postgres.Stop()
 			node.Stop(os.Kill)
-			w.postgres.Start()
+			f.postgres.Start()
 			node.Start()
 			wait(0)
-			w.redis.Start()
+			f.redis.Start()
 		}},
 	}
 	for _, i := range random.Perm(len(faults)) {
 		wait(time.Second)
-		w.t.Log(time.Now().Format(time.TimeOnly), faults[i].name)
-		faults[i].run(w.anyNode(random))
+		f.t.Log(time.Now().Format(time.TimeOnly), faults[i].name)
+		faults[i].run(f.anyNode(random))
 	}
 }

@@ -31,28 +31,29 @@ type (
 
 const shopToken = "shop-token-0123456789"
 
-// A world is a gateway with a shop's API and a mail server on loopback. Its client is ana's.
-type world struct {
+// A fixture is a gateway with a shop's API and a mail server on loopback. Its client is ana's.
+type fixture struct {
 	*client
 	node  *gt.Node
 	setup gt.Setup
 	model *modeltest.Server
 	// shop and mail hold what those services received.
-	shop, mail *record
+	shop *recorder
+	mail *recorder
 }
 
-type record struct {
+type recorder struct {
 	mu    sync.Mutex
 	items []string
 }
 
-func (r *record) add(item string) {
+func (r *recorder) add(item string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.items = append(r.items, item)
 }
 
-func (r *record) all() []string {
+func (r *recorder) all() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.items
@@ -62,7 +63,7 @@ func (r *record) all() []string {
 const hangUp = "hang-up"
 
 type mailSession struct {
-	inbox *record
+	inbox *recorder
 	conn  *smtp.Conn
 }
 
@@ -143,24 +144,25 @@ var outreachAgent = object{"id": "outreach", "nodes": list{
 	object{"id": "bye", "type": "end", "message": "Goodbye."},
 }}
 
-// newWorld starts a node, after change, if any, has had its say.
-func newWorld(t *testing.T, change ...func(*gt.Setup)) *world {
-	w := &world{model: modeltest.Start(t), shop: &record{}, mail: &record{}}
+// newFixture starts a node. Each change edits its setup first.
+func newFixture(t *testing.T, changes ...func(*gt.Setup)) *fixture {
+	f := &fixture{model: modeltest.Start(t), shop: &recorder{}, mail: &recorder{}}
 	shop := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		w.shop.add(r.Method + " " + r.URL.Path)
+		f.shop.add(r.Method + " " + r.URL.Path)
 		fmt.Fprint(rw, `{"state":"shipped"}`)
 	}))
 	t.Cleanup(shop.Close)
+
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	mailServer := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) {
-		return mailSession{inbox: w.mail, conn: c}, nil
+		return mailSession{inbox: f.mail, conn: c}, nil
 	}))
 	go mailServer.Serve(listener) //nolint:errcheck // it ends with its listener
 
 	everything := object{"admin": true, "scopes": keys.AllScopes()}
-	w.setup = gt.Setup{Model: w.model, Database: testenv.SQLitePath(t), Config: object{
+	f.setup = gt.Setup{Model: f.model, Database: testenv.SQLitePath(t), Config: object{
 		"keys": list{
 			gt.User("ana", everything),
 			gt.User("bo", everything),
@@ -175,35 +177,39 @@ func newWorld(t *testing.T, change ...func(*gt.Setup)) *world {
 			object{"id": "texter", "channel": "sms"},
 		},
 		"crm": object{
-			"sellers": list{object{"id": "sam", "timezone": "Europe/Berlin"}, object{"id": "tess", "timezone": "America/New_York"}},
+			"sellers": list{
+				object{"id": "sam", "timezone": "Europe/Berlin"},
+				object{"id": "tess", "timezone": "America/New_York"},
+			},
 			"sectors": list{object{"id": "team", "sellers": list{"sam", "tess"}}},
 			"smtp":    object{"host": "127.0.0.1", "port": listener.Addr().(*net.TCPAddr).Port, "from": "hello@shop.example"},
 		},
 	}}
-	for _, apply := range change {
-		apply(&w.setup)
+
+	for _, change := range changes {
+		change(&f.setup)
 	}
-	w.node = gt.Start(t, w.setup)
-	w.client = connect(t, w.node, "ana")
-	return w
+	f.node = gt.Start(t, f.setup)
+	f.client = connect(t, f.node, "ana")
+	return f
 }
 
 var knowledgeFolder, _ = filepath.Abs("testdata/knowledge")
 
-func (w *world) as(user string) *client { return connect(w.t, w.node, user) }
+func (f *fixture) as(user string) *client { return connect(f.t, f.node, user) }
 
-func (w *world) database() *db.DB { return testenv.OpenDB(w.t, w.setup.Database) }
+func (f *fixture) database() *db.DB { return testenv.OpenDB(f.t, f.setup.Database) }
 
 // dump is every row of the contacts' and the sessions' tables.
-func (w *world) dump() string {
+func (f *fixture) dump() string {
 	var all strings.Builder
-	database := w.database()
+	database := f.database()
 	tables := []string{
 		"contacts", "opportunities", "calendars", "rotations", "assignments", "slots", "meetings",
 		"sessions", "events", "event_tags",
 	}
 	for _, table := range tables {
-		must(w.t, database.Rows(w.t.Context(), "SELECT * FROM "+table+" ORDER BY 1, 2", nil, func(rows *sql.Rows) error {
+		must(f.t, database.Rows(f.t.Context(), "SELECT * FROM "+table+" ORDER BY 1, 2", nil, func(rows *sql.Rows) error {
 			columns, _ := rows.Columns()
 			cells := make([]any, len(columns))
 			for i := range cells {
@@ -231,7 +237,10 @@ func (key bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func overHTTP(node *gt.Node, key string) sdk.Transport {
-	return &sdk.StreamableClientTransport{Endpoint: node.URL + "/mcp", HTTPClient: &http.Client{Transport: bearer(key)}}
+	return &sdk.StreamableClientTransport{
+		Endpoint:   node.URL + "/mcp",
+		HTTPClient: &http.Client{Transport: bearer(key)},
+	}
 }
 
 func connect(t *testing.T, node *gt.Node, user string) *client {
@@ -243,7 +252,7 @@ func connectOver(t *testing.T, transport sdk.Transport, options *sdk.ClientSessi
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, options)
 	must(t, err)
 	t.Cleanup(func() { session.Close() })
-	return &client{session, t}
+	return &client{ClientSession: session, t: t}
 }
 
 // try returns a result or an error, having checked that its two forms agree.
@@ -254,12 +263,16 @@ func (c *client) try(name string, args object) gt.JSON {
 		c.t.Errorf("%s: %v", name, err)
 		return ""
 	}
+
 	text := gt.JSON(result.Content[0].(*sdk.TextContent).Text)
 	var decoded any
 	if json.Unmarshal([]byte(text), &decoded) != nil || !reflect.DeepEqual(decoded, result.StructuredContent) {
 		c.t.Errorf("%s: the text %s is not the structured content %v", name, text, result.StructuredContent)
 	}
-	if bare := len(decoded.(object)) == 1 && text.Text("error.code") != "" && text.Text("error.message") != ""; bare != result.IsError {
+
+	hasError := text.Text("error.code") != "" && text.Text("error.message") != ""
+	onlyError := hasError && len(decoded.(object)) == 1
+	if onlyError != result.IsError {
 		c.t.Errorf("%s: isError is %v for %s", name, result.IsError, text)
 	}
 	return text

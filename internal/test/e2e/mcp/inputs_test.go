@@ -27,10 +27,10 @@ func TestEachInputFitsTheSchemaAndTakesEffect(t *testing.T) {
 	earlier := object{"from": "human", "messages": list{
 		object{"item": object{"type": "text", "payload": object{"message": "My code is K42"}}},
 	}}
-	w := newWorld(t, addProfile)
-	w.model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Text("Fine.") })
-	schema := w.inputsOf(interact)
-	viewer := w.as("vic")
+	f := newFixture(t, addProfile)
+	f.model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Text("Fine.") })
+	schema := f.inputsOf(interact)
+	viewer := f.as("vic")
 	for name, c := range map[string]struct {
 		inputs      object
 		editorsOnly bool
@@ -80,17 +80,17 @@ func TestEachInputFitsTheSchemaAndTakesEffect(t *testing.T) {
 				t.Errorf("the schema does not list %s", input)
 			}
 		}
-		contains(t, w.call(interact, request), c.resultHas)
-		contains(t, string(w.model.Last().Body), c.modelGets)
+		contains(t, f.call(interact, request), c.resultHas)
+		contains(t, string(f.model.Last().Body), c.modelGets)
 		if c.editorsOnly {
 			request["convoId"] = name + "-as-viewer"
 			viewer.refuses("FORBIDDEN", interact, request)
 		}
 	}
 
-	w.refuses("WRONG_REGION", interact, object{"agentId": "sales", "convoId": "c", "bucket": "(default)"})
-	w.converse("kb", object{"kbPreview": true})
-	offered := w.model.Last().ToolNames()
+	f.refuses("WRONG_REGION", interact, object{"agentId": "sales", "convoId": "c", "bucket": "(default)"})
+	f.converse("kb", object{"kbPreview": true})
+	offered := f.model.Last().ToolNames()
 	if len(offered) > 0 {
 		t.Errorf("with kbPreview, the model was offered %v", offered)
 	}

@@ -26,9 +26,9 @@ func (c *client) converse(convo string, more ...object) {
 }
 
 func TestAWriteSaysWhatItChanged(t *testing.T) {
-	w := newWorld(t)
-	contact := w.newContact()
-	slot := w.call("agent_check_availability", object{"agent_id": "sales"}).Text("slots.0.slot_id")
+	f := newFixture(t)
+	contact := f.newContact()
+	slot := f.call("agent_check_availability", object{"agent_id": "sales"}).Text("slots.0.slot_id")
 	for _, write := range []struct {
 		name        string
 		args        object
@@ -50,22 +50,22 @@ func TestAWriteSaysWhatItChanged(t *testing.T) {
 		write.args["contact_id"] = contact
 		for _, dryRun := range []bool{true, false} {
 			write.args["dry_run"] = dryRun
-			got := w.call(write.name, write.args)
+			got := f.call(write.name, write.args)
 			has(t, got, write.field, write.want)
 			contains(t, got, contact)
 		}
 	}
-	has(t, w.call("contacts_create", object{"name": "Bo"}), "created", "true", "name", `"Bo"`)
-	has(t, w.call("contacts_get", object{"contact_id": contact}), "tags", `["hot","vip"]`,
+	has(t, f.call("contacts_create", object{"name": "Bo"}), "created", "true", "name", `"Bo"`)
+	has(t, f.call("contacts_get", object{"contact_id": contact}), "tags", `["hot","vip"]`,
 		"added", "", "opportunities.0.moved", "", "meetings.0.booked", "")
 }
 
 func TestEachWriteDryAndForReal(t *testing.T) {
-	w := newWorld(t)
-	w.converse("c")
-	eve := w.as("eve")
-	contact := w.newContact()
-	slot := w.call("agent_check_availability", object{"agent_id": "sales"}).Text("slots.0.slot_id")
+	f := newFixture(t)
+	f.converse("c")
+	eve := f.as("eve")
+	contact := f.newContact()
+	slot := f.call("agent_check_availability", object{"agent_id": "sales"}).Text("slots.0.slot_id")
 	for _, write := range []struct {
 		name string
 		args object
@@ -81,21 +81,21 @@ func TestEachWriteDryAndForReal(t *testing.T) {
 		{"agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"}},
 		{"agent_transfer_to_human", object{"agent_id": "sales", "conversation_id": "c", "reason": "a large order"}},
 	} {
-		before := w.dump()
-		letters := len(w.mail.all())
+		before := f.dump()
+		letters := len(f.mail.all())
 		eve.refuses("NOT_FOUND", write.name, write.args)
 		write.args["dry_run"] = true
-		has(t, w.call(write.name, write.args), "simulated", "true")
-		if w.dump() != before || len(w.mail.all()) != letters {
+		has(t, f.call(write.name, write.args), "simulated", "true")
+		if f.dump() != before || len(f.mail.all()) != letters {
 			t.Errorf("%s changed something in a dry run, or for another account", write.name)
 		}
 		write.args["dry_run"] = false
-		has(t, w.call(write.name, write.args), "simulated", "")
+		has(t, f.call(write.name, write.args), "simulated", "")
 	}
-	has(t, w.call("contacts_create", object{"name": "Nobody", "dry_run": true}), "simulated", "true")
-	has(t, w.call("contacts_list", nil), "contacts.#.name", `["Ada"]`)
+	has(t, f.call("contacts_create", object{"name": "Nobody", "dry_run": true}), "simulated", "true")
+	has(t, f.call("contacts_list", nil), "contacts.#.name", `["Ada"]`)
 	has(t, eve.call("contacts_list", nil), "contacts", "[]")
-	has(t, w.call("contacts_get", object{"contact_id": contact, "dry_run": true}),
+	has(t, f.call("contacts_get", object{"contact_id": contact, "dry_run": true}),
 		"tags", `["hot"]`,
 		"fields.size", "42",
 		"source", `"instagram"`,
@@ -105,61 +105,61 @@ func TestEachWriteDryAndForReal(t *testing.T) {
 		"simulated", "",
 	)
 
-	letter, err := mail.ReadMessage(strings.NewReader(w.mail.all()[0]))
+	letter, err := mail.ReadMessage(strings.NewReader(f.mail.all()[0]))
 	must(t, err)
 	if letter.Header.Get("Subject") != "Offer Bcc: eve@example.com" || letter.Header.Get("Bcc") != "" {
 		t.Errorf("the email's header is %v", letter.Header)
 	}
-	w.call("agent_transfer_to_human", object{"agent_id": "sales", "conversation_id": "c", "reason": "a large order"})
-	requests := gt.OfType(w.node.Events(t, gt.KeyOf("ana"), "sales", "c"), "handoff_requested")
+	f.call("agent_transfer_to_human", object{"agent_id": "sales", "conversation_id": "c", "reason": "a large order"})
+	requests := gt.OfType(f.node.Events(t, gt.KeyOf("ana"), "sales", "c"), "handoff_requested")
 	if len(requests) != 1 {
 		t.Fatalf("the requests for a person are %v", requests)
 	}
 	has(t, requests[0], "data.to", `"team"`, "data.reason", `"a large order"`)
-	resumed := w.call(interact, object{"agentId": "sales", "convoId": "c"})
+	resumed := f.call(interact, object{"agentId": "sales", "convoId": "c"})
 	contains(t, resumed.Text("turns.2.messages.0.item.payload.message"), "https://cal.example/sales")
 }
 
 func TestActionsReachOnlyWhatTheCallerSees(t *testing.T) {
-	w := newWorld(t)
-	vic := w.as("vic")
-	w.converse("anas")
-	w.converse("preview", object{"isTest": true})
+	f := newFixture(t)
+	vic := f.as("vic")
+	f.converse("anas")
+	f.converse("preview", object{"isTest": true})
 	vic.converse("vics")
 	in := func(convo string) object { return object{"agent_id": "sales", "conversation_id": convo} }
 	for _, name := range []string{"agent_transfer_to_human", "agent_schedule_meeting", "agent_check_availability"} {
-		w.refuses("NOT_FOUND", name, in("missing"))
-		w.refuses("FORBIDDEN", name, in("preview"))
+		f.refuses("NOT_FOUND", name, in("missing"))
+		f.refuses("FORBIDDEN", name, in("preview"))
 	}
 	vic.refuses("NOT_FOUND", "agent_transfer_to_human", in("anas"))
 	has(t, vic.call("agent_transfer_to_human", in("vics")), "sector", `"team"`)
-	w.node.Must(t, gt.KeyOf("ana"), "POST /sales/sessions/anas/takeover", object{})
-	w.refuses("CONFLICT", "agent_transfer_to_human", in("anas"))
+	f.node.Must(t, gt.KeyOf("ana"), "POST /sales/sessions/anas/takeover", object{})
+	f.refuses("CONFLICT", "agent_transfer_to_human", in("anas"))
 
 	contains(t, vic.call("knowledge_search", object{"agent_id": "sales", "query": "return a tent"}), "30 days")
 	vic.refuses("NOT_FOUND", "knowledge_search", object{"agent_id": "rich", "query": "tent"})
-	w.as("eve").refuses("NOT_FOUND", "knowledge_search", object{"agent_id": "sales", "query": "tent"})
+	f.as("eve").refuses("NOT_FOUND", "knowledge_search", object{"agent_id": "sales", "query": "tent"})
 }
 
 func TestOnlyAnEditorWritesInAConversation(t *testing.T) {
-	w := newWorld(t, func(s *gt.Setup) {
+	f := newFixture(t, func(s *gt.Setup) {
 		maps.Copy(s.Config["agents"].(list)[0].(object), object{"owner": "bo", "sharing": object{"viewers": list{"ana"}}})
 	})
-	w.converse("c")
-	w.refuses("FORBIDDEN", "agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"})
-	w.as("bo").call("agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"})
+	f.converse("c")
+	f.refuses("FORBIDDEN", "agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"})
+	f.as("bo").call("agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"})
 }
 
 func TestAnUnansweredEmailIsNotSentAgain(t *testing.T) {
-	w := newWorld(t)
-	w.refuses("OUTCOME_UNKNOWN", "agent_send_email", object{"contact_id": w.newContact(), "subject": hangUp, "body": "b"})
-	if len(w.mail.all()) != 1 {
-		t.Errorf("the mail server got %v", w.mail.all())
+	f := newFixture(t)
+	f.refuses("OUTCOME_UNKNOWN", "agent_send_email", object{"contact_id": f.newContact(), "subject": hangUp, "body": "b"})
+	if len(f.mail.all()) != 1 {
+		t.Errorf("the mail server got %v", f.mail.all())
 	}
 }
 
 func TestServicesThatAreMissing(t *testing.T) {
-	w := newWorld(t, func(s *gt.Setup) {
+	f := newFixture(t, func(s *gt.Setup) {
 		s.Config["agents"] = list{object{"id": "sales"}}
 		port := s.Config["crm"].(object)["smtp"].(object)["port"]
 		s.Config["crm"] = object{"smtp": object{
@@ -169,18 +169,18 @@ func TestServicesThatAreMissing(t *testing.T) {
 			"security": "starttls",
 		}}
 	})
-	w.converse("c")
-	w.refuses("NOT_CONFIGURED", "agent_check_availability", object{"agent_id": "sales"})
-	w.refuses("NOT_CONFIGURED", "agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"})
-	w.refuses("EMAIL_FAILED", "agent_send_email", object{"contact_id": w.newContact(), "subject": "a", "body": "b"})
+	f.converse("c")
+	f.refuses("NOT_CONFIGURED", "agent_check_availability", object{"agent_id": "sales"})
+	f.refuses("NOT_CONFIGURED", "agent_schedule_meeting", object{"agent_id": "sales", "conversation_id": "c"})
+	f.refuses("EMAIL_FAILED", "agent_send_email", object{"contact_id": f.newContact(), "subject": "a", "body": "b"})
 }
 
 func TestSellersTakeTurnsUnlessAConversationHoldsOne(t *testing.T) {
-	w := newWorld(t)
-	w.converse("c")
+	f := newFixture(t)
+	f.converse("c")
 	offer := func(args object) gt.JSON {
 		args["agent_id"] = "sales"
-		return w.call("agent_check_availability", args)
+		return f.call("agent_check_availability", args)
 	}
 	for range 2 {
 		has(t, offer(object{"conversation_id": "c"}), "seller.id", `"sam"`)
@@ -194,25 +194,25 @@ func TestSellersTakeTurnsUnlessAConversationHoldsOne(t *testing.T) {
 
 func TestANulInAnIDIsNoOutage(t *testing.T) {
 	const id = "a\x00b"
-	w := newWorld(t, func(s *gt.Setup) { s.Database = testenv.StartPostgres(t).NewDatabase(t) })
-	w.refuses("INVALID_REQUEST", "contacts_get", object{"contact_id": id})
-	w.refuses("INVALID_REQUEST", "agent_check_availability", object{"agent_id": "sales", "idempotency_key": id})
-	w.refuses("INVALID_REQUEST", "agent_check_availability", object{"agent_id": "sales", "conversation_id": id})
-	w.refuses("NOT_FOUND", chatStart, object{"agent_id": id})
-	w.refuses("NOT_FOUND", chatSend, object{"session_id": id, "message": "hi"})
-	has(t, w.say(w.startChat("sales"), id), "status", `"paused"`)
+	f := newFixture(t, func(s *gt.Setup) { s.Database = testenv.StartPostgres(t).NewDatabase(t) })
+	f.refuses("INVALID_REQUEST", "contacts_get", object{"contact_id": id})
+	f.refuses("INVALID_REQUEST", "agent_check_availability", object{"agent_id": "sales", "idempotency_key": id})
+	f.refuses("INVALID_REQUEST", "agent_check_availability", object{"agent_id": "sales", "conversation_id": id})
+	f.refuses("NOT_FOUND", chatStart, object{"agent_id": id})
+	f.refuses("NOT_FOUND", chatSend, object{"session_id": id, "message": "hi"})
+	has(t, f.say(f.startChat("sales"), id), "status", `"paused"`)
 }
 
 func TestTwentyRacingBookingsGiveOneMeeting(t *testing.T) {
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
-		w := newWorld(t, func(s *gt.Setup) { s.Database = fresh(t) })
-		nodes := []*client{w.client, connect(t, gt.Start(t, w.setup), "ana")}
-		slot := w.call("agent_check_availability", object{"agent_id": "sales"}).Text("slots.0.slot_id")
+		f := newFixture(t, func(s *gt.Setup) { s.Database = fresh(t) })
+		nodes := []*client{f.client, connect(t, gt.Start(t, f.setup), "ana")}
+		slot := f.call("agent_check_availability", object{"agent_id": "sales"}).Text("slots.0.slot_id")
 		var racers sync.WaitGroup
 		var booked atomic.Int32
 		start := make(chan struct{})
 		for i := range 20 {
-			args := object{"agent_id": "sales", "contact_id": w.newContact(), "slot_id": slot}
+			args := object{"agent_id": "sales", "contact_id": f.newContact(), "slot_id": slot}
 			racers.Go(func() {
 				<-start
 				if got := nodes[i%2].try("agent_book_meeting", args); got.Text("error.code") != "CONFLICT" {
@@ -224,7 +224,7 @@ func TestTwentyRacingBookingsGiveOneMeeting(t *testing.T) {
 		close(start)
 		racers.Wait()
 		var meetings int
-		_, err := w.database().Row(t.Context(), `SELECT count(*) FROM meetings`, nil, &meetings)
+		_, err := f.database().Row(t.Context(), `SELECT count(*) FROM meetings`, nil, &meetings)
 		must(t, err)
 		if meetings != 1 || booked.Load() != 1 {
 			t.Errorf("%d bookings succeeded, and there are %d meetings", booked.Load(), meetings)
@@ -233,29 +233,29 @@ func TestTwentyRacingBookingsGiveOneMeeting(t *testing.T) {
 }
 
 func TestTheSameActionsServeAnAgentsTools(t *testing.T) {
-	w := newWorld(t)
-	w.model.Script(modeltest.Call("knowledge_search", `{"query":"return a tent"}`))
-	w.everyWrite()
-	got := w.call(interact, object{"agentId": "sales", "convoId": "c", "prompt": "Do it all"})
-	has(t, w.call("contacts_list", nil), "contacts", "[]")
+	f := newFixture(t)
+	f.model.Script(modeltest.Call("knowledge_search", `{"query":"return a tent"}`))
+	f.everyWrite()
+	got := f.call(interact, object{"agentId": "sales", "convoId": "c", "prompt": "Do it all"})
+	has(t, f.call("contacts_list", nil), "contacts", "[]")
 	contains(t, got.Get("actions.0"), "30 days")
 	var said string
 	for got.Text("metadata.state") == "awaiting_review" {
 		decision := object{"callId": got.Text("metadata.pendingReviews.0.callId"), "decision": "confirm"}
-		got = w.call(interact, object{"agentId": "sales", "convoId": "c", "reviewDecision": decision})
+		got = f.call(interact, object{"agentId": "sales", "convoId": "c", "reviewDecision": decision})
 		said += got.Text("assistantText")
 	}
 	contains(t, said, "https://cal.example/sales", "Done.")
-	contact := w.call("contacts_list", nil).Text("contacts.0.id")
-	has(t, w.call("contacts_get", object{"contact_id": contact}),
+	contact := f.call("contacts_list", nil).Text("contacts.0.id")
+	has(t, f.call("contacts_get", object{"contact_id": contact}),
 		"tags", `["hot"]`,
 		"source", `"ads"`,
 		"opportunities.#.stage", `["won"]`,
 		"meetings.#", "1",
 	)
-	has(t, gt.OfType(w.node.Events(t, gt.KeyOf("ana"), "sales", "c"), "handoff_requested")[0], "data.to", `"team"`)
-	if len(w.mail.all()) != 1 || len(w.shop.all()) != 1 {
-		t.Errorf("the mail server got %v, and the shop %v", w.mail.all(), w.shop.all())
+	has(t, gt.OfType(f.node.Events(t, gt.KeyOf("ana"), "sales", "c"), "handoff_requested")[0], "data.to", `"team"`)
+	if len(f.mail.all()) != 1 || len(f.shop.all()) != 1 {
+		t.Errorf("the mail server got %v, and the shop %v", f.mail.all(), f.shop.all())
 	}
 }
 
@@ -263,7 +263,7 @@ func TestTheSameActionsServeAFlowsNodes(t *testing.T) {
 	act := func(id, native string, args object, next string) object {
 		return object{"id": id, "type": "action", "native": native, "args": args, "childrenNodes": list{edge(next, "")}}
 	}
-	w := newWorld(t, func(s *gt.Setup) {
+	f := newFixture(t, func(s *gt.Setup) {
 		s.Config["agents"] = list{object{"id": "sales", "crm": object{"schedulingLink": "https://cal.example/sales"}, "nodes": list{
 			object{"id": "start", "type": "start", "childrenNodes": list{edge("save", "")}},
 			act("save", "set_contact_field", object{"field": "email", "value": "{userEmail}"}, "write"),
@@ -273,8 +273,8 @@ func TestTheSameActionsServeAFlowsNodes(t *testing.T) {
 		}}}
 	})
 	customer := object{"userEmail": "ada@example.com"}
-	got := w.call(interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi", "lightConvoData": customer})
+	got := f.call(interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi", "lightConvoData": customer})
 	contains(t, got.Text("assistantText"), "https://cal.example/sales")
-	has(t, w.call("contacts_list", nil), "contacts.#.email", `["ada@example.com"]`)
-	contains(t, strings.Join(w.mail.all(), ""), "To: <ada@example.com>")
+	has(t, f.call("contacts_list", nil), "contacts.#.email", `["ada@example.com"]`)
+	contains(t, strings.Join(f.mail.all(), ""), "To: <ada@example.com>")
 }

@@ -32,20 +32,20 @@ func (p page) transport(node *gt.Node) sdk.Transport {
 	return &sdk.StreamableClientTransport{Endpoint: node.URL + "/mcp", HTTPClient: &http.Client{Transport: p}}
 }
 
-func (w *world) fetch(method string, header http.Header) gt.Response {
-	w.t.Helper()
-	response, err := gt.Fetch(method, w.node.URL+"/mcp", header, "")
-	must(w.t, err)
+func (f *fixture) fetch(method string, header http.Header) gt.Response {
+	f.t.Helper()
+	response, err := gt.Fetch(method, f.node.URL+"/mcp", header, "")
+	must(f.t, err)
 	return response
 }
 
 func TestOnlyAllowedPagesConnect(t *testing.T) {
-	w := newWorld(t, allowInspector)
-	for _, allowed := range []page{{origin: w.node.URL}, {origin: inspector}, {origin: publicURL}, {publicURL, "chat.example"}} {
-		connectOver(t, allowed.transport(w.node), nil).call("get_ui_engine_spec", nil)
+	f := newFixture(t, allowInspector)
+	for _, allowed := range []page{{origin: f.node.URL}, {origin: inspector}, {origin: publicURL}, {publicURL, "chat.example"}} {
+		connectOver(t, allowed.transport(f.node), nil).call("get_ui_engine_spec", nil)
 	}
 	rebound := page{"http://rebound.example", "rebound.example"}
-	_, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), rebound.transport(w.node), nil)
+	_, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), rebound.transport(f.node), nil)
 	if err == nil {
 		t.Fatal("a page connected after DNS rebinding")
 	}
@@ -53,11 +53,11 @@ func TestOnlyAllowedPagesConnect(t *testing.T) {
 }
 
 func TestAnotherOriginIsForbiddenOnEveryMethod(t *testing.T) {
-	w := newWorld(t, allowInspector)
+	f := newFixture(t, allowInspector)
 	for _, method := range []string{"GET", "POST", "DELETE", "OPTIONS", "PUT"} {
 		for _, origins := range [][]string{{"https://else.example"}, {"null"}, {""}, {inspector, "https://else.example"}} {
 			for _, key := range []string{gt.KeyOf("ana"), "a-wrong-key-0123456789"} {
-				got := w.fetch(method, http.Header{"Origin": origins, "Authorization": {"Bearer " + key}})
+				got := f.fetch(method, http.Header{"Origin": origins, "Authorization": {"Bearer " + key}})
 				if got.Status != http.StatusForbidden || got.Header.Get("Access-Control-Allow-Origin") != "" {
 					t.Errorf("%s from %q gave %+v", method, origins, got)
 				}
@@ -69,8 +69,8 @@ func TestAnotherOriginIsForbiddenOnEveryMethod(t *testing.T) {
 
 func TestAnAllowedPageGetsCORSAndStillNeedsAKey(t *testing.T) {
 	const asked = "authorization,content-type,mcp-protocol-version"
-	w := newWorld(t, allowInspector)
-	preflight := w.fetch("OPTIONS", http.Header{
+	f := newFixture(t, allowInspector)
+	preflight := f.fetch("OPTIONS", http.Header{
 		"Origin": {inspector}, "Access-Control-Request-Method": {"POST"}, "Access-Control-Request-Headers": {asked},
 	})
 	if preflight.Status != http.StatusNoContent || preflight.Header.Get("Access-Control-Allow-Origin") != inspector {
@@ -79,7 +79,7 @@ func TestAnAllowedPageGetsCORSAndStillNeedsAKey(t *testing.T) {
 	contains(t, preflight.Header.Get("Access-Control-Allow-Headers"), asked)
 	contains(t, preflight.Header.Get("Access-Control-Allow-Methods"), "POST")
 
-	keyless := w.fetch("POST", http.Header{"Origin": {inspector}})
+	keyless := f.fetch("POST", http.Header{"Origin": {inspector}})
 	if keyless.Status != http.StatusUnauthorized || keyless.Header.Get("Access-Control-Allow-Origin") != inspector {
 		t.Errorf("a call without a key gave %+v", keyless)
 	}

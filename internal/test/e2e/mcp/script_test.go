@@ -19,7 +19,7 @@ const autoTest = "run_agent_auto_test"
 func oneStep(step object) object { return object{"steps": list{step}} }
 
 func TestEachExpectationPassesAndFails(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	cases := []struct {
 		key       string
 		met, fail any
@@ -44,21 +44,21 @@ func TestEachExpectationPassesAndFails(t *testing.T) {
 			}})
 		}
 	}
-	got := w.call(autoTest, object{"agent_id": "outreach", "chats": chats})
+	got := f.call(autoTest, object{"agent_id": "outreach", "chats": chats})
 	has(t, got, "passed", "false", "total", "20", "failed", "10")
 	for i := range cases {
 		has(t, got.List("chats")[2*i], "passed", "true", "steps.#", "2")
 		has(t, got.List("chats")[2*i+1], "passed", "false", "steps.#", "1", "steps.0.failures.#", "1")
 	}
-	if left := w.dump(); left != "" {
+	if left := f.dump(); left != "" {
 		t.Errorf("the script left\n%s", left)
 	}
 }
 
 func TestAStepThatGoesWrongFailsUnasked(t *testing.T) {
-	w := newWorld(t)
-	w.model.Script(modeltest.Status(400, "no such model"), modeltest.Call("refund", `{}`))
-	got := w.call(autoTest, object{"agent_id": "sales", "chats": list{
+	f := newFixture(t)
+	f.model.Script(modeltest.Status(400, "no such model"), modeltest.Call("refund", `{}`))
+	got := f.call(autoTest, object{"agent_id": "sales", "chats": list{
 		oneStep(object{"message": "hi"}),
 		oneStep(object{"event": "wait_skipped"}),
 		oneStep(object{"message": "hi", "expect": object{"tools": list{"refund"}}}),
@@ -72,7 +72,7 @@ func TestAStepThatGoesWrongFailsUnasked(t *testing.T) {
 		"expect.reply_matches": {"message": "a", "expect": object{"reply_matches": "("}},
 		"expect.reply":         {"message": "a", "expect": object{"reply": "b"}},
 	} {
-		refusal := w.refuses("INVALID_REQUEST", autoTest, object{"agent_id": "sales", "chats": list{oneStep(step)}})
+		refusal := f.refuses("INVALID_REQUEST", autoTest, object{"agent_id": "sales", "chats": list{oneStep(step)}})
 		has(t, refusal, "details.path", encode("chats[0].steps[0]."+path))
 	}
 }

@@ -31,7 +31,7 @@ func (c *client) read(uri string) gt.JSON {
 }
 
 func TestTheCatalogListsEveryToolAndTheManualsNameThem(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	var manuals string
 	for _, page := range []string{"mcp", "crm"} {
 		text, err := os.ReadFile("../../../../docs/" + page + ".md")
@@ -39,7 +39,7 @@ func TestTheCatalogListsEveryToolAndTheManualsNameThem(t *testing.T) {
 		manuals += string(text)
 	}
 	for _, version := range []string{"", "2025-03-26", "2025-11-25"} {
-		c := connectOver(t, overHTTP(w.node, gt.KeyOf("ana")), &sdk.ClientSessionOptions{ProtocolVersion: version})
+		c := connectOver(t, overHTTP(f.node, gt.KeyOf("ana")), &sdk.ClientSessionOptions{ProtocolVersion: version})
 		listed, err := c.ListTools(t.Context(), nil)
 		must(t, err)
 		catalog := c.catalog()
@@ -61,17 +61,17 @@ func TestTheCatalogListsEveryToolAndTheManualsNameThem(t *testing.T) {
 }
 
 func TestEachToolChecksItsKeyAndItsArguments(t *testing.T) {
-	w := newWorld(t)
-	unscoped := w.as("unscoped")
-	vic := w.as("vic")
+	f := newFixture(t)
+	unscoped := f.as("unscoped")
+	vic := f.as("vic")
 	open := []string{"interact_with_agent", "get_ui_engine_spec", "test_agent_tool", "test_agent_tool_request"}
 	forAnyUser := map[string]string{"knowledge_search": "knowledge:read", "agent_transfer_to_human": "conversations:write"}
-	for _, tool := range w.catalog() {
+	for _, tool := range f.catalog() {
 		name := tool.Text("name")
-		w.refuses("INVALID_REQUEST", name, object{"no_such_argument": 1})
+		f.refuses("INVALID_REQUEST", name, object{"no_such_argument": 1})
 		for _, required := range tool.List("inputSchema.required") {
-			w.refuses("INVALID_REQUEST", name, object{})
-			w.refuses("INVALID_REQUEST", name, object{required.Text("@this"): 7})
+			f.refuses("INVALID_REQUEST", name, object{})
+			f.refuses("INVALID_REQUEST", name, object{required.Text("@this"): 7})
 		}
 		scope, forAnyone := forAnyUser[name]
 		switch {
@@ -91,20 +91,20 @@ func TestEachToolChecksItsKeyAndItsArguments(t *testing.T) {
 }
 
 func TestRequestsThatAreRefusedWhole(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	post := func(key, body string) gt.Response {
-		response, err := gt.Fetch(http.MethodPost, w.node.URL+"/mcp", http.Header{
+		response, err := gt.Fetch(http.MethodPost, f.node.URL+"/mcp", http.Header{
 			"Authorization": {"Bearer " + key}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
 		}, body)
 		must(t, err)
 		return response
 	}
 	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
-	made := w.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "ci"})
+	made := f.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "ci"})
 	if got := post(made.Text("key"), ping); got.Status != http.StatusOK {
 		t.Fatalf("%s gave %+v", made, got)
 	}
-	w.node.Must(t, gt.KeyOf("ana"), "DELETE /keys/"+made.Text("id"), nil)
+	f.node.Must(t, gt.KeyOf("ana"), "DELETE /keys/"+made.Text("id"), nil)
 	for _, key := range []string{"", "a-wrong-key-0123456789", made.Text("key")} {
 		if got := post(key, ping); got.Status != http.StatusUnauthorized || got.Header.Get("WWW-Authenticate") == "" {
 			t.Errorf("the key %q gave %+v", key, got)

@@ -13,26 +13,26 @@ import (
 const interact = "interact_with_agent"
 
 func TestInteractRunsARealTurn(t *testing.T) {
-	w := newWorld(t)
-	w.model.Script(modeltest.Call("find_order", `{"id":"A7"}`), modeltest.Text("It has **shipped**."))
-	got := w.call(interact, object{"agentId": "sales", "convoId": "c", "prompt": "Where is A7?", "unknownField": 1})
+	f := newFixture(t)
+	f.model.Script(modeltest.Call("find_order", `{"id":"A7"}`), modeltest.Text("It has **shipped**."))
+	got := f.call(interact, object{"agentId": "sales", "convoId": "c", "prompt": "Where is A7?", "unknownField": 1})
 	has(t, got, "assistantText", `"It has **shipped**."`, "uiEngineEnabled", "false", "uiEngineSnapshot", "null", "uiEngineSummary", "[]",
 		"actions.0.toolMetadata.output.state", `"shipped"`, "turns.#.from", `["human","bot"]`, "metadata.state", `"awaiting_input"`,
 		"closeCode", "1000", "timedOut", "false", "chunks", "")
-	events := gt.Types(w.node.Events(t, gt.KeyOf("ana"), "sales", "c"))
+	events := gt.Types(f.node.Events(t, gt.KeyOf("ana"), "sales", "c"))
 	if !slices.Contains(events, "agent_message") || got.Int("chunkCount") == 0 {
 		t.Errorf("the log holds %v, after %s", events, got)
 	}
-	has(t, w.call(interact, object{"agentId": "sales", "convoId": "c"}), "turns.#", "2", "chunkCount", "0")
+	has(t, f.call(interact, object{"agentId": "sales", "convoId": "c"}), "turns.#", "2", "chunkCount", "0")
 }
 
 func TestInteractSummarizesUIMessages(t *testing.T) {
-	w := newWorld(t)
-	w.model.Handle(func(modeltest.Request) modeltest.Reply {
+	f := newFixture(t)
+	f.model.Handle(func(modeltest.Request) modeltest.Reply {
 		return modeltest.Text(`[{"type":"text","payload":{"message":"Hi"}},{"type":"visual","payload":{"image":"https://made.up/a.png"}},
 			{"type":"form","payload":{"title":"You","fields":[{"id":"n","label":"Name"}]}}]`)
 	})
-	got := w.call(interact, object{"agentId": "rich", "convoId": "c", "prompt": "hi", "raw": true, "patches": true})
+	got := f.call(interact, object{"agentId": "rich", "convoId": "c", "prompt": "hi", "raw": true, "patches": true})
 	has(t, got,
 		"assistantText", `"Hi"`,
 		"uiEngineEnabled", "true",
@@ -46,47 +46,47 @@ func TestInteractSummarizesUIMessages(t *testing.T) {
 	if chunks := gt.OfType(got.List("chunks"), "chunk"); len(chunks) != got.Int("chunkCount") {
 		t.Errorf("chunkCount is not %d: %s", len(chunks), got)
 	}
-	onSMS := w.call(interact, object{"agentId": "rich", "convoId": "d", "prompt": "hi", "lightConvoData": object{"origin": "sms"}})
+	onSMS := f.call(interact, object{"agentId": "rich", "convoId": "d", "prompt": "hi", "lightConvoData": object{"origin": "sms"}})
 	has(t, onSMS, "uiEngineSummary.#.type", `["text"]`)
 }
 
 func TestATurnOutlivesTheWaitForIt(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	gate := modeltest.NewGate()
-	w.model.Script(modeltest.Text("One ").Wait(gate).Text("two."))
+	f.model.Script(modeltest.Text("One ").Wait(gate).Text("two."))
 	request := object{"agentId": "sales", "convoId": "c", "prompt": "Count", "actionMetadata": object{"mid": "m1"}, "timeoutMs": 100}
-	has(t, w.call(interact, request), "timedOut", "true", "closeCode", "null", "metadata", "null", "turns.#", "1")
+	has(t, f.call(interact, request), "timedOut", "true", "closeCode", "null", "metadata", "null", "turns.#", "1")
 	gate.Release()
 	delete(request, "timeoutMs")
-	has(t, w.call(interact, request), "timedOut", "false", "assistantText", `"One two."`, "turns.#", "2")
+	has(t, f.call(interact, request), "timedOut", "false", "assistantText", `"One two."`, "turns.#", "2")
 }
 
 func TestInteractFailsAsTheSocketDoes(t *testing.T) {
-	w := newWorld(t)
-	w.model.Script(modeltest.Status(400, "no such model"))
-	has(t, w.refuses("MODEL_ERROR", interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi"}), "details.closeCode", "1011")
-	w.refuses("INVALID_REQUEST", interact, object{"agentId": "sales", "convoId": "c", "timeoutMs": 600_001})
-	w.refuses("INVALID_REQUEST", interact, object{"agentId": "sales", "convoId": "sandbox:mine", "prompt": "hi"})
-	w.as("eve").refuses("NOT_FOUND", interact, object{"agentId": "sales", "convoId": "c"})
-	w.as("vic").refuses("NOT_FOUND", interact, object{"agentId": "sales", "convoId": "c"})
-	w.as("vic").refuses("FORBIDDEN", interact, object{"agentId": "sales", "convoId": "v", "prompt": "hi", "kbPreview": true})
+	f := newFixture(t)
+	f.model.Script(modeltest.Status(400, "no such model"))
+	has(t, f.refuses("MODEL_ERROR", interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi"}), "details.closeCode", "1011")
+	f.refuses("INVALID_REQUEST", interact, object{"agentId": "sales", "convoId": "c", "timeoutMs": 600_001})
+	f.refuses("INVALID_REQUEST", interact, object{"agentId": "sales", "convoId": "sandbox:mine", "prompt": "hi"})
+	f.as("eve").refuses("NOT_FOUND", interact, object{"agentId": "sales", "convoId": "c"})
+	f.as("vic").refuses("NOT_FOUND", interact, object{"agentId": "sales", "convoId": "c"})
+	f.as("vic").refuses("FORBIDDEN", interact, object{"agentId": "sales", "convoId": "v", "prompt": "hi", "kbPreview": true})
 }
 
 func TestRevokingAKeyEndsItsWait(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	gate := modeltest.NewGate()
-	w.model.Script(modeltest.Wait(gate))
-	made := w.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "vic"})
+	f.model.Script(modeltest.Wait(gate))
+	made := f.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "vic"})
 	go func() {
 		<-gate.Reached()
-		_, _ = w.node.TryAPI(t, gt.KeyOf("ana"), "DELETE /keys/"+made.Text("id"), nil)
+		_, _ = f.node.TryAPI(t, gt.KeyOf("ana"), "DELETE /keys/"+made.Text("id"), nil)
 	}()
-	caller := connectOver(t, overHTTP(w.node, made.Text("key")), nil)
+	caller := connectOver(t, overHTTP(f.node, made.Text("key")), nil)
 	caller.refuses("UNAUTHORIZED", interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi"})
 }
 
 func TestTheSpecIsTheSanitizersOwn(t *testing.T) {
-	c := newWorld(t).as("unscoped")
+	c := newFixture(t).as("unscoped")
 	got := c.call("get_ui_engine_spec", nil)
 	has(t, got, "schema.type", `"array"`, "types.#", "8", "rules.#", encode(len(sanitize.Rules())),
 		`channels.#(name=="telephony").types`, `["text","choice"]`, `channels.#(name=="discord").cardsWithoutImage`, "true")
@@ -99,37 +99,37 @@ func TestTheSpecIsTheSanitizersOwn(t *testing.T) {
 
 func TestTestingAToolRunsOnlyReads(t *testing.T) {
 	const name = "test_agent_tool"
-	w := newWorld(t)
-	before := w.dump()
-	contains(t, w.call(name, object{"agentId": "sales", "toolName": "refund", "mode": "validate"}).Text("assistantText"), "is valid")
-	w.model.Script(modeltest.Call("find_order", `{"id":"A7"}`), modeltest.Call("refund", `{"id":"A7"}`))
-	found := w.call(name, object{"agentId": "sales", "toolName": "find_order", "prompt": "Where is A7?"})
+	f := newFixture(t)
+	before := f.dump()
+	contains(t, f.call(name, object{"agentId": "sales", "toolName": "refund", "mode": "validate"}).Text("assistantText"), "is valid")
+	f.model.Script(modeltest.Call("find_order", `{"id":"A7"}`), modeltest.Call("refund", `{"id":"A7"}`))
+	found := f.call(name, object{"agentId": "sales", "toolName": "find_order", "prompt": "Where is A7?"})
 	has(t, found, "actions.0.toolMetadata.output.state", `"shipped"`)
-	has(t, w.call(name, object{"agentId": "sales", "toolId": "refund"}), "actions.0.toolMetadata.status", `"skipped"`)
-	if got := w.shop.all(); !slices.Equal(got, []string{"GET /orders/A7"}) || w.dump() != before {
-		t.Errorf("the shop got %v, and the database holds\n%s", got, w.dump())
+	has(t, f.call(name, object{"agentId": "sales", "toolId": "refund"}), "actions.0.toolMetadata.status", `"skipped"`)
+	if got := f.shop.all(); !slices.Equal(got, []string{"GET /orders/A7"}) || f.dump() != before {
+		t.Errorf("the shop got %v, and the database holds\n%s", got, f.dump())
 	}
-	w.refuses("NOT_FOUND", name, object{"agentId": "sales", "toolName": "nothing"})
-	w.refuses("INVALID_REQUEST", name, object{"agentId": "sales"})
-	w.refuses("INVALID_REQUEST", name, object{"agentId": "sales", "toolName": "refund", "mode": "run"})
-	w.as("vic").refuses("FORBIDDEN", name, object{"agentId": "sales", "toolName": "refund"})
+	f.refuses("NOT_FOUND", name, object{"agentId": "sales", "toolName": "nothing"})
+	f.refuses("INVALID_REQUEST", name, object{"agentId": "sales"})
+	f.refuses("INVALID_REQUEST", name, object{"agentId": "sales", "toolName": "refund", "mode": "run"})
+	f.as("vic").refuses("FORBIDDEN", name, object{"agentId": "sales", "toolName": "refund"})
 }
 
 func TestAToolsRequestIsShownAndNotSent(t *testing.T) {
 	const name = "test_agent_tool_request"
-	w := newWorld(t)
+	f := newFixture(t)
 	of := func(tool string, args object) object {
 		return object{"agentId": "sales", "toolName": tool, "args": args}
 	}
-	got := w.call(name, of("refund", object{"id": "A7"}))
+	got := f.call(name, of("refund", object{"id": "A7"}))
 	has(t, got, "method", `"POST"`, "body", `{"id":"A7"}`, "write", "true", "sent", "false")
 	contains(t, got, "Authorization", "Idempotency-Key")
-	contains(t, w.call(name, of("find_order", object{"id": "A 7"})).Text("url"), "/orders/A%207")
-	if strings.Contains(string(got), shopToken) || len(w.shop.all()) > 0 {
-		t.Errorf("the shop got %v, and the result is %s", w.shop.all(), got)
+	contains(t, f.call(name, of("find_order", object{"id": "A 7"})).Text("url"), "/orders/A%207")
+	if strings.Contains(string(got), shopToken) || len(f.shop.all()) > 0 {
+		t.Errorf("the shop got %v, and the result is %s", f.shop.all(), got)
 	}
-	w.refuses("INVALID_REQUEST", name, of("refund", nil))
-	w.refuses("INVALID_REQUEST", name, of("add_tag", object{"tags": list{"a"}}))
-	w.refuses("NOT_FOUND", name, of("nothing", nil))
-	w.as("vic").refuses("FORBIDDEN", name, of("refund", object{"id": "A7"}))
+	f.refuses("INVALID_REQUEST", name, of("refund", nil))
+	f.refuses("INVALID_REQUEST", name, of("add_tag", object{"tags": list{"a"}}))
+	f.refuses("NOT_FOUND", name, of("nothing", nil))
+	f.as("vic").refuses("FORBIDDEN", name, of("refund", object{"id": "A7"}))
 }

@@ -26,38 +26,38 @@ func validate(t *testing.T, schemaText, valueText gt.JSON) error {
 }
 
 func TestEachSectionOfTheSpec(t *testing.T) {
-	w := newWorld(t)
-	all := w.call(uiSpec, nil)
-	if w.call(uiSpec, object{"section": "all"}) != all {
+	f := newFixture(t)
+	all := f.call(uiSpec, nil)
+	if f.call(uiSpec, object{"section": "all"}) != all {
 		t.Error("all is not the default section")
 	}
 	for section, key := range map[string]string{
 		"meta": "meta", "envelopes": "envelopes", "message_types": "messageTypes",
 		"shared": "shared", "checklist": "validationChecklist", "primer": "primer",
 	} {
-		has(t, w.call(uiSpec, object{"section": section}), "@keys", encode(list{key}), key, string(all.Get(key)))
+		has(t, f.call(uiSpec, object{"section": section}), "@keys", encode(list{key}), key, string(all.Get(key)))
 	}
 	has(t, all, "meta.channelGating.formAndInputOnlyOn", `["web-chat","text"]`, "shared.@keys", `["UiEngineButton","UiEngineInputField"]`)
 	contains(t, all.Get("validationChecklist"), "cardV2", "web-chat")
 
 	first := sanitize.Rules()[0]
-	has(t, w.call(uiSpec, object{"section": "rules"}), "@keys", `["rules"]`, "rules.#", encode(len(sanitize.Rules())),
+	has(t, f.call(uiSpec, object{"section": "rules"}), "@keys", `["rules"]`, "rules.#", encode(len(sanitize.Rules())),
 		"rules.0", encode(first.Name+": "+first.Description))
-	contains(t, w.call(uiSpec, object{"section": "primer", "channel": "sms"}).Text("primer"), sanitize.ChannelOf("sms").Prompt())
+	contains(t, f.call(uiSpec, object{"section": "primer", "channel": "sms"}).Text("primer"), sanitize.ChannelOf("sms").Prompt())
 
-	contains(t, w.refuses("INVALID_REQUEST", uiSpec, object{"section": "messageTypes"}), "section", "message_types")
-	contains(t, w.refuses("INVALID_REQUEST", uiSpec, object{"messageType": "invoice"}), "messageType", "cardV2")
-	has(t, w.inputsOf(uiSpec), "properties.messageType.enum", string(all.Get("types")),
+	contains(t, f.refuses("INVALID_REQUEST", uiSpec, object{"section": "messageTypes"}), "section", "message_types")
+	contains(t, f.refuses("INVALID_REQUEST", uiSpec, object{"messageType": "invoice"}), "messageType", "cardV2")
+	has(t, f.inputsOf(uiSpec), "properties.messageType.enum", string(all.Get("types")),
 		"properties.section.enum", `["all","meta","envelopes","message_types","shared","rules","checklist","primer"]`)
 }
 
 func TestEachMessageTypesExampleSurvivesATurnAndFitsTheSpec(t *testing.T) {
-	w := newWorld(t, func(s *gt.Setup) {
+	f := newFixture(t, func(s *gt.Setup) {
 		s.Config["agents"] = list{object{"id": "rich", "uiEngine": true, "allowedUrls": list{"https://shop.example"}}}
 	})
-	all := w.call(uiSpec, nil)
+	all := f.call(uiSpec, nil)
 	for _, name := range (sanitize.Channel{}).Types() {
-		got := w.call(uiSpec, object{"messageType": name, "section": "meta"})
+		got := f.call(uiSpec, object{"messageType": name, "section": "meta"})
 		has(t, got, "@keys", `["messageType","schema","shared"]`, "messageType", encode(name),
 			"schema", string(all.Get("messageTypes."+name)), "shared", string(all.Get("shared")))
 		if got.Text("schema.description") == "" || strings.Contains(string(got), "$ref") {
@@ -71,8 +71,8 @@ func TestEachMessageTypesExampleSurvivesATurnAndFitsTheSpec(t *testing.T) {
 			t.Errorf("the schema of %s takes an empty payload", name)
 		}
 
-		w.model.Script(modeltest.Text("[" + string(got.Get("schema.example")) + "]"))
-		turn := w.call(interact, object{"agentId": "rich", "convoId": name, "prompt": "Show me"})
+		f.model.Script(modeltest.Text("[" + string(got.Get("schema.example")) + "]"))
+		turn := f.call(interact, object{"agentId": "rich", "convoId": name, "prompt": "Show me"})
 		has(t, turn, "uiEngineSummary.#.type", encode(list{name}), "debug", "")
 		must(t, validate(t, all.Get("envelopes.TurnProps"), turn.Get("uiEngineSnapshot")))
 		must(t, validate(t, all.Get("envelopes.ChatMessage"), turn.Get("uiEngineSnapshot.messages.0")))

@@ -10,27 +10,27 @@ import (
 )
 
 func TestARevokedKeyStopsItsScript(t *testing.T) {
-	w := newWorld(t)
+	f := newFixture(t)
 	gate := modeltest.NewGate()
-	made := w.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "ci", "admin": true, "scopes": keys.AllScopes()})
-	ci := connectOver(t, overHTTP(w.node, made.Text("key")), nil)
-	w.model.Script(modeltest.Wait(gate).Text("One."))
+	made := f.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "ci", "admin": true, "scopes": keys.AllScopes()})
+	ci := connectOver(t, overHTTP(f.node, made.Text("key")), nil)
+	f.model.Script(modeltest.Wait(gate).Text("One."))
 	var calling sync.WaitGroup
 	calling.Go(func() {
 		steps := list{object{"message": "1"}, object{"message": "2"}}
 		ci.refuses("UNAUTHORIZED", autoTest, object{"agent_id": "rich", "chats": list{object{"steps": steps}}})
 	})
 	gate.AwaitReached(t)
-	w.node.Must(t, gt.KeyOf("ana"), "DELETE /keys/"+made.Text("id"), nil)
+	f.node.Must(t, gt.KeyOf("ana"), "DELETE /keys/"+made.Text("id"), nil)
 	gate.Release()
 	calling.Wait()
-	if requests := len(w.model.Requests()); requests != 1 {
+	if requests := len(f.model.Requests()); requests != 1 {
 		t.Errorf("the model was asked %d times", requests)
 	}
 }
 
 func TestAWaitingCallIsToldOfAShutdown(t *testing.T) {
-	w, gate := newWorld(t, func(s *gt.Setup) { s.Config["shutdownGrace"] = "1s" }), modeltest.NewGate()
+	w, gate := newFixture(t, func(s *gt.Setup) { s.Config["shutdownGrace"] = "1s" }), modeltest.NewGate()
 	w.model.Script(modeltest.Wait(gate).Text("Never."))
 	chat := w.startChat("rich")
 	var calling sync.WaitGroup

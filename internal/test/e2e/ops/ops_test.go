@@ -42,10 +42,18 @@ func TestBinary(t *testing.T) {
 	t.Parallel()
 	turnway := binary(gt.Build(t))
 	for name, test := range map[string]func(*testing.T, binary){
-		"backup": backupIsRestored, "backup refusals": backupRefusals, "newer format": newerFormatIsUntouched,
-		"move": moves, "doctor": doctorFindsFaults, "examples": examplesAreValid, "monitoring": monitoringNamesRealMetrics,
-		"rolling restart": rollingRestartLosesNothing, "soak": soak, "first steps": firstStepsAreGuided,
-		"schemas": checkKnowsProvidersSchemas, "long conversation": longConversation,
+		"backup":            backupIsRestored,
+		"backup refusals":   backupRefusals,
+		"newer format":      newerFormatIsUntouched,
+		"move":              moves,
+		"doctor":            doctorFindsFaults,
+		"examples":          examplesAreValid,
+		"monitoring":        monitoringNamesRealMetrics,
+		"rolling restart":   rollingRestartLosesNothing,
+		"soak":              soak,
+		"first steps":       firstStepsAreGuided,
+		"schemas":           checkKnowsProvidersSchemas,
+		"long conversation": longConversation,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -75,7 +83,10 @@ func (b binary) expect(t *testing.T, args, env []string, status int, texts ...st
 	return string(output)
 }
 
-func (b binary) succeeds(t *testing.T, args ...string) { t.Helper(); b.expect(t, args, nil, 0) }
+func (b binary) succeeds(t *testing.T, args ...string) {
+	t.Helper()
+	b.expect(t, args, nil, 0)
+}
 
 func (b binary) refuses(t *testing.T, why string, args ...string) {
 	t.Helper()

@@ -19,12 +19,12 @@ import (
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
 
-// mostSilent bounds the connections that are held open and never read.
-const mostSilent = 300
+// maxSilent bounds the connections that are held open and never read.
+const maxSilent = 300
 
-// A crowd is the soak's clients. Unlike gatewaytest's, they own their TCP
+// A clientPool is the soak's clients. Unlike gatewaytest's, they own their TCP
 // connections, and keep nothing once a round is over.
-type crowd struct {
+type clientPool struct {
 	t    *testing.T
 	node *gt.Node
 
@@ -33,46 +33,46 @@ type crowd struct {
 }
 
 // Each client plays one round, in a new session.
-var clients = map[string]func(ctx context.Context, c *crowd, session string) error{
-	"chats": func(ctx context.Context, c *crowd, session string) error {
-		if err := c.dial(ctx, "/interact", ana, ask("shop", session, "hello")).until("metadata").leave(); err != nil {
+var clients = map[string]func(ctx context.Context, c *clientPool, session string) error{
+	"chats": func(ctx context.Context, c *clientPool, session string) error {
+		if err := c.dial(ctx, "/interact", ana, ask("shop", session, "hello")).until("metadata").closeNormally(); err != nil {
 			return err
 		}
-		return c.dial(ctx, "/interact", ana, ask("shop", session, "lookup it")).until("metadata").leave()
+		return c.dial(ctx, "/interact", ana, ask("shop", session, "lookup it")).until("metadata").closeNormally()
 	},
-	"visits": func(ctx context.Context, c *crowd, session string) error {
-		return c.dial(ctx, "/interact", "", ask("shop", session, "hello")).until("metadata").leave()
+	"visits": func(ctx context.Context, c *clientPool, session string) error {
+		return c.dial(ctx, "/interact", "", ask("shop", session, "hello")).until("metadata").closeNormally()
 	},
-	"reviews": func(ctx context.Context, c *crowd, session string) error {
-		if err := c.dial(ctx, "/interact", ana, ask("shop", session, "refund it")).until("metadata").leave(); err != nil {
+	"reviews": func(ctx context.Context, c *clientPool, session string) error {
+		if err := c.dial(ctx, "/interact", ana, ask("shop", session, "refund it")).until("metadata").closeNormally(); err != nil {
 			return err
 		}
 		w := c.watch(ctx, session).until("review_request")
 		w.call("POST /shop/sessions/" + session + "/toolCalls/" + w.last.Text("event.data.callId") + "/confirm")
-		return w.until("tool_result").until("agent_message").call("DELETE /shop/sessions/" + session).leave()
+		return w.until("tool_result").until("agent_message").call("DELETE /shop/sessions/" + session).closeNormally()
 	},
-	"cancels": func(ctx context.Context, c *crowd, session string) error {
+	"cancels": func(ctx context.Context, c *clientPool, session string) error {
 		return c.dial(ctx, "/interact", ana, ask("shop", session, "hang on")).
 			until("chunk").
 			call("POST /shop/sessions/" + session + "/cancel").
-			leave()
+			closeNormally()
 	},
-	"meets-a-failing-model": func(ctx context.Context, c *crowd, session string) error {
-		return c.dial(ctx, "/interact", ana, ask("shop", session, "fail now")).until("error").leave()
+	"meets-a-failing-model": func(ctx context.Context, c *clientPool, session string) error {
+		return c.dial(ctx, "/interact", ana, ask("shop", session, "fail now")).until("error").closeNormally()
 	},
-	"reads-slowly": func(ctx context.Context, c *crowd, session string) error {
+	"reads-slowly": func(ctx context.Context, c *clientPool, session string) error {
 		s := c.dial(ctx, "/interact", ana, ask("shop", session, "long one"))
 		s.pause = 50 * time.Millisecond
-		return s.until("metadata").leave()
+		return s.until("metadata").closeNormally()
 	},
-	"vanishes-in-a-reply": func(ctx context.Context, c *crowd, session string) error {
-		return c.dial(ctx, "/interact", ana, ask("shop", session, "hello")).until("chunk").vanish()
+	"vanishes-in-a-reply": func(ctx context.Context, c *clientPool, session string) error {
+		return c.dial(ctx, "/interact", ana, ask("shop", session, "hello")).until("chunk").reset()
 	},
-	"vanishes-from-a-feed": func(ctx context.Context, c *crowd, _ string) error {
-		return c.watch(ctx, "").until("subscribed").vanish()
+	"vanishes-from-a-feed": func(ctx context.Context, c *clientPool, _ string) error {
+		return c.watch(ctx, "").until("subscribed").reset()
 	},
-	"vanishes-from-a-stream": func(ctx context.Context, c *crowd, session string) error {
-		if err := c.dial(ctx, "/interact", ana, ask("shop", session, "hello")).until("chunk").leave(); err != nil {
+	"vanishes-from-a-stream": func(ctx context.Context, c *clientPool, session string) error {
+		if err := c.dial(ctx, "/interact", ana, ask("shop", session, "hello")).until("chunk").closeNormally(); err != nil {
 			return err
 		}
 		s := c.send("GET " + rest.Prefix + "/shop/sessions/" + session + "/events HTTP/1.1\r\n" +
@@ -82,19 +82,19 @@ var clients = map[string]func(ctx context.Context, c *crowd, session string) err
 		if s.err == nil {
 			_, s.err = s.tcp.Read(make([]byte, 1))
 		}
-		return s.vanish()
+		return s.reset()
 	},
-	"stops-reading": func(ctx context.Context, c *crowd, _ string) error {
+	"stops-reading": func(ctx context.Context, c *clientPool, _ string) error {
 		return c.watch(ctx, "").until("subscribed").fallSilent()
 	},
-	"stops-writing": func(_ context.Context, c *crowd, _ string) error {
+	"stops-writing": func(_ context.Context, c *clientPool, _ string) error {
 		return c.send("POST " + rest.Prefix + "/shop/sessions HTTP/1.1\r\nHost: turnway\r\nContent-Length: 5000\r\n\r\n{").fallSilent()
 	},
 }
 
 // A client is one connection. After an error, its steps do nothing.
 type client struct {
-	*crowd
+	*clientPool
 	ctx   context.Context
 	tcp   *net.TCPConn
 	ws    *websocket.Conn
@@ -103,16 +103,16 @@ type client struct {
 	err   error
 }
 
-func (c *crowd) send(bytes string) *client {
+func (c *clientPool) send(bytes string) *client {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(c.node.URL, "http://"))
 	if err != nil {
-		return &client{crowd: c, err: err}
+		return &client{clientPool: c, err: err}
 	}
 	_, err = conn.Write([]byte(bytes))
-	return &client{crowd: c, tcp: conn.(*net.TCPConn), err: err}
+	return &client{clientPool: c, tcp: conn.(*net.TCPConn), err: err}
 }
 
-func (c *crowd) dial(ctx context.Context, path, key string, request object) *client {
+func (c *clientPool) dial(ctx context.Context, path, key string, request object) *client {
 	s := c.send("")
 	s.ctx = ctx
 	if s.err != nil {
@@ -131,7 +131,7 @@ func (c *crowd) dial(ctx context.Context, path, key string, request object) *cli
 	return s
 }
 
-func (c *crowd) watch(ctx context.Context, session string) *client {
+func (c *clientPool) watch(ctx context.Context, session string) *client {
 	return c.dial(ctx, "/watch", ana, object{"type": "subscribe", "agentId": "shop", "sessionId": session, "after": 0})
 }
 
@@ -163,16 +163,16 @@ func (s *client) call(route string) *client {
 	return s
 }
 
-// leave closes as a well-behaved client does.
-func (s *client) leave() error {
+// closeNormally closes as a well-behaved client does.
+func (s *client) closeNormally() error {
 	if s.ws != nil {
 		_ = s.ws.Close(websocket.StatusNormalClosure, "") // the server may have been first
 	}
-	return s.vanish()
+	return s.reset()
 }
 
-// vanish resets the connection.
-func (s *client) vanish() error {
+// reset drops the connection with a TCP reset.
+func (s *client) reset() error {
 	if s.tcp != nil {
 		_ = s.tcp.SetLinger(0)
 		_ = s.tcp.Close()
@@ -185,19 +185,19 @@ func (s *client) fallSilent() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.err != nil {
-		return s.vanish()
+		return s.reset()
 	}
 	s.silent = append(s.silent, s)
-	if len(s.silent) > mostSilent {
-		_ = s.silent[0].vanish()
+	if len(s.silent) > maxSilent {
+		_ = s.silent[0].reset()
 		s.silent = s.silent[1:]
 	}
 	return nil
 }
 
-func (c *crowd) dropSilent() {
+func (c *clientPool) dropSilent() {
 	for _, s := range c.silent {
-		_ = s.vanish()
+		_ = s.reset()
 	}
 	c.silent = nil
 }

@@ -22,18 +22,27 @@ import (
 )
 
 const (
-	// leastRounds of each client make a leak of one a round exceed the slack.
-	leastRounds = 12
+	// minRounds of each client make a leak of one a round exceed the slack.
+	minRounds = 12
 	// The slack is for pools that fill with use: SQLite's readers and Redis's connections.
-	goroutineSlack, descriptorSlack = 2, 6
-	heapSlack, residentSlack        = 4 << 20, 64 << 20
+	goroutineSlack  = 2
+	descriptorSlack = 6
+	heapSlack       = 4 << 20
+	residentSlack   = 64 << 20
 	// cachedEach is more than a turn adds to the cache of recent events.
 	cachedEach = 1 << 10
-	// dropPatience is how long the server may take to notice a client that has gone silent.
-	dropPatience = 150 * time.Second
+	// dropTimeout is how long the server may take to notice a client that has gone silent.
+	dropTimeout = 150 * time.Second
 )
 
-type usage struct{ goroutines, descriptors, heap, resident, sockets, turns float64 }
+type usage struct {
+	goroutines  float64
+	descriptors float64
+	heap        float64
+	resident    float64
+	sockets     float64
+	turns       float64
+}
 
 func (u usage) String() string {
 	return fmt.Sprintf("%v goroutines, %v descriptors, %.1f MiB of heap, %.1f MiB resident, %v sockets, %v turns",
@@ -76,7 +85,10 @@ func soak(t *testing.T, turnway binary) {
 	link, role.BaseURL = testenv.LinkTo(t, role.BaseURL)
 	anyObject := object{"type": "object"}
 	node := gt.StartProcess(t, string(turnway), gt.Setup{Redis: testenv.StartRedis(t).URL(), Config: object{
-		"metricsListen": address, "retention": "2m", "models": object{"default": role}, "keys": []object{gt.User("ana")},
+		"metricsListen": address,
+		"retention":     "2m",
+		"models":        object{"default": role},
+		"keys":          []object{gt.User("ana")},
 		"agents": []object{{"id": "shop", "owner": "ana", "public": true, "uiEngine": true, "tools": []object{
 			{"name": "lookup", "type": "function", "url": shop.URL, "parameters": anyObject},
 			{"name": "refund", "type": "action", "url": shop.URL, "parameters": anyObject},
@@ -97,7 +109,7 @@ func soak(t *testing.T, turnway binary) {
 			if idle && goroutinesEnded && descriptorsClosed && memoryFreed {
 				return now
 			}
-			if time.Since(began) > dropPatience {
+			if time.Since(began) > dropTimeout {
 				stacks, _ := gt.Fetch(http.MethodGet, "http://"+address+"/debug/pprof/goroutine?debug=1", nil, "")
 				t.Fatalf("the node stays at %v\nfrom, at its start, %v\nand may keep, beside the slack, %v\n%s",
 					now, cold, limit, stacks.Body)
@@ -105,14 +117,14 @@ func soak(t *testing.T, turnway binary) {
 		}
 	}
 	// Memory is compared with a warm node's, as much is set up at first use.
-	c := &crowd{t: t, node: &node.Node}
+	c := &clientPool{t: t, node: &node.Node}
 	c.run(2, 0)
 	c.dropSilent()
 	if t.Failed() {
 		return
 	}
 	warm := settle(usage{heap: 1 << 40, resident: 1 << 40})
-	rounds := c.run(leastRounds, duration)
+	rounds := c.run(minRounds, duration)
 	loaded := measure(t, address)
 	// A long run waits for the server to drop the silent clients, and its cache, by itself.
 	defer c.dropSilent()
@@ -146,7 +158,7 @@ func soakReply(last model.Message) modeltest.Reply {
 }
 
 // run lets every kind of client play, at a bounded pace, and counts their rounds.
-func (c *crowd) run(least int, duration time.Duration) map[string]int {
+func (c *clientPool) run(least int, duration time.Duration) map[string]int {
 	var playing sync.WaitGroup
 	var mu sync.Mutex
 	rounds := map[string]int{}
