@@ -30,12 +30,13 @@ func TestARevokedKeyStopsItsScript(t *testing.T) {
 }
 
 func TestAWaitingCallIsToldOfAShutdown(t *testing.T) {
-	w, gate := newFixture(t, func(s *gt.Setup) { s.Config["shutdownGrace"] = "1s" }), modeltest.NewGate()
-	w.model.Script(modeltest.Wait(gate).Text("Never."))
-	chat := w.startChat("rich")
+	f := newFixture(t, func(s *gt.Setup) { s.Config["shutdownGrace"] = "1s" })
+	gate := modeltest.NewGate()
+	f.model.Script(modeltest.Wait(gate).Text("Never."))
+	chat := f.startChat("rich")
 	var calling sync.WaitGroup
-	calling.Go(func() { w.refuses("RESTARTING", chatSend, object{"session_id": chat, "message": "hi"}) })
+	calling.Go(func() { f.refuses("RESTARTING", chatSend, object{"session_id": chat, "message": "hi"}) })
 	gate.AwaitReached(t)
-	must(t, w.node.Gateway.Shutdown(t.Context()))
+	must(t, f.node.Gateway.Shutdown(t.Context()))
 	calling.Wait()
 }
