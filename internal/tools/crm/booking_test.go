@@ -73,7 +73,8 @@ func testRacingOffers(t *testing.T, f *fixture) {
 
 func testHolds(t *testing.T, f *fixture) {
 	contact := f.newContact()
-	first := f.call(check, `{"agent_id":"solo","limit":2,"idempotency_key":"k","dry_run":true}`).has("2027-03-01T09:00:00+01:00", `"held_until":"2027-03-01T07:10:00Z"`)
+	first := f.call(check, `{"agent_id":"solo","limit":2,"idempotency_key":"k","dry_run":true}`).
+		has("2027-03-01T09:00:00+01:00", `"held_until":"2027-03-01T07:10:00Z"`)
 	if again := f.call(check, `{"agent_id":"solo","limit":2,"idempotency_key":"k"}`); string(again.Output) != string(first.Output) {
 		t.Errorf("the same key gave %s, then %s", first.Output, again.Output)
 	}
@@ -101,7 +102,16 @@ func testHolds(t *testing.T, f *fixture) {
 
 func testRoundRobin(t *testing.T, f *fixture) {
 	var got []string
-	for _, more := range []string{`,"dry_run":true`, ``, ``, `,"conversation_id":"a"`, `,"conversation_id":"b"`, `,"conversation_id":"b"`, `,"conversation_id":"a"`, ``} {
+	for _, more := range []string{
+		`,"dry_run":true`,
+		``,
+		``,
+		`,"conversation_id":"a"`,
+		`,"conversation_id":"b"`,
+		`,"conversation_id":"b"`,
+		`,"conversation_id":"a"`,
+		``,
+	} {
 		got = append(got, f.call(check, `{"agent_id":"team"%s}`, more).Seller.ID)
 	}
 	f.sellers[1].week = [7][]window{}

@@ -71,6 +71,7 @@ func parseRequest(schema, args json.RawMessage) (*request, error) {
 	if jsonx.Unmarshal(args, r) != nil || jsonx.Unmarshal(args, &r.given) != nil {
 		return nil, fault.New(fault.InvalidRequest, "the arguments must be a JSON object")
 	}
+
 	// These go into queries as they are, and PostgreSQL refuses a NUL in text.
 	for _, name := range []string{"agent_id", "contact_id", "opportunity_id", "slot_id", "cursor", "idempotency_key"} {
 		id, _ := r.given[name].(string)
@@ -96,6 +97,7 @@ func (s *Service) Call(ctx context.Context, name, account string, args json.RawM
 	if err != nil {
 		return tools.Result{}, err
 	}
+
 	r.scope = tools.Scope{Account: account, AgentID: r.AgentID, SessionID: r.ConversationID, ContactID: r.ContactID}
 	if r.AgentID != "" {
 		if err := s.loadSettings(ctx, r); err != nil {
@@ -123,7 +125,9 @@ func (s *Service) perform(ctx context.Context, a Action, r *request) (tools.Resu
 	if err != nil {
 		return tools.Result{}, err
 	}
-	result := tools.Result{Status: tools.StatusOK, Output: jsonx.Must(output), Simulated: r.simulated || r.DryRun && a.Write}
+
+	dryWrite := r.DryRun && a.Write
+	result := tools.Result{Status: tools.StatusOK, Output: jsonx.Must(output), Simulated: r.simulated || dryWrite}
 	if result.Simulated { // every output is an object with members
 		result.Output = append([]byte(`{"simulated":true,`), result.Output[1:]...)
 	}

@@ -2,32 +2,22 @@ package crm
 
 import (
 	"cmp"
-	"crypto/x509"
 	"fmt"
-	"net/mail"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/turnway/turnway/internal/base/strictjson"
 
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/base/strictjson"
 )
 
 const (
 	defaultNotice      = time.Hour
 	defaultBookingDays = 30
 	maxBookingDays     = 366
-)
-
-// The ways to secure a connection to the mail server.
-const (
-	securityStartTLS = "starttls"
-	securityTLS      = "tls"
-	securityNone     = "none"
 )
 
 // Config is the `crm` section of the config file. Its zero value is valid.
@@ -60,18 +50,6 @@ type Sector struct {
 	Sellers []string `json:"sellers"`
 }
 
-// SMTP is the server through which email is sent.
-type SMTP struct {
-	Host     string `json:"host"`
-	Port     int    `json:"port"`
-	Username string `json:"username"`
-	Password string `json:"password"`
-	From     string `json:"from"`
-	Security string `json:"security"`
-
-	roots *x509.CertPool // nil for the system's
-}
-
 func accountOf(configured string) string { return cmp.Or(configured, keys.DefaultAccount) }
 
 // Validate returns the first fault, as a fault.At whose path starts with "crm".
@@ -95,30 +73,38 @@ func (c Config) Validate() error {
 }
 
 func (c Config) validatePeople() error {
-	kinds := map[[2]string]string{}
-	claim := func(path, account, id, kind string) error {
-		key := [2]string{accountOf(account), id}
+	type scopedID struct {
+		account string
+		id      string
+	}
+	kinds := map[scopedID]string{}
+	register := func(path, account, id, kind string) error {
+		key := scopedID{account: accountOf(account), id: id}
 		if kinds[key] != "" {
 			return fault.At(path+".id", "%q is already the id of a %s", id, kinds[key])
 		}
 		kinds[key] = kind
-		return cmp.Or(keys.CheckName(path+".id", id), keys.CheckName(path+".account", key[0]))
+		return cmp.Or(keys.CheckName(path+".id", id), keys.CheckName(path+".account", key.account))
 	}
+
 	for i, seller := range c.Sellers {
 		path := fmt.Sprintf("crm.sellers[%d]", i)
-		_, err := seller.parse(path)
-		if err = cmp.Or(claim(path, seller.Account, seller.ID, "seller"), err); err != nil {
+		if err := register(path, seller.Account, seller.ID, "seller"); err != nil {
+			return err
+		}
+		if _, err := seller.parse(path); err != nil {
 			return err
 		}
 	}
+
 	for i, sector := range c.Sectors {
 		path := fmt.Sprintf("crm.sectors[%d]", i)
-		if err := claim(path, sector.Account, sector.ID, "sector"); err != nil {
+		if err := register(path, sector.Account, sector.ID, "sector"); err != nil {
 			return err
 		}
 		for j, id := range sector.Sellers {
 			member := fmt.Sprintf("%s.sellers[%d]", path, j)
-			if kinds[[2]string{accountOf(sector.Account), id}] != "seller" {
+			if kinds[scopedID{account: accountOf(sector.Account), id: id}] != "seller" {
 				return fault.At(member, "%.80q is not one of crm.sellers in account %s", id, accountOf(sector.Account))
 			}
 			if slices.Contains(sector.Sellers[:j], id) {
@@ -155,8 +141,9 @@ func CheckSection(section strictjson.Rest, agents []*agent.Agent) error {
 
 // CheckAgent refuses an agent that books with someone c does not have.
 func (c Config) CheckAgent(a *agent.Agent) error {
-	if a.CRM.BookWith != "" && len(c.pool(accountOf(a.Account), a.CRM.BookWith)) == 0 {
-		return fault.At("crm.bookWith", "%q is neither a seller nor a sector with sellers in account %s", a.CRM.BookWith, accountOf(a.Account))
+	account := accountOf(a.Account)
+	if a.CRM.BookWith != "" && len(c.pool(account, a.CRM.BookWith)) == 0 {
+		return fault.At("crm.bookWith", "%q is neither a seller nor a sector with sellers in account %s", a.CRM.BookWith, account)
 	}
 	return nil
 }
@@ -198,46 +185,3 @@ func (c Config) notice() time.Duration {
 }
 
 func (c Config) bookingDays() int { return cmp.Or(c.BookingDays, defaultBookingDays) }
-
-func (m *SMTP) validate() error {
-	if m == nil {
-		return nil
-	}
-	_, badFrom := mail.ParseAddress(m.From)
-	switch {
-	case m.Host == "" || strings.ContainsAny(m.Host, ":/ "):
-		return fault.At("crm.smtp.host", "give the mail server's name alone, such as smtp.example.com; its port goes in port")
-	case m.Port < 0 || m.Port > 65535:
-		return fault.At("crm.smtp.port", "must be from 1 to 65535")
-	case badFrom != nil:
-		return fault.At("crm.smtp.from", "give the sender's address, such as Shop <hello@shop.example>")
-	case !slices.Contains([]string{"", securityStartTLS, securityTLS, securityNone}, m.Security):
-		return fault.At("crm.smtp.security", "%.80q is not one of starttls, tls, none", m.Security)
-	case (m.Username == "") != (m.Password == ""):
-		return fault.At("crm.smtp", "give both username and password, or neither")
-	case m.Username != "" && m.Security == securityNone && !m.local():
-		return fault.At("crm.smtp.security", "a password is not sent unencrypted to another machine; use starttls or tls")
-	}
-	return nil
-}
-
-func (m *SMTP) local() bool { return m.Host == "localhost" || m.Host == "127.0.0.1" }
-
-func (m *SMTP) port() int {
-	if m.Security == securityTLS {
-		return cmp.Or(m.Port, 465)
-	}
-	return cmp.Or(m.Port, 587)
-}
-
-func (m *SMTP) security() string {
-	switch {
-	case m.Security != "":
-		return m.Security
-	case m.Port == 465:
-		return securityTLS
-	case m.local():
-		return securityNone
-	}
-	return securityStartTLS
-}

@@ -67,8 +67,14 @@ func (c Contact) Values() map[string]any {
 
 func (c *Contact) builtIn() map[string]*string {
 	return map[string]*string{
-		"name": &c.Name, "company": &c.Company, "email": &c.Email, "phone": &c.Phone, "source": &c.Source,
-		"campaign": &c.Attribution.Campaign, "adset": &c.Attribution.Adset, "creative": &c.Attribution.Creative,
+		"name":     &c.Name,
+		"company":  &c.Company,
+		"email":    &c.Email,
+		"phone":    &c.Phone,
+		"source":   &c.Source,
+		"campaign": &c.Attribution.Campaign,
+		"adset":    &c.Attribution.Adset,
+		"creative": &c.Attribution.Creative,
 	}
 }
 
@@ -95,6 +101,7 @@ func (c *Contact) set(name string, value any) error {
 		c.Fields[name] = value
 		return nil
 	}
+
 	line, isText := value.(string)
 	if number, ok := value.(float64); ok {
 		line = strconv.FormatFloat(number, 'f', -1, 64)
@@ -158,8 +165,8 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), blank), " ")
 }
 
-// fill sets a built-in field that is empty, to text from a channel, which is never refused.
-func fill(field *string, text string) (changed bool) {
+// fillIfEmpty sets a built-in field to text from a channel, which is shortened rather than refused.
+func fillIfEmpty(field *string, text string) (changed bool) {
 	runes := []rune(oneLine(text))
 	before := *field
 	*field = cmp.Or(before, string(runes[:min(len(runes), maxLine)]))

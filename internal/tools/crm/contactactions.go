@@ -22,12 +22,12 @@ func (s *Service) createContact(ctx context.Context, r *request) (any, error) {
 		return nil, fault.New(fault.InvalidRequest, "give the contact a name, company, email or phone")
 	}
 	err := s.write(ctx, r.DryRun, func(ctx context.Context, tx transaction) error {
-		return insert(ctx, tx, r.scope.Account, "", c)
+		return insertContact(ctx, tx, r.scope.Account, "", c)
 	})
 	return struct {
 		Contact
 		Created bool `json:"created"`
-	}{c, true}, err
+	}{Contact: c, Created: true}, err
 }
 
 func (s *Service) listContacts(ctx context.Context, r *request) (any, error) {
@@ -40,7 +40,9 @@ func (s *Service) listContacts(ctx context.Context, r *request) (any, error) {
 	if r.Tag != "" {
 		tag = tagList(oneLine(r.Tag))
 	}
-	found, err := records[Contact](ctx, s.DB, page, r.scope.Account, r.Cursor, tag, cmp.Or(strings.ToLower(oneLine(r.Query)), "\n"), size+1)
+	query := cmp.Or(strings.ToLower(oneLine(r.Query)), "\n")
+
+	found, err := queryRecords[Contact](ctx, s.DB, page, r.scope.Account, r.Cursor, tag, query, size+1)
 	if len(found) > size {
 		return object{"contacts": found[:size], "next_cursor": found[size-1].ID}, err
 	}
@@ -62,6 +64,7 @@ func (s *Service) getContact(ctx context.Context, r *request) (any, error) {
 	case !found:
 		return object{"found": false, "note": "nothing is on record about this person yet"}, nil
 	}
+
 	whole := struct {
 		Contact
 		Opportunities []opportunity `json:"opportunities"`
@@ -75,7 +78,8 @@ func (s *Service) getContact(ctx context.Context, r *request) (any, error) {
 	if r.native {
 		whole.Opportunities = whole.Opportunities[:min(shown, len(whole.Opportunities))]
 	}
-	whole.Meetings, err = records[meeting](ctx, s.DB, `SELECT data FROM meetings WHERE contact = $1 ORDER BY starts_at DESC LIMIT $2`, c.ID, shown)
+	const latestMeetings = `SELECT data FROM meetings WHERE contact = $1 ORDER BY starts_at DESC LIMIT $2`
+	whole.Meetings, err = queryRecords[meeting](ctx, s.DB, latestMeetings, c.ID, shown)
 	return whole, err
 }
 
@@ -89,7 +93,7 @@ func (s *Service) editFields(ctx context.Context, r *request, edit func(*Contact
 	return struct {
 		Contact
 		Updated int `json:"updated"`
-	}{contact, countChanges(before, contact.Values())}, err
+	}{Contact: contact, Updated: countChanges(before, contact.Values())}, err
 }
 
 // countChanges counts the values that were added, replaced or removed.
@@ -114,7 +118,8 @@ func (s *Service) updateContact(ctx context.Context, r *request) (any, error) {
 		return nil, fault.New(fault.InvalidRequest, "give field and value together; a value of null clears the field")
 	}
 	if len(r.changes()) == 0 {
-		return nil, fault.New(fault.InvalidRequest, "there is nothing to change; give field and value, or any of name, company, email, phone and fields")
+		return nil, fault.New(fault.InvalidRequest,
+			"there is nothing to change; give field and value, or any of name, company, email, phone and fields")
 	}
 	return s.editFields(ctx, r, r.setFields)
 }
@@ -161,7 +166,7 @@ func (s *Service) addTags(ctx context.Context, r *request) (any, error) {
 	return struct {
 		Contact
 		Added int `json:"added"`
-	}{contact, len(contact.Tags) - before}, err
+	}{Contact: contact, Added: len(contact.Tags) - before}, err
 }
 
 func (s *Service) removeTags(ctx context.Context, r *request) (any, error) {
@@ -174,5 +179,5 @@ func (s *Service) removeTags(ctx context.Context, r *request) (any, error) {
 	return struct {
 		Contact
 		Removed int `json:"removed"`
-	}{contact, before - len(contact.Tags)}, err
+	}{Contact: contact, Removed: before - len(contact.Tags)}, err
 }

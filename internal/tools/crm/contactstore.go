@@ -6,9 +6,7 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/store/db"
 	"github.com/turnway/turnway/internal/tools"
-	"github.com/turnway/turnway/stream"
 )
 
 const (
@@ -18,14 +16,19 @@ const (
 
 // A Lead is the made-up person of a sandbox chat.
 type Lead struct {
-	Name, Company, Phone, Email string
-	Tags                        []string
+	Name    string
+	Company string
+	Phone   string
+	Email   string
+	Tags    []string
 }
 
 // A contactRef names a contact by its id or, with none, by what it was made for.
 type contactRef struct {
-	account, id, origin string
-	sandbox             bool
+	account string
+	id      string
+	origin  string
+	sandbox bool
 }
 
 func refOf(s tools.Scope) contactRef {
@@ -38,9 +41,9 @@ func refOf(s tools.Scope) contactRef {
 
 func sessionOrigin(agentID, sessionID string, sandbox bool) string {
 	if sandbox {
-		return key("sandbox", agentID, sessionID)
+		return joinKey("sandbox", agentID, sessionID)
 	}
-	return key("session", agentID, sessionID)
+	return joinKey("session", agentID, sessionID)
 }
 
 // ContactForSender returns the contact of a channel's sender, making it on
@@ -49,17 +52,24 @@ func (s *Service) ContactForSender(ctx context.Context, account, channel, sender
 	if senderID == "" {
 		return Contact{}, fault.New(fault.InvalidRequest, "the message has no sender")
 	}
-	ref := contactRef{account: account, origin: key("sender", channel, senderID)}
-	learn := func(c *Contact) bool {
-		named := fill(&c.Name, name)
-		numbered := fill(&c.Phone, phone)
-		return named || numbered
+	ref := contactRef{account: account, origin: joinKey("sender", channel, senderID)}
+	fillIn := func(c *Contact) (changed bool) {
+		nameChanged := fillIfEmpty(&c.Name, name)
+		phoneChanged := fillIfEmpty(&c.Phone, phone)
+		return nameChanged || phoneChanged
 	}
-	if c, found, err := s.find(ctx, ref); err != nil || found && !learn(&c) {
+
+	c, found, err := s.find(ctx, ref)
+	if err != nil {
 		return c, err
 	}
+	if found {
+		if changed := fillIn(&c); !changed {
+			return c, nil
+		}
+	}
 	return s.change(ctx, ref, false, func(c *Contact) error {
-		learn(c)
+		fillIn(c)
 		return nil
 	})
 }
@@ -73,43 +83,32 @@ func (s *Service) SessionContact(ctx context.Context, scope tools.Scope) (Contac
 // deletes. Only a Scope with Sandbox set can use it.
 func (s *Service) NewSandboxContact(ctx context.Context, scope tools.Scope, lead Lead) (Contact, error) {
 	c := s.blankContact(true)
-	if err := cmp.Or(c.set("name", lead.Name), c.set("company", lead.Company), c.set("phone", lead.Phone), c.set("email", lead.Email), c.addTags(lead.Tags)); err != nil {
+	err := cmp.Or(
+		c.set("name", lead.Name),
+		c.set("company", lead.Company),
+		c.set("phone", lead.Phone),
+		c.set("email", lead.Email),
+		c.addTags(lead.Tags),
+	)
+	if err != nil {
 		return Contact{}, err
 	}
+
 	origin := sessionOrigin(scope.AgentID, scope.SessionID, true)
-	return c, s.write(ctx, false, func(ctx context.Context, tx transaction) error { return insert(ctx, tx, scope.Account, origin, c) })
-}
-
-// Forgetting is the stream.Cleanup by which a later session with the same id
-// inherits no contact, seller or slot. A real contact stays on record.
-func Forgetting(k stream.Key) []db.Statement {
-	live := []any{k.Account, sessionOrigin(k.Agent, k.Session, false)}
-	sandbox := []any{k.Account, sessionOrigin(k.Agent, k.Session, true)}
-	return []db.Statement{
-		{SQL: `DELETE FROM contacts WHERE account = $1 AND origin = $2`, Args: sandbox},
-		{SQL: `UPDATE contacts SET origin = NULL WHERE account = $1 AND origin = $2`, Args: live},
-		{SQL: `DELETE FROM slots WHERE account = $1 AND holder = $2`, Args: live},
-		{SQL: `DELETE FROM assignments WHERE account = $1 AND holder = $2`, Args: live},
-	}
-}
-
-// ForgetAgent does what Forgetting does, for every session of an agent that was deleted.
-func (s *Service) ForgetAgent(ctx context.Context, account, agentID string) error {
-	sessions := func(sandbox bool) []any {
-		return []any{account, strings.TrimSuffix(sessionOrigin(agentID, "", sandbox), `""]`)}
-	}
-	const prefix = `, 1, length(CAST($2 AS TEXT))) = $2`
-	_, err := s.DB.Batch(ctx, []db.Statement{
-		{SQL: `DELETE FROM contacts WHERE account = $1 AND substr(origin` + prefix, Args: sessions(true)},
-		{SQL: `UPDATE contacts SET origin = NULL WHERE account = $1 AND substr(origin` + prefix, Args: sessions(false)},
-		{SQL: `DELETE FROM slots WHERE account = $1 AND agent = $2`, Args: []any{account, agentID}},
-		{SQL: `DELETE FROM assignments WHERE account = $1 AND substr(holder` + prefix, Args: sessions(false)},
+	return c, s.write(ctx, false, func(ctx context.Context, tx transaction) error {
+		return insertContact(ctx, tx, scope.Account, origin, c)
 	})
-	return err
 }
 
 func (s *Service) blankContact(sandbox bool) Contact {
-	return Contact{ID: s.newID("con"), Tags: []string{}, Fields: map[string]any{}, Sandbox: sandbox, CreatedAt: s.stamp(), UpdatedAt: s.stamp()}
+	return Contact{
+		ID:        s.newID("con"),
+		Tags:      []string{},
+		Fields:    map[string]any{},
+		Sandbox:   sandbox,
+		CreatedAt: s.timestamp(),
+		UpdatedAt: s.timestamp(),
+	}
 }
 
 // find reports a missing contact as an error only if ref has an id.
@@ -117,17 +116,20 @@ func (s *Service) find(ctx context.Context, ref contactRef) (Contact, bool, erro
 	return lookUp(ctx, s.DB, ref, "")
 }
 
-func lookUp(ctx context.Context, from source, ref contactRef, suffix string) (Contact, bool, error) {
+func lookUp(ctx context.Context, from querier, ref contactRef, suffix string) (Contact, bool, error) {
 	query := contactByID
 	value := ref.id
 	if ref.id == "" {
 		query = contactByOrigin
 		value = ref.origin
 	}
-	found, err := records[Contact](ctx, from, query+suffix, ref.account, value)
+
+	found, err := queryRecords[Contact](ctx, from, query+suffix, ref.account, value)
 	switch {
-	case err != nil || len(found) == 0 && ref.id == "":
+	case err != nil:
 		return Contact{}, false, err
+	case len(found) == 0 && ref.id == "":
+		return Contact{}, false, nil
 	case len(found) == 0:
 		return Contact{}, false, fault.New(fault.NotFound, "there is no contact %.80q in this account", ref.id)
 	case found[0].Sandbox && !ref.sandbox:
@@ -138,14 +140,15 @@ func lookUp(ctx context.Context, from source, ref contactRef, suffix string) (Co
 	return found[0], true, nil
 }
 
-// claim returns the contact, locked until tx ends, and makes it if ref has no
+// lockContact returns the contact, locked until tx ends, and makes it if ref has no
 // id and there is none yet.
-func (s *Service) claim(ctx context.Context, tx transaction, ref contactRef) (Contact, error) {
+func (s *Service) lockContact(ctx context.Context, tx transaction, ref contactRef) (Contact, error) {
 	if ref.id == "" && ref.origin != "" {
-		if err := insert(ctx, tx, ref.account, ref.origin, s.blankContact(ref.sandbox)); err != nil {
+		if err := insertContact(ctx, tx, ref.account, ref.origin, s.blankContact(ref.sandbox)); err != nil {
 			return Contact{}, err
 		}
 	}
+
 	lock := "" // SQLite has one writer
 	if s.DB.Postgres() {
 		lock = " FOR UPDATE"
@@ -157,9 +160,10 @@ func (s *Service) claim(ctx context.Context, tx transaction, ref contactRef) (Co
 	return c, err
 }
 
+// change edits a contact in one transaction, and returns the result.
 func (s *Service) change(ctx context.Context, ref contactRef, simulated bool, edit func(*Contact) error) (c Contact, err error) {
 	err = s.write(ctx, simulated, func(ctx context.Context, tx transaction) error {
-		c, err = s.claim(ctx, tx, ref)
+		c, err = s.lockContact(ctx, tx, ref)
 		if err != nil {
 			return err
 		}
@@ -169,14 +173,16 @@ func (s *Service) change(ctx context.Context, ref contactRef, simulated bool, ed
 		if err := c.checkSize(); err != nil {
 			return err
 		}
-		c.UpdatedAt = s.stamp()
-		return tx.exec(ctx, `UPDATE contacts SET tags = $2, search = $3, data = $4 WHERE id = $1`, c.ID, tagList(c.Tags...), c.searchText(), encode(c))
+
+		c.UpdatedAt = s.timestamp()
+		const update = `UPDATE contacts SET tags = $2, search = $3, data = $4 WHERE id = $1`
+		return tx.exec(ctx, update, c.ID, tagList(c.Tags...), c.searchText(), encode(c))
 	})
 	return c, err
 }
 
-// insert does nothing if the account has a contact of this origin.
-func insert(ctx context.Context, tx transaction, account, origin string, c Contact) error {
+// insertContact does nothing if the account has a contact of this origin.
+func insertContact(ctx context.Context, tx transaction, account, origin string, c Contact) error {
 	if err := c.checkSize(); err != nil {
 		return err
 	}
@@ -184,8 +190,9 @@ func insert(ctx context.Context, tx transaction, account, origin string, c Conta
 	if c.Sandbox {
 		sandbox = 1
 	}
-	return tx.exec(ctx, `INSERT INTO contacts (id, account, origin, sandbox, tags, search, data) VALUES ($1, $2, NULLIF($3, ''), $4, $5, $6, $7)
-		ON CONFLICT (account, origin) DO NOTHING`, c.ID, account, origin, sandbox, tagList(c.Tags...), c.searchText(), encode(c))
+	const insert = `INSERT INTO contacts (id, account, origin, sandbox, tags, search, data)
+		VALUES ($1, $2, NULLIF($3, ''), $4, $5, $6, $7) ON CONFLICT (account, origin) DO NOTHING`
+	return tx.exec(ctx, insert, c.ID, account, origin, sandbox, tagList(c.Tags...), c.searchText(), encode(c))
 }
 
 func tagList(tags ...string) string { return "\n" + strings.Join(tags, "\n") + "\n" }

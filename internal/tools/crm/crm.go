@@ -63,4 +63,4 @@ func (s *Service) newID(prefix string) string {
 	return fmt.Sprintf("%s_%011x%s", prefix, s.now().UnixMilli(), strings.ToLower(rand.Text()[:14]))
 }
 
-func (s *Service) stamp() time.Time { return s.now().UTC().Truncate(time.Second) }
+func (s *Service) timestamp() time.Time { return s.now().UTC().Truncate(time.Second) }

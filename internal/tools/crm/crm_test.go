@@ -30,10 +30,18 @@ func testContacts(_ *testing.T, f *fixture) {
 	f.call("contacts_update", `{"contact_id":%q,"field":"Phone","value":15550100}`, id).has(`"phone":"15550100"`)
 	f.call("contacts_get", `{"contact_id":%q,"field":"seats"}`, id).has(`"value":3`)
 	f.call("contacts_get", `{"contact_id":%q,"field":"plan"}`, id).has(`"found":false`)
-	f.call("agent_register_lead_source", `{"contact_id":%q,"source":"ads","campaign":"spring"}`, id).has(`"source":"ads"`, `{"campaign":"spring"}`)
+	f.call("agent_register_lead_source", `{"contact_id":%q,"source":"ads","campaign":"spring"}`, id).
+		has(`"source":"ads"`, `{"campaign":"spring"}`)
 	f.call("agent_register_lead_source", `{"contact_id":%q,"source":"referral"}`, id).has(`"attribution":{}`)
 	before := f.dump()
-	for _, args := range []string{``, `,"field":"plan"`, `,"field":"id","value":1`, `,"name":"B","email":"a@b.example, c@d.example"`, `,"phone":"call me"`, `,"colour":1`} {
+	for _, args := range []string{
+		``,
+		`,"field":"plan"`,
+		`,"field":"id","value":1`,
+		`,"name":"B","email":"a@b.example, c@d.example"`,
+		`,"phone":"call me"`,
+		`,"colour":1`,
+	} {
 		f.refuses(fault.InvalidRequest, "contacts_update", `{"contact_id":%q%s}`, id, args)
 	}
 	f.refuses(fault.InvalidRequest, "contacts_add_tags", `{"contact_id":%q,"tags":[" "]}`, id)
@@ -45,7 +53,11 @@ func testContacts(_ *testing.T, f *fixture) {
 }
 
 func testListing(t *testing.T, f *fixture) {
-	for _, args := range []string{`{"name":"Åsa","tags":["vip"]}`, `{"name":"Bo","tags":["vip2"]}`, `{"company":"100% Tea","tags":["a","vip"]}`} {
+	for _, args := range []string{
+		`{"name":"Åsa","tags":["vip"]}`,
+		`{"name":"Bo","tags":["vip2"]}`,
+		`{"company":"100% Tea","tags":["a","vip"]}`,
+	} {
 		f.call("contacts_create", "%s", args)
 	}
 	for args, want := range map[string]int{`{}`: 3, `{"tag":"vip"}`: 2, `{"tag":"VIP"}`: 0, `{"query":"åS"}`: 1, `{"query":"%"}`: 1} {
@@ -54,7 +66,8 @@ func testListing(t *testing.T, f *fixture) {
 		}
 	}
 	first := f.call("contacts_list", `{"limit":2}`)
-	if rest := f.call("contacts_list", `{"limit":2,"cursor":%q}`, first.Cursor); len(first.Contacts) != 2 || len(rest.Contacts) != 1 || rest.Cursor != "" {
+	rest := f.call("contacts_list", `{"limit":2,"cursor":%q}`, first.Cursor)
+	if len(first.Contacts) != 2 || len(rest.Contacts) != 1 || rest.Cursor != "" {
 		t.Errorf("pages: %s then %s", first.Output, rest.Output)
 	}
 }
@@ -62,7 +75,8 @@ func testListing(t *testing.T, f *fixture) {
 func testOpportunities(_ *testing.T, f *fixture) {
 	id := f.newContact()
 	f.refuses(fault.NotFound, "opportunities_move_stage", `{"contact_id":%q,"stage":"won"}`, id)
-	older := f.call("opportunities_create", `{"contact_id":%q,"value":12.5,"currency":"eur"}`, id).has(`"stage":"new"`, `"value":12.5`, "EUR").ID
+	older := f.call("opportunities_create", `{"contact_id":%q,"value":12.5,"currency":"eur"}`, id).
+		has(`"stage":"new"`, `"value":12.5`, "EUR").ID
 	newer := f.call("opportunities_create", `{"contact_id":%q,"title":"Renewal"}`, id).ID
 	f.call("opportunities_move_stage", `{"contact_id":%q,"stage":"Won"}`, id).has(newer, `"stage":"won"`, `"previous_stage":"new"`)
 	f.call("opportunities_move_stage", `{"opportunity_id":%q,"stage":"lost"}`, older)
@@ -108,7 +122,8 @@ func testRaces(t *testing.T, f *fixture) {
 		t.Errorf("%d tags and %d contacts, want 20 and 2", len(c.Tags), f.count("contacts"))
 	}
 	for _, name := range []string{"Ada\x00", "Someone Else"} {
-		if c, err := f.ContactForSender(t.Context(), "default", "wa", "15550100", name, ""); err != nil || c.Name != "Ada" || c.Phone != "+15550100" {
+		c, err := f.ContactForSender(t.Context(), "default", "wa", "15550100", name, "")
+		if err != nil || c.Name != "Ada" || c.Phone != "+15550100" {
 			t.Errorf("sender = %+v, %v", c, err)
 		}
 	}
@@ -156,11 +171,17 @@ func testDryRun(t *testing.T, f *fixture) {
 	slot := f.call("agent_check_availability", `{"agent_id":"team"}`).Slots[0].ID
 	before := f.dump()
 	args := map[string]string{
-		"agent_register_lead_source": contact + `,"source":"ads"`, "agent_send_email": contact + `,"subject":"a","body":"b"`,
-		"agent_transfer_to_human": `"agent_id":"team","conversation_id":"s"`, "agent_schedule_meeting": `"agent_id":"team","conversation_id":"s"`,
-		"agent_book_meeting": contact + `,"agent_id":"team","slot_id":"` + slot + `"`, "contacts_add_tags": contact + `,"tags":["a"]`,
-		"contacts_remove_tags": contact + `,"tags":["a"]`, "opportunities_move_stage": contact + `,"stage":"won"`,
-		"opportunities_create": contact, "contacts_update": contact + `,"name":"B"`, "contacts_create": `"name":"B"`,
+		"agent_register_lead_source": contact + `,"source":"ads"`,
+		"agent_send_email":           contact + `,"subject":"a","body":"b"`,
+		"agent_transfer_to_human":    `"agent_id":"team","conversation_id":"s"`,
+		"agent_schedule_meeting":     `"agent_id":"team","conversation_id":"s"`,
+		"agent_book_meeting":         contact + `,"agent_id":"team","slot_id":"` + slot + `"`,
+		"contacts_add_tags":          contact + `,"tags":["a"]`,
+		"contacts_remove_tags":       contact + `,"tags":["a"]`,
+		"opportunities_move_stage":   contact + `,"stage":"won"`,
+		"opportunities_create":       contact,
+		"contacts_update":            contact + `,"name":"B"`,
+		"contacts_create":            `"name":"B"`,
 	}
 	for _, a := range f.Actions() {
 		if !a.Write {
@@ -190,16 +211,23 @@ func testSandbox(t *testing.T, f *fixture) {
 		f.act(tools.StatusOK, s, "book_meeting", `{"slot_id":%q}`, offer.Slots[1].ID).has(`"simulated":true`, offer.Slots[1].Start)
 		f.act(tools.StatusOK, s, "book_meeting", `{"slot_id":"made up"}`).has(`"simulated":true`, "not offered")
 		for _, step := range [][2]string{
-			{"add_tag", `{"tags":["hot"]}`}, {"remove_tag", `{"tags":["old"]}`}, {"set_contact_field", `{"field":"email","value":"t@example.com"}`},
-			{"register_lead_source", `{"source":"ads"}`}, {"create_opportunity", `{}`}, {"move_stage", `{"stage":"won"}`},
-			{"send_email", `{"subject":"a","body":"b"}`}, {"transfer_to_human", `{}`}, {"schedule_meeting", `{}`},
+			{"add_tag", `{"tags":["hot"]}`},
+			{"remove_tag", `{"tags":["old"]}`},
+			{"set_contact_field", `{"field":"email","value":"t@example.com"}`},
+			{"register_lead_source", `{"source":"ads"}`},
+			{"create_opportunity", `{}`},
+			{"move_stage", `{"stage":"won"}`},
+			{"send_email", `{"subject":"a","body":"b"}`},
+			{"transfer_to_human", `{}`},
+			{"schedule_meeting", `{}`},
 		} {
 			external := slices.Contains([]string{"send_email", "transfer_to_human", "schedule_meeting"}, step[0])
 			if got := f.act(tools.StatusOK, s, step[0], "%s", step[1]); got.Simulated != external {
 				t.Errorf("%s: simulated = %v", step[0], got.Simulated)
 			}
 		}
-		f.act(tools.StatusOK, s, "lookup_contact_field", `{}`).has(`"tags":["hot"]`, `"source":"ads"`, `"stage":"won"`, "Acme", `"meetings":[]`)
+		f.act(tools.StatusOK, s, "lookup_contact_field", `{}`).
+			has(`"tags":["hot"]`, `"source":"ads"`, `"stage":"won"`, "Acme", `"meetings":[]`)
 		s.ContactID = live
 		f.act(tools.StatusError, s, "add_tag", `{"tags":["a"]}`).has("real contact")
 		s.ContactID = ""

@@ -20,6 +20,7 @@ func (s *Service) sendEmail(ctx context.Context, r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	subject := oneLine(r.Subject)
 	output := object{"sent": true, "to": c.Email, "subject": subject}
 	switch {
@@ -39,6 +40,7 @@ func (s *Service) sendEmail(ctx context.Context, r *request) (any, error) {
 	case s.Config.SMTP == nil:
 		return nil, fault.New(NotConfigured, "this server sends no email; add crm.smtp to the config file")
 	}
+
 	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
 	if err := errors.Join(message.From(s.Config.SMTP.From), message.To(c.Email)); err != nil {
 		return nil, fault.New(fault.InvalidRequest, "the email cannot be addressed: %v", err)
@@ -58,7 +60,20 @@ func domainOf(address string) string {
 func (m *SMTP) send(ctx context.Context, message *mail.Msg) error {
 	ctx, cancel := context.WithTimeout(ctx, smtpTimeout)
 	defer cancel()
-	trust := &tls.Config{ServerName: m.Host, RootCAs: m.roots}
+
+	client, err := m.newClient(ctx)
+	if err == nil {
+		err = client.DialAndSendWithContext(ctx, message)
+	}
+	if err == nil || message.IsDelivered() {
+		return nil
+	}
+	return m.sendFault(err)
+}
+
+// newClient returns a client whose connection is closed when ctx ends.
+func (m *SMTP) newClient(ctx context.Context) (*mail.Client, error) {
+	tlsConfig := &tls.Config{ServerName: m.Host, RootCAs: m.roots}
 	dial := func(_ context.Context, network, address string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, network, address)
 		if err != nil {
@@ -66,29 +81,38 @@ func (m *SMTP) send(ctx context.Context, message *mail.Msg) error {
 		}
 		context.AfterFunc(ctx, func() { _ = conn.Close() })
 		if m.security() == securityTLS {
-			return tls.Client(conn, trust), nil
+			return tls.Client(conn, tlsConfig), nil
 		}
 		return conn, nil
 	}
+
 	policy := mail.NoTLS
 	if m.security() == securityStartTLS {
 		policy = mail.TLSMandatory
 	}
-	options := []mail.Option{mail.WithTLSPolicy(policy), mail.WithTLSConfig(trust), mail.WithPort(m.port()), mail.WithTimeout(smtpTimeout), mail.WithDialContextFunc(dial)}
+	options := []mail.Option{
+		mail.WithTLSPolicy(policy),
+		mail.WithTLSConfig(tlsConfig),
+		mail.WithPort(m.port()),
+		mail.WithTimeout(smtpTimeout),
+		mail.WithDialContextFunc(dial),
+	}
 	if m.Username != "" {
 		options = append(options, mail.WithUsername(m.Username), mail.WithPassword(m.Password),
 			mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin))
 	}
-	client, err := mail.NewClient(m.Host, options...)
-	if err == nil {
-		err = client.DialAndSendWithContext(ctx, message)
+	return mail.NewClient(m.Host, options...)
+}
+
+// sendFault describes a failed attempt, without the password.
+func (m *SMTP) sendFault(err error) error {
+	sendErr, ok := errors.AsType[*mail.SendError](err)
+	unanswered := ok && sendErr.Reason == mail.ErrSMTPDataClose && sendErr.ErrorCode() == 0
+	if unanswered {
+		return fault.New(OutcomeUnknown,
+			"the mail server took the email and did not answer; it may or may not have been sent, so do not send it again")
 	}
-	if err == nil || message.IsDelivered() {
-		return nil
-	}
-	if failed, ok := errors.AsType[*mail.SendError](err); ok && failed.Reason == mail.ErrSMTPDataClose && failed.ErrorCode() == 0 {
-		return fault.New(OutcomeUnknown, "the mail server took the email and did not answer; it may or may not have been sent, so do not send it again")
-	}
+
 	reason := oneLine(err.Error())
 	if m.Password != "" {
 		reason = strings.ReplaceAll(reason, m.Password, "[redacted]")

@@ -92,14 +92,22 @@ func (f *fixture) startMailWith(security string, identity *tls.Config, answer fu
 	}
 	go func() { _ = server.Serve(listener) }()
 	f.t.Cleanup(func() { _ = listener.Close() })
-	f.Config.SMTP = &SMTP{Host: "127.0.0.1", Port: listener.Addr().(*net.TCPAddr).Port, From: "Shop <hello@shop.example>", Username: "shop", Password: "hunter2", Security: security}
+	f.Config.SMTP = &SMTP{
+		Host:     "127.0.0.1",
+		Port:     listener.Addr().(*net.TCPAddr).Port,
+		From:     "Shop <hello@shop.example>",
+		Username: "shop",
+		Password: "hunter2",
+		Security: security,
+	}
 	return inbox
 }
 
 func TestEmailArrivesWithALineBreakInItsSubjectMadeHarmless(t *testing.T) {
 	f := newFixture(t, testenv.SQLitePath(t))
 	inbox := f.startMail(nil)
-	f.call("agent_send_email", `{"contact_id":%q,"subject":"Grüße\r\nBcc: eve@example.com","body":"東京\n.\nbye"}`, f.newContact()).has("@shop.example")
+	f.call("agent_send_email", `{"contact_id":%q,"subject":"Grüße\r\nBcc: eve@example.com","body":"東京\n.\nbye"}`, f.newContact()).
+		has("@shop.example")
 	got := <-inbox
 	message, err := mail.ReadMessage(bytes.NewReader(got.data))
 	f.must(err)

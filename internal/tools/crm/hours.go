@@ -23,17 +23,27 @@ var (
 
 // A seller is a Seller, parsed.
 type seller struct {
-	id, account, name string
-	zone              *time.Location
-	week              [7][]window
-	daysOff           []string
+	id      string
+	account string
+	name    string
+	zone    *time.Location
+	week    [7][]window
+	daysOff []string
 }
 
 // A window is a stretch of wall-clock time, in minutes after midnight.
-type window struct{ from, to int }
+type window struct {
+	from int
+	to   int
+}
+
+func (w window) overlaps(other window) bool { return w.from < other.to && other.from < w.to }
 
 // A period includes its start and not its end.
-type period struct{ start, end time.Time }
+type period struct {
+	start time.Time
+	end   time.Time
+}
 
 func (p period) overlaps(other period) bool {
 	return p.start.Before(other.end) && other.start.Before(p.end)
@@ -44,12 +54,19 @@ func (c Seller) parse(path string) (*seller, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &seller{id: c.ID, account: accountOf(c.Account), name: cmp.Or(c.Name, c.ID), zone: zone, daysOff: c.DaysOff}
+	s := &seller{
+		id:      c.ID,
+		account: accountOf(c.Account),
+		name:    cmp.Or(c.Name, c.ID),
+		zone:    zone,
+		daysOff: c.DaysOff,
+	}
 	for i, day := range c.DaysOff {
 		if _, err := time.Parse(time.DateOnly, day); err != nil {
 			return nil, fault.At(fmt.Sprintf("%s.daysOff[%d]", path, i), "%.40q is not a date such as 2027-12-25", day)
 		}
 	}
+
 	hours := c.Hours
 	if hours == nil {
 		hours = defaultHours
@@ -73,7 +90,7 @@ func (s *seller) addHours(dayList, windowList string) error {
 			return fmt.Errorf("%.40q is not a span of one day on the 24-hour clock, such as 09:00-12:30", text)
 		}
 		for _, day := range days {
-			if slices.ContainsFunc(s.week[day], func(other window) bool { return w.from < other.to && other.from < w.to }) {
+			if slices.ContainsFunc(s.week[day], w.overlaps) {
 				return fmt.Errorf("%s overlaps other hours on %s", text, day)
 			}
 			s.week[day] = append(s.week[day], w)
@@ -92,7 +109,7 @@ func parseWindow(text string) (w window, ok bool) {
 		value, _ := strconv.Atoi(parts[i]) // absent minutes are 0
 		return value
 	}
-	w = window{60*n(1) + n(2), 60*n(3) + n(4)}
+	w = window{from: 60*n(1) + n(2), to: 60*n(3) + n(4)}
 	return w, w.from < w.to && w.to <= 24*60
 }
 
@@ -104,9 +121,10 @@ func parseDays(list string) (days []time.Weekday, err error) {
 		if first < 0 || last < 0 {
 			return nil, fmt.Errorf("%.40q is not a day or a range of days, such as sat or mon-fri", text)
 		}
-		for days = append(days, first); first != last; days = append(days, first) {
-			first = (first + 1) % 7
+		for day := first; day != last; day = (day + 1) % 7 {
+			days = append(days, day)
 		}
+		days = append(days, last)
 	}
 	return days, nil
 }
@@ -125,14 +143,16 @@ func weekday(name string) time.Weekday {
 func (s *seller) slots(within period, length time.Duration) iter.Seq[period] {
 	return func(yield func(period) bool) {
 		// Dates are counted in UTC, where every day has 24 hours.
-		for day := wallClock(within.start.In(s.zone)).Truncate(24 * time.Hour); s.instant(day, 0).Before(within.end); day = day.AddDate(0, 0, 1) {
+		firstDay := wallClock(within.start.In(s.zone)).Truncate(24 * time.Hour)
+		for day := firstDay; s.instant(day, 0).Before(within.end); day = day.AddDate(0, 0, 1) {
 			if slices.Contains(s.daysOff, day.Format(time.DateOnly)) {
 				continue
 			}
 			for _, w := range s.week[day.Weekday()] {
 				end := s.instant(day, w.to)
 				for start := s.instant(day, w.from); !start.Add(length).After(end); start = start.Add(length) {
-					if !start.Before(within.start) && start.Before(within.end) && !yield(period{start, start.Add(length)}) {
+					inRange := !start.Before(within.start) && start.Before(within.end)
+					if inRange && !yield(period{start: start, end: start.Add(length)}) {
 						return
 					}
 				}

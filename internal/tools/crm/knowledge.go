@@ -14,7 +14,12 @@ type Knowledge interface {
 }
 
 func (s *Service) searchKnowledge(ctx context.Context, r *request) (any, error) {
-	q := knowledge.Query{AgentID: r.scope.AgentID, Text: r.Query, Documents: r.scope.Documents, Limit: int(r.Limit)}
+	q := knowledge.Query{
+		AgentID:   r.scope.AgentID,
+		Text:      r.Query,
+		Documents: r.scope.Documents,
+		Limit:     int(r.Limit),
+	}
 	if r.Library != "" {
 		library, err := knowledge.ParseLibrary(r.Library)
 		if err != nil {

@@ -49,7 +49,12 @@ func (s *Service) runNative(ctx context.Context, a Action, call tool.Call) (tool
 	if err != nil {
 		return tool.Result{}, failure(a, err, a.Write)
 	}
-	return tool.Result{Output: result.Output, Simulated: result.Simulated, Say: result.Say, Handoff: result.Handoff}, nil
+	return tool.Result{
+		Output:    result.Output,
+		Simulated: result.Simulated,
+		Say:       result.Say,
+		Handoff:   result.Handoff,
+	}, nil
 }
 
 // failure words err for the model. writing means that it came from the write itself.
@@ -65,37 +70,4 @@ func failure(a Action, err error, writing bool) *tool.Failure {
 	}
 	f.Output = object{"error": f.Message, "code": cause.Code}
 	return f
-}
-
-// The collections that a session brings with it.
-const (
-	collectionContact       = "contact"
-	collectionOpportunities = "opportunities"
-)
-
-// Collections implements objectquery.SessionCollections.
-func (*Service) Collections() []string { return []string{collectionContact, collectionOpportunities} }
-
-// SampleRow implements objectquery.SessionCollections.
-func (*Service) SampleRow(collection string) map[string]any {
-	if collection == collectionContact {
-		return Contact{}.Values()
-	}
-	return opportunity{}.row()
-}
-
-// Rows implements objectquery.SessionCollections.
-func (s *Service) Rows(ctx context.Context, collection string, scope tools.Scope) (rows []map[string]any, err error) {
-	c, found, err := s.SessionContact(ctx, scope)
-	if !found {
-		return nil, err
-	}
-	if collection == collectionContact {
-		return append(rows, c.Values()), nil
-	}
-	opportunities, err := opportunitiesOf(ctx, s.DB, c.ID)
-	for _, o := range opportunities {
-		rows = append(rows, o.row())
-	}
-	return rows, err
 }

@@ -40,8 +40,8 @@ func limitParam(most int, description string) param {
 	return param{name: "limit", schema: &property{Type: "integer", Minimum: new(1), Maximum: most, Description: description}}
 }
 
-// need returns p as an argument that must be given, and not blank.
-func need(p param) param {
+// required returns p as an argument that must be given, and not blank.
+func required(p param) param {
 	schema := *p.schema
 	switch schema.Type {
 	case "string":
@@ -50,21 +50,26 @@ func need(p param) param {
 	case "array":
 		schema.MinItems = 1
 	}
-	return param{p.name, &schema, true}
+	return param{name: p.name, schema: &schema, required: true}
 }
 
 // schemaOf joins lists of params. Of two with one name, the first counts.
 func schemaOf(lists ...[]param) json.RawMessage {
 	properties := map[string]*property{}
-	required := []string{}
+	requiredNames := []string{}
 	for _, p := range slices.Concat(lists...) {
 		if properties[p.name] != nil {
 			continue
 		}
 		properties[p.name] = p.schema
 		if p.required {
-			required = append(required, p.name)
+			requiredNames = append(requiredNames, p.name)
 		}
 	}
-	return jsonx.Must(object{"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+	return jsonx.Must(object{
+		"type":                 "object",
+		"properties":           properties,
+		"required":             requiredNames,
+		"additionalProperties": false,
+	})
 }

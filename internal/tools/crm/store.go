@@ -9,8 +9,8 @@ import (
 	"github.com/turnway/turnway/internal/base/jsonx"
 )
 
-// A source answers queries: the database, or a transaction on it.
-type source interface {
+// A querier answers queries: the database, or a transaction on it.
+type querier interface {
 	Rows(ctx context.Context, query string, args []any, scan func(*sql.Rows) error) error
 }
 
@@ -52,8 +52,8 @@ func (s *Service) write(ctx context.Context, simulated bool, change func(context
 	return err
 }
 
-// records reads a query whose one column holds a T as JSON.
-func records[T any](ctx context.Context, from source, query string, args ...any) ([]T, error) {
+// queryRecords reads a query whose one column holds a T as JSON.
+func queryRecords[T any](ctx context.Context, from querier, query string, args ...any) ([]T, error) {
 	all := []T{}
 	err := from.Rows(ctx, query, args, func(rows *sql.Rows) error {
 		var data []byte
@@ -66,13 +66,13 @@ func records[T any](ctx context.Context, from source, query string, args ...any)
 	return all, err
 }
 
-// text reads a query that gives at most one string.
-func text(ctx context.Context, from source, query string, args ...any) (value string, err error) {
+// queryString reads a query that gives at most one string.
+func queryString(ctx context.Context, from querier, query string, args ...any) (value string, err error) {
 	err = from.Rows(ctx, query, args, func(rows *sql.Rows) error { return rows.Scan(&value) })
 	return value, err
 }
 
 func encode(v any) string { return string(jsonx.Must(v)) }
 
-// key joins parts so that no two lists give the same text.
-func key(parts ...string) string { return encode(parts) }
+// joinKey joins parts so that no two lists give the same text.
+func joinKey(parts ...string) string { return encode(parts) }

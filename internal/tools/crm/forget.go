@@ -1,0 +1,37 @@
+package crm
+
+import (
+	"context"
+	"strings"
+
+	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/stream"
+)
+
+// Forgetting is the stream.Cleanup by which a later session with the same id
+// inherits no contact, seller or slot. A real contact stays on record.
+func Forgetting(k stream.Key) []db.Statement {
+	live := []any{k.Account, sessionOrigin(k.Agent, k.Session, false)}
+	sandbox := []any{k.Account, sessionOrigin(k.Agent, k.Session, true)}
+	return []db.Statement{
+		{SQL: `DELETE FROM contacts WHERE account = $1 AND origin = $2`, Args: sandbox},
+		{SQL: `UPDATE contacts SET origin = NULL WHERE account = $1 AND origin = $2`, Args: live},
+		{SQL: `DELETE FROM slots WHERE account = $1 AND holder = $2`, Args: live},
+		{SQL: `DELETE FROM assignments WHERE account = $1 AND holder = $2`, Args: live},
+	}
+}
+
+// ForgetAgent does what Forgetting does, for every session of an agent that was deleted.
+func (s *Service) ForgetAgent(ctx context.Context, account, agentID string) error {
+	sessions := func(sandbox bool) []any {
+		return []any{account, strings.TrimSuffix(sessionOrigin(agentID, "", sandbox), `""]`)}
+	}
+	const prefix = `, 1, length(CAST($2 AS TEXT))) = $2`
+	_, err := s.DB.Batch(ctx, []db.Statement{
+		{SQL: `DELETE FROM contacts WHERE account = $1 AND substr(origin` + prefix, Args: sessions(true)},
+		{SQL: `UPDATE contacts SET origin = NULL WHERE account = $1 AND substr(origin` + prefix, Args: sessions(false)},
+		{SQL: `DELETE FROM slots WHERE account = $1 AND agent = $2`, Args: []any{account, agentID}},
+		{SQL: `DELETE FROM assignments WHERE account = $1 AND substr(holder` + prefix, Args: sessions(false)},
+	})
+	return err
+}
