@@ -38,7 +38,11 @@ func AgentForRealModel(baseURL string) *agent.Agent {
 	var rows []map[string]any
 	check(json.Unmarshal(jsonx.Must(orders), &rows))
 	return &agent.Agent{
-		ID: AgentID, Name: shopName, Account: "default", Public: true, UIEngine: true,
+		ID:              AgentID,
+		Name:            shopName,
+		Account:         "default",
+		Public:          true,
+		UIEngine:        true,
 		Instructions:    s.instructions(),
 		Greeting:        welcome + " I can help you choose gear, answer questions and look up an order.\n\n" + invitation,
 		FallbackMessage: "Sorry, I could not answer that. " + invitation,
@@ -46,10 +50,14 @@ func AgentForRealModel(baseURL string) *agent.Agent {
 		AllowedURLs:     []string{s.url + "/"},
 		Objects:         map[string][]map[string]any{"orders": rows},
 		Tools: []tools.Definition{{
-			Name: findOrder, Type: tools.TypeObjectQuery, Collection: "orders",
+			Name:        findOrder,
+			Type:        tools.TypeObjectQuery,
+			Collection:  "orders",
 			Description: "Look up orders. Filter by id, such as A1001.",
 		}, {
-			Name: refundOrder, Type: tools.TypeCommand, Mode: "confirm",
+			Name:        refundOrder,
+			Type:        tools.TypeCommand,
+			Mode:        "confirm",
 			Description: "Refund an order. A person reviews the refund before it is made.",
 			Parameters: json.RawMessage(`{"type":"object","properties":{` +
 				`"order":{"type":"string","description":"The order's id.","examples":["A1001"]},` +
@@ -61,15 +69,15 @@ func AgentForRealModel(baseURL string) *agent.Agent {
 
 func (s *shop) instructions() string {
 	var b strings.Builder
-	b.WriteString(`You are the assistant of ` + shopName + `, a made-up outdoor shop that demonstrates Turnway.
-Be brief and friendly. Answer from the knowledge you are given, and say so when it has no answer.
-Show one product as a card and several as a carousel, each with its picture and a button to its page. End with two or three choices where they help.
-To take a message for the team, use a form that asks for a name, an email address and the message.
-Look an order up with ` + findOrder + ` before you say anything about it. The sample orders are A1001 to A1004.
-For a refund, look the order up, then call ` + refundOrder + ` with its total unless the customer wants less. Never say that a refund is made before the tool says so.
-
-The catalogue:
-`)
+	b.WriteString("You are the assistant of " + shopName + ", a made-up outdoor shop that demonstrates Turnway.\n" +
+		"Be brief and friendly. Answer from the knowledge you are given, and say so when it has no answer.\n" +
+		"Show one product as a card and several as a carousel, each with its picture and a button to its page. " +
+		"End with two or three choices where they help.\n" +
+		"To take a message for the team, use a form that asks for a name, an email address and the message.\n" +
+		"Look an order up with " + findOrder + " before you say anything about it. The sample orders are A1001 to A1004.\n" +
+		"For a refund, look the order up, then call " + refundOrder + " with its total unless the customer wants less. " +
+		"Never say that a refund is made before the tool says so.\n" +
+		"\nThe catalogue:\n")
 	for _, p := range s.products {
 		fmt.Fprintf(&b, "- %s (%s), %s. %s Picture: %s Page: %s\n", p.Name, p.Category, p.Price, p.Summary, p.PNG, p.URL)
 	}

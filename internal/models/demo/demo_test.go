@@ -183,7 +183,13 @@ func TestOrdersAndRefunds(t *testing.T) {
 	c.say("order B12")
 	want(t, c.result("ok", `{"rows":[],"total":0}`), "no order with that number")
 
-	for status, words := range map[string]string{"rejected": "not approved", "unknown": "cannot tell", "error": "failed", "skipped": "skipped", "cancelled": "cancelled"} {
+	for status, words := range map[string]string{
+		"rejected":  "not approved",
+		"unknown":   "cannot tell",
+		"error":     "failed",
+		"skipped":   "skipped",
+		"cancelled": "cancelled",
+	} {
 		c := newChat(t)
 		want(t, c.say("I want my money back"), whichToRefund)
 		c.say("A1001")
@@ -217,7 +223,7 @@ func compile(t *testing.T, schema []byte) *jsonschema.Schema {
 func validate(t *testing.T, schema *jsonschema.Schema, text string) {
 	t.Helper()
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	if err = errors.Join(err, schema.Validate(value)); err != nil {
+	if err := errors.Join(err, schema.Validate(value)); err != nil {
 		t.Errorf("%s: %v", text, err)
 	}
 }
@@ -237,7 +243,8 @@ func TestForcedCallsFitTheSchema(t *testing.T) {
 		c.say("test")
 		validate(t, compile(t, []byte(schema)), c.Messages[1].Calls[0].Arguments)
 	}
-	const endless = `{"required":["a"],"properties":{"a":{"$ref":"#/$defs/a"}},"$defs":{"a":{"type":"array","minItems":1000000000,"items":{"$ref":"#/$defs/a"}}}}`
+	const endless = `{"required":["a"],"properties":{"a":{"$ref":"#/$defs/a"}},` +
+		`"$defs":{"a":{"type":"array","minItems":1000000000,"items":{"$ref":"#/$defs/a"}}}}`
 	if size := len(jsonx.Must(exampleArguments(json.RawMessage(endless)))); size > 10_000 {
 		t.Errorf("an endless schema gave %d bytes", size)
 	}

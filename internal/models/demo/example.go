@@ -12,30 +12,47 @@ import (
 // A schema is the part of JSON Schema that shapes an example. Patterns are left
 // to the schema's own examples and defaults.
 type schema struct {
-	Ref                 string             `json:"$ref"`
-	Defs                map[string]*schema `json:"$defs"`
-	Definitions         map[string]*schema
-	AllOf, AnyOf, OneOf []*schema
-	Type                any // a name, or a list of them
-	Const, Default      any
-	Enum, Examples      []any
+	Ref         string             `json:"$ref"`
+	Defs        map[string]*schema `json:"$defs"`
+	Definitions map[string]*schema
+
+	AllOf    []*schema
+	AnyOf    []*schema
+	OneOf    []*schema
+	Type     any // a name, or a list of them
+	Const    any
+	Default  any
+	Enum     []any
+	Examples []any
 
 	Properties map[string]*schema
 	Required   []string
 	Items      *schema
 	MinItems   int
 
-	Format               string
-	MinLength, MaxLength int
+	Format    string
+	MinLength int
+	MaxLength int
 
-	Minimum, Maximum, ExclusiveMinimum, ExclusiveMaximum *float64
-	MultipleOf                                           float64
+	Minimum          *float64
+	Maximum          *float64
+	ExclusiveMinimum *float64
+	ExclusiveMaximum *float64
+	MultipleOf       float64
 }
 
 var formatExamples = map[string]string{
-	"email": "someone@example.com", "uri": "https://example.com/", "url": "https://example.com/", "hostname": "example.com",
-	"date": "2030-01-15", "date-time": "2030-01-15T10:00:00Z", "time": "10:00:00Z", "duration": "PT1H",
-	"uuid": "00000000-0000-4000-8000-000000000000", "ipv4": "192.0.2.1", "ipv6": "2001:db8::1",
+	"email":     "someone@example.com",
+	"uri":       "https://example.com/",
+	"url":       "https://example.com/",
+	"hostname":  "example.com",
+	"date":      "2030-01-15",
+	"date-time": "2030-01-15T10:00:00Z",
+	"time":      "10:00:00Z",
+	"duration":  "PT1H",
+	"uuid":      "00000000-0000-4000-8000-000000000000",
+	"ipv4":      "192.0.2.1",
+	"ipv6":      "2001:db8::1",
 }
 
 // exampleArguments returns the least that a tool's schema asks for.
@@ -43,21 +60,22 @@ func exampleArguments(parameters json.RawMessage) map[string]any {
 	var root schema
 	_ = json.Unmarshal(parameters, &root) // keywords of another shape are left out
 	root.Type = "object"
-	e := exampler{root: &root, budget: 1000}
+	e := exampleBuilder{root: &root, budget: 1000}
 	if arguments, ok := e.value(&root, 0).(map[string]any); ok {
 		return arguments
 	}
 	return map[string]any{}
 }
 
-// An exampler's budget ends a schema that requires itself, or asks for too much.
-type exampler struct {
+// An exampleBuilder makes values that fit a schema. Its budget stops it on a schema
+// that requires itself, or asks for too much.
+type exampleBuilder struct {
 	root   *schema
 	budget int
 }
 
 // value takes a variant, so that the items of a list differ.
-func (e *exampler) value(s *schema, variant int) any {
+func (e *exampleBuilder) value(s *schema, variant int) any {
 	e.budget--
 	if e.budget < 0 {
 		return nil
@@ -73,6 +91,7 @@ func (e *exampler) value(s *schema, variant int) any {
 	case s.Default != nil:
 		return s.Default
 	}
+
 	switch s.typeName() {
 	case "object":
 		fields := map[string]any{}
@@ -95,6 +114,7 @@ func (e *exampler) value(s *schema, variant int) any {
 	case "null":
 		return nil
 	}
+
 	text := cmp.Or(formatExamples[s.Format], "example") + strings.Repeat("s", variant)
 	text += strings.Repeat("x", min(max(s.MinLength-len(text), 0), 1000))
 	if s.MaxLength > 0 {
@@ -104,7 +124,7 @@ func (e *exampler) value(s *schema, variant int) any {
 }
 
 // flatten folds in what s refers to, all of allOf, and the first alternative.
-func (e *exampler) flatten(s *schema) *schema {
+func (e *exampleBuilder) flatten(s *schema) *schema {
 	parts := slices.Concat(s.AllOf, s.AnyOf[:min(1, len(s.AnyOf))], s.OneOf[:min(1, len(s.OneOf))])
 	if s.Ref != "" {
 		name := s.Ref[strings.LastIndexByte(s.Ref, '/')+1:]

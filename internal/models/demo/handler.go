@@ -14,7 +14,12 @@ import (
 	"github.com/turnway/turnway/internal/base/jsonx"
 )
 
-var contentTypes = map[string]string{"": "text/html; charset=utf-8", ".json": "application/json", ".svg": "image/svg+xml", ".png": "image/png"}
+var contentTypes = map[string]string{
+	"":      "text/html; charset=utf-8",
+	".json": "application/json",
+	".svg":  "image/svg+xml",
+	".png":  "image/png",
+}
 
 // Handler serves the shop under /demo/: its front page, help/{page},
 // products/{id}, images/{id}.svg and .png, and catalogue.json.
@@ -39,20 +44,31 @@ func Handler() http.Handler {
 	})
 }
 
+// pageData fills page.html.
+type pageData struct {
+	Shop     string
+	Title    string
+	Help     []page
+	Products []product
+	Body     template.HTML
+}
+
 // site returns every response's body by its path.
 func (s *shop) site() map[string][]byte {
 	layout := template.Must(template.ParseFS(files, "page.html"))
 	render := func(title, markdown string, products []product) []byte {
 		var body, whole bytes.Buffer
 		check(goldmark.Convert([]byte(markdown), &body))
-		check(layout.Execute(&whole, struct {
-			Shop, Title string
-			Help        []page
-			Products    []product
-			Body        template.HTML
-		}{shopName, title, s.help, products, template.HTML(body.String())}))
+		check(layout.Execute(&whole, pageData{
+			Shop:     shopName,
+			Title:    title,
+			Help:     s.help,
+			Products: products,
+			Body:     template.HTML(body.String()),
+		}))
 		return whole.Bytes()
 	}
+
 	type link struct {
 		Title string `json:"title"`
 		URL   string `json:"url"`
@@ -63,8 +79,9 @@ func (s *shop) site() map[string][]byte {
 		Help     []link    `json:"help"`
 	}{Shop: shopName, Products: s.products}
 	for _, p := range s.help {
-		catalogue.Help = append(catalogue.Help, link{p.Title, s.url + p.Path})
+		catalogue.Help = append(catalogue.Help, link{Title: p.Title, URL: s.url + p.Path})
 	}
+
 	content := map[string][]byte{
 		shopPath:                     render("Gear for the long way round", "", s.products),
 		shopPath + "/catalogue.json": jsonx.Must(catalogue),

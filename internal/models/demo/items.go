@@ -12,7 +12,10 @@ func text(format string, args ...any) uiengine.Item {
 }
 
 func sayButton(name, message string) uiengine.Button {
-	return uiengine.Button{Name: name, Request: uiengine.Request{Type: "text", Payload: uiengine.RequestPayload{Message: message}}}
+	return uiengine.Button{
+		Name:    name,
+		Request: uiengine.Request{Type: "text", Payload: uiengine.RequestPayload{Message: message}},
+	}
 }
 
 func choice(buttons ...uiengine.Button) uiengine.Item {
@@ -30,9 +33,12 @@ var (
 )
 
 func (p product) card() uiengine.Card {
+	open := uiengine.Request{Type: "open_url", Payload: uiengine.RequestPayload{URL: p.URL}}
 	return uiengine.Card{
-		Title: p.Name + " · " + p.Price, ImageURL: p.PNG, Description: &uiengine.Description{Text: p.Summary},
-		Buttons: []uiengine.Button{{Name: "View product", Request: uiengine.Request{Type: "open_url", Payload: uiengine.RequestPayload{URL: p.URL}}}},
+		Title:       p.Name + " · " + p.Price,
+		ImageURL:    p.PNG,
+		Description: &uiengine.Description{Text: p.Summary},
+		Buttons:     []uiengine.Button{{Name: "View product", Request: open}},
 	}
 }
 
@@ -50,7 +56,9 @@ var contactForm = uiengine.Item{Type: uiengine.TypeForm, Payload: &uiengine.Form
 		{ID: "name", Type: "text", Label: "Name", Required: true},
 		{ID: "email", Type: "email", Label: "Email", Placeholder: "you@example.com", Required: true},
 		{ID: "topic", Type: "select", Label: "Topic", Options: []uiengine.Option{
-			{Value: "order", Label: "An order"}, {Value: "product", Label: "A product"}, {Value: "other", Label: "Something else"},
+			{Value: "order", Label: "An order"},
+			{Value: "product", Label: "A product"},
+			{Value: "other", Label: "Something else"},
 		}},
 		{ID: "message", Type: "textarea", Label: "Message"},
 	},

@@ -16,9 +16,9 @@ import (
 // Words come at a pace that a person can watch. Cards and forms show only when
 // they are whole, so their JSON comes in larger pieces.
 const (
-	tokenInterval = 12 * time.Millisecond
-	wordToken     = 5
-	markupToken   = 48
+	tokenInterval    = 12 * time.Millisecond
+	wordTokenBytes   = 5
+	markupTokenBytes = 48
 )
 
 type provider struct {
@@ -62,10 +62,11 @@ func call(name string, arguments any) answer {
 
 func (p *provider) Stream(ctx context.Context, req *model.Request, out model.Output) (model.Reply, error) {
 	reply := model.Reply{Model: p.Name()}
-	a := p.answer(ctx, conversation{req})
+	a := p.answer(ctx, conversation{Request: req})
 	if a.call != nil {
 		reply.Calls = []model.Call{*a.call}
 	}
+
 	ticker := time.NewTicker(tokenInterval)
 	defer ticker.Stop()
 	for i, token := range tokens(a.items, req.UITypes) {
@@ -91,17 +92,17 @@ func tokens(items []uiengine.Item, types []string) (out []string) {
 			if i > 0 {
 				out = append(out, "\n\n")
 			}
-			out = appendTokens(out, markdown(item), wordToken)
+			out = appendTokens(out, markdown(item), wordTokenBytes)
 			continue
 		}
 		if !slices.Contains(types, item.Type) {
 			item = uiengine.TextItem(markdown(item))
 		}
-		size := markupToken
+		size := markupTokenBytes
 		before := ","
 		after := ""
 		if item.Type == uiengine.TypeText {
-			size = wordToken
+			size = wordTokenBytes
 		}
 		if i == 0 {
 			before = "["
@@ -109,6 +110,7 @@ func tokens(items []uiengine.Item, types []string) (out []string) {
 		if i == len(items)-1 {
 			after = "]"
 		}
+
 		encoded := before + string(jsonx.Must(item)) + after
 		head := len(`[{"type":"text","payload":{"message":"`) // shorter than any item
 		out = appendTokens(append(out, encoded[:head]), encoded[head:], size)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/uiengine"
 )
@@ -23,17 +22,19 @@ type order struct {
 const statusRefunded = "refunded"
 
 var orders = []order{
-	{"A1001", "Ridge Daypack", 7900, "delivered", "It was left with a neighbour on Tuesday."},
-	{"A1002", "Hollow Tent", 24900, "shipped", "It should arrive in two working days."},
-	{"A1003", "Ember Lantern", 4500, "being packed", "It leaves the warehouse tomorrow."},
-	{"A1004", "Scree Boots", 16900, statusRefunded, "They came back unworn last week."},
+	{ID: "A1001", Product: "Ridge Daypack", Cents: 7900, Status: "delivered", Note: "It was left with a neighbour on Tuesday."},
+	{ID: "A1002", Product: "Hollow Tent", Cents: 24900, Status: "shipped", Note: "It should arrive in two working days."},
+	{ID: "A1003", Product: "Ember Lantern", Cents: 4500, Status: "being packed", Note: "It leaves the warehouse tomorrow."},
+	{ID: "A1004", Product: "Scree Boots", Cents: 16900, Status: statusRefunded, Note: "They came back unworn last week."},
 }
 
 var (
-	orderID     = regexp.MustCompile(`(?i)\b(?:order|refund)(?: number| no\.?| id| is)*[ :#]*([a-z]{1,3}-?\d{1,10}|\d{3,10})\b|\b([a-z]-?\d{4})\b`)
+	orderID = regexp.MustCompile(`(?i)\b(?:order|refund)(?: number| no\.?| id| is)*[ :#]*([a-z]{1,3}-?\d{1,10}|\d{3,10})\b` +
+		`|\b([a-z]-?\d{4})\b`)
 	namesRefund = regexp.MustCompile(`(?i)\brefund\b|\bmoney back\b`)
 	asksPolicy  = regexp.MustCompile(`(?i)\b(how long|how do|when|policy|status|don'?t|do not|no refund|late|lost|cancel|change)\b`)
-	asksWhere   = regexp.MustCompile(`(?i)\b(where('s| is| are)|track\w*|status of|check|find|look up)\b.*\b(orders?|parcel|package)\b|\border status\b|^\W*(my )?orders?\W*$`)
+	asksWhere   = regexp.MustCompile(`(?i)\b(where('s| is| are)|track\w*|status of|check|find|look up)\b.*\b(orders?|parcel|package)\b` +
+		`|\border status\b|^\W*(my )?orders?\W*$`)
 )
 
 const whichToRefund = "Which order should I refund?"
@@ -49,7 +50,9 @@ func orderIn(message string) string {
 func (c conversation) wantsRefund() bool {
 	asked, before := c.question()
 	justAnID := len(strings.Fields(asked)) <= 2 && orderIn(asked) != ""
-	return namesRefund.MatchString(asked) && !asksPolicy.MatchString(asked) || justAnID && strings.Contains(before, whichToRefund)
+	asksForOne := namesRefund.MatchString(asked) && !asksPolicy.MatchString(asked)
+	answersWhich := justAnID && strings.Contains(before, whichToRefund)
+	return asksForOne || answersWhich
 }
 
 // answerAboutOrder looks up the order that the user means, or asks which.
@@ -61,8 +64,10 @@ func answerAboutOrder(c conversation) (answer, bool) {
 		return answer{}, false
 	}
 	if !c.offers(findOrder) {
-		return say(text("I cannot look up orders in this chat."), choice(returnsButton, messageButton)), id != "" || !refund
+		aboutAnOrder := id != "" || !refund
+		return say(text("I cannot look up orders in this chat."), choice(returnsButton, messageButton)), aboutAnOrder
 	}
+
 	if id == "" && refund { // "refund it"
 		for _, r := range c.results() {
 			if found := r.orders(); len(found) == 1 {
@@ -87,49 +92,9 @@ func sampleOrders(message string) uiengine.Item {
 	return choice(buttons...)
 }
 
-// A result is a tool's answer, with the call that it answers.
-type result struct {
-	call   model.Call
-	Status string          `json:"status"`
-	Output json.RawMessage `json:"output"`
-}
-
 type refund struct {
 	Order string `json:"order"`
 	Cents int    `json:"cents"`
-}
-
-func (c conversation) results() (results []result) {
-	calls := map[string]model.Call{}
-	for _, m := range c.Messages {
-		for _, call := range m.Calls {
-			calls[call.ID] = call
-		}
-		if m.Role == model.RoleTool {
-			r := result{call: calls[m.CallID], Status: tools.StatusError}
-			if start := strings.IndexByte(m.Text, '{'); start >= 0 {
-				_ = json.NewDecoder(strings.NewReader(m.Text[start:])).Decode(&r) // what cannot be read is an error
-			}
-			results = append(results, r)
-		}
-	}
-	return results
-}
-
-// newResult returns a result that the agent has yet to speak of. What the user
-// wrote during a review may follow a refund's.
-func (c conversation) newResult() (result, bool) {
-	for i, m := range slices.Backward(c.Messages) {
-		if m.Role == model.RoleAssistant {
-			break
-		}
-		if m.Role == model.RoleTool {
-			results := c.results()
-			r := results[len(results)-1]
-			return r, i == len(c.Messages)-1 || r.call.Name == refundOrder && r.Status != tools.StatusCancelled
-		}
-	}
-	return result{}, false
 }
 
 func (r result) orders() []order {
@@ -152,12 +117,14 @@ var refundOutcomes = map[string]string{
 	tools.StatusRejected:  "I am sorry: the refund of %s for order %s was not approved.",
 	tools.StatusSkipped:   "The refund of %s for order %s was skipped, so nothing was paid.",
 	tools.StatusCancelled: "The refund of %s for order %s was cancelled, so nothing was paid.",
-	tools.StatusUnknown:   "The refund of %s for order %s was sent, but I cannot tell whether it went through. The team will need to check.",
-	tools.StatusError:     "The refund of %s for order %s failed, so nothing was paid.",
+	tools.StatusUnknown: "The refund of %s for order %s was sent, but I cannot tell whether it went through. " +
+		"The team will need to check.",
+	tools.StatusError: "The refund of %s for order %s failed, so nothing was paid.",
 }
 
 func (p *provider) answerResult(c conversation, r result) answer {
-	switch outcome := refundOutcomes[r.Status]; {
+	outcome := refundOutcomes[r.Status]
+	switch {
 	case r.call.Name == refundOrder && outcome != "":
 		return say(text(outcome, dollars(r.refund().Cents), r.refund().Order), menu)
 	case r.Status != tools.StatusOK:
@@ -169,8 +136,10 @@ func (p *provider) answerResult(c conversation, r result) answer {
 	case len(r.orders()) == 0:
 		return say(text("I found no order with that number. These sample orders exist:"), sampleOrders("Where is order %s?"))
 	}
+
 	o := r.orders()[0]
-	if slices.ContainsFunc(c.results(), func(r result) bool { return r.Status == tools.StatusOK && r.refund().Order == o.ID }) {
+	refundsIt := func(r result) bool { return r.Status == tools.StatusOK && r.refund().Order == o.ID }
+	if slices.ContainsFunc(c.results(), refundsIt) {
 		o.Status = statusRefunded
 		o.Note = "The refund was approved in this chat."
 	}
@@ -179,7 +148,7 @@ func (p *provider) answerResult(c conversation, r result) answer {
 	case !c.wantsRefund():
 		return p.describeOrder(o, refundable)
 	case refundable:
-		return call(refundOrder, refund{o.ID, o.Cents})
+		return call(refundOrder, refund{Order: o.ID, Cents: o.Cents})
 	case o.Status == statusRefunded:
 		return say(text("Order %s has already been refunded.", o.ID), menu)
 	}
@@ -187,7 +156,10 @@ func (p *provider) answerResult(c conversation, r result) answer {
 }
 
 func (p *provider) describeOrder(o order, refundable bool) answer {
-	card := uiengine.Card{Title: "Order " + o.ID, Description: &uiengine.Description{Text: o.Product + ", " + dollars(o.Cents) + " in all."}}
+	card := uiengine.Card{
+		Title:       "Order " + o.ID,
+		Description: &uiengine.Description{Text: o.Product + ", " + dollars(o.Cents) + " in all."},
+	}
 	if i := slices.IndexFunc(p.products, func(p product) bool { return p.Name == o.Product }); i >= 0 {
 		card.ImageURL = p.products[i].PNG
 	}

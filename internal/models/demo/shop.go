@@ -45,7 +45,11 @@ type product struct {
 }
 
 // A page is Markdown, at a path under the shop's URL.
-type page struct{ Path, Title, markdown string }
+type page struct {
+	Path     string
+	Title    string
+	markdown string
+}
 
 func newShop(baseURL string) *shop {
 	s := &shop{url: strings.TrimRight(baseURL, "/") + shopPath}
@@ -60,7 +64,11 @@ func newShop(baseURL string) *shop {
 	for _, name := range must(fs.Glob(files, "shop/help/*.md")) {
 		text := strings.ReplaceAll(string(must(files.ReadFile(name))), "{shop}", s.url)
 		heading, _, _ := strings.Cut(text, "\n")
-		s.help = append(s.help, page{"/help/" + strings.TrimSuffix(path.Base(name), ".md"), strings.Trim(heading, "# \r"), text})
+		s.help = append(s.help, page{
+			Path:     "/help/" + strings.TrimSuffix(path.Base(name), ".md"),
+			Title:    strings.Trim(heading, "# \r"),
+			markdown: text,
+		})
 	}
 	return s
 }
@@ -69,8 +77,9 @@ func newShop(baseURL string) *shop {
 func (s *shop) pages() []page {
 	pages := append([]page{}, s.help...)
 	for _, p := range s.products {
-		text := fmt.Sprintf("# %s\n\n![](%s)\n\n**%s** in %s. %s\n\nTags: %s.\n", p.Name, p.PNG, p.Price, p.Category, p.Summary, p.Keywords)
-		pages = append(pages, page{"/products/" + p.ID, p.Name, text})
+		text := fmt.Sprintf("# %s\n\n![](%s)\n\n**%s** in %s. %s\n\nTags: %s.\n",
+			p.Name, p.PNG, p.Price, p.Category, p.Summary, p.Keywords)
+		pages = append(pages, page{Path: "/products/" + p.ID, Title: p.Name, markdown: text})
 	}
 	return pages
 }
