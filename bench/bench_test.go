@@ -37,7 +37,7 @@ func TestChoose(t *testing.T) {
 	}
 }
 
-func TestSequenceRefusesRepeatsAndStrangers(t *testing.T) {
+func TestSequenceRefusesRepeatedAndUnknownEvents(t *testing.T) {
 	s := sequence{seen: make([]bool, 3)}
 	for _, step := range []struct {
 		mark int

@@ -6,13 +6,17 @@ import (
 	"sync/atomic"
 )
 
-// each calls do for 0 to n-1, in order, at most width at a time. The first error ends the trial.
-func (t *trial) each(n, width int, do func(i int) error) error {
+// each calls do for 0 to n-1, in order, at most concurrency at a time. The first error ends the trial.
+func (t *trial) each(n, concurrency int, do func(i int) error) error {
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for range min(n, width) {
+	for range min(n, concurrency) {
 		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n && t.ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+			for {
+				i := int(next.Add(1)) - 1
+				if i >= n || t.ctx.Err() != nil {
+					return
+				}
 				if err := do(i); err != nil {
 					t.fail(err)
 				}

@@ -16,8 +16,9 @@ var watchedReply = mock.Marked(watchedPieces, watchedPieceBytes)
 
 // An audience is some sessions, the watchers of each, and the time between its snapshots.
 type audience struct {
-	sessions, watchers int
-	gap                time.Duration
+	sessions int
+	watchers int
+	gap      time.Duration
 }
 
 func (a audience) tenth() audience {
@@ -31,8 +32,9 @@ func (a audience) tenth() audience {
 
 // A tally is what one watcher got while the meter ran.
 type tally struct {
-	deliveries, bytes int
-	delays            []time.Duration
+	deliveries int
+	bytes      int
+	delays     []time.Duration
 }
 
 // A broadcast is one reply in every session. Its first piece and its end are
@@ -40,9 +42,13 @@ type tally struct {
 type broadcast struct {
 	scripts []*mock.Script
 	// Each watcher counts these down: at the first piece, at the last, and at the stored message.
-	joined, caughtUp, checked *latch
-	begin, end                chan struct{}
-	began                     time.Time
+	joined   *latch
+	caughtUp *latch
+	checked  *latch
+	// These are closed to release the measured pieces, and then the reply's end.
+	begin chan struct{}
+	end   chan struct{}
+	began time.Time
 }
 
 func (a audience) fanOut(t *trial) (report.Sample, error) {
@@ -54,6 +60,7 @@ func (a audience) fanOut(t *trial) (report.Sample, error) {
 			return nil, err
 		}
 	}
+
 	if err := t.startCluster(); err != nil {
 		return nil, err
 	}
@@ -61,26 +68,40 @@ func (a audience) fanOut(t *trial) (report.Sample, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	n := a.sessions * a.watchers
-	b := &broadcast{joined: newLatch(n), caughtUp: newLatch(n), checked: newLatch(n), begin: make(chan struct{}), end: make(chan struct{})}
+	b := &broadcast{
+		joined:   newLatch(n),
+		caughtUp: newLatch(n),
+		checked:  newLatch(n),
+		begin:    make(chan struct{}),
+		end:      make(chan struct{}),
+	}
 	for i, session := range sessions {
-		script := &mock.Script{Pieces: watchedReply.Pieces, Wait: b.schedule(t, a.gap*time.Duration(i)/time.Duration(a.sessions), a.gap)}
+		offset := a.gap * time.Duration(i) / time.Duration(a.sessions)
+		script := &mock.Script{Pieces: watchedReply.Pieces, Wait: b.schedule(t, offset, a.gap)}
 		if tape != nil {
-			script.Pieces, script.Edit = tape.lines, func(frame []byte) []byte { return tape.rename(frame, session) }
+			script.Pieces = tape.lines
+			script.Edit = func(frame []byte) []byte { return tape.rename(frame, session) }
 		}
 		b.scripts = append(b.scripts, script)
 	}
+
 	tallies := make([]tally, n)
-	err = t.watchAll(sessions, n, func(i int, w *client.Watcher) error { return b.follow(w, b.scripts[i%a.sessions], &tallies[i]) })
+	err = t.watchAll(sessions, n, func(i int, w *client.Watcher) error {
+		return b.follow(w, b.scripts[i%a.sessions], &tallies[i])
+	})
 	if err != nil {
 		return nil, err
 	}
-	if err := t.each(a.sessions, setUpWidth, func(i int) error { return t.startReply(sessions[i], b.scripts[i]) }); err != nil {
+	err = t.each(a.sessions, setUpConcurrency, func(i int) error { return t.startReply(sessions[i], b.scripts[i]) })
+	if err != nil {
 		return nil, err
 	}
 	if err := t.await(b.joined.open); err != nil {
 		return nil, err
 	}
+
 	t.sleep(settleTime)
 	u, err := t.meter(a.gap*(watchedPieces-1), func() error {
 		b.began = time.Now()
@@ -90,6 +111,7 @@ func (a audience) fanOut(t *trial) (report.Sample, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	close(b.end)
 	if err := t.await(b.checked.open); err != nil {
 		return nil, err
@@ -112,7 +134,8 @@ func (b *broadcast) schedule(t *trial, offset, gap time.Duration) func(int) {
 // follow charges a piece whose frame was skipped with the wait for the frame that overtook it.
 func (b *broadcast) follow(w *client.Watcher, script *mock.Script, got *tally) error {
 	got.delays = make([]time.Duration, 0, watchedPieces)
-	for shown := -1; ; {
+	shown := -1
+	for {
 		frame, err := w.Next()
 		if err != nil {
 			return err
@@ -152,18 +175,22 @@ func (b *broadcast) follow(w *client.Watcher, script *mock.Script, got *tally) e
 func (t *trial) deliverySample(u usage, tallies []tally) report.Sample {
 	var all tally
 	for _, got := range tallies {
-		all.deliveries = all.deliveries + got.deliveries
-		all.bytes = all.bytes + got.bytes
+		all.deliveries += got.deliveries
+		all.bytes += got.bytes
 		all.delays = append(all.delays, got.delays...)
 	}
+
 	s := u.sample()
 	n := all.deliveries
-	s[cpuPerDelivery], s[edgePerDelivery] = per(u.cpu, n, time.Microsecond), per(u.edge, n, time.Microsecond)
+	s[cpuPerDelivery] = per(u.cpu, n, time.Microsecond)
+	s[edgePerDelivery] = per(u.edge, n, time.Microsecond)
 	s[redisPerDelivery] = per(u.redis, n, time.Microsecond)
 	if t.database != nil {
 		s[postgresPerDelivery] = per(u.postgres, n, time.Microsecond)
 	}
-	s[deliveries], s[bytesPerDelivery] = float64(n), float64(all.bytes)/float64(n)
-	s[deliveryP50], s[deliveryP99] = percentile(all.delays, 50), percentile(all.delays, 99)
+	s[deliveries] = float64(n)
+	s[bytesPerDelivery] = float64(all.bytes) / float64(n)
+	s[deliveryP50] = percentile(all.delays, 50)
+	s[deliveryP99] = percentile(all.delays, 99)
 	return s
 }

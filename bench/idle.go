@@ -21,6 +21,7 @@ func idleWatchers(n int) measure {
 		if err != nil {
 			return nil, err
 		}
+
 		before, err := t.edge().Resident()
 		if err != nil {
 			return nil, err
@@ -35,6 +36,7 @@ func idleWatchers(n int) measure {
 		if err != nil {
 			return nil, err
 		}
+
 		var after float64
 		u, err := t.meter(idleTime, func() (err error) {
 			t.sleep(idleTime)

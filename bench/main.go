@@ -22,9 +22,13 @@ import (
 )
 
 type options struct {
-	quick                                 bool
-	rounds                                int
-	only, servers, binary, profile, chart string
+	quick   bool
+	rounds  int
+	only    string
+	servers string
+	binary  string
+	profile string
+	chart   string
 }
 
 func main() {
@@ -64,25 +68,27 @@ func benchmark(ctx context.Context, o options) error {
 	if o.profile != "" {
 		note += " Turnway was being profiled, which costs it CPU."
 	}
+
 	chosen, err := choose(rows(size), o)
 	if err != nil {
 		return err
 	}
-	lab, err := openLab(o)
+	h, err := newHarness(o)
 	if err != nil {
 		return err
 	}
-	defer lab.close()
-	hardware, err := proc.Hardware(lab.dir)
+	defer h.close()
+	hardware, err := proc.Hardware(h.dir)
 	if err != nil {
 		return err
 	}
-	if err := lab.build(ctx, serverNames(chosen)); err != nil {
+	if err := h.build(ctx, serverNames(chosen)); err != nil {
 		return err
 	}
+
 	started := time.Now()
-	results, failures := lab.interleave(ctx, chosen, rounds)
-	fmt.Printf("%s; %s.\n\nRounds: %d, in %s.%s\n\n%s", hardware, lab.versions(), rounds,
+	results, failures := h.interleave(ctx, chosen, rounds)
+	fmt.Printf("%s; %s.\n\nRounds: %d, in %s.%s\n\n%s", hardware, h.versions(), rounds,
 		time.Since(started).Round(time.Second), note, report.Markdown(results))
 	if o.chart != "" {
 		failures = errors.Join(failures, os.WriteFile(o.chart, []byte(report.Chart(results)), 0o644))
@@ -99,10 +105,11 @@ func choose(all []row, o options) ([]row, error) {
 	}
 	var chosen []row
 	for _, r := range all {
-		r.entrants = slices.DeleteFunc(r.entrants, func(e entrant) bool {
-			return !wantServer(e.server) || o.servers == "" && (e.runs == onlyIfNamed || e.runs == unlessQuick && o.quick)
+		r.contenders = slices.DeleteFunc(r.contenders, func(e contender) bool {
+			skippedByDefault := e.runs == onlyIfNamed || (e.runs == unlessQuick && o.quick)
+			return !wantServer(e.server) || (o.servers == "" && skippedByDefault)
 		})
-		if wantRow(r.Name) && len(r.entrants) > 0 {
+		if wantRow(r.Name) && len(r.contenders) > 0 {
 			chosen = append(chosen, r)
 		}
 	}
@@ -123,22 +130,23 @@ func filter(flagName, list string, known []string) (func(string) bool, error) {
 }
 
 // interleave runs every server once in each round, starting each round one server later.
-func (l *lab) interleave(ctx context.Context, rows []row, rounds int) (results []*report.Row, failures error) {
+func (h *harness) interleave(ctx context.Context, rows []row, rounds int) (results []*report.Row, failures error) {
 	for i := range rows {
 		rows[i].Samples = map[string][]report.Sample{}
-		for _, e := range rows[i].entrants {
+		for _, e := range rows[i].contenders {
 			rows[i].Servers = append(rows[i].Servers, e.server)
 		}
 		results = append(results, &rows[i].Row)
 	}
+
 	for round := range rounds {
 		for _, r := range rows {
-			for i := range r.entrants {
-				e := r.entrants[(i+round)%len(r.entrants)]
+			for i := range r.contenders {
+				e := r.contenders[(i+round)%len(r.contenders)]
 				fmt.Fprintf(os.Stderr, "%d/%d %-12s %-19s ", round+1, rounds, r.Name, e.server)
 				runtime.GC()
 				started := time.Now()
-				sample, err := l.try(ctx, r.Name, e.server, e.measure)
+				sample, err := h.try(ctx, r.Name, e.server, e.measure)
 				if ctx.Err() != nil {
 					return results, errors.New("interrupted")
 				}

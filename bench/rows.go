@@ -19,63 +19,35 @@ const (
 	floor             = "floor"
 )
 
-const (
-	cpuPerTurn          report.Metric = "CPU per turn, ms"
-	postgresPerTurn     report.Metric = "PostgreSQL's CPU per turn, ms"
-	turnsPerCore        report.Metric = "turns a second per core"
-	turnsPerSecond      report.Metric = "turns a second"
-	framesPerTurn       report.Metric = "snapshots per turn"
-	bytesPerTurn        report.Metric = "KB per turn"
-	firstP50            report.Metric = "first frame p50, ms"
-	firstP99            report.Metric = "first frame p99, ms"
-	coresUsed           report.Metric = "cores used"
-	cpuPerDelivery      report.Metric = "CPU per delivery, µs"
-	edgePerDelivery     report.Metric = "of which the watchers' node, µs"
-	redisPerDelivery    report.Metric = "Redis's CPU per delivery, µs"
-	postgresPerDelivery report.Metric = "PostgreSQL's CPU per delivery, µs"
-	deliveries          report.Metric = "deliveries"
-	bytesPerDelivery    report.Metric = "bytes per delivery"
-	deliveryP50         report.Metric = "p50, ms"
-	deliveryP99         report.Metric = "p99, ms"
-	memoryPerWatcher    report.Metric = "KiB per watcher"
-	resident            report.Metric = "memory, MiB"
-	longWire            report.Metric = "20 KB reply, KB on the wire"
-	snapshotWire        report.Metric = "2 KB in snapshots, KB"
-	patchWire           report.Metric = "2 KB in patches, KB"
-)
-
-func cpuAtHistory(turns int) report.Metric {
-	return report.Metric(fmt.Sprintf("ms per turn at %d", turns))
-}
-
 type row struct {
 	report.Row
-	entrants []entrant
+	contenders []contender
 }
 
-// An entrant is one server's part in a row.
-type entrant struct {
+// A contender is one server's part in a row.
+type contender struct {
 	server  string
 	measure measure
-	runs    attendance
+	runs    runPolicy
 }
 
-// An attendance says when an entrant runs if -servers is not given.
-type attendance int
+// A runPolicy says when a contender runs if -servers is not given.
+type runPolicy int
 
 const (
-	always attendance = iota
+	always runPolicy = iota
 	unlessQuick
 	onlyIfNamed
 )
 
 type measure func(*trial) (report.Sample, error)
 
-func enter(m measure, servers ...string) (entrants []entrant) {
+// runOn returns a contender for each of the servers.
+func runOn(runs runPolicy, m measure, servers ...string) (contenders []contender) {
 	for _, server := range servers {
-		entrants = append(entrants, entrant{server: server, measure: m})
+		contenders = append(contenders, contender{server: server, measure: m, runs: runs})
 	}
-	return entrants
+	return contenders
 }
 
 func ours(m report.Metric) report.Figure { return report.Figure{Server: turnway, Metric: m} }
@@ -84,7 +56,8 @@ func bounded(m report.Metric, bound report.Bound, limit float64) report.Target {
 	return report.Target{Of: ours(m), Bound: bound, Limit: limit}
 }
 
-func beside(server string, m report.Metric, limit float64) report.Target {
+// relativeTo bounds the ratio of Turnway's figure to the same figure of another server.
+func relativeTo(server string, m report.Metric, limit float64) report.Target {
 	return ratio(m, report.Figure{Server: server, Metric: m}, limit)
 }
 
@@ -101,75 +74,134 @@ var deliveryMetrics = []report.Metric{
 }
 
 func rows(s sizes) []row {
-	streamMetrics := []report.Metric{cpuPerTurn, firstP50, firstP99, framesPerTurn, bytesPerTurn, coresUsed, resident}
-	return []row{{
-		report.Row{
-			Name: "stream", Work: fmt.Sprintf("%d turns at once, each a 2 KB reply at 100 tokens a second.", s.streams),
-			Metrics: streamMetrics,
+	return []row{
+		streamRow(s),
+		latencyRow(s),
+		wholeRow(s),
+		fanOutRow("fanout-wide", s.wide),
+		fanOutRow("fanout-many", s.many),
+		burstRow(s),
+		idleRow(s),
+		wireRow(),
+		historyRow(s),
+	}
+}
+
+func streamRow(s sizes) row {
+	return row{
+		Row: report.Row{
+			Name:    "stream",
+			Work:    fmt.Sprintf("%d turns at once, each a 2 KB reply at 100 tokens a second.", s.streams),
+			Metrics: []report.Metric{cpuPerTurn, firstP50, firstP99, framesPerTurn, bytesPerTurn, coresUsed, resident},
 			Targets: []report.Target{
-				beside(nodeToken, cpuPerTurn, 0.25), beside(nodePaced, cpuPerTurn, 0.5),
-				beside(floor, cpuPerTurn, 1.5), beside(turnwayTenth, cpuPerTurn, scaleLimit),
+				relativeTo(nodeToken, cpuPerTurn, 0.25),
+				relativeTo(nodePaced, cpuPerTurn, 0.5),
+				relativeTo(floor, cpuPerTurn, 1.5),
+				relativeTo(turnwayTenth, cpuPerTurn, scaleLimit),
 			},
 		},
-		append(enter(streams(s.streams), turnway, nodeToken, nodePaced),
-			entrant{floor, streams(s.streams), unlessQuick}, entrant{turnwayTenth, streams(s.streams / 10), unlessQuick}),
-	}, {
-		report.Row{
-			Name: "latency", Work: "The same turns, arriving steadily at half of Turnway's capacity.",
+		contenders: slices.Concat(
+			runOn(always, streams(s.streams), turnway, nodeToken, nodePaced),
+			runOn(unlessQuick, streams(s.streams), floor),
+			runOn(unlessQuick, streams(s.streams/10), turnwayTenth),
+		),
+	}
+}
+
+func latencyRow(s sizes) row {
+	return row{
+		Row: report.Row{
+			Name:    "latency",
+			Work:    "The same turns, arriving steadily at half of Turnway's capacity.",
 			Metrics: []report.Metric{firstP99, firstP50, turnsPerSecond, coresUsed},
 			Targets: []report.Target{bounded(firstP99, report.AtMost, 5)},
 		},
-		[]entrant{{turnway, halfCapacity(s), always}, {floor, halfCapacity(s), onlyIfNamed}},
-	}, {
-		report.Row{
+		contenders: slices.Concat(
+			runOn(always, halfCapacity(s), turnway),
+			runOn(onlyIfNamed, halfCapacity(s), floor),
+		),
+	}
+}
+
+func wholeRow(s sizes) row {
+	return row{
+		Row: report.Row{
 			Name:    "whole",
 			Work:    fmt.Sprintf("%d clients each connect, get a whole 2 KB reply in a new session, close, and start again.", wholeClients),
 			Metrics: []report.Metric{turnsPerCore, turnsPerSecond, cpuPerTurn, postgresPerTurn, resident},
 			Targets: []report.Target{bounded(turnsPerCore, report.AtLeast, 2000)},
 		},
-		append(enter(wholeReplies(s.wholeTime), turnway),
-			entrant{turnwayPostgres, wholeReplies(s.wholeTime), unlessQuick}, entrant{floor, wholeReplies(s.wholeTime), unlessQuick}),
-	}, fanOutRow("fanout-wide", s.wide), fanOutRow("fanout-many", s.many), {
-		report.Row{
-			Name: "burst",
-			Work: fmt.Sprintf("%d bursts of %d events to %d watchers of one session, through Redis, none skipped.",
-				s.bursts, burstEvents, s.burstWatchers),
-			Metrics: deliveryMetrics,
-			Targets: []report.Target{beside(centrifuge, cpuPerDelivery, 0.5), beside(centrifugeDelayed, cpuPerDelivery, 0.5)},
-		},
-		enter(bursts(s.burstWatchers, s.bursts), turnway, centrifuge, centrifugeDelayed, floor),
-	}, {
-		report.Row{
-			Name: "idle", Work: fmt.Sprintf("%d idle watchers, each subscribed to a session of its own.", s.idle),
-			Metrics: []report.Metric{memoryPerWatcher, resident, coresUsed},
-			Targets: []report.Target{
-				bounded(memoryPerWatcher, report.AtMost, 16), beside(centrifuge, memoryPerWatcher, 0.4),
-				beside(centrifugeDelayed, memoryPerWatcher, 0.4),
-			},
-		},
-		enter(idleWatchers(s.idle), turnway, centrifuge, centrifugeDelayed),
-	}, {
-		report.Row{
-			Name: "wire", Work: "A 20 KB reply over 10 s, and the 2 KB reply both as snapshots and as patches.",
-			Metrics: []report.Metric{longWire, snapshotWire, patchWire},
-			Targets: []report.Target{bounded(longWire, report.Below, 1000), ratio(patchWire, ours(snapshotWire), 0.125)},
-		},
-		enter(wireBytes, turnway),
-	}, historyRow(s)}
+		contenders: slices.Concat(
+			runOn(always, wholeReplies(s.wholeTime), turnway),
+			runOn(unlessQuick, wholeReplies(s.wholeTime), turnwayPostgres, floor),
+		),
+	}
 }
 
 func fanOutRow(name string, a audience) row {
 	return row{
-		report.Row{
+		Row: report.Row{
 			Name:    name,
 			Work:    fmt.Sprintf("Sessions × watchers: %d × %d, through Redis, with a snapshot every %s.", a.sessions, a.watchers, a.gap),
 			Metrics: deliveryMetrics,
 			Targets: []report.Target{
-				beside(centrifuge, cpuPerDelivery, 0.9), beside(floor, cpuPerDelivery, 1.3),
-				beside(centrifuge, deliveryP99, 1), beside(turnwayTenth, cpuPerDelivery, scaleLimit),
+				relativeTo(centrifuge, cpuPerDelivery, 0.9),
+				relativeTo(floor, cpuPerDelivery, 1.3),
+				relativeTo(centrifuge, deliveryP99, 1),
+				relativeTo(turnwayTenth, cpuPerDelivery, scaleLimit),
 			},
 		},
-		append(enter(a.fanOut, turnway, centrifuge, floor), entrant{turnwayTenth, a.tenth().fanOut, unlessQuick}),
+		contenders: slices.Concat(
+			runOn(always, a.fanOut, turnway, centrifuge, floor),
+			runOn(unlessQuick, a.tenth().fanOut, turnwayTenth),
+		),
+	}
+}
+
+func burstRow(s sizes) row {
+	return row{
+		Row: report.Row{
+			Name: "burst",
+			Work: fmt.Sprintf("%d bursts of %d events to %d watchers of one session, through Redis, none skipped.",
+				s.bursts, burstEvents, s.burstWatchers),
+			Metrics: deliveryMetrics,
+			Targets: []report.Target{
+				relativeTo(centrifuge, cpuPerDelivery, 0.5),
+				relativeTo(centrifugeDelayed, cpuPerDelivery, 0.5),
+			},
+		},
+		contenders: runOn(always, bursts(s.burstWatchers, s.bursts), turnway, centrifuge, centrifugeDelayed, floor),
+	}
+}
+
+func idleRow(s sizes) row {
+	return row{
+		Row: report.Row{
+			Name:    "idle",
+			Work:    fmt.Sprintf("%d idle watchers, each subscribed to a session of its own.", s.idle),
+			Metrics: []report.Metric{memoryPerWatcher, resident, coresUsed},
+			Targets: []report.Target{
+				bounded(memoryPerWatcher, report.AtMost, 16),
+				relativeTo(centrifuge, memoryPerWatcher, 0.4),
+				relativeTo(centrifugeDelayed, memoryPerWatcher, 0.4),
+			},
+		},
+		contenders: runOn(always, idleWatchers(s.idle), turnway, centrifuge, centrifugeDelayed),
+	}
+}
+
+func wireRow() row {
+	return row{
+		Row: report.Row{
+			Name:    "wire",
+			Work:    "A 20 KB reply over 10 s, and the 2 KB reply both as snapshots and as patches.",
+			Metrics: []report.Metric{longWire, snapshotWire, patchWire},
+			Targets: []report.Target{
+				bounded(longWire, report.Below, 1000),
+				ratio(patchWire, ours(snapshotWire), 0.125),
+			},
+		},
+		contenders: runOn(always, wireBytes, turnway),
 	}
 }
 
@@ -184,7 +216,7 @@ func historyRow(s sizes) row {
 			r.Targets = append(r.Targets, ratio(r.Metrics[i], ours(r.Metrics[0]), scaleLimit))
 		}
 	}
-	return row{r, enter(longSession(s.history, s.historyTurns), turnway)}
+	return row{Row: r, contenders: runOn(always, longSession(s.history, s.historyTurns), turnway)}
 }
 
 func rowNames(rows []row) (names []string) {
@@ -196,7 +228,7 @@ func rowNames(rows []row) (names []string) {
 
 func serverNames(rows []row) (names []string) {
 	for _, r := range rows {
-		for _, e := range r.entrants {
+		for _, e := range r.contenders {
 			names = append(names, e.server)
 		}
 	}

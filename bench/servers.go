@@ -56,7 +56,7 @@ func (t *trial) startSingle(reply *mock.Reply) error {
 		if err := os.WriteFile(path, text, 0o600); err != nil {
 			return err
 		}
-		return t.startPeer(filepath.Join(t.lab.dir, floor), "--tape", path)
+		return t.startPeer(filepath.Join(t.harness.dir, floor), "--tape", path)
 	case turnwayPostgres:
 		url, err := t.createDatabase()
 		if err != nil {
@@ -78,8 +78,9 @@ func (t *trial) startCluster() (err error) {
 	if t.isTurnway() {
 		database, err = t.createDatabase()
 	}
+	program := filepath.Join(t.harness.dir, programOf(t.server))
 	for err == nil && len(t.nodes) < 2 {
-		switch program := filepath.Join(t.lab.dir, programOf(t.server)); t.server {
+		switch t.server {
 		case centrifuge, floor:
 			err = t.startPeer(program, "--redis", redis)
 		case centrifugeDelayed:
@@ -118,7 +119,7 @@ func (t *trial) startTurnway(database, redis string) error {
 		return err
 	}
 	cmd := exec.Command(t.binary, "serve", "--config", path)
-	// These would beat the file, and could point the load at a real database.
+	// These would override the file, and could point the load at a real database.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TURNWAY_") })
 	return t.startNode(cmd, &node{address: free[0], metrics: free[1]})
 }
@@ -128,8 +129,8 @@ func (t *trial) startPeer(program string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	return t.startNode(exec.Command(program, append(args, "--listen", free[0], "--model", t.model.Addr().String())...),
-		&node{address: free[0]})
+	args = append(args, "--listen", free[0], "--model", t.model.Addr().String())
+	return t.startNode(exec.Command(program, args...), &node{address: free[0]})
 }
 
 func (t *trial) startNode(cmd *exec.Cmd, n *node) (err error) {

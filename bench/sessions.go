@@ -11,12 +11,12 @@ import (
 	"github.com/turnway/turnway/bench/internal/peer"
 )
 
-// setUpWidth is how many sessions or sockets are opened at a time.
-const setUpWidth = 64
+// setUpConcurrency is how many sessions or sockets are opened at a time.
+const setUpConcurrency = 64
 
 const sessionsPath = "/ai/v2/aipAgents/" + client.Agent + "/sessions"
 
-var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: setUpWidth}}
+var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: setUpConcurrency}}
 
 func (t *trial) call(method, target string, body []byte) ([]byte, error) {
 	request, err := http.NewRequestWithContext(t.ctx, method, "http://"+target, bytes.NewReader(body))
@@ -44,7 +44,7 @@ func (t *trial) post(path, format string, args ...any) error {
 // openSessions returns n new sessions. The peers' exist by being named.
 func (t *trial) openSessions(n int) ([]string, error) {
 	sessions := make([]string, n)
-	return sessions, t.each(n, setUpWidth, func(i int) error {
+	return sessions, t.each(n, setUpConcurrency, func(i int) error {
 		sessions[i] = newSession()
 		if !t.isTurnway() {
 			return nil
@@ -62,7 +62,7 @@ func (t *trial) watch(session string) (*client.Watcher, error) {
 
 // watchAll subscribes n watchers, watcher i to session i modulo their number, and leaves each to follow.
 func (t *trial) watchAll(sessions []string, n int, follow func(i int, w *client.Watcher) error) error {
-	return t.each(n, setUpWidth, func(i int) error {
+	return t.each(n, setUpConcurrency, func(i int) error {
 		w, err := t.watch(sessions[i%len(sessions)])
 		if err == nil {
 			t.background(func() error { return follow(i, w) })

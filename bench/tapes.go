@@ -73,26 +73,35 @@ func (tape *watchTape) record(t *trial) error {
 	if err != nil {
 		return err
 	}
+
 	// Each piece waits for the frame of the one before, so that no two share a frame.
 	seen := make(chan struct{}, len(watchedReply.Pieces))
 	seen <- struct{}{}
-	script := &mock.Script{Pieces: watchedReply.Pieces, Wait: func(int) { _ = t.await(seen); time.Sleep(tokenGap) }}
+	script := &mock.Script{Pieces: watchedReply.Pieces, Wait: func(int) {
+		_ = t.await(seen)
+		time.Sleep(tokenGap)
+	}}
 	if err := t.startReply(tape.session, script); err != nil {
 		return err
 	}
+
 	for len(tape.lines) < len(watchedReply.Pieces) {
 		frame, err := w.Next()
 		if err != nil {
 			return err
 		}
-		if mark, ok := mock.LastMark(frame); ok && mark == len(tape.lines) || client.IsFinal(frame) {
+		mark, ok := mock.LastMark(frame)
+		isNext := ok && mark == len(tape.lines)
+		if isNext || client.IsFinal(frame) {
 			tape.lines = append(tape.lines, append(bytes.Clone(frame), '\n'))
 			seen <- struct{}{}
 		}
 	}
-	if err = t.takeOver(tape.session); err == nil {
-		err = t.say(tape.session, 0)
+
+	if err := t.takeOver(tape.session); err != nil {
+		return err
 	}
+	err = t.say(tape.session, 0)
 	for err == nil && !bytes.Contains(tape.event, []byte(mock.Mark(0))) {
 		tape.event, err = w.Next()
 	}

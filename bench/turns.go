@@ -32,21 +32,23 @@ var (
 // newSession returns an unused id. All have one length, and so have their frames.
 func newSession() string { return fmt.Sprintf("session-%08d", sessionCount.Add(1)) }
 
-type played struct {
+// A turnResult is what the client measured of one turn.
+type turnResult struct {
 	client.Outcome
 	// firstDelay is from the model's first visible token to the client's first frame.
 	firstDelay time.Duration
 }
 
 // play runs a turn whose tokens come gap apart, in a new session unless it names one.
-func (t *trial) play(turn client.Turn, gap time.Duration) (played, error) {
+func (t *trial) play(turn client.Turn, gap time.Duration) (turnResult, error) {
 	script := &mock.Script{Pieces: turn.Want.Pieces, Wait: mock.Every(gap)}
 	turn.Prompt = t.model.Add(script)
 	if turn.Session == "" {
 		turn.Session = newSession()
 	}
 	outcome, err := turn.Run(t.ctx, t.nodes[0].address)
-	return played{outcome, outcome.FirstFrame - script.Sent(turn.Want.FirstVisible)}, err
+	firstDelay := outcome.FirstFrame - script.Sent(turn.Want.FirstVisible)
+	return turnResult{Outcome: outcome, firstDelay: firstDelay}, err
 }
 
 // startWarm starts a single node and plays some fast turns, for Node's compiler and everyone's pools.
@@ -61,7 +63,7 @@ func (t *trial) startWarm(reply *mock.Reply) error {
 }
 
 // arrive starts streamed turns on a schedule, however the server is coping, and waits for them all.
-func (t *trial) arrive(turns []played, over time.Duration) error {
+func (t *trial) arrive(turns []turnResult, over time.Duration) error {
 	start := time.Now()
 	return t.each(len(turns), len(turns), func(i int) (err error) {
 		t.sleep(time.Until(start.Add(over * time.Duration(i) / time.Duration(len(turns)))))
@@ -70,12 +72,13 @@ func (t *trial) arrive(turns []played, over time.Duration) error {
 	})
 }
 
-func addFirstDelays(s report.Sample, turns []played) {
+func addFirstDelays(s report.Sample, turns []turnResult) {
 	delays := make([]time.Duration, len(turns))
 	for i, turn := range turns {
 		delays[i] = turn.firstDelay
 	}
-	s[firstP50], s[firstP99] = percentile(delays, 50), percentile(delays, 99)
+	s[firstP50] = percentile(delays, 50)
+	s[firstP99] = percentile(delays, 99)
 }
 
 func streams(n int) measure {
@@ -83,7 +86,7 @@ func streams(n int) measure {
 		if err := t.startWarm(streamedReply); err != nil {
 			return nil, err
 		}
-		turns := make([]played, n)
+		turns := make([]turnResult, n)
 		u, err := t.meter(arrivalTime+replyTime, func() error { return t.arrive(turns, arrivalTime) })
 		if err != nil {
 			return nil, err
@@ -91,6 +94,7 @@ func streams(n int) measure {
 		if t.server == turnway {
 			t.turnCosts = append(t.turnCosts, u.cpu/time.Duration(n))
 		}
+
 		s := u.sample()
 		s[cpuPerTurn] = per(u.cpu, n, time.Millisecond)
 		addFirstDelays(s, turns)
@@ -113,25 +117,31 @@ func halfCapacity(size sizes) measure {
 		}
 		capacity := float64(runtime.NumCPU()) / 2 / report.Percentile(t.turnCosts, 50).Seconds()
 		rate := min(capacity/2, maxTurnRate)
+
 		if err := t.startWarm(streamedReply); err != nil {
 			return nil, err
 		}
 		// The load is whole only once the first turns are ending.
 		buildUp := int(rate * replyTime.Seconds())
-		turns := make([]played, buildUp+1+int(rate*size.steady.Seconds()))
+		turns := make([]turnResult, buildUp+1+int(rate*size.steady.Seconds()))
 		ended := make(chan struct{})
 		t.background(func() error {
 			defer close(ended)
 			return t.arrive(turns, replyTime+size.steady)
 		})
+
 		t.sleep(replyTime)
-		u, err := t.meter(size.steady, func() error { t.sleep(size.steady); return nil })
+		u, err := t.meter(size.steady, func() error {
+			t.sleep(size.steady)
+			return nil
+		})
 		if err != nil {
 			return nil, err
 		}
 		if err := t.await(ended); err != nil {
 			return nil, err
 		}
+
 		s := u.sample()
 		s[turnsPerSecond] = rate
 		addFirstDelays(s, turns[buildUp:])
@@ -144,6 +154,7 @@ func wholeReplies(duration time.Duration) measure {
 		if err := t.startWarm(wholeReply); err != nil {
 			return nil, err
 		}
+
 		var done atomic.Int64
 		load := func(d time.Duration) error {
 			done.Store(0)
@@ -156,6 +167,7 @@ func wholeReplies(duration time.Duration) measure {
 				return err
 			})
 		}
+
 		if err := load(duration / 8); err != nil {
 			return nil, err
 		}
@@ -163,10 +175,12 @@ func wholeReplies(duration time.Duration) measure {
 		if err != nil {
 			return nil, err
 		}
+
 		s := u.sample()
 		n := int(done.Load())
 		s[cpuPerTurn] = per(u.cpu, n, time.Millisecond)
-		s[turnsPerCore], s[turnsPerSecond] = float64(n)/u.cpu.Seconds(), float64(n)/u.elapsed.Seconds()
+		s[turnsPerCore] = float64(n) / u.cpu.Seconds()
+		s[turnsPerSecond] = float64(n) / u.elapsed.Seconds()
 		if t.database != nil {
 			s[postgresPerTurn] = per(u.postgres, n, time.Millisecond)
 		}
@@ -181,7 +195,7 @@ func wireBytes(t *trial) (report.Sample, error) {
 	long := mock.Tokens(longReplyBytes)
 	turns := []client.Turn{{Want: long}, {Want: streamedReply}, {Want: streamedReply, Patches: true}}
 	gaps := []time.Duration{longReplyTime / time.Duration(len(long.Pieces)), tokenGap, tokenGap}
-	results := make([]played, len(turns))
+	results := make([]turnResult, len(turns))
 	err := t.each(len(turns), len(turns), func(i int) (err error) {
 		results[i], err = t.play(turns[i], gaps[i])
 		return err
@@ -207,6 +221,7 @@ func longSession(lengths []int, measured int) measure {
 				return err
 			})
 		}
+
 		s := report.Sample{}
 		for _, at := range lengths {
 			if err := grow(at - length); err != nil {

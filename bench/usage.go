@@ -14,14 +14,17 @@ import (
 
 // usage is what the server and its stores spent on some work.
 type usage struct {
-	elapsed time.Duration
-	// cpu is that of all the nodes, and edge that of the last.
-	cpu, edge, redis, postgres time.Duration
-	resident                   float64
+	elapsed  time.Duration
+	cpu      time.Duration // of all the nodes
+	edge     time.Duration // of the last node, which holds the watchers
+	redis    time.Duration
+	postgres time.Duration
+	resident float64
 }
 
 // meter measures work, which should take about the expected time: that is how long a profile runs.
 func (t *trial) meter(expected time.Duration, work func() error) (u usage, err error) {
+	// Each process's CPU time is added to these totals.
 	accounts := map[*proc.Process][]*time.Duration{t.redis: {&u.redis}}
 	accounts[t.database] = []*time.Duration{&u.postgres}
 	delete(accounts, nil)
@@ -38,11 +41,13 @@ func (t *trial) meter(expected time.Duration, work func() error) (u usage, err e
 			return u, err
 		}
 	}
+
 	started := time.Now()
 	if err := work(); err != nil {
 		return u, err
 	}
 	u.elapsed = time.Since(started)
+
 	for p, totals := range accounts {
 		after, err := p.CPU()
 		if err != nil {
@@ -52,6 +57,7 @@ func (t *trial) meter(expected time.Duration, work func() error) (u usage, err e
 			*total += after.Since(before[p])
 		}
 	}
+
 	for _, n := range t.nodes {
 		bytes, err := n.Resident()
 		if err != nil {
@@ -59,6 +65,7 @@ func (t *trial) meter(expected time.Duration, work func() error) (u usage, err e
 		}
 		u.resident += bytes
 	}
+
 	if err := t.await(profiled); err != nil {
 		return u, err
 	}
@@ -82,7 +89,8 @@ func (t *trial) saveProfiles(kind, query string) <-chan struct{} {
 			if err != nil {
 				return err
 			}
-			return os.WriteFile(filepath.Join(t.profile, fmt.Sprintf("%s.%s.node%d.%s.pprof", t.row, t.server, i+1, kind)), profile, 0o644)
+			name := fmt.Sprintf("%s.%s.node%d.%s.pprof", t.row, t.server, i+1, kind)
+			return os.WriteFile(filepath.Join(t.profile, name), profile, 0o644)
 		})
 	})
 	return saved

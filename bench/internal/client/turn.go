@@ -20,8 +20,9 @@ const Agent = "bench"
 
 // A Turn is one request to /interact.
 type Turn struct {
-	Session, Prompt string
-	Patches         bool
+	Session string
+	Prompt  string
+	Patches bool
 	// Want is what the last snapshot and the history must both hold.
 	Want *mock.Reply
 	// Tape, if set, receives the frames.
@@ -31,8 +32,11 @@ type Turn struct {
 // An Outcome is what a correct turn put on the wire.
 type Outcome struct {
 	FirstFrame time.Duration // by mock.Now
-	// Frames and FrameBytes count snapshots or patches; Bytes counts every frame.
-	Frames, FrameBytes, Bytes int
+	// Frames and FrameBytes count snapshots or patches.
+	Frames     int
+	FrameBytes int
+	// Bytes counts every frame.
+	Bytes int
 }
 
 // Run plays the turn against the server at address, to the close of its socket.
@@ -45,6 +49,7 @@ func (t Turn) Run(ctx context.Context, address string) (Outcome, error) {
 	if err := s.send(`{"agentId":%q,"convoId":%q,"prompt":%q,"patches":%t}`, Agent, t.Session, t.Prompt, t.Patches); err != nil {
 		return Outcome{}, err
 	}
+
 	r := receiver{Turn: t}
 	for {
 		before := s.received
@@ -65,8 +70,10 @@ func (t Turn) Run(ctx context.Context, address string) (Outcome, error) {
 type receiver struct {
 	Turn
 	Outcome
-	acknowledged              bool
-	chunk, snapshot, metadata []byte
+	acknowledged bool
+	chunk        []byte
+	snapshot     []byte
+	metadata     []byte
 }
 
 func isType(frame []byte, kind string) bool {
@@ -98,6 +105,7 @@ func (r *receiver) take(frame []byte, wireBytes int) (err error) {
 	default:
 		return fmt.Errorf("unexpected frame %.300s", frame)
 	}
+
 	if r.Frames == 0 {
 		r.FirstFrame = mock.Now()
 	}
@@ -108,8 +116,9 @@ func (r *receiver) take(frame []byte, wireBytes int) (err error) {
 
 func applyPatch(previous, frame []byte) ([]byte, error) {
 	var p struct {
-		Head, Tail int
-		Insert     string
+		Head   int
+		Tail   int
+		Insert string
 	}
 	if err := json.Unmarshal(frame, &p); err != nil {
 		return nil, err
@@ -124,6 +133,7 @@ func (r *receiver) check() error {
 	if !r.acknowledged || r.Frames == 0 || r.metadata == nil {
 		return errors.New("the socket closed without its history, a snapshot or its metadata")
 	}
+
 	if !r.Patches {
 		var last struct{ Chunk string }
 		if err := json.Unmarshal(r.chunk, &last); err != nil {
@@ -134,6 +144,7 @@ func (r *receiver) check() error {
 	if err := r.Want.Check(r.snapshot); err != nil {
 		return fmt.Errorf("last snapshot: %w", err)
 	}
+
 	var end struct {
 		Metadata struct{ Turns []json.RawMessage }
 	}

@@ -45,7 +45,8 @@ func Tokens(size int) *Reply {
 	}
 	start := "[" + textOpen
 	var tokens []string
-	for token := range slices.Chunk([]byte(start+text(size-len(start)-len(end))+end), tokenBytes) {
+	output := start + text(size-len(start)-len(end)) + end
+	for token := range slices.Chunk([]byte(output), tokenBytes) {
 		tokens = append(tokens, string(token))
 	}
 	r := newReply(tokens)
@@ -83,7 +84,9 @@ func LastMark(frame []byte) (int, bool) {
 // text returns size bytes for the inside of a JSON string, with no markup cut in two.
 func text(size int) string {
 	rest := size % len(prose)
-	return strings.Repeat(prose, (size-1)/len(prose)) + strings.Repeat("and so on ", len(prose))[:(rest+len(prose)-1)%len(prose)] + "."
+	paragraphs := strings.Repeat(prose, (size-1)/len(prose))
+	filler := strings.Repeat("and so on ", len(prose))[:(rest+len(prose)-1)%len(prose)]
+	return paragraphs + filler + "."
 }
 
 func newReply(tokens []string) *Reply {

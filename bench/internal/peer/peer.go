@@ -14,10 +14,12 @@ const Key = "bench-key-0123456789abcdef"
 
 // A Tape is the frames of one of Turnway's turns, for the floor to write again.
 type Tape struct {
-	History, Metadata []byte
-	Chunks            [][]byte
+	History  []byte
+	Metadata []byte
+	Chunks   [][]byte
 	// The chunks are spread evenly over the model's tokens from FirstVisible on.
-	Tokens, FirstVisible int
+	Tokens       int
+	FirstVisible int
 }
 
 // Ingress returns the routes by which frames, ready made, enter a peer:

@@ -33,6 +33,7 @@ func Start(ctx context.Context, cmd *exec.Cmd, dir string, ready func() error) (
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+
 	p := &Process{cmd: cmd, logPath: log.Name(), stopBy: syscall.SIGKILL, exited: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // the log says why

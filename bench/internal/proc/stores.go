@@ -18,14 +18,17 @@ func StartRedis(ctx context.Context, dir string) (*Process, string, error) {
 		return nil, "", err
 	}
 	host, port, _ := net.SplitHostPort(free[0])
-	p, err := Start(ctx, exec.Command("redis-server", "--bind", host, "--port", port, "--dir", dir, "--save", ""), dir, Listening(free[0]))
+	cmd := exec.Command("redis-server", "--bind", host, "--port", port, "--dir", dir, "--save", "")
+	p, err := Start(ctx, cmd, dir, Listening(free[0]))
 	return p, free[0], err
 }
 
 // Postgres is a PostgreSQL server with its default settings, synced commits among them.
 type Postgres struct {
 	*Process
-	bin, dir, address string
+	bin     string
+	dir     string
+	address string
 }
 
 // StartPostgres starts an empty server in a temporary directory of its own.
@@ -49,6 +52,7 @@ func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
 			_ = os.RemoveAll(p.dir)
 		}
 	}()
+
 	attributes, err := unprivileged(p.dir)
 	if err != nil {
 		return nil, err
@@ -59,11 +63,13 @@ func StartPostgres(ctx context.Context) (_ *Postgres, err error) {
 		cmd.SysProcAttr = attributes
 		return cmd
 	}
+
 	if err := Run(command("initdb", "-U", "bench", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")); err != nil {
 		return nil, err
 	}
 	host, port, _ := net.SplitHostPort(p.address)
-	p.Process, err = Start(ctx, command("postgres", "-h", host, "-p", port, "-k", ""), p.dir, func() error { return p.exec("SELECT 1") })
+	ready := func() error { return p.exec("SELECT 1") }
+	p.Process, err = Start(ctx, command("postgres", "-h", host, "-p", port, "-k", ""), p.dir, ready)
 	if err != nil {
 		return nil, err
 	}

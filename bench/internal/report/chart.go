@@ -37,6 +37,7 @@ func Chart(rows []*Row) string {
 			y += lineHeight
 		}
 	}
+
 	var b strings.Builder
 	fmt.Fprintf(&b,
 		`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" font-family="sans-serif" `+

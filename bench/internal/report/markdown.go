@@ -40,7 +40,7 @@ func (r *Row) table(b *strings.Builder) {
 	for _, metric := range r.Metrics {
 		cells := make([]string, len(r.Servers))
 		for i, server := range r.Servers {
-			if s, ok := r.spread(Figure{server, metric}, Figure{}); ok {
+			if s, ok := r.spread(Figure{Server: server, Metric: metric}, Figure{}); ok {
 				cells[i] = s.String()
 			}
 		}

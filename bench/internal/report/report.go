@@ -20,9 +20,10 @@ type Figure struct {
 
 // A Target bounds a figure, or its ratio to another.
 type Target struct {
-	Of, Over Figure
-	Bound    Bound
-	Limit    float64
+	Of    Figure
+	Over  Figure
+	Bound Bound
+	Limit float64
 }
 
 // A Bound says on which side of its limit a target is met.
@@ -35,11 +36,24 @@ const (
 	AtLeast Bound = "≥"
 )
 
+func (b Bound) holds(value, limit float64) bool {
+	switch b {
+	case AtMost:
+		return value <= limit
+	case Below:
+		return value < limit
+	case AtLeast:
+		return value >= limit
+	}
+	return false
+}
+
 // A Row is one kind of work, with its results.
 type Row struct {
-	Name, Work string
-	Metrics    []Metric
-	Targets    []Target
+	Name    string
+	Work    string
+	Metrics []Metric
+	Targets []Target
 	// Servers are those that were run, in order.
 	Servers []string
 	// Samples holds each server's rounds. A round that failed is nil.
@@ -47,7 +61,11 @@ type Row struct {
 }
 
 // A Spread summarizes a figure over the rounds.
-type Spread struct{ Median, Min, Max float64 }
+type Spread struct {
+	Median float64
+	Min    float64
+	Max    float64
+}
 
 func spreadOf(values []float64) (Spread, bool) {
 	n := len(values)
@@ -55,7 +73,8 @@ func spreadOf(values []float64) (Spread, bool) {
 		return Spread{}, false
 	}
 	slices.Sort(values)
-	return Spread{(values[(n-1)/2] + values[n/2]) / 2, values[0], values[n-1]}, true
+	median := (values[(n-1)/2] + values[n/2]) / 2
+	return Spread{Median: median, Min: values[0], Max: values[n-1]}, true
 }
 
 // Percentile returns the least value that p percent of values do not exceed.
@@ -95,12 +114,14 @@ const (
 // judge meets no target whose servers failed in any round.
 func (r *Row) judge(t Target) (Spread, string) {
 	s, ok := r.spread(t.Of, t.Over)
+	samples := slices.Concat(r.Samples[t.Of.Server], r.Samples[t.Over.Server])
+	anyFailed := slices.ContainsFunc(samples, func(s Sample) bool { return s == nil })
 	switch {
-	case slices.ContainsFunc(slices.Concat(r.Samples[t.Of.Server], r.Samples[t.Over.Server]), func(s Sample) bool { return s == nil }):
+	case anyFailed:
 		return s, failed
 	case !ok:
 		return s, notMeasured
-	case t.Bound == AtMost && s.Median <= t.Limit, t.Bound == Below && s.Median < t.Limit, t.Bound == AtLeast && s.Median >= t.Limit:
+	case t.Bound.holds(s.Median, t.Limit):
 		return s, met
 	}
 	return s, missed

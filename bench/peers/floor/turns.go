@@ -19,8 +19,9 @@ import (
 
 // A player answers every request with one tape, as the model's tokens arrive.
 type player struct {
-	model            string
-	opening, closing []byte
+	model   string
+	opening []byte
+	closing []byte
 	// after holds the frame, if any, that follows each token.
 	after [][]byte
 	idle  chan *upstream
@@ -29,7 +30,8 @@ type player struct {
 // An upstream is a connection to the model, kept between turns with its buffers.
 type upstream struct {
 	net.Conn
-	in, body *bufio.Reader
+	in   *bufio.Reader
+	body *bufio.Reader
 }
 
 func serveTurns(l net.Listener, model, tapePath string) error {
@@ -41,15 +43,20 @@ func serveTurns(l net.Listener, model, tapePath string) error {
 	if err := json.Unmarshal(text, &tape); err != nil {
 		return err
 	}
+
 	last := len(tape.Chunks) - 1
 	p := &player{
-		model: model, opening: textFrame(tape.History), after: make([][]byte, tape.Tokens), idle: make(chan *upstream, 8192),
+		model:   model,
+		opening: textFrame(tape.History),
+		after:   make([][]byte, tape.Tokens),
+		idle:    make(chan *upstream, 8192),
 		closing: slices.Concat(textFrame(tape.Chunks[last]), textFrame(tape.Metadata), ws.CompiledCloseNormalClosure),
 	}
 	for i, chunk := range tape.Chunks[:last] {
 		token := tape.FirstVisible + i*(tape.Tokens-tape.FirstVisible)/last
 		p.after[token] = append(p.after[token], textFrame(chunk)...)
 	}
+
 	for {
 		conn, err := l.Accept()
 		if err != nil {
@@ -94,18 +101,21 @@ func (p *player) follow(request []byte, client net.Conn) error {
 	if _, err := fmt.Fprintf(u, "POST / HTTP/1.1\r\nHost: model\r\nContent-Length: %d\r\n\r\n%s", len(request), request); err != nil {
 		return err
 	}
+
 	response, err := http.ReadResponse(u.in, nil)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	u.body.Reset(response.Body)
-	for token := 0; ; {
+	token := 0
+	for {
 		line, err := u.body.ReadSlice('\n')
 		if errors.Is(err, io.EOF) {
 			p.idle <- u
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if len(line) == 1 || token == len(p.after) {
@@ -126,6 +136,6 @@ func (p *player) connect() (*upstream, error) {
 		return u, nil
 	default:
 		conn, err := net.Dial("tcp", p.model)
-		return &upstream{conn, bufio.NewReader(conn), bufio.NewReader(nil)}, err
+		return &upstream{Conn: conn, in: bufio.NewReader(conn), body: bufio.NewReader(nil)}, err
 	}
 }

@@ -37,6 +37,7 @@ func serveWatchers(l net.Listener, model, redis string) error {
 		commands <- fmt.Appendf(nil, "*3\r\n$7\r\nPUBLISH\r\n$%d\r\n%s\r\n$%d\r\n%s\r\n", len(session), session, len(frame), frame)
 		return nil
 	})
+
 	h := &hub{redis: redis, watchers: map[string][]net.Conn{}}
 	mux.HandleFunc("/watch", func(w http.ResponseWriter, r *http.Request) {
 		h.subscribe.Do(h.listen)
@@ -89,7 +90,8 @@ func (h *hub) listen() {
 		log.Fatal(err)
 	}
 	in := bufio.NewReaderSize(conn, 256<<10)
-	if _, err = io.WriteString(conn, "PSUBSCRIBE *\r\n"); err == nil {
+	_, err = io.WriteString(conn, "PSUBSCRIBE *\r\n")
+	if err == nil {
 		_, err = readArray(in)
 	}
 	if err != nil {
