@@ -55,6 +55,8 @@ func (e *Extensions) backends() (*config.Backends, error) {
 var extensionName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // register adds one field of the Extensions to the built-in back ends of its kind.
+//
+//nolint:staticcheck // the errors start with a Go name, which keeps its capital
 func register[T any](field string, into, extensions map[string]T) error {
 	for _, name := range slices.Sorted(maps.Keys(extensions)) {
 		_, taken := into[name]

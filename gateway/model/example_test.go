@@ -70,7 +70,7 @@ func Example() {
 // ask sends a visitor's message to the agent, and returns the text of the reply.
 func ask(gatewayURL, prompt string) (reply string) {
 	ctx := context.Background()
-	conn, _, err := websocket.Dial(ctx, gatewayURL+"/interact", nil) //nolint:bodyclose // Dial owns the body
+	conn, _, err := websocket.Dial(ctx, gatewayURL+"/interact", nil)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -50,7 +50,7 @@ func restOf[Owner any](s section) strictjson.Rest {
 	return func(into any) error {
 		target := reflect.TypeOf(into)
 		if target == nil || target.Kind() != reflect.Pointer {
-			return fmt.Errorf("Decode needs a pointer, and got %T", into)
+			return fmt.Errorf("Decode needs a pointer, and got %T", into) //nolint:staticcheck // Decode is a Go name
 		}
 		members, err := s.members(target.Elem())
 		if err != nil {
