@@ -132,7 +132,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 			"line 4: models.default.idle_timeout: unknown key; write it as idleTimeout",
 		},
 		{"models:\n  default:\n    model: m\n    maxTokens: many", "line 4: models.default.maxTokens: must be a whole number"},
-		{"models:\n  default:\n    provider: demo\n    modle: m", "line 4: models.default.modle: unknown key"}, //nolint:misspell // on purpose
+		//nolint:misspell // the key is misspelled on purpose
+		{"models:\n  default:\n    provider: demo\n    modle: m", "line 4: models.default.modle: unknown key"},
 		{"egress:\n  allow:\n  - a\n  - http://b/", "line 4: egress.allow[1]"},
 		{"mcp:\n  allowedOrigins: ['*']", "line 2: mcp.allowedOrigins[0]: cannot have a wildcard"},
 		{"mcp:\n  allowedOrigins: [localhost:6274]", "line 2: mcp.allowedOrigins[0]: must be an origin"},
