@@ -57,7 +57,7 @@ func TestAProvidersPanicFailsOneTurn(t *testing.T) {
 	say := func(prompt string) gt.Exchange {
 		return n.Interact(t, gt.KeyOf("ana"), gt.Object{"agentId": "a", "convoId": "c", "prompt": prompt})
 	}
-	if failed := say("panic"); failed.ErrorCode() != "INTERNAL" || strings.Contains(string(failed.Last("error")), "a bug") {
+	if failed := say("panic"); failed.ErrorCode() != "MODEL_ERROR" || strings.Contains(string(failed.Last("error")), "a bug") {
 		t.Errorf("the turn ended with %s", failed.Last("error"))
 	}
 	if reply := say("hello").Reply(); reply != "Fine." {

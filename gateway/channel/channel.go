@@ -42,7 +42,7 @@ type Config struct {
 	// its fields and with ${VAR} expanded. Fields without a key keep their values.
 	// It refuses a value of the wrong type, and a key that neither the struct nor the
 	// gateway has a use for. Return its error as it is. A Factory that does not call
-	// Decode takes no keys of its own.
+	// Decode takes no keys of its own. A time.Duration is written as in "30s".
 	//
 	// The gateway's keys are id, type, agent, burstWindow, orderWait and texts.
 	Decode func(into any) error

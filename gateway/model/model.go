@@ -45,7 +45,7 @@ type Config struct {
 	// tags of its fields and with ${VAR} expanded. Fields without a key keep their values.
 	// It refuses a value of the wrong type, and a key that neither the struct nor the
 	// gateway has a use for. Return its error as it is. A Factory that does not call
-	// Decode takes no keys of its own.
+	// Decode takes no keys of its own. A time.Duration is written as in "30s".
 	Decode func(into any) error
 }
 
@@ -58,8 +58,8 @@ type Provider interface {
 	// and returns when the reply has ended, or soon after ctx has. It must not change req.
 	//
 	// It should not retry. Instead it returns an [*Outage] for an error that may pass, and
-	// a [*Refusal] for one that the request's content may have caused. After any error, the
-	// gateway asks the role's fallback, unless some text has been sent.
+	// a [*Refusal] for one that the request's content may have caused. After any error or
+	// panic, the gateway asks the role's fallback, unless some text has been sent.
 	//
 	// An error's text is shown to those who may edit the agent. It must hold no secret.
 	Stream(ctx context.Context, req *Request, out Output) (Reply, error)
@@ -90,6 +90,6 @@ type Embedder interface {
 
 	// Embed makes one attempt, and returns a vector for each text, in order and all of one
 	// length. The gateway passes at most 32 texts at a time, allows the call the role's
-	// idle timeout, and retries after an [*Outage].
+	// idle timeout, and retries after an [*Outage]. It must return soon after ctx ends.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
 }

@@ -92,7 +92,8 @@ type Result struct {
 	// Simulated says that a write only pretended, because the session is a sandbox.
 	Simulated bool
 
-	// Say is Markdown to add to the agent's reply. It is sanitized like the model's text.
+	// Say is Markdown to add to the agent's reply. It is sanitized, but as with Output,
+	// its URLs are trusted unless they came from the arguments.
 	Say string
 
 	// Handoff asks for a person to take the chat, and names the user or sector who should.

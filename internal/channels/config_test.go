@@ -25,6 +25,8 @@ func TestAnErrorNamesItsKey(t *testing.T) {
 		{"", sms, object{"from": "", "messagingServiceSid": "MG1"}},
 		{"", sms, object{"appSecret": "", "template": nil}}, // the other type's keys, left empty
 		{"", chat, object{"id": "b", "phoneNumberId": "2", "imagesAsLinks": false}},
+		{"", chat, object{"id": "b", "phoneNumberId": "2", "imagesAsLinks": "no"}},
+		{"imagesAsLink", sms, object{"imagesAsLink": false}},
 		{"id", sms, object{"id": "a:b"}},
 		{"id", sms, object{"id": "chat"}},
 		{"type", sms, object{"type": "sms"}},

@@ -158,18 +158,11 @@ func (d *dispatch) send(ctx context.Context, out channel.Outbound) channel.Deliv
 	// The call has its own goroutine, so that one that ignores ctx cannot outlast the claim.
 	done := make(chan channel.Delivery, 1)
 	go func() {
-		var sent channel.Delivery
-		err := d.catchPanic(func() (err error) {
-			sent, err = d.channel.adapter.Send(ctx, out)
-			return err
+		sent := channel.Delivery{Status: channel.Unknown, Reason: errPanicked.Error()}
+		_ = d.catchPanic(func() error { // which logs
+			sent = checkDelivery(d.channel.adapter.Send(ctx, out))
+			return nil
 		})
-		sent.Status = cmp.Or(sent.Status, channel.Accepted)
-		if err == nil && !slices.Contains(sendStatuses, sent.Status) {
-			err = fmt.Errorf("the channel returned the status %.40q", sent.Status)
-		}
-		if err != nil {
-			sent = channel.Delivery{Status: channel.Unknown, Reason: transport.WithoutURL(err).Error()}
-		}
 		done <- sent
 	}()
 
@@ -179,6 +172,18 @@ func (d *dispatch) send(ctx context.Context, out channel.Outbound) channel.Deliv
 	case <-time.After(sendTimeout + sendGrace):
 		return channel.Delivery{Status: channel.Unknown, Reason: "the channel did not finish in time"}
 	}
+}
+
+// checkDelivery turns what Send returned into a Delivery with a known status.
+func checkDelivery(sent channel.Delivery, err error) channel.Delivery {
+	sent.Status = cmp.Or(sent.Status, channel.Accepted)
+	switch {
+	case err != nil:
+		return channel.Delivery{Status: channel.Unknown, Reason: transport.WithoutURL(err).Error()}
+	case !slices.Contains(sendStatuses, sent.Status):
+		return channel.Delivery{Status: channel.Unknown, Reason: fmt.Sprintf("the channel returned the status %.40q", sent.Status)}
+	}
+	return sent
 }
 
 // finish logs the outcome, and then moves the row past it.

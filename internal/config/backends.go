@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/turnway/turnway/internal/channels"
 
@@ -41,8 +40,6 @@ type section struct {
 	node *yaml.Node
 	// overrides replace the file's values, unless they are empty.
 	overrides map[string]string
-	// ignoreEmptyUnknown accepts an unknown key whose value is null, false or "".
-	ignoreEmptyUnknown bool
 }
 
 // restOf returns the decoder of the keys that a section has beyond those of Owner.
@@ -77,13 +74,6 @@ func (s section) members(target reflect.Type) (map[string]json.RawMessage, error
 	for key, value := range s.overrides {
 		if value != "" {
 			members[key] = jsonx.Must(value)
-		}
-	}
-	for key, value := range members {
-		_, known := strictjson.Fields(target)[key]
-		empty := slices.Contains([]string{"null", "false", `""`}, string(value))
-		if s.ignoreEmptyUnknown && !known && empty {
-			delete(members, key)
 		}
 	}
 	return members, nil

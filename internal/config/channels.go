@@ -19,11 +19,10 @@ func (c *Config) checkChannels() error {
 	return err
 }
 
-// attachChannelSections lets each channel's type decode its own keys. Files that are made
-// from a template list the keys of every type, so those that are left empty are ignored.
+// attachChannelSections lets each channel's type decode its own keys.
 func (c *Config) attachChannelSections() {
 	for i := range c.Channels {
-		own := section{node: c.from.sections[fmt.Sprintf("channels[%d]", i)], ignoreEmptyUnknown: true}
+		own := section{node: c.from.sections[fmt.Sprintf("channels[%d]", i)]}
 		c.Channels[i].Rest = restOf[channels.Config](own)
 	}
 }

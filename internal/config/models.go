@@ -62,6 +62,9 @@ func (c *Config) chooseDefaultModel(url, name string) error {
 	key := strings.TrimSpace(os.Getenv("OPENAI_API_KEY"))
 	switch {
 	case written && !c.UsesDemoModel():
+		if name != "" {
+			c.from.overrides["models.default.model"] = "--model"
+		}
 		role.Rest = restOf[models.Config](section{
 			node:      c.from.sections["models.default"],
 			overrides: map[string]string{"baseUrl": url, "model": name},

@@ -151,14 +151,15 @@ func (t *translator) scalar(node *yaml.Node, want reflect.Type, path string) err
 	}
 	var value any = text
 	bare := yaml.Node{Kind: yaml.ScalarNode, Value: text}
+	if strictjson.IsNumber(want) {
+		value = number(&bare)
+	}
 	switch want.Kind() {
 	case reflect.Bool:
 		var flag bool
 		if bare.ShortTag() != "!!null" && bare.Decode(&flag) == nil { // yes, no, on and off too
 			value = flag
 		}
-	case reflect.Int, reflect.Float64:
-		value = number(&bare)
 	case reflect.Interface, reflect.Slice:
 		switch node.ShortTag() {
 		case "!!bool":

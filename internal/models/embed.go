@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/gateway/model"
-	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // A token is at least a byte, so these keep a request within OpenAI's limits of
@@ -54,15 +53,14 @@ func (e *embedder) embedBatch(ctx context.Context, batch []string) ([][]float32,
 	}
 }
 
-// attempt catches a panic, because documents are embedded in the background, where one
-// would end the process.
 func (e *embedder) attempt(ctx context.Context, input []string) (vectors [][]float32, err error) {
 	ctx, cancel := context.WithTimeout(ctx, e.timeout)
 	defer cancel()
-	panicked := fault.CatchPanic(func() { vectors, err = e.source.Embed(ctx, input) })
+	err = callProvider(e.Name(), func() (err error) {
+		vectors, err = e.source.Embed(ctx, input)
+		return err
+	})
 	switch {
-	case panicked != nil:
-		return nil, panicked
 	case err != nil && ctx.Err() != nil:
 		return nil, errIdle
 	case err != nil:

@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -60,4 +61,22 @@ func explain(ctx context.Context, err error, modelName string, idleTimeout time.
 	copied := *refusal
 	copied.Err = explained
 	return &copied
+}
+
+var errPanicked = errors.New("the provider panicked; the server's log has the cause")
+
+// callProvider makes a provider's panic an error like any other. That includes the panic
+// of an error that is a nil pointer, which would otherwise come when it is first read.
+func callProvider(modelName string, call func() error) (err error) {
+	panicked := fault.CatchPanic(func() {
+		err = call()
+		if err != nil {
+			_ = err.Error()
+		}
+	})
+	if panicked != nil {
+		slog.Error("a model provider panicked", "model", modelName, "error", panicked)
+		return errPanicked
+	}
+	return err
 }

@@ -183,3 +183,13 @@ func TestAnyEmbeddersFaultsAreErrors(t *testing.T) {
 		wantFault(t, err, fault.ModelError, want)
 	}
 }
+
+func TestAProvidersPanicIsAnErrorLikeAnyOther(t *testing.T) {
+	for _, stream := range []streamFunc{
+		func(context.Context, model.Output) (model.Reply, error) { panic("a bug") },
+		func(context.Context, model.Output) (model.Reply, error) { return model.Reply{}, (*model.Outage)(nil) },
+	} {
+		_, _, err := ask(t, roleOf(t, stream), hello)
+		wantFault(t, err, fault.ModelError, "the server's log has the cause")
+	}
+}

@@ -76,7 +76,7 @@ func (r *Role) attempt(ctx context.Context, req *model.Request, text *textWriter
 	defer idle.stop()
 	defer text.close()
 
-	reply, err := r.provider.Stream(ctx, req, model.Output{
+	out := model.Output{
 		Text: func(piece string) {
 			if piece != "" && ctx.Err() == nil {
 				idle.progress()
@@ -85,6 +85,11 @@ func (r *Role) attempt(ctx context.Context, req *model.Request, text *textWriter
 		},
 		Progress: idle.progress,
 		Thinking: idle.setThinking,
+	}
+	var reply model.Reply
+	err := callProvider(r.Name(), func() (err error) {
+		reply, err = r.provider.Stream(ctx, req, out)
+		return err
 	})
 	if ctx.Err() != nil {
 		// Text may have been dropped, so the reply is not whole even if the provider says so.

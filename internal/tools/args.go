@@ -34,12 +34,12 @@ func (r *Registry) Check(t Tool, args []byte) error {
 
 func (r *Registry) checkBeyondSchema(t Tool, args []byte, values map[string]any) error {
 	def := t.Definition
-	if def.Native != "" && !absent(def.Parameters) {
-		// The definition's schema narrows the action's own, and cannot widen it.
+	if def.Native != "" {
+		// The tool's schema may be the definition's own, or may date from before a review.
 		_, err := Tool{Parameters: r.Natives[def.Native].Parameters}.Parse(args)
 		return err
 	}
-	if checker, ok := r.Types[def.Type].Backend.(ArgumentChecker); ok && def.Native == "" {
+	if checker, ok := r.Types[def.Type].Backend.(ArgumentChecker); ok {
 		return checker.CheckArguments(t, values)
 	}
 	return nil

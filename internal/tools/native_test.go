@@ -45,6 +45,7 @@ func TestWhatAFunctionReturnsBecomesAResultThatTheLogTakes(t *testing.T) {
 		"deep":             {output(json.RawMessage(strings.Repeat("[", 500) + strings.Repeat("]", 500))), ok, ok, `"[[[`},
 		"broken JSON":      {output(json.RawMessage(`{`)), failed, ok, "cannot be written as JSON"},
 		"not JSON":         {output(make(chan int)), failed, ok, "cannot be written as JSON"},
+		"an empty command": {returning(tool.Result{Output: 1, Command: []byte{}}, nil), ok, ok, "1"},
 		"a broken command": {returning(tool.Result{Command: []byte("{")}, nil), failed, ok, "cannot be written as JSON"},
 		"too large":        {output(long), failed, ok, "large"},
 		"an error":         {failing(errors.New("lost")), failed, unknown, "lost"},
@@ -101,8 +102,24 @@ func TestAFunctionIsNotCalledWhereItMustNotBe(t *testing.T) {
 	if offered, _ := r.Resolve(t.Context(), unreviewed, tools.Scope{}); !offered[0].Confirm {
 		t.Error("a write is offered without review")
 	}
+	stricter := r.Natives["write"]
+	stricter.Parameters = []byte(`{"required":["reason"]}`)
+	r.Natives["write"] = stricter
+	tt.Expect(t, r.Run(t.Context(), write, "c", nil, tools.Scope{}), tools.StatusError, "reason")
 	r.Natives["read"] = r.Natives["write"]
 	tt.Expect(t, r.Run(t.Context(), read, "c", nil, tools.Scope{}), tools.StatusError, "has become a write")
 	delete(r.Natives, "write")
 	tt.Expect(t, r.Run(t.Context(), write, "c", nil, tools.Scope{}), tools.StatusError, "no native action")
+}
+
+func TestAFunctionCannotChangeTheLoggedArguments(t *testing.T) {
+	r, read, _ := withNatives(t, func(_ context.Context, call tool.Call) (tool.Result, error) {
+		clear(call.Arguments)
+		return tool.Result{}, nil
+	})
+	args := []byte(`{"n":1}`)
+	tt.Expect(t, r.Run(t.Context(), read, "c", args, tools.Scope{}), tools.StatusOK, "null")
+	if string(args) != `{"n":1}` {
+		t.Errorf("they became %q", args)
+	}
 }

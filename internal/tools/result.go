@@ -65,7 +65,7 @@ func (t Tool) succeeded(returned tool.Result) Result {
 	}
 	var outputErr, commandErr error
 	result.Output, outputErr = encodeOutput(returned.Output)
-	if returned.Command != nil {
+	if len(returned.Command) > 0 {
 		result.Command, commandErr = encodeOutput(returned.Command)
 	}
 

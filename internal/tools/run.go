@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,7 +31,7 @@ var (
 func (r *Registry) Run(ctx context.Context, t Tool, callID string, args json.RawMessage, s Scope) Result {
 	ctx, cancel := context.WithTimeoutCause(ctx, t.timeout(), errTimeout)
 	defer cancel()
-	call := tool.Call{ID: callID, Arguments: orEmptyObject(args), Session: s.Session()}
+	call := tool.Call{ID: callID, Arguments: bytes.Clone(orEmptyObject(args)), Session: s.Session()}
 
 	// The call has its own goroutine, so that a function that ignores ctx cannot hold the turn.
 	done := make(chan Result, 1)

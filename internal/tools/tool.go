@@ -10,6 +10,7 @@ package tools
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/turnway/turnway/gateway/tool"
@@ -117,7 +118,7 @@ func (s Scope) Session() tool.Session {
 		Owner:     s.Owner,
 		ContactID: s.ContactID,
 		Sandbox:   s.Sandbox,
-		Documents: s.Documents,
+		Documents: slices.Clone(s.Documents),
 	}
 }
 

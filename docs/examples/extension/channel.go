@@ -44,6 +44,6 @@ func (p *pager) Receive(_ context.Context, webhook channel.Webhook) (channel.Bat
 }
 
 func (p *pager) Send(_ context.Context, out channel.Outbound) (channel.Delivery, error) {
-	_, err := fmt.Printf("page to %s: %s\n", out.To.UserID, out.Message.Text)
+	_, err := fmt.Printf("page to %q: %q\n", out.To.UserID, out.Message.Text)
 	return channel.Delivery{}, err
 }

@@ -55,8 +55,8 @@ func (d decoder) value(raw json.RawMessage, v reflect.Value, path string) error 
 	if string(raw) == "null" {
 		return nil
 	}
-	if custom, ok := v.Addr().Interface().(json.Unmarshaler); ok {
-		if err := custom.UnmarshalJSON(raw); err != nil {
+	if decode := ownDecoder(v); decode != nil {
+		if err := decode(raw); err != nil {
 			return at(path, "%.200v", err)
 		}
 		return nil
@@ -64,7 +64,12 @@ func (d decoder) value(raw json.RawMessage, v reflect.Value, path string) error 
 
 	switch v.Kind() {
 	case reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
+		// What it points to may be shared, so a copy is filled.
+		copied := reflect.New(v.Type().Elem())
+		if !v.IsNil() {
+			copied.Elem().Set(v.Elem())
+		}
+		v.Set(copied)
 		return d.value(raw, v.Elem(), path)
 	case reflect.Struct, reflect.Map:
 		return d.object(raw, v, path)
@@ -88,6 +93,9 @@ func (d decoder) object(raw json.RawMessage, v reflect.Value, path string) error
 		return mismatch(raw, v, path)
 	}
 	if v.Kind() == reflect.Map {
+		if v.Type().Key().Kind() != reflect.String {
+			return at(path, "cannot be read into %s, whose keys are not strings", v.Type())
+		}
 		v.Set(reflect.MakeMapWithSize(v.Type(), len(members)))
 	}
 
@@ -97,7 +105,7 @@ func (d decoder) object(raw json.RawMessage, v reflect.Value, path string) error
 		if v.Kind() == reflect.Map {
 			member := reflect.New(v.Type().Elem()).Elem()
 			err = d.value(members[key], member, Join(path, key))
-			v.SetMapIndex(reflect.ValueOf(key), member)
+			v.SetMapIndex(reflect.ValueOf(key).Convert(v.Type().Key()), member)
 		} else if field, known := fields[key]; known {
 			err = d.value(members[key], v.FieldByIndex(field.Index), Join(path, key))
 		} else if d.strict && !HasRest(v.Type()) {
@@ -143,7 +151,7 @@ func mismatch(raw json.RawMessage, v reflect.Value, path string) error {
 		want = "text"
 	case kind == reflect.Bool:
 		want = "true or false"
-	case v.CanInt():
+	case v.CanInt() || v.CanUint():
 		want = "a whole number"
 	}
 

@@ -1,9 +1,14 @@
 package strictjson
 
 import (
+	"encoding"
+	"encoding/json"
 	"reflect"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/turnway/turnway/internal/base/jsonx"
 )
 
 // Fields gives a struct type's fields by their JSON keys, and nil for other
@@ -39,4 +44,24 @@ func structOf(t reflect.Type) structInfo {
 	}
 	structs.Store(t, info)
 	return info
+}
+
+// IsNumber reports whether values of t are written as JSON numbers.
+func IsNumber(t reflect.Type) bool {
+	zero := reflect.New(t).Elem()
+	numeric := zero.CanInt() || zero.CanUint() || zero.CanFloat()
+	return numeric && ownDecoder(zero) == nil
+}
+
+// ownDecoder returns what decodes the addressable v, if its type has a form of its own, or else nil.
+func ownDecoder(v reflect.Value) func(raw []byte) error {
+	switch into := v.Addr().Interface().(type) {
+	case json.Unmarshaler:
+		return into.UnmarshalJSON
+	case *time.Duration:
+		return (*jsonx.Duration)(into).UnmarshalJSON
+	case encoding.TextUnmarshaler:
+		return func(raw []byte) error { return json.Unmarshal(raw, into) }
+	}
+	return nil
 }

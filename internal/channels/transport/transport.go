@@ -105,15 +105,3 @@ func WithoutURL(err error) error {
 	}
 	return err
 }
-
-// CheckBaseURL checks a channel's baseUrl, which may be empty.
-func CheckBaseURL(baseURL string) error {
-	if baseURL == "" {
-		return nil
-	}
-	parsed, err := url.Parse(baseURL)
-	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return &channel.ConfigError{Key: "baseUrl", Reason: "must be an http or https URL"}
-	}
-	return nil
-}

@@ -24,6 +24,18 @@ type Config struct {
 	MessagingServiceSID string `json:"messagingServiceSid"`
 	// ImagesAsLinks is for a number that cannot send MMS.
 	ImagesAsLinks bool `json:"imagesAsLinks"`
+
+	UnusedKeys
+}
+
+// UnusedKeys are those of a whatsapp channel, which are accepted while they are empty.
+type UnusedKeys struct {
+	PhoneNumberID string `json:"phoneNumberId"`
+	AccessToken   string `json:"accessToken"`
+	AppSecret     string `json:"appSecret"`
+	VerifyToken   string `json:"verifyToken"`
+	APIVersion    string `json:"apiVersion"`
+	Template      any    `json:"template"`
 }
 
 // validSender matches a number in E.164, a short code or a name.
@@ -31,7 +43,8 @@ var validSender = regexp.MustCompile(`^(\+\d{5,15}|\d{3,8}|[A-Za-z][A-Za-z0-9 &_
 
 // check names the first faulty key, and never quotes a secret.
 func (c Config) check() error {
-	if err := transport.CheckBaseURL(c.BaseURL); err != nil {
+	err := cmp.Or(transport.CheckBaseURL(c.BaseURL), transport.CheckEmpty(c.UnusedKeys, "whatsapp", "twilio"))
+	if err != nil {
 		return err
 	}
 

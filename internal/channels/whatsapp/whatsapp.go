@@ -26,6 +26,17 @@ type Config struct {
 	VerifyToken   string    `json:"verifyToken"`
 	APIVersion    string    `json:"apiVersion"`
 	Template      *Template `json:"template"`
+
+	UnusedKeys
+}
+
+// UnusedKeys are those of a twilio channel, which are accepted while they are empty.
+type UnusedKeys struct {
+	AccountSID          string `json:"accountSid"`
+	AuthToken           string `json:"authToken"`
+	From                string `json:"from"`
+	MessagingServiceSID string `json:"messagingServiceSid"`
+	ImagesAsLinks       bool   `json:"imagesAsLinks"`
 }
 
 // A Template is an approved WhatsApp template, which is sent outside the 24-hour window.
@@ -40,7 +51,8 @@ var validAPIVersion = regexp.MustCompile(`^v\d+\.\d+$`)
 
 // check names the first faulty key, and never quotes a secret.
 func (c Config) check() error {
-	if err := transport.CheckBaseURL(c.BaseURL); err != nil {
+	err := cmp.Or(transport.CheckBaseURL(c.BaseURL), transport.CheckEmpty(c.UnusedKeys, "twilio", "whatsapp"))
+	if err != nil {
 		return err
 	}
 

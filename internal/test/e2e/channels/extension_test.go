@@ -120,15 +120,16 @@ func TestAnExtensionsFaultsInSendNeverRepeatAMessage(t *testing.T) {
 		func() (channel.Delivery, error) { panic("a bug in Send") },
 		func() (channel.Delivery, error) { return channel.Delivery{Status: channel.Retrying}, leaky },
 		func() (channel.Delivery, error) { return channel.Delivery{Status: "queued"}, nil },
+		func() (channel.Delivery, error) { return channel.Delivery{}, (*channel.WebhookError)(nil) },
 		func() (channel.Delivery, error) { return channel.Delivery{Status: channel.Retrying}, nil },
 	)
 	e.model.Handle(func(r modeltest.Request) modeltest.Reply { return answer(say(r.LastMessage().Text)) })
-	for i, text := range []string{"a", "b", "c", "d"} {
+	for i, text := range []string{"a", "b", "c", "d", "e"} {
 		e.write(from7(text, text))
 		e.awaitSent(i + 1)
 	}
-	deliveries := e.awaitDeliveries("unknown", "unknown", "unknown", "retrying", "accepted")
-	e.equal(strings.Join(e.channel.texts(), ""), "abcdd")
+	deliveries := e.awaitDeliveries("unknown", "unknown", "unknown", "unknown", "retrying", "accepted")
+	e.equal(strings.Join(e.channel.texts(), ""), "abcdee")
 	e.equal(deliveries[1].Text("data.reason"), "reset")
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -67,10 +68,10 @@ func TestASeparateModuleAddsAModelToolsAndAChannel(t *testing.T) {
 	wantReply := func(want string) {
 		t.Helper()
 		replies++
-		sent := func() []string { return strings.Split(node.Output(), "page to desk-7: ")[1:] }
+		sent := func() []string { return strings.Split(node.Output(), `page to "desk-7": `)[1:] }
 		testenv.Eventually(t, "a page with "+want, func() bool { return len(sent()) >= replies })
-		if got, _, _ := strings.Cut(sent()[replies-1], "\n"); got != want {
-			t.Fatalf("the pager got %q, want %q", got, want)
+		if got, _, _ := strings.Cut(sent()[replies-1], "\n"); got != strconv.Quote(want) {
+			t.Fatalf("the pager got %s, want %q", got, want)
 		}
 	}
 
