@@ -84,13 +84,13 @@ func (p *parts) open(ctx context.Context) error {
 		p.openAgents,
 		p.openCRM,
 		p.openTools,
-		p.bootstrapAdminKey,
 		p.openEngine,
 		p.openSocketAPIs,
 		p.openUploads,
 		p.openChannels,
 		p.openREST,
 		p.openMCP,
+		p.bootstrapAdminKey, // last, since a start that failed after it would never show the key
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {

@@ -106,11 +106,23 @@ func (s *Service) Open(ctx context.Context, r Request, client Client) (*Follower
 		f.wake = f.wakeWaiter
 	}
 
-	if err := f.admit(ctx, r); err != nil {
-		f.Close()
+	if err := f.CloseOnFailure(func() error { return f.admit(ctx, r) }); err != nil {
 		return nil, err
 	}
 	return f, nil
+}
+
+// CloseOnFailure runs step, and closes the Follower if that returns an error or panics.
+func (f *Follower) CloseOnFailure(step func() error) error {
+	succeeded := false
+	defer func() {
+		if !succeeded {
+			f.Close()
+		}
+	}()
+	err := step()
+	succeeded = err == nil
+	return err
 }
 
 // Session returns the session as Open read it, or as the command left it. It holds

@@ -273,3 +273,21 @@ func TestACallerWhoLosesTheAgentGetsNoMore(t *testing.T) {
 	f.commit(answer("We open at nine", true))
 	f.wantFailure(fault.NotFound)
 }
+
+type closeCounter struct {
+	source
+	closes int
+}
+
+func (c *closeCounter) Close() { c.closes++ }
+
+func TestAFailedStepClosesTheFollower(t *testing.T) {
+	subscription := &closeCounter{}
+	f := &Follower{source: subscription}
+	succeeded := f.CloseOnFailure(func() error { return nil })
+	failed := f.CloseOnFailure(func() error { return context.Canceled })
+	panicked := fault.CatchPanic(func() { _ = f.CloseOnFailure(func() error { panic("a bug") }) })
+	if succeeded != nil || failed == nil || panicked == nil || subscription.closes != 2 {
+		t.Errorf("got %v, %v and %v, with %d closes", succeeded, failed, panicked, subscription.closes)
+	}
+}

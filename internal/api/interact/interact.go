@@ -54,8 +54,7 @@ func (s *Service) Start(
 		return nil, err
 	}
 
-	if err := runCommand(ctx, follower, r); err != nil {
-		follower.Close()
+	if err := follower.CloseOnFailure(func() error { return runCommand(ctx, follower, r) }); err != nil {
 		return nil, err
 	}
 	return follower, nil

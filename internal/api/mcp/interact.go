@@ -32,13 +32,17 @@ func (s *Service) interactWithAgent(
 	if err := strictjson.Decode(args, &fields); err != nil {
 		return nil, err
 	}
+	timeout, err := follow.Timeout("timeoutMs", options.TimeoutMs)
+	if err != nil {
+		return nil, err
+	}
 	delete(fields, "patches") // a result holds whole snapshots
 	request, err := interact.ParseRequest(jsonx.Must(fields))
 	if err != nil {
 		return nil, withCloseCode(err)
 	}
 
-	result, err := s.runTurn(ctx, caller, request, options)
+	result, err := s.runTurn(ctx, caller, request, timeout, options.Raw)
 	if err != nil {
 		return nil, err
 	}
@@ -47,15 +51,11 @@ func (s *Service) interactWithAgent(
 
 // runTurn carries out a request of /interact, and waits for its turn.
 func (s *Service) runTurn(
-	ctx context.Context, caller *access.Caller, request *interact.Request, options callOptions,
+	ctx context.Context, caller *access.Caller, request *interact.Request, timeout time.Duration, raw bool,
 ) (*turnResult, error) {
-	timeout, err := follow.Timeout("timeoutMs", options.TimeoutMs)
-	if err != nil {
-		return nil, err
-	}
 	encoder := newResultEncoder()
 	client := follow.Client{Encoder: encoder}
-	if options.Raw {
+	if raw {
 		client.Encoder = encoder.withFrames()
 	}
 

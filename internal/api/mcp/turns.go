@@ -8,6 +8,7 @@ import (
 	"github.com/turnway/turnway/internal/tools/httptool"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/api/interact"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
@@ -85,7 +86,11 @@ func (s *Service) testTool(ctx context.Context, caller *access.Caller, r toolTes
 		ToolTest:             jsonx.Must(test),
 		DisableRecordHistory: jsonx.Must(true),
 	}
-	return s.runTurn(ctx, caller, request, r.callOptions)
+	timeout, err := follow.Timeout("timeoutMs", r.TimeoutMs)
+	if err != nil {
+		return nil, err
+	}
+	return s.runTurn(ctx, caller, request, timeout, r.Raw)
 }
 
 type describeRequest struct {
