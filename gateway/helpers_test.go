@@ -12,6 +12,11 @@ import (
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
+func TestMain(m *testing.M) {
+	testenv.Parallelism(6)
+	m.Run()
+}
+
 var ana = gt.KeyOf("ana")
 
 // setup describes a node with metrics, the user ana and her public agent support.

@@ -34,6 +34,7 @@ func (g *Gateway) newServer() *fasthttp.Server {
 		ReadTimeout:                  readTimeout,
 		WriteTimeout:                 time.Minute,
 		IdleTimeout:                  2 * time.Minute,
+		MaxIdleWorkerDuration:        time.Second, // frees a burst's goroutines soon after it
 		KeepHijackedConns:            true,
 		ReduceMemoryUsage:            true,
 		DisablePreParseMultipartForm: true,

@@ -63,6 +63,7 @@ func synonyms(t *testing.T) (*modeltest.Server, model.Embedder) {
 }
 
 func TestDatabases(t *testing.T) {
+	t.Parallel()
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
 		t.Run("uploads reach every node", func(t *testing.T) { testUploads(t, fresh(t)) })
 		t.Run("concurrent uploads converge", func(t *testing.T) { testConcurrentUploads(t, fresh(t)) })

@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/turnway/turnway/internal/test/testenv"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.uber.org/goleak"
@@ -25,6 +27,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line may choose another
+	testenv.Parallelism(12)
 	goleak.VerifyTestMain(m)
 }
 
@@ -289,6 +292,7 @@ func TestFailuresAfterOutputAreNotRetried(t *testing.T) {
 }
 
 func TestRetries(t *testing.T) {
+	t.Parallel()
 	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		p := provider(t, c)
 		mock.Script(
@@ -318,6 +322,7 @@ func TestRetries(t *testing.T) {
 }
 
 func TestIdleTimeout(t *testing.T) {
+	t.Parallel()
 	eachProvider(t, func(t *testing.T, mock *modeltest.Server, c modeltest.Role) {
 		c.IdleTimeout = jsonx.Duration(time.Second)
 		p := provider(t, c)

@@ -22,6 +22,11 @@ const (
 
 var key = gt.KeyOf("ana")
 
+func TestMain(m *testing.M) {
+	testenv.Parallelism(8)
+	m.Run()
+}
+
 // A shop is one agent on the channels wa and sms.
 type shop struct {
 	*testing.T

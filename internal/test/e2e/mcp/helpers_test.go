@@ -121,6 +121,11 @@ func salesAgent(shopURL string) object {
 	}
 }
 
+func TestMain(m *testing.M) {
+	testenv.Parallelism(6)
+	m.Run()
+}
+
 func edge(to, condition string) object { return object{"nodeId": to, "condition": condition} }
 
 // outreachAgent is a flow that needs no model.

@@ -23,6 +23,7 @@ func addProfile(s *gt.Setup) {
 }
 
 func TestEachInputFitsTheSchemaAndTakesEffect(t *testing.T) {
+	t.Parallel()
 	const image = "https://shop.example/tent.png"
 	earlier := object{"from": "human", "messages": list{
 		object{"item": object{"type": "text", "payload": object{"message": "My code is K42"}}},

@@ -26,6 +26,7 @@ func (c *client) converse(convo string, more ...object) {
 }
 
 func TestAWriteSaysWhatItChanged(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	contact := f.newContact()
 	slot := f.call("agent_check_availability", object{"agent_id": "sales"}).Text("slots.0.slot_id")
@@ -61,6 +62,7 @@ func TestAWriteSaysWhatItChanged(t *testing.T) {
 }
 
 func TestEachWriteDryAndForReal(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.converse("c")
 	eve := f.as("eve")
@@ -121,6 +123,7 @@ func TestEachWriteDryAndForReal(t *testing.T) {
 }
 
 func TestActionsReachOnlyWhatTheCallerSees(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	vic := f.as("vic")
 	f.converse("anas")
@@ -142,6 +145,7 @@ func TestActionsReachOnlyWhatTheCallerSees(t *testing.T) {
 }
 
 func TestOnlyAnEditorWritesInAConversation(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, func(s *gt.Setup) {
 		maps.Copy(s.Config["agents"].(list)[0].(object), object{"owner": "bo", "sharing": object{"viewers": list{"ana"}}})
 	})
@@ -151,6 +155,7 @@ func TestOnlyAnEditorWritesInAConversation(t *testing.T) {
 }
 
 func TestAnUnansweredEmailIsNotSentAgain(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.refuses("OUTCOME_UNKNOWN", "agent_send_email", object{"contact_id": f.newContact(), "subject": hangUp, "body": "b"})
 	if len(f.mail.all()) != 1 {
@@ -159,6 +164,7 @@ func TestAnUnansweredEmailIsNotSentAgain(t *testing.T) {
 }
 
 func TestServicesThatAreMissing(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, func(s *gt.Setup) {
 		s.Config["agents"] = list{object{"id": "sales"}}
 		port := s.Config["crm"].(object)["smtp"].(object)["port"]
@@ -176,6 +182,7 @@ func TestServicesThatAreMissing(t *testing.T) {
 }
 
 func TestSellersTakeTurnsUnlessAConversationHoldsOne(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.converse("c")
 	offer := func(args object) gt.JSON {
@@ -193,6 +200,7 @@ func TestSellersTakeTurnsUnlessAConversationHoldsOne(t *testing.T) {
 }
 
 func TestANulInAnIDIsNoOutage(t *testing.T) {
+	t.Parallel()
 	const id = "a\x00b"
 	f := newFixture(t, func(s *gt.Setup) { s.Database = testenv.StartPostgres(t).NewDatabase(t) })
 	f.refuses("INVALID_REQUEST", "contacts_get", object{"contact_id": id})
@@ -204,6 +212,7 @@ func TestANulInAnIDIsNoOutage(t *testing.T) {
 }
 
 func TestTwentyRacingBookingsGiveOneMeeting(t *testing.T) {
+	t.Parallel()
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
 		f := newFixture(t, func(s *gt.Setup) { s.Database = fresh(t) })
 		nodes := []*client{f.client, connect(t, gt.Start(t, f.setup), "ana")}
@@ -233,6 +242,7 @@ func TestTwentyRacingBookingsGiveOneMeeting(t *testing.T) {
 }
 
 func TestTheSameActionsServeAnAgentsTools(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.model.Script(modeltest.Call("knowledge_search", `{"query":"return a tent"}`))
 	f.everyWrite()
@@ -260,6 +270,7 @@ func TestTheSameActionsServeAnAgentsTools(t *testing.T) {
 }
 
 func TestTheSameActionsServeAFlowsNodes(t *testing.T) {
+	t.Parallel()
 	act := func(id, native string, args object, next string) object {
 		return object{"id": id, "type": "action", "native": native, "args": args, "childrenNodes": list{edge(next, "")}}
 	}

@@ -40,6 +40,7 @@ func (f *fixture) fetch(method string, header http.Header) gt.Response {
 }
 
 func TestOnlyAllowedPagesConnect(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, allowInspector)
 	for _, allowed := range []page{{origin: f.node.URL}, {origin: inspector}, {origin: publicURL}, {publicURL, "chat.example"}} {
 		connectOver(t, allowed.transport(f.node), nil).call("get_ui_engine_spec", nil)
@@ -53,6 +54,7 @@ func TestOnlyAllowedPagesConnect(t *testing.T) {
 }
 
 func TestAnotherOriginIsForbiddenOnEveryMethod(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, allowInspector)
 	for _, method := range []string{"GET", "POST", "DELETE", "OPTIONS", "PUT"} {
 		for _, origins := range [][]string{{"https://else.example"}, {"null"}, {""}, {inspector, "https://else.example"}} {
@@ -68,6 +70,7 @@ func TestAnotherOriginIsForbiddenOnEveryMethod(t *testing.T) {
 }
 
 func TestAnAllowedPageGetsCORSAndStillNeedsAKey(t *testing.T) {
+	t.Parallel()
 	const asked = "authorization,content-type,mcp-protocol-version"
 	f := newFixture(t, allowInspector)
 	preflight := f.fetch("OPTIONS", http.Header{

@@ -25,6 +25,7 @@ const (
 )
 
 func TestASandboxChatFromStartToEnd(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	lead := object{"name": "Lia", "company": "Acme", "phone": "+1 555 0100"}
 	started := f.call(chatStart, object{"agent_id": "sales", "lead_simulation": lead})
@@ -79,6 +80,7 @@ func TestASandboxChatFromStartToEnd(t *testing.T) {
 }
 
 func TestChatsThatCannotStartTakeNoSeat(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	for range 6 {
 		f.refuses("INVALID_REQUEST", chatStart, object{"agent_id": "sales", "lead_simulation": object{"phone": "call me"}})
@@ -90,6 +92,7 @@ func TestChatsThatCannotStartTakeNoSeat(t *testing.T) {
 }
 
 func TestAFlowInASandbox(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	refused := f.signal(f.startChat("outreach"), "invite_accepted")
 	has(t, refused, "status", `"blocked"`, "replies", "[]", "waiting_for", "null")
@@ -117,6 +120,7 @@ func TestAFlowInASandbox(t *testing.T) {
 }
 
 func TestATimerThatFiresBetweenInputsIsReported(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, func(s *gt.Setup) {
 		s.Config["agents"] = list{json.RawMessage(strings.Replace(encode(outreachAgent), "24h", "1s", 1))}
 	})
@@ -132,6 +136,7 @@ func TestATimerThatFiresBetweenInputsIsReported(t *testing.T) {
 }
 
 func TestWhatASlowTurnSaysComesWithTheNextReport(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	gate := modeltest.NewGate()
 	f.model.Script(modeltest.Wait(gate).Text("Late."), modeltest.Text("Next."))
@@ -142,6 +147,7 @@ func TestWhatASlowTurnSaysComesWithTheNextReport(t *testing.T) {
 }
 
 func TestALimitBlocksAChat(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, func(s *gt.Setup) { s.Config["limits"] = object{"keyTurnsPerMinute": 1, "agentTokensPerDay": 1} })
 	chat := f.startChat("sales")
 	has(t, f.say(chat, "hi"), "status", `"paused"`)
@@ -157,6 +163,7 @@ func TestALimitBlocksAChat(t *testing.T) {
 }
 
 func TestEndingAChatStopsItsTurn(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	gate := modeltest.NewGate()
 	f.model.Script(modeltest.Wait(gate))
@@ -200,6 +207,7 @@ func (f *fixture) everyWrite() (names []string) {
 }
 
 func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
+	t.Parallel()
 	meta := whatsapptest.Start(t)
 	twilio := twiliotest.Start(t)
 	f := newFixture(t, func(s *gt.Setup) {
@@ -261,6 +269,7 @@ func TestASandboxChatThatTriesEveryWriteTouchesNothing(t *testing.T) {
 }
 
 func TestChatsAcrossNodes(t *testing.T) {
+	t.Parallel()
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
 		f := newFixture(t, func(s *gt.Setup) { s.Database = fresh(t) })
 		nodes := []*client{f.client, connect(t, gt.Start(t, f.setup), "ana")}

@@ -19,6 +19,7 @@ const autoTest = "run_agent_auto_test"
 func oneStep(step object) object { return object{"steps": list{step}} }
 
 func TestEachExpectationPassesAndFails(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	cases := []struct {
 		key       string
@@ -56,6 +57,7 @@ func TestEachExpectationPassesAndFails(t *testing.T) {
 }
 
 func TestAStepThatGoesWrongFailsUnasked(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.model.Script(modeltest.Status(400, "no such model"), modeltest.Call("refund", `{}`))
 	got := f.call(autoTest, object{"agent_id": "sales", "chats": list{
@@ -78,6 +80,7 @@ func TestAStepThatGoesWrongFailsUnasked(t *testing.T) {
 }
 
 func TestTheCommands(t *testing.T) {
+	t.Parallel()
 	binary := gt.Build(t)
 	admin := gt.User("ana", object{"admin": true, "scopes": keys.AllScopes()})
 	demo := gt.StartProcess(t, binary, gt.Setup{Config: object{"keys": list{admin}}})

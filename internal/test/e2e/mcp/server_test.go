@@ -31,6 +31,7 @@ func (c *client) read(uri string) gt.JSON {
 }
 
 func TestTheCatalogListsEveryToolAndTheManualsNameThem(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	var manuals string
 	for _, page := range []string{"mcp", "crm"} {
@@ -61,6 +62,7 @@ func TestTheCatalogListsEveryToolAndTheManualsNameThem(t *testing.T) {
 }
 
 func TestEachToolChecksItsKeyAndItsArguments(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	unscoped := f.as("unscoped")
 	vic := f.as("vic")
@@ -91,6 +93,7 @@ func TestEachToolChecksItsKeyAndItsArguments(t *testing.T) {
 }
 
 func TestRequestsThatAreRefusedWhole(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	post := func(key, body string) gt.Response {
 		response, err := gt.Fetch(http.MethodPost, f.node.URL+"/mcp", http.Header{

@@ -13,6 +13,7 @@ import (
 const interact = "interact_with_agent"
 
 func TestInteractRunsARealTurn(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.model.Script(modeltest.Call("find_order", `{"id":"A7"}`), modeltest.Text("It has **shipped**."))
 	got := f.call(interact, object{"agentId": "sales", "convoId": "c", "prompt": "Where is A7?", "unknownField": 1})
@@ -27,6 +28,7 @@ func TestInteractRunsARealTurn(t *testing.T) {
 }
 
 func TestInteractSummarizesUIMessages(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.model.Handle(func(modeltest.Request) modeltest.Reply {
 		return modeltest.Text(`[{"type":"text","payload":{"message":"Hi"}},{"type":"visual","payload":{"image":"https://made.up/a.png"}},
@@ -51,6 +53,7 @@ func TestInteractSummarizesUIMessages(t *testing.T) {
 }
 
 func TestATurnOutlivesTheWaitForIt(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	gate := modeltest.NewGate()
 	f.model.Script(modeltest.Text("One ").Wait(gate).Text("two."))
@@ -62,6 +65,7 @@ func TestATurnOutlivesTheWaitForIt(t *testing.T) {
 }
 
 func TestInteractFailsAsTheSocketDoes(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	f.model.Script(modeltest.Status(400, "no such model"))
 	has(t, f.refuses("MODEL_ERROR", interact, object{"agentId": "sales", "convoId": "c", "prompt": "hi"}), "details.closeCode", "1011")
@@ -73,6 +77,7 @@ func TestInteractFailsAsTheSocketDoes(t *testing.T) {
 }
 
 func TestRevokingAKeyEndsItsWait(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	gate := modeltest.NewGate()
 	f.model.Script(modeltest.Wait(gate))
@@ -86,6 +91,7 @@ func TestRevokingAKeyEndsItsWait(t *testing.T) {
 }
 
 func TestTheSpecIsTheSanitizersOwn(t *testing.T) {
+	t.Parallel()
 	c := newFixture(t).as("unscoped")
 	got := c.call("get_ui_engine_spec", nil)
 	has(t, got, "schema.type", `"array"`, "types.#", "8", "rules.#", encode(len(sanitize.Rules())),
@@ -98,6 +104,7 @@ func TestTheSpecIsTheSanitizersOwn(t *testing.T) {
 }
 
 func TestTestingAToolRunsOnlyReads(t *testing.T) {
+	t.Parallel()
 	const name = "test_agent_tool"
 	f := newFixture(t)
 	before := f.dump()
@@ -116,6 +123,7 @@ func TestTestingAToolRunsOnlyReads(t *testing.T) {
 }
 
 func TestAToolsRequestIsShownAndNotSent(t *testing.T) {
+	t.Parallel()
 	const name = "test_agent_tool_request"
 	f := newFixture(t)
 	of := func(tool string, args object) object {

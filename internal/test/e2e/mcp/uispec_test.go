@@ -26,6 +26,7 @@ func validate(t *testing.T, schemaText, valueText gt.JSON) error {
 }
 
 func TestEachSectionOfTheSpec(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	all := f.call(uiSpec, nil)
 	if f.call(uiSpec, object{"section": "all"}) != all {
@@ -52,6 +53,7 @@ func TestEachSectionOfTheSpec(t *testing.T) {
 }
 
 func TestEachMessageTypesExampleSurvivesATurnAndFitsTheSpec(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, func(s *gt.Setup) {
 		s.Config["agents"] = list{object{"id": "rich", "uiEngine": true, "allowedUrls": list{"https://shop.example"}}}
 	})

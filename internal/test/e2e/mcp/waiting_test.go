@@ -10,6 +10,7 @@ import (
 )
 
 func TestARevokedKeyStopsItsScript(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	gate := modeltest.NewGate()
 	made := f.node.Must(t, gt.KeyOf("ana"), "POST /keys", object{"user": "ci", "admin": true, "scopes": keys.AllScopes()})
@@ -30,6 +31,7 @@ func TestARevokedKeyStopsItsScript(t *testing.T) {
 }
 
 func TestAWaitingCallIsToldOfAShutdown(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, func(s *gt.Setup) { s.Config["shutdownGrace"] = "1s" })
 	gate := modeltest.NewGate()
 	f.model.Script(modeltest.Wait(gate).Text("Never."))
