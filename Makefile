@@ -11,7 +11,8 @@ GOLANGCI_LINT := $(TOOLS)/golangci-lint@v2.15.0/golangci-lint
 APIDIFF := $(TOOLS)/apidiff@v0.0.0-20261211212107-2c960c75c82f/apidiff
 
 # The race detector leaves out SQLite's own code, which is C translated to Go and is many times slower under it.
-RACE_FLAGS := -race -gcflags=modernc.org/...=-race=false -timeout=30m
+# The driver must stay in: the linker may take its copy of sync.Map, and an unchecked copy causes false reports.
+RACE_FLAGS := -race -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc=-race=false -timeout=30m
 
 .PHONY: help build test test-race race-flags test-bench test-web fresh-bundles lint lint-go lint-web apidiff check
 .PHONY: node-modules web bench bench-quick fault soak dist
