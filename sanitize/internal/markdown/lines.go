@@ -75,9 +75,10 @@ func (f *Filter) enterLine(kind lineKind, content int) {
 	}
 
 	for i := start; i < len(f.out); i++ {
-		if f.out[i] == '|' {
+		switch f.out[i] {
+		case '|':
 			f.pipe(i)
-		} else if f.out[i] == '`' {
+		case '`':
 			n := repeats(f.out[i:], '`')
 			f.pairBackticks(n)
 			i += n - 1
