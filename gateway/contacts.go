@@ -3,7 +3,7 @@ package gateway
 import (
 	"context"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/crm"
 	"github.com/turnway/turnway/internal/turn"

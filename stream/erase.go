@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 // A Cleanup gives statements for the transaction that erases a session. They run

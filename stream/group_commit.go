@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 const (

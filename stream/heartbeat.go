@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/base/periodic"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 // heartbeatState is this node's own record of its heartbeats. It is safe for concurrent use.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 // Options say where a Log keeps its events and how it meets other nodes.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 type keysCommand struct {

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/store/db"
-	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/db/vault"
 	"github.com/turnway/turnway/internal/tools"
 )
 

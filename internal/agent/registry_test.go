@@ -16,7 +16,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/base/strictjson"
-	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/db/vault"
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 

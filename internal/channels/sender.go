@@ -9,7 +9,7 @@ import (
 
 	"github.com/turnway/turnway/gateway/channel"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 // A sender is one person on one channel. Their record outlives their session.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/store/db"
 	"github.com/turnway/turnway/internal/turn"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/turnway/turnway/gateway/channel"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/channels/render"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/store/db"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/turnway/turnway/internal/base/egress"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 const minSecretKey = 16

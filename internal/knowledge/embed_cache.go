@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"encoding/binary"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 const (

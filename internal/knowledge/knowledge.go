@@ -19,7 +19,7 @@ import (
 
 	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 // The libraries that a document can be in.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 const (

@@ -3,7 +3,7 @@ package turn
 import (
 	"context"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/stream"
 )

@@ -20,10 +20,10 @@ import (
 
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/telemetry"
+	"github.com/turnway/turnway/internal/db/vault"
 	"github.com/turnway/turnway/internal/knowledge"
 	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/store/vault"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/stream"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/db/vault"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/store/vault"
 	"github.com/turnway/turnway/stream"
 )
 

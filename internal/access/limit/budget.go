@@ -12,7 +12,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/periodic"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 const (

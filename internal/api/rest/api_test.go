@@ -15,8 +15,8 @@ import (
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/db/vault"
 	"github.com/turnway/turnway/internal/knowledge"
-	"github.com/turnway/turnway/internal/store/vault"
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 

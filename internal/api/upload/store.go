@@ -13,8 +13,8 @@ import (
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/store/db"
 )
 
 // MaxFileBytes bounds one file.

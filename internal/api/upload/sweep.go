@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/turnway/turnway/internal/base/periodic"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/stream"
 )
 

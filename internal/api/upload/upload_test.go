@@ -16,8 +16,8 @@ import (
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/db/vault"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/store/vault"
 	"github.com/turnway/turnway/internal/test/testenv"
 	"github.com/turnway/turnway/stream"
 )

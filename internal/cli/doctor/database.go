@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/store/db"
-	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/db/vault"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/config"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/stream"
 )
 

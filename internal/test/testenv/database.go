@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 // SQLitePath returns the path of a database file that does not exist yet.

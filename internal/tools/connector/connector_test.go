@@ -20,7 +20,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/db/vault"
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 

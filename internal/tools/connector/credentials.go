@@ -12,8 +12,8 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
-	"github.com/turnway/turnway/internal/store/db"
-	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/db"
+	"github.com/turnway/turnway/internal/db/vault"
 )
 
 var errNoCredential = errors.New("the session's owner has stored no credential for this connector at its present URL")

@@ -1,6 +1,6 @@
 package connector
 
-import "github.com/turnway/turnway/internal/store/db"
+import "github.com/turnway/turnway/internal/db"
 
 var Content = content
 

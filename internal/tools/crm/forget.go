@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/stream"
 )
 

@@ -18,8 +18,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/internal/models/modeltest"
-	"github.com/turnway/turnway/internal/store/db"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/turnway/turnway/internal/store/vault"
+	"github.com/turnway/turnway/internal/db/vault"
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 

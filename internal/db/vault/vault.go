@@ -18,7 +18,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/store/db"
+	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
