@@ -10,9 +10,11 @@ TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/turnway-tools/$(shell go env GOV
 GOLANGCI_LINT := $(TOOLS)/golangci-lint@v2.15.0/golangci-lint
 APIDIFF := $(TOOLS)/apidiff@v0.0.0-20261211212107-2c960c75c82f/apidiff
 
-# The race detector leaves out SQLite's own code, which is C translated to Go and is many times slower under it.
-# The driver must stay in: the linker may take its copy of sync.Map, and an unchecked copy causes false reports.
-RACE_FLAGS := -race -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc=-race=false -timeout=30m
+# The race detector leaves out two libraries that only compute, and that would take most of its time: SQLite's C code,
+# translated to Go, and the assembler of sonic's codecs. Never add a package that uses sync.Map, as the SQLite driver
+# does. The linker may give its unchecked copy of that generic type to every package, which causes false reports.
+NO_RACE := modernc.org/sqlite/lib modernc.org/libc github.com/twitchyliquid64/golang-asm/...
+RACE_FLAGS := -race $(foreach package,$(NO_RACE),-gcflags=$(package)=-race=false) -timeout=30m
 
 .PHONY: help build test test-race race-flags test-bench test-web fresh-bundles lint lint-go lint-web apidiff check
 .PHONY: node-modules web bench bench-quick fault soak dist

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bytedance/sonic"
@@ -61,9 +62,14 @@ func AppendString[T string | []byte](dst []byte, text T) []byte {
 	return append(dst, '"')
 }
 
+// warming makes gateways that start together wait for one codec, where sonic would compile it for each.
+var warming sync.Mutex
+
 // Warm compiles the codecs of these values' types, which would otherwise add
 // milliseconds to their first use.
 func Warm(values ...any) {
+	warming.Lock()
+	defer warming.Unlock()
 	for _, v := range values {
 		_ = sonic.Pretouch(reflect.TypeOf(v)) // on failure the first use compiles it
 	}
