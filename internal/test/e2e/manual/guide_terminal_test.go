@@ -17,9 +17,6 @@ import (
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
-// stepTimeout is how long a step may take to print what the guide shows.
-const stepTimeout = 30 * time.Second
-
 // A terminal is one bash process in an empty folder. Variables, functions and background
 // jobs last from one step to the next, as they do for a guide's reader.
 type terminal struct {
@@ -104,7 +101,7 @@ func (term *terminal) run(commands, shown string) {
 		term.t.Fatal(err)
 	}
 
-	deadline := time.After(stepTimeout)
+	deadline := time.After(testenv.Timeout)
 	for {
 		_, err := os.Stat(doneFile)
 		printed := term.newOutput()
