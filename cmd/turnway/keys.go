@@ -48,9 +48,6 @@ func (s storage) withKeys(mayCreate bool, use func(context.Context, *keys.Store)
 	return errors.Join(use(ctx, keys.NewStore(d, settings.Keys)), d.Close())
 }
 
-// scopeList fills ${scopes} in the help.
-const scopeList = "agents:run, agent_tools:execute, knowledge:read and conversations:write"
-
 type keysCreate struct {
 	storage
 	User     string   `required:"" placeholder:"NAME" help:"The key's user."`

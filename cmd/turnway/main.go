@@ -8,10 +8,12 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/cli/termchat"
 )
 
@@ -42,7 +44,7 @@ func main() {
 		kong.Name("turnway"),
 		kong.Description("A real-time gateway for AI agents."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.Vars{"scopes": scopeList},
+		kong.Vars{"scopes": strings.Join(keys.AllScopes(), ", ")},
 	)
 
 	args := os.Args[1:]
