@@ -31,7 +31,15 @@ var (
 // Postgres is a PostgreSQL server of a test's own.
 type Postgres struct {
 	process
-	port      int
+	// Disk holds the server's data. It is nil unless StartPostgresOn started the server.
+	Disk *Disk
+
+	port       int
+	programs   string
+	data       string
+	attributes *syscall.SysProcAttr
+	// upstream is how the server reaches its primary while it is a standby.
+	upstream  string
 	databases atomic.Int64
 }
 
@@ -40,37 +48,58 @@ type Postgres struct {
 // It does not sync to disk. A test can crash the server but not the machine, so no commit is lost.
 func StartPostgres(t testing.TB, settings ...string) *Postgres {
 	t.Helper()
-	initdb := Program(t, "initdb", "/usr/lib/postgresql/*/bin")
-	dir := postgresFolder(t)
-	data := filepath.Join(dir, "data")
-	copyEmptyCluster(t, initdb, data)
-	attributes := unprivileged(t, dir)
+	return startPostgres(t, sharedFolder(t, "postgres"), settings)
+}
 
-	p := &Postgres{port: FreePort(t)}
-	args := []string{"-D", data, "-h", "127.0.0.1", "-p", strconv.Itoa(p.port), "-k", ""}
-	for _, setting := range slices.Concat(postgresSettings, settings) {
-		args = append(args, "-c", setting)
-	}
+// StartPostgresOn is StartPostgres with the data on a Disk, of which a server with one database needs about 64 MiB.
+//
+// On a full disk, a write that extends a table fails with SQLSTATE 53100. One that needs a new file
+// of the write-ahead log crashes the server, which may then exit. Call Revive after freeing the Disk.
+func StartPostgresOn(t testing.TB, disk *Disk, settings ...string) *Postgres {
+	t.Helper()
+	dir, err := os.MkdirTemp(disk.Dir, "postgres-")
+	must(t, err)
+	p := startPostgres(t, dir, slices.Concat([]string{"min_wal_size=8MB", "max_wal_size=16MB"}, settings))
+	p.Disk = disk
+	return p
+}
+
+func startPostgres(t testing.TB, dir string, settings []string) *Postgres {
+	t.Helper()
+	initdb := Program(t, "initdb", "/usr/lib/postgresql/*/bin")
+	p := &Postgres{port: FreePort(t), programs: filepath.Dir(initdb), data: filepath.Join(dir, "data")}
+	copyEmptyCluster(t, initdb, p.data)
+	p.attributes = unprivileged(t, dir)
+
 	p.process = process{
 		t:          t,
 		stopSignal: syscall.SIGQUIT,
-		logPath:    filepath.Join(dir, "log"),
+		logPath:    filepath.Join(t.TempDir(), "log"),
 		command: func() *exec.Cmd {
-			cmd := exec.Command(filepath.Join(filepath.Dir(initdb), "postgres"), args...)
-			cmd.Dir = dir
-			cmd.SysProcAttr = attributes
-			return cmd
+			args := []string{"-D", p.data, "-h", "127.0.0.1", "-p", strconv.Itoa(p.port), "-k", ""}
+			for _, setting := range slices.Concat(postgresSettings, settings, []string{"primary_conninfo=" + p.upstream}) {
+				args = append(args, "-c", setting)
+			}
+			return p.program("postgres", args...)
 		},
-		ready: func() bool { return p.exec("SELECT 1") == nil },
+		ready: func() bool { return p.holds("true") },
 	}
 	t.Cleanup(p.Stop)
 	p.Start()
 	return p
 }
 
-// postgresFolder stands in for t.TempDir, whose parent the server's user may be unable to enter.
-func postgresFolder(t testing.TB) string {
-	dir, err := os.MkdirTemp("", "turnway-postgres-")
+// program prepares one of PostgreSQL's programs to run as the server's user.
+func (p *Postgres) program(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(p.programs, name), args...)
+	cmd.Dir = filepath.Dir(p.data)
+	cmd.SysProcAttr = p.attributes
+	return cmd
+}
+
+// sharedFolder stands in for t.TempDir, whose parent the server's user may be unable to enter.
+func sharedFolder(t testing.TB, name string) string {
+	dir, err := os.MkdirTemp("", "turnway-"+name+"-")
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
@@ -100,7 +129,7 @@ func copyEmptyCluster(t testing.TB, initdb, data string) {
 
 // runInitdb returns a new data folder.
 func runInitdb(t testing.TB, initdb string) string {
-	dir := postgresFolder(t)
+	dir := sharedFolder(t, "postgres")
 	data := filepath.Join(dir, "data")
 	cmd := exec.Command(initdb, append([]string{"-D", data}, initdbFlags...)...)
 	cmd.Dir = dir
@@ -119,12 +148,31 @@ func (p *Postgres) NewDatabase(t testing.TB) string {
 	return p.url(name)
 }
 
+// Addr is the server's host and port.
+func (p *Postgres) Addr() string { return "127.0.0.1:" + strconv.Itoa(p.port) }
+
 func (p *Postgres) url(database string) string {
-	return fmt.Sprintf("postgres://turnway@127.0.0.1:%d/%s?sslmode=disable", p.port, database)
+	return fmt.Sprintf("postgres://turnway@%s/%s?sslmode=disable", p.Addr(), database)
+}
+
+// holds reports whether the server answers, and finds an SQL condition true.
+func (p *Postgres) holds(condition string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, p.url("postgres"))
+	if err != nil {
+		return false
+	}
+	defer conn.Close(ctx)
+
+	var result bool
+	err = conn.QueryRow(ctx, "SELECT "+condition).Scan(&result)
+	return err == nil && result
 }
 
 func (p *Postgres) exec(query string) error {
-	ctx := context.Background()
+	ctx, cancel := context.WithTimeout(context.Background(), Timeout)
+	defer cancel()
 	conn, err := pgx.Connect(ctx, p.url("postgres"))
 	if err != nil {
 		return err

@@ -120,12 +120,30 @@ func (p *process) Start() {
 	Eventually(p.t, cmd.Path+" to start", func() bool {
 		select {
 		case <-exited:
-			output, _ := os.ReadFile(p.logPath)
-			p.t.Fatalf("%s exited:\n%s", cmd.Path, output)
+			p.t.Fatalf("%s exited:\n%s", cmd.Path, p.Output())
 		default:
 		}
 		return p.ready()
 	})
+}
+
+// Revive waits until the server answers, and starts it again if it has exited by itself.
+func (p *process) Revive() {
+	p.t.Helper()
+	Eventually(p.t, p.running.Path+" to answer", func() bool {
+		select {
+		case <-p.exited:
+			p.Start()
+		default:
+		}
+		return p.ready()
+	})
+}
+
+// Output is what the server has printed since it last started.
+func (p *process) Output() string {
+	output, _ := os.ReadFile(p.logPath)
+	return string(output)
 }
 
 // Signal sends the running server a signal, such as SIGSTOP.

@@ -12,6 +12,7 @@ import (
 type Link struct {
 	listener net.Listener
 	mu       sync.Mutex
+	target   string
 	cut      bool
 	muted    bool
 	pairs    []*connPair
@@ -32,7 +33,7 @@ func StartLink(t testing.TB, target string) *Link {
 		t.Fatal(err)
 	}
 
-	l := &Link{listener: listener}
+	l := &Link{listener: listener, target: target}
 	t.Cleanup(func() {
 		_ = listener.Close()
 		l.Cut()
@@ -44,7 +45,7 @@ func StartLink(t testing.TB, target string) *Link {
 			if err != nil {
 				return
 			}
-			l.forward(client, target)
+			l.forward(client)
 		}
 	}()
 	return l
@@ -88,6 +89,13 @@ func (l *Link) Mute() {
 	}
 }
 
+// Redirect sends new connections to another server and leaves the open ones, as a change in DNS does.
+func (l *Link) Redirect(target string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.target = target
+}
+
 // Restore lets new connections work again.
 func (l *Link) Restore() {
 	l.mu.Lock()
@@ -96,14 +104,14 @@ func (l *Link) Restore() {
 	l.muted = false
 }
 
-func (l *Link) forward(client net.Conn, target string) {
+func (l *Link) forward(client net.Conn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.cut {
 		_ = client.Close()
 		return
 	}
-	server, err := net.Dial("tcp", target)
+	server, err := net.Dial("tcp", l.target)
 	if err != nil {
 		_ = client.Close()
 		return

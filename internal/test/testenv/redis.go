@@ -80,28 +80,3 @@ func (r *Redis) Do(t testing.TB, args ...any) string {
 	}
 	return strings.TrimSpace(string(reply))
 }
-
-// StartRedisCluster starts a cluster of three primaries and returns its URL.
-func StartRedisCluster(t testing.TB) string {
-	t.Helper()
-	slots := [][2]int{{0, 5460}, {5461, 10922}, {10923, 16383}}
-	nodes := make([]*Redis, len(slots))
-	firstBus := 0
-	for i, owned := range slots {
-		bus := FreePort(t)
-		nodes[i] = StartRedis(t, "cluster-enabled yes", "cluster-port "+strconv.Itoa(bus))
-		nodes[i].Do(t, "cluster", "addslotsrange", owned[0], owned[1])
-		if i == 0 {
-			firstBus = bus
-		} else {
-			nodes[i].Do(t, "cluster", "meet", "127.0.0.1", nodes[0].Port, firstBus)
-		}
-	}
-
-	for _, node := range nodes {
-		Eventually(t, "the cluster to form", func() bool {
-			return strings.Contains(node.Do(t, "cluster", "info"), "cluster_state:ok")
-		})
-	}
-	return fmt.Sprintf("redis+cluster://%s?addr=%s&addr=%s", nodes[0].Addr(), nodes[1].Addr(), nodes[2].Addr())
-}
