@@ -12,7 +12,6 @@ import (
 	"net"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -53,8 +52,6 @@ type Gateway struct {
 	bodies       bodies
 	socketCounts *limit.SocketCounts
 
-	// databaseDown is the result of the last check.
-	databaseDown atomic.Bool
 	proxyWarning sync.Once
 	shutdown     sync.Once
 }
@@ -89,7 +86,7 @@ func New(c Config) (*Gateway, error) {
 	g := &Gateway{parts: p, listener: listener}
 	g.openSockets()
 	g.http = g.newServer()
-	g.background(g.keepChecking)
+	g.startChecks()
 	return g, nil
 }
 

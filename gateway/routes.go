@@ -54,16 +54,23 @@ func (g *Gateway) route(ctx *fasthttp.RequestCtx) {
 	case "/healthz":
 		ctx.SuccessString("text/plain", "ok\n")
 	case "/readyz":
-		switch {
-		case g.engine.Draining():
-			g.refuse(ctx, fault.New(fault.Restarting, "the server is shutting down"))
-		case g.databaseDown.Load():
-			g.refuse(ctx, fault.New(fault.Unavailable, "the database is unavailable"))
-		default:
-			ctx.SuccessString("text/plain", "ready\n")
-		}
+		g.answerReadiness(ctx)
 	default:
 		g.bridge(ctx, g.mux)
+	}
+}
+
+func (g *Gateway) answerReadiness(ctx *fasthttp.RequestCtx) {
+	trouble := g.log.DB().Trouble()
+	switch {
+	case g.engine.Draining():
+		g.refuse(ctx, fault.New(fault.Restarting, "the server is shutting down"))
+	case fault.Is(trouble, fault.Unavailable):
+		g.refuse(ctx, trouble)
+	case trouble != nil:
+		g.refuse(ctx, fault.New(fault.Unavailable, "the database refuses writes; the server's log has the cause"))
+	default:
+		ctx.SuccessString("text/plain", "ready\n")
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 const (
 	maxWaitingCommits = 1 << 14
 	maxGroup          = 256
+	// maxGroupBytes ends a group early, which bounds the room that one transaction needs.
+	maxGroupBytes = 2 << 20
 	// maxCommitWait fails commits that queued behind a hung database.
 	maxCommitWait = 5 * time.Second
 )
@@ -70,9 +72,11 @@ func (q *commitQueue) close() {
 // take waits for a commit and returns it with those behind it; nil once closed.
 func (q *commitQueue) take() (group []*pendingCommit) {
 	p := <-q.waiting
+	size := 0
 	for p != nil {
 		group = append(group, p)
-		if len(group) == maxGroup {
+		size += db.Size(p.statements)
+		if len(group) == maxGroup || size >= maxGroupBytes {
 			break
 		}
 		select {
@@ -109,12 +113,23 @@ func (l *Log) commitGroup(group []*pendingCommit) {
 			cmp.Compare(a.key.Account, b.key.Account),
 		)
 	})
+	l.store(group)
+}
 
+// store runs one transaction. If the database rejects it, nothing was stored, and each half
+// of the group is tried by itself, until only the commits that are at fault have failed.
+func (l *Log) store(group []*pendingCommit) {
 	var statements []db.Statement
 	for _, p := range group {
 		statements = append(statements, p.statements...)
 	}
 	changed, err := l.db.Batch(context.Background(), statements)
+	if len(group) > 1 && db.IsRejected(err) {
+		half := len(group) / 2
+		l.store(group[:half])
+		l.store(group[half:])
+		return
+	}
 
 	first := 0 // the index of p's first statement
 	for _, p := range group {

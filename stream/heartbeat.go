@@ -31,9 +31,9 @@ func (l *Log) runHeartbeat(ctx context.Context) {
 		err := l.sendHeartbeat(ctx)
 		switch {
 		case err != nil && !failing && ctx.Err() == nil:
-			l.logger.Error("the database is unreachable", "error", err)
+			l.logger.Error("this node's heartbeat cannot be stored", "error", err)
 		case err == nil && failing:
-			l.logger.Info("the database is back")
+			l.logger.Info("this node's heartbeat is being stored again")
 		}
 		failing = err != nil
 	})

@@ -68,7 +68,8 @@ func Open(ctx context.Context, o Options) (*Log, error) {
 		}
 		l.hub.peers = relay
 	}
-	if err := l.sendHeartbeat(ctx); err != nil {
+	// A node starts on a full disk, so that sessions can be erased through it.
+	if err := l.sendHeartbeat(ctx); err != nil && !db.IsFull(err) {
 		return nil, errors.Join(err, l.hub.peers.close(), database.Close())
 	}
 

@@ -13,8 +13,7 @@ const maxNameBytes = 512
 var errInvalidCommit = errors.New(
 	"stream: a commit needs an event, UTF-8 text without NUL, and names of at most 512 bytes")
 
-// check refuses what the database would, since its refusal would fail every
-// commit of the same group.
+// check refuses what PostgreSQL would, so that both databases take the same commits.
 func (c Commit) check(base Head) error {
 	if c.Holder != nil && !c.Holder.matches(base.ID, base.LeaseToken) {
 		return ErrLeaseLost

@@ -15,6 +15,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} cannot read its database, and refuses messages."
+      - alert: TurnwayDatabaseFull
+        expr: turnway_database_full == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The disk of {{ $labels.instance }}'s database is full, so messages are refused. Add space, or erase sessions."
+      - alert: TurnwayDatabaseNotWritable
+        expr: turnway_database_writable == 0 unless turnway_database_full == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write to its database, and refuses messages. Its /readyz and its log say why."
       - alert: TurnwayTurnsFailing
         expr: sum(rate(turnway_turns_total{outcome="failed"}[5m])) / sum(rate(turnway_turns_total[5m])) > 0.05
         for: 10m

@@ -1,8 +1,10 @@
 // Package db opens SQLite or PostgreSQL behind one set of queries, written
 // with $1 placeholders.
 //
-// A write has been synced to disk when it returns. Every failure to reach the
-// database is a fault.Unavailable; the outcome of such a write is unknown.
+// A write has been synced to disk when it returns. A call that may succeed later, as
+// when the database is down, full or read-only, fails with fault.Unavailable. The outcome
+// of such a write is unknown. A call that is itself at fault, as when it breaks a
+// constraint, fails with fault.Internal and writes nothing.
 package db
 
 import (
@@ -12,6 +14,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -27,6 +31,20 @@ type DB struct {
 	postgres bool
 	reader   *pool
 	writer   *pool
+	health   health
+
+	// For PostgreSQL.
+
+	// pooled means that a pooler is in between.
+	pooled bool
+	// generation rises when all connections must be replaced.
+	generation atomic.Int64
+
+	// For SQLite.
+
+	// writing is held for each use of the writer, so that nobody else takes space that was freed for one.
+	writing sync.Mutex
+	reserve reserve
 }
 
 // A Statement is one step of a Batch.
@@ -43,6 +61,15 @@ func IsPostgres(target string) bool {
 // Open connects to a postgres:// URL or opens a SQLite file, creating it if
 // need be, and brings its schema up to date.
 func Open(ctx context.Context, target string) (*DB, error) {
+	d, err := openAndMigrate(ctx, target)
+	// SQLite needs a little room to start. The first Check takes back what it can.
+	if IsFull(err) && !IsPostgres(target) && (reserve{database: target}).shrink(0) == nil {
+		d, err = openAndMigrate(ctx, target)
+	}
+	return d, err
+}
+
+func openAndMigrate(ctx context.Context, target string) (*DB, error) {
 	open := openSQLite
 	scheme, _, isURL := strings.Cut(target, "://")
 	if IsPostgres(target) {
@@ -96,15 +123,15 @@ func (d *DB) Rows(ctx context.Context, query string, args []any, scan func(*sql.
 	defer cancel()
 	rows, err := d.reader.query(ctx, query, args)
 	if err != nil {
-		return unavailable(err)
+		return classify(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
 		if err := scan(rows); err != nil {
-			return unavailable(err)
+			return classify(err)
 		}
 	}
-	return unavailable(rows.Err())
+	return classify(rows.Err())
 }
 
 // Row reads a query that gives at most one row.
@@ -135,24 +162,47 @@ func (d *DB) Batch(ctx context.Context, statements []Statement) ([]int64, error)
 		run = d.batchPostgres
 	}
 	changed, err := run(ctx, statements)
-	return changed, unavailable(err)
+	if err != nil {
+		return nil, d.writeFailed(err, statements)
+	}
+	return changed, nil
 }
 
 // Tx runs fn in a write transaction, committed if fn returns nil. fn must be
 // brief and use only tx: on SQLite it holds the one writer. An error from fn
-// that is not a *fault.Error is taken as the database's.
+// that is not a *fault.Error is classified like the database's own.
 func (d *DB) Tx(ctx context.Context, fn func(ctx context.Context, tx *sql.Tx) error) error {
 	ctx, cancel := d.withDeadline(ctx)
 	defer cancel()
+	if !d.postgres {
+		d.writing.Lock()
+		defer d.writing.Unlock()
+	}
+	if err := d.transact(ctx, fn); err != nil {
+		return d.writeFailed(err, nil)
+	}
+	return nil
+}
+
+func (d *DB) transact(ctx context.Context, fn func(ctx context.Context, tx *sql.Tx) error) error {
 	tx, err := d.writer.BeginTx(ctx, nil)
 	if err != nil {
-		return unavailable(err)
+		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	if err := fn(ctx, tx); err != nil {
-		return unavailable(err)
+	if err := d.setUpTransaction(ctx, tx); err != nil {
+		return err
 	}
-	return unavailable(tx.Commit())
+	if err := fn(ctx, tx); err != nil {
+		return err
+	}
+
+	err = tx.Commit()
+	answered := postgresCode(err) != "" || sqliteCode(err) != 0
+	if err != nil && !answered {
+		return unavailable(err) // the commit may have been stored
+	}
+	return err
 }
 
 // withDeadline gives a call its deadline. SQLite's calls are local and short, and a

@@ -44,7 +44,7 @@ func Format() (latest int64) {
 func Inspect(ctx context.Context, target string) (*Inspection, error) {
 	open := openSQLiteReadOnly
 	if IsPostgres(target) {
-		open = openPostgres
+		open = openPostgresToRead
 	}
 	d, err := open(ctx, target)
 	if err != nil {
@@ -91,7 +91,7 @@ func openSQLiteReadOnly(ctx context.Context, path string) (*DB, error) {
 	if err := conns.PingContext(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("database: open %s: %w", path, err), conns.Close())
 	}
-	return &DB{reader: conns, writer: conns}, nil
+	return &DB{reader: conns, writer: conns, reserve: reserve{database: absolute}}, nil
 }
 
 func (i *Inspection) read(ctx context.Context) (err error) {

@@ -49,7 +49,7 @@ func (d *DB) migrate(ctx context.Context) error {
 	}
 }
 
-// errAlreadyRun arises on SQLite, where no lock spans several migrations.
+// errAlreadyRun arises because no lock spans several migrations.
 var errAlreadyRun = errors.New("another process has run this migration")
 
 func (d *DB) migrator() (*goose.Provider, error) {
@@ -59,11 +59,6 @@ func (d *DB) migrator() (*goose.Provider, error) {
 	if d.postgres {
 		dialect = goose.DialectPostgres
 		words = postgresWords
-		locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
-		if err != nil {
-			return nil, err
-		}
-		options = append(options, goose.WithSessionLocker(locker))
 	}
 
 	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
@@ -72,7 +67,7 @@ func (d *DB) migrator() (*goose.Provider, error) {
 	}
 
 	for _, name := range names {
-		migration, err := loadMigration(name, words)
+		migration, err := d.loadMigration(name, words)
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +77,7 @@ func (d *DB) migrator() (*goose.Provider, error) {
 }
 
 // loadMigration reads a migration's file, and puts it in one database's words.
-func loadMigration(name string, words *strings.Replacer) (*goose.Migration, error) {
+func (d *DB) loadMigration(name string, words *strings.Replacer) (*goose.Migration, error) {
 	version, err := goose.NumericComponent(name)
 	if err != nil {
 		return nil, err
@@ -93,6 +88,9 @@ func loadMigration(name string, words *strings.Replacer) (*goose.Migration, erro
 	}
 
 	up := func(ctx context.Context, tx *sql.Tx) error {
+		if err := d.lockMigrations(ctx, tx); err != nil {
+			return err
+		}
 		const countRuns = `SELECT count(*) FROM schema_versions WHERE version_id = $1`
 		var runs int
 		if err := tx.QueryRowContext(ctx, countRuns, version).Scan(&runs); err != nil {
@@ -105,4 +103,17 @@ func loadMigration(name string, words *strings.Replacer) (*goose.Migration, erro
 		return err
 	}
 	return goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil), nil
+}
+
+// lockMigrations makes other nodes wait until tx ends. On SQLite the transaction itself does.
+func (d *DB) lockMigrations(ctx context.Context, tx *sql.Tx) error {
+	if !d.postgres {
+		return nil
+	}
+	if err := d.setUpTransaction(ctx, tx); err != nil {
+		return err
+	}
+	// Earlier releases take the same lock, for their whole session.
+	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, lock.DefaultLockID)
+	return err
 }

@@ -140,6 +140,9 @@ func (i *Inspection) parentsFirst(ctx context.Context, tables []string) (ordered
 }
 
 func (i *Inspection) copyTables(ctx context.Context, to pgx.Tx, tables []string) (map[string]int64, error) {
+	if _, err := to.Exec(ctx, transactionSettings); err != nil {
+		return nil, err
+	}
 	const lock = `SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0;
 		LOCK TABLE settings`
 	if _, err := to.Exec(ctx, lock); err != nil {

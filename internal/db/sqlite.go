@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"time"
 
-	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
@@ -43,7 +42,7 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 		return nil, errors.Join(err, writer.Close())
 	}
 
-	d := &DB{reader: reader, writer: writer}
+	d := &DB{reader: reader, writer: writer, reserve: reserve{database: absolute}}
 	if err := connect(ctx, writer); err != nil {
 		return nil, errors.Join(fmt.Errorf("database: open %s: %w", path, err), d.Close())
 	}
@@ -90,8 +89,7 @@ func connect(ctx context.Context, p *pool) error {
 }
 
 func isBusy(err error) bool {
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY // the higher bits give the kind of lock
+	return sqliteCode(err)&primaryCode == sqlite3.SQLITE_BUSY
 }
 
 func sqlitePool(source string, size int) (*pool, error) {
@@ -104,7 +102,8 @@ func sqlitePool(source string, size int) (*pool, error) {
 	return &pool{DB: conns, prepares: true}, nil
 }
 
-func (d *DB) batchSQLite(ctx context.Context, statements []Statement) ([]int64, error) {
+// runStatements runs them in one transaction. The caller holds d.writing.
+func (d *DB) runStatements(ctx context.Context, statements []Statement) ([]int64, error) {
 	// Preparing needs the one write connection, so it precedes the transaction.
 	prepared := map[string]*sql.Stmt{}
 	for _, s := range statements {
@@ -118,7 +117,7 @@ func (d *DB) batchSQLite(ctx context.Context, statements []Statement) ([]int64, 
 	}
 
 	changed := make([]int64, len(statements))
-	return changed, d.Tx(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	return changed, d.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for query, stmt := range prepared {
 			prepared[query] = tx.StmtContext(ctx, stmt)
 		}

@@ -31,12 +31,18 @@ func checkDatabase(ctx context.Context, settings *config.Config) (_ Finding, id 
 	}
 
 	d, err := db.Inspect(ctx, settings.Database)
+	if db.IsFull(err) {
+		return noRoom(err, settings.Database), ""
+	}
 	if err != nil {
 		return failed(database, err, openingAdvice(err, settings.Database)), ""
 	}
 	defer d.Close()
 	if advice, err := check(ctx, d); err != nil {
 		return failed(database, err, advice), d.ID
+	}
+	if err := d.CheckRoom(ctx); err != nil {
+		return noRoom(err, settings.Database), d.ID
 	}
 	if d.ID == "" {
 		return Finding{Part: database, Found: name + ", not used yet; serve will make its tables"}, ""
@@ -70,7 +76,22 @@ func checkFile(path string) (_ Finding, final bool) {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return failed(database, err, "Make that folder, or correct the database's path."), true
 	}
+	if err := db.CheckRoomFor(path); err != nil {
+		return noRoom(err, path), true
+	}
 	return Finding{Part: database, Found: "there is no " + path + " yet; serve will make it"}, true
+}
+
+// noRoom is the finding for a trial write that failed.
+func noRoom(err error, target string) Finding {
+	if !db.IsFull(err) {
+		return failed(database, err, "Check that the server's user can write to the database and its folder.")
+	}
+	advice := "Free some space on that disk, raise its quota or the limit on file size, or erase sessions."
+	if db.IsPostgres(target) {
+		advice = "Give PostgreSQL's disk more space. Erasing sessions makes room only after a VACUUM."
+	}
+	return failed(database, fmt.Errorf("its disk is full: %w", err), advice)
 }
 
 func openingAdvice(err error, target string) string {
@@ -78,6 +99,8 @@ func openingAdvice(err error, target string) string {
 	switch {
 	case errors.Is(err, db.ErrNewer):
 		return "Install the release that last ran on it, or restore a backup from before that upgrade."
+	case errors.Is(err, db.ErrStatementPooling):
+		return "Change pool_mode in pgbouncer.ini, or connect to PostgreSQL directly."
 	case !db.IsPostgres(target):
 		return "Check that this is Turnway's SQLite file. If it is, restore a backup."
 	case !answered:

@@ -1,0 +1,13 @@
+//go:build !linux
+
+package db
+
+import "os"
+
+// On these systems only a failed write shows that the disk is full.
+
+func diskSpace(string) (free, total int64) { return unlimited, unlimited }
+
+func fileSizeLimit() int64 { return unlimited }
+
+func allocate(file *os.File, offset, length int64) error { return writeFiller(file, offset, length) }
