@@ -11,16 +11,14 @@ import (
 const (
 	// maxPendingChanges is how far a Feed may lag before it is left to the poll.
 	maxPendingChanges = 1024
-	// maxPendingErasures is higher, as no poll can find an erased session.
-	maxPendingErasures = 16 * maxPendingChanges
 	// pollOverlap covers slow commits and clocks that differ between nodes.
 	pollOverlap = 10 * time.Second
 	// feedMemory is how long a Feed remembers a quiet session.
 	feedMemory = 3 * pollOverlap
 )
 
-// A Change says that a session has moved to Head, or was erased. An erasure
-// leaves nothing in the log, so one whose news is lost is never reported.
+// A Change says that a session has moved to Head, or was erased. If the news of an
+// erasure is lost, it is reported late, maybe after a newer session with the same Key.
 type Change struct {
 	Head Head
 	// After is the session's seq when the Feed last reported it, or else when the
@@ -48,6 +46,10 @@ type Feed struct {
 	since    time.Time
 	lastPoll time.Time
 	reported map[int64]lastReport
+	// Every erasure before erasuresFrom has been reported, or preceded the Feed.
+	erasuresFrom time.Time
+	// erased holds when each of the later ones was reported.
+	erased map[int64]time.Time
 }
 
 // A lastReport is where a session stood when a Feed last reported it.
@@ -58,14 +60,18 @@ type lastReport struct {
 
 // FollowAgent starts a Feed. wake has the same duties as for Follow.
 func (l *Log) FollowAgent(account, agent string, wake func()) *Feed {
+	now := time.Now()
 	f := &Feed{
 		log:      l,
 		agent:    Key{Account: account, Agent: agent},
 		wake:     wake,
 		pending:  map[int64]Change{},
 		stale:    true,
-		since:    time.Now(),
+		since:    now,
 		reported: map[int64]lastReport{},
+
+		erasuresFrom: now,
+		erased:       map[int64]time.Time{},
 	}
 
 	h := l.hub
@@ -98,9 +104,13 @@ func (f *Feed) Next(ctx context.Context) ([]Change, error) {
 	}
 
 	began := time.Now()
+	var erasuresFrom time.Time
 	var pollErr error
 	if stale {
 		pollErr = f.poll(ctx, pending)
+	}
+	if stale && pollErr == nil {
+		erasuresFrom, pollErr = f.pollErasures(ctx, pending)
 	}
 	changes, err := f.report(ctx, pending)
 	if err != nil {
@@ -110,6 +120,7 @@ func (f *Feed) Next(ctx context.Context) ([]Change, error) {
 	if stale && pollErr == nil {
 		f.lastPoll = began
 		f.forget(began.Add(-feedMemory))
+		f.forgetErasures(erasuresFrom)
 	}
 	return changes, pollErr
 }
@@ -138,7 +149,10 @@ func (f *Feed) report(ctx context.Context, pending map[int64]Change) ([]Change, 
 	for _, c := range oldestFirst {
 		last, known := f.reported[c.Head.ID]
 		switch {
+		case !f.erased[c.Head.ID].IsZero():
+			continue
 		case c.Erased:
+			f.erased[c.Head.ID] = time.Now()
 		case known && last.seq >= c.Head.Seq:
 			continue
 		case known:
@@ -196,16 +210,11 @@ func merge(pending map[int64]Change, c Change) {
 }
 
 func (h *hub) notifyFeeds(c Change) {
-	limit := maxPendingChanges
-	if c.Erased {
-		limit = maxPendingErasures
-	}
-
 	h.feedsMu.RLock()
 	defer h.feedsMu.RUnlock()
 	for f := range h.feeds[Key{Account: c.Head.Account, Agent: c.Head.Agent}] {
 		f.mu.Lock()
-		if len(f.pending) < limit {
+		if len(f.pending) < maxPendingChanges {
 			merge(f.pending, c)
 		} else {
 			f.stale = true

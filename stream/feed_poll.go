@@ -13,12 +13,16 @@ func (h *hub) markFeedsStale() {
 	defer h.feedsMu.RUnlock()
 	for _, feeds := range h.feeds {
 		for f := range feeds {
-			f.mu.Lock()
-			f.stale = true
-			f.mu.Unlock()
-			f.wake()
+			f.markStale()
 		}
 	}
+}
+
+func (f *Feed) markStale() {
+	f.mu.Lock()
+	f.stale = true
+	f.mu.Unlock()
+	f.wake()
 }
 
 // poll adds to pending the changes of which no news came. The first also adds the

@@ -39,30 +39,24 @@ func (l *Log) runHeartbeat(ctx context.Context) {
 	})
 }
 
-// sendHeartbeat extends all of this node's leases at once. The first also clears out dead nodes.
+// sendHeartbeat extends all of this node's leases at once.
 func (l *Log) sendHeartbeat(ctx context.Context) error {
-	query := `INSERT INTO nodes (id, expires_at) VALUES ($1, ` + l.db.Now() + ` + $2)
+	query := `INSERT INTO nodes (id, expires_at, public_key) VALUES ($1, ` + l.db.Now() + ` + $2, $3)
 		ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`
-	if _, err := l.db.Exec(ctx, query, l.node, l.leaseTimeout.Milliseconds()); err != nil {
-		return err
+	_, err := l.db.Exec(ctx, query, l.node, l.leaseTimeout.Milliseconds(), l.noticeKey.PublicKey().Bytes())
+	if err == nil {
+		l.recordHeartbeat(time.Now())
 	}
-
-	first := l.recordHeartbeat(time.Now())
-	if !first {
-		return nil
-	}
-	_, err := l.db.Exec(ctx, `DELETE FROM nodes WHERE expires_at < `+l.db.Now())
 	return err
 }
 
-func (l *Log) recordHeartbeat(now time.Time) (first bool) {
+func (l *Log) recordHeartbeat(now time.Time) {
 	h := &l.heartbeat
 	h.mu.Lock()
 	defer h.mu.Unlock()
 
-	first = h.last.IsZero()
 	afterOutage := now.Sub(h.last) > l.maxHeartbeatGap()
-	if first {
+	if h.last.IsZero() {
 		// A start on PostgreSQL may follow an outage, from which the others are yet to return.
 		afterOutage = l.db.Postgres()
 	}
@@ -70,7 +64,6 @@ func (l *Log) recordHeartbeat(now time.Time) (first bool) {
 		h.steadySince = now
 	}
 	h.last = now
-	return first
 }
 
 // RunningNodes counts the nodes whose heartbeat is current in a database, which

@@ -3,6 +3,7 @@ package stream
 import (
 	"cmp"
 	"context"
+	"crypto/hpke"
 	"crypto/rand"
 	"errors"
 	"log/slog"
@@ -35,6 +36,8 @@ type Log struct {
 	node         string
 	leaseTimeout time.Duration
 	logger       *slog.Logger
+	// noticeKey opens the notices of erasures. It is never stored.
+	noticeKey hpke.PrivateKey
 
 	hub       *hub
 	commits   commitQueue
@@ -47,6 +50,10 @@ type Log struct {
 // Open opens the database, brings its schema up to date and joins the other
 // nodes. It refuses a Redis on which nodes of another database are running.
 func Open(ctx context.Context, o Options) (*Log, error) {
+	noticeKey, err := noticeKEM.GenerateKey()
+	if err != nil {
+		return nil, err
+	}
 	database, err := db.Open(ctx, o.Database)
 	if err != nil {
 		return nil, err
@@ -56,6 +63,7 @@ func Open(ctx context.Context, o Options) (*Log, error) {
 		node:         strings.ToLower(rand.Text()[:12]),
 		leaseTimeout: cmp.Or(o.LeaseTimeout, defaultLeaseTimeout),
 		logger:       cmp.Or(o.Logger, slog.Default()),
+		noticeKey:    noticeKey,
 		commits:      commitQueue{waiting: make(chan *pendingCommit, maxWaitingCommits)},
 	}
 	l.hub = newHub(l.node, l.leaseTimeout)
@@ -83,6 +91,7 @@ func (l *Log) startWorkers(ctx context.Context, relay *relay) {
 	l.startCommitters()
 	l.workers.Go(func() { l.runHeartbeat(ctx) })
 	l.workers.Go(func() { l.runPoller(ctx) })
+	l.workers.Go(func() { l.runTidying(ctx) })
 	if relay != nil {
 		l.workers.Go(func() { relay.runSender(ctx) })
 		l.workers.Go(func() { relay.runReceiver(ctx, l.hub) })
@@ -95,7 +104,11 @@ func (l *Log) Close() error {
 	l.commits.close()
 	l.stop()
 	l.workers.Wait()
-	if _, err := l.db.Exec(context.Background(), `DELETE FROM nodes WHERE id = $1`, l.node); err != nil {
+	leave := []db.Statement{
+		{SQL: `DELETE FROM nodes WHERE id = $1`, Args: []any{l.node}},
+		{SQL: `DELETE FROM erasure_notices WHERE node = $1`, Args: []any{l.node}},
+	}
+	if _, err := l.db.Batch(context.Background(), leave); err != nil {
 		l.logger.Warn("this node's leases will be left to run out", "error", err)
 	}
 	return errors.Join(l.hub.peers.close(), l.db.Close())
