@@ -18,6 +18,7 @@ paths:
       operationId: listAgents
       tags: [agents]
       summary: List the agents that the caller has a role in
+      description: An admin also gets the account's agents whose owner has no key. They are marked `orphaned`.
       parameters:
         - $ref: "#/components/parameters/pageSize"
         - $ref: "#/components/parameters/pageToken"
@@ -29,6 +30,7 @@ paths:
       operationId: createAgent
       tags: [agents]
       summary: Create an agent that the caller owns
+      description: An id that is taken gets 409 if the caller sees that agent, and otherwise the 404 of reading it.
       requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Definition"}}}}
       responses:
         "201": {$ref: "#/components/responses/Agent"}
@@ -49,6 +51,7 @@ paths:
       operationId: updateAgent
       tags: [agents]
       summary: Apply a JSON merge patch (editors)
+      description: A new `owner` must have a key in the account. An admin can change the `owner` of an `orphaned` agent.
       requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
       responses:
         "200": {$ref: "#/components/responses/Agent"}
@@ -213,6 +216,7 @@ paths:
       operationId: createSession
       tags: [sessions]
       summary: Start a session that the caller owns
+      description: An id that is taken gets 409 if the caller sees that session, and otherwise the 404 of reading it.
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewSession"}}}}
       responses:
         "201": {$ref: "#/components/responses/Session"}
@@ -578,15 +582,26 @@ components:
           properties: {type: {const: cancel}, data: {type: object, properties: {reason: {type: string}}}}
 
     Agent:
-      description: A viewer gets only id, name, account, owner, public, greeting, uiEngine and channel of the definition.
+      description: |
+        A caller with no role gets only id, name, account and owner of the definition.
+        A viewer also gets public, greeting, uiEngine and channel.
       allOf:
         - {$ref: "#/components/schemas/Definition"}
         - type: object
           required: [role, readOnly]
           properties:
-            role: {enum: [viewer, editor, owner]}
+            role:
+              enum: [none, viewer, editor, owner]
+              description: It is none for an admin who can only reassign the agent, and for a caller who has just given it away.
             readOnly: {type: boolean, description: It is in the config file.}
+            orphaned: {type: boolean, description: Its owner has no key.}
+            warnings: {type: array, description: Only editors get them., items: {$ref: "#/components/schemas/Warning"}}
             droppedSecrets: {$ref: "./asyncapi.yaml#/components/schemas/Strings"}
+    Warning:
+      type: object
+      description: A value that is allowed, but is probably a mistake.
+      required: [path, message]
+      properties: {path: {type: string}, message: {type: string}}
     Definition:
       type: object
       description: agents.md explains each member.

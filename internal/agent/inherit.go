@@ -22,6 +22,9 @@ type inheritance struct {
 }
 
 func (h *inheritance) applyToAgent(next *Agent, p patch) error {
+	if err := checkEditedMask("visitorSecret", next.VisitorSecret, h.from.VisitorSecret); err != nil {
+		return err
+	}
 	if next.VisitorSecret == Mask {
 		next.VisitorSecret = h.from.VisitorSecret
 		if next.VisitorSecret == "" {
@@ -90,6 +93,11 @@ func (h *inheritance) applyToTool(t *tools.Definition, old tools.Definition, wri
 	if t.URL == h.from.maskURL(old.URL) {
 		address = old.URL
 	}
+	if address != old.URL {
+		if err := checkEditedURLMasks(t.URL, old.URL); err != nil {
+			return err
+		}
+	}
 
 	origin := Origin(address)
 	sameOrigin := origin != "" && origin == Origin(old.URL)
@@ -108,17 +116,27 @@ func (h *inheritance) applyToTool(t *tools.Definition, old tools.Definition, wri
 		return fault.At("url", "the secret behind %s cannot be kept after this change; send the whole URL", Mask)
 	}
 
+	return unmaskHeaders(t.Headers, old.Headers, inherits)
+}
+
+// unmaskHeaders checks the masks in headers and, if the tool inherits, replaces them with the old values.
+func unmaskHeaders(headers, old map[string]string, inherits bool) error {
 	stored := map[string]string{}
-	for name, value := range old.Headers {
+	for name, value := range old {
 		stored[strings.ToLower(name)] = value
 	}
-	for name, value := range t.Headers {
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		path := strictjson.Join("headers", name)
+		value := headers[name]
 		secret, known := stored[strings.ToLower(name)]
+		if err := checkEditedMask(path, value, secret); err != nil {
+			return err
+		}
 		switch {
 		case value == Mask && !known:
-			return errNothingStored(strictjson.Join("headers", name))
+			return errNothingStored(path)
 		case value == Mask && inherits:
-			t.Headers[name] = secret
+			headers[name] = secret
 		}
 	}
 	return nil

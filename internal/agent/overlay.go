@@ -50,6 +50,10 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 		}
 	}
 
+	if err := p.checkNumbers(); err != nil {
+		return nil, err
+	}
+
 	check := (*Agent).checkBehaviour
 	if base == nil {
 		check = (*Agent).Validate

@@ -1,8 +1,8 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
-	"slices"
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
@@ -30,10 +30,13 @@ func parsePatch(data []byte) (patch, error) {
 // earlier reply with the keys that only replies have.
 func parseRequest(data []byte) (patch, error) {
 	p, err := parsePatch(data)
-	delete(p, "role")
-	delete(p, "readOnly")
-	delete(p, "droppedSecrets")
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range []string{"role", "readOnly", "orphaned", "warnings", "droppedSecrets"} {
+		delete(p, key)
+	}
+	return p, cmp.Or(p.checkNumbers(), p.checkProfileNumbers())
 }
 
 func (p patch) has(key string) bool {
@@ -43,7 +46,15 @@ func (p patch) has(key string) bool {
 
 // applyTo returns a new agent. Tools that p gives are untrusted and as written.
 func (p patch) applyTo(base *Agent, decode func([]byte, any) error) (*Agent, error) {
-	merged, err := p.merge(jsonx.Must(base), 0)
+	// Values that p leaves alone are not decoded again: 1e20 is written in digits, which decode refuses.
+	target := *base
+	if !p.has("variables") {
+		target.Variables = nil
+	}
+	if !p.has("objects") {
+		target.Objects = nil
+	}
+	merged, err := p.merge(jsonx.Must(&target), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +64,12 @@ func (p patch) applyTo(base *Agent, decode func([]byte, any) error) (*Agent, err
 	}
 	if !p.has("tools") {
 		next.Tools = base.Tools
+	}
+	if !p.has("variables") {
+		next.Variables = base.Variables
+	}
+	if !p.has("objects") {
+		next.Objects = base.Objects
 	}
 	return next, nil
 }
@@ -91,22 +108,3 @@ func (p patch) merge(target json.RawMessage, depth int) (json.RawMessage, error)
 
 func isObject(value json.RawMessage) bool { return len(value) > 0 && value[0] == '{' }
 func isNull(value json.RawMessage) bool   { return len(value) == 0 || string(value) == "null" }
-
-// OwnerOnlyChange names a key that differs between two versions of an agent and
-// that only its owner may change, or gives "".
-func OwnerOnlyChange(before, after *Agent) string {
-	switch {
-	case before.Owner != after.Owner:
-		return "owner"
-	case !before.Sharing.equal(after.Sharing):
-		return "sharing"
-	case !slices.Equal(before.Markings, after.Markings):
-		return "markings"
-	case before.Public != after.Public:
-		return "public"
-	case before.VisitorSecret != after.VisitorSecret:
-		// Whoever sets it can open any signed visitor's chat, markings or not.
-		return "visitorSecret"
-	}
-	return ""
-}

@@ -12,13 +12,10 @@ import (
 	"github.com/turnway/turnway/internal/tools"
 )
 
-// Mask stands for a secret in a reply. Sent back, it means "keep the stored one".
-const Mask = "********"
-
 var (
 	// secretParameter matches a query parameter whose name suggests a secret.
 	secretParameter = regexp.MustCompile(`(?i)([?&][^=&]*(?:key|token|secret|sig|pass|pwd|auth|code|credential|jwt)[^=&]*=)([^&#]+)`)
-	userInfo        = regexp.MustCompile(`^([^/]*//)[^/?#]*@`)
+	userInfo        = regexp.MustCompile(`^([^/]*//)([^/?#]*)@`)
 )
 
 // Redacted returns a copy to show to editors: each secret is a Mask, and the
@@ -63,10 +60,7 @@ func (a *Agent) maskURL(address string) string {
 
 // unmaskQuery puts stored's secret parameters in place of address's masks.
 func unmaskQuery(address, stored string) string {
-	values := map[string]string{}
-	for _, match := range secretParameter.FindAllStringSubmatch(stored, -1) {
-		values[match[1][1:]] = match[2]
-	}
+	values := urlSecrets(stored)
 	return secretParameter.ReplaceAllStringFunc(address, func(parameter string) string {
 		name, masked := strings.CutSuffix(parameter, Mask)
 		if value, known := values[name[1:]]; masked && known {

@@ -63,7 +63,8 @@ func (r *Registry) Roles() []string { return slices.Clone(r.catalog.Roles) }
 
 // ValidateTools checks tools that are to join those of an agent with these objects.
 func (r *Registry) ValidateTools(defs []tools.Definition, objects tools.Objects) error {
-	return r.catalog.Tools.Validate(defs, objects)
+	noSecrets := inheritance{from: &Agent{}} // so any mask is refused
+	return cmp.Or(r.catalog.Tools.Validate(defs, objects), noSecrets.applyToTools("tools", slices.Clone(defs), nil))
 }
 
 // Get returns an agent of any account as it is now, or fault.NotFound.

@@ -15,6 +15,13 @@ import (
 // maxDefinitionBytes bounds what a series of patches can add up to.
 const maxDefinitionBytes = 4 << 20
 
+// A TakenError is Create's refusal of an id. It wraps a fault.Conflict, which is only
+// for a caller who may see the agent that has the id.
+type TakenError struct{ ID string }
+
+func (e *TakenError) Error() string { return "the id " + e.ID + " is taken; choose another" }
+func (e *TakenError) Unwrap() error { return fault.New(fault.Conflict, "%s", e.Error()) }
+
 // Create stores a definition that came over the network, owned by this user.
 func (r *Registry) Create(ctx context.Context, definition json.RawMessage, account, user string) (*Agent, error) {
 	next, _, err := r.revise(&Agent{Account: account, Owner: user}, definition)
@@ -26,13 +33,13 @@ func (r *Registry) Create(ctx context.Context, definition json.RawMessage, accou
 		return nil, fault.At("owner", "a new agent belongs to its maker, %s; leave this out, and change it afterwards", user)
 	}
 
-	taken := fault.New(fault.Conflict, "the id %s is taken; choose another", next.ID)
-	if r.configured[next.ID] != nil {
-		return nil, taken
-	}
 	sealed, err := r.seal(next)
 	if err != nil {
 		return nil, err
+	}
+	taken := &TakenError{ID: next.ID}
+	if r.configured[next.ID] != nil {
+		return nil, taken
 	}
 
 	const insert = `INSERT INTO agents (id, account, revision, definition) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`
@@ -52,36 +59,48 @@ func (r *Registry) Create(ctx context.Context, definition json.RawMessage, accou
 func (r *Registry) Update(
 	ctx context.Context, id string, mergePatch json.RawMessage, allow func(before, after *Agent) error,
 ) (next *Agent, dropped []string, err error) {
+	next, err = r.replace(ctx, id, func(before *Agent) (after *Agent, err error) {
+		after, dropped, err = r.revise(before, mergePatch)
+		if err != nil {
+			return nil, err
+		}
+		return after, allow(before, after)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return next, dropped, nil
+}
+
+// replace stores what change makes of an agent. If another change lands first, it calls change again.
+func (r *Registry) replace(ctx context.Context, id string, change func(*Agent) (*Agent, error)) (*Agent, error) {
 	if a := r.configured[id]; a != nil {
-		return nil, nil, a.CheckWritable()
+		return nil, a.CheckWritable()
 	}
 	for ctx.Err() == nil {
 		current, err := r.load(ctx, id)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		next, dropped, err = r.revise(current.agent, mergePatch)
+		next, err := change(current.agent)
 		if err != nil {
-			return nil, nil, err
-		}
-		if err := allow(current.agent, next); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 
 		sealed, err := r.seal(next)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		const update = `UPDATE agents SET revision = $1, definition = $2 WHERE id = $3 AND revision = $4`
 		changed, err := r.db.Exec(ctx, update, newRevision(), sealed, id, current.revision)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if changed == 1 {
-			return next, dropped, nil
+			return next, nil
 		}
 	}
-	return nil, nil, ctx.Err()
+	return nil, ctx.Err()
 }
 
 // Delete removes a stored agent. Its sessions and knowledge are the caller's to erase.

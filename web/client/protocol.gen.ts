@@ -93,6 +93,7 @@ export type AnySchema =
   | NewSession
   | NewEvent
   | Agent
+  | Warning
   | Definition
   | Tool
   | FlowNode
@@ -410,14 +411,27 @@ export type ErasedFrame = Subscription & {
   sessionId: NonNullable<unknown>;
 };
 /**
- * A viewer gets only id, name, account, owner, public, greeting, uiEngine and channel of the definition.
+ * A caller with no role gets only id, name, account and owner of the definition.
+ * A viewer also gets public, greeting, uiEngine and channel.
+ *
  */
 export type Agent = Definition & {
-  role: "viewer" | "editor" | "owner";
+  /**
+   * It is none for an admin who can only reassign the agent, and for a caller who has just given it away.
+   */
+  role: "none" | "viewer" | "editor" | "owner";
   /**
    * It is in the config file.
    */
   readOnly: boolean;
+  /**
+   * Its owner has no key.
+   */
+  orphaned?: boolean;
+  /**
+   * Only editors get them.
+   */
+  warnings?: Warning[];
   droppedSecrets?: Strings;
 };
 export type Duration = string;
@@ -1236,6 +1250,13 @@ export interface FlowNode {
   native?: string;
   args?: JsonObject;
   timeout?: Duration;
+}
+/**
+ * A value that is allowed, but is probably a mistake.
+ */
+export interface Warning {
+  path: string;
+  message: string;
 }
 export interface SessionPage {
   data: SessionSummary[];

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/tools"
 )
@@ -56,6 +57,9 @@ func (a *API) putCredential(w http.ResponseWriter, r *http.Request, caller *acce
 		Token string `json:"token"`
 	}
 	if err := a.decode(r, &body); err != nil {
+		return err
+	}
+	if err := agent.CheckNoMask("token", body.Token); err != nil {
 		return err
 	}
 	if err := a.Credentials.Put(r.Context(), caller.Account, caller.User, agentID, connector, body.Token); err != nil {

@@ -41,6 +41,7 @@ func TestDeletingAnAgentLeavesNothingForItsSuccessor(t *testing.T) {
 	s := newSite(t)
 	const credential = " /agents/shop/connectors/mail/credential"
 	s.call("vi", "PUT"+credential, `{"token":"a-long-token"}`).expect(200)
+	s.call("vi", "PUT"+credential, `{"token":"Bearer ********"}`).expect(400, `"path":"token"`)
 	s.call("vi", "GET"+credential, "").expect(200, `{"stored":true}`)
 	s.call("ana", "GET"+credential, "").expect(200, `{"stored":false}`)
 	s.call("vi", "GET /agents/shop/connectors/refund/credential", "").expect(404)

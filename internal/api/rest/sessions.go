@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -11,8 +12,11 @@ import (
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/strictjson"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn"
+	"github.com/turnway/turnway/stream"
 )
 
 func (a *API) sessionRoutes() {
@@ -62,8 +66,11 @@ func (a *API) sessionOf(r *http.Request, caller *access.Caller) (*visibleSession
 	if err != nil {
 		return nil, session.ErrNotFound()
 	}
+	return a.loadVisible(r.Context(), caller, found, key)
+}
 
-	loaded, err := a.Sessions.Load(r.Context(), key)
+func (a *API) loadVisible(ctx context.Context, caller *access.Caller, found *agent.Agent, key stream.Key) (*visibleSession, error) {
+	loaded, err := a.Sessions.Load(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -113,20 +120,37 @@ func (s *visibleSession) describe(w http.ResponseWriter, r *http.Request, status
 	return reply(w, status, body)
 }
 
+// A newSession is the request to create one.
+type newSession struct {
+	SessionID string            `json:"sessionId"`
+	Inputs    map[string]any    `json:"inputs"`
+	Retrieval session.Retrieval `json:"retrievalContext"`
+	Markings  []string          `json:"markings"`
+	Preview   bool              `json:"preview"`
+}
+
+func (a *API) readNewSession(r *http.Request) (body newSession, err error) {
+	data, err := readJSON(r, a.RequestBytes)
+	if err != nil {
+		return body, err
+	}
+	var written struct {
+		Inputs json.RawMessage `json:"inputs"`
+	}
+	if err := cmp.Or(strictjson.Decode(data, &body), strictjson.DecodeKnown(data, &written)); err != nil {
+		return body, err
+	}
+	return body, cmp.Or(agent.CheckNumbers("inputs", written.Inputs), keys.CheckMarkings("markings", body.Markings))
+}
+
 func (a *API) createSession(w http.ResponseWriter, r *http.Request, caller *access.Caller) error {
 	found, err := a.agentOf(r, caller, access.Viewer)
 	if err != nil {
 		return err
 	}
 
-	var body struct {
-		SessionID string            `json:"sessionId"`
-		Inputs    map[string]any    `json:"inputs"`
-		Retrieval session.Retrieval `json:"retrievalContext"`
-		Markings  []string          `json:"markings"`
-		Preview   bool              `json:"preview"`
-	}
-	if err := cmp.Or(a.decode(r, &body), keys.CheckMarkings("markings", body.Markings)); err != nil {
+	body, err := a.readNewSession(r)
+	if err != nil {
 		return err
 	}
 
@@ -151,6 +175,11 @@ func (a *API) createSession(w http.ResponseWriter, r *http.Request, caller *acce
 	}
 
 	s.Session, err = a.Engine.Create(r.Context(), s.Session, turn.Start{Created: created})
+	if fault.Is(err, fault.Conflict) {
+		// Only a caller who sees the session is told of the conflict.
+		_, hidden := a.loadVisible(r.Context(), caller, found, key)
+		return cmp.Or(hidden, err)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,74 @@
+package agent
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/base/strictjson"
+	"github.com/turnway/turnway/internal/tools"
+)
+
+// environmentReference matches what the config file would expand.
+var environmentReference = regexp.MustCompile(`\$\{[A-Za-z_]\w*(:-[^}]*)?\}`)
+
+// A Warning is about a value that is allowed, but is probably a mistake. It never quotes a secret.
+type Warning struct {
+	Path    string `json:"path"`
+	Message string `json:"message"`
+}
+
+// Warnings are for the agent's editors. users are those of its account.
+func (a *Agent) Warnings(users keys.Users) []Warning {
+	warnings := slices.Concat(
+		unknownUsers("sharing.editors", a.Sharing.Editors, users),
+		unknownUsers("sharing.viewers", a.Sharing.Viewers, users),
+	)
+	if a.ReadOnly {
+		return warnings // the config file's secrets were expanded, and never masked
+	}
+
+	warnings = append(warnings, secretWarnings("visitorSecret", a.VisitorSecret)...)
+	warnings = append(warnings, toolWarnings("tools", a.Tools)...)
+	for _, name := range slices.Sorted(maps.Keys(a.Profiles)) {
+		path := strictjson.Join("profiles", name) + ".tools"
+		warnings = append(warnings, toolWarnings(path, profileTools(a.Profiles[name]))...)
+	}
+	return warnings
+}
+
+func unknownUsers(path string, names []string, users keys.Users) (warnings []Warning) {
+	for i, name := range names {
+		if !users.Has(name) {
+			warnings = append(warnings, Warning{
+				Path:    fmt.Sprintf("%s[%d]", path, i),
+				Message: fmt.Sprintf("no user named %q has a key in this account; whoever gets a key under that name will have access", name),
+			})
+		}
+	}
+	return warnings
+}
+
+func toolWarnings(path string, defs []tools.Definition) (warnings []Warning) {
+	for i, def := range defs {
+		toolPath := fmt.Sprintf("%s[%d]", path, i)
+		warnings = append(warnings, secretWarnings(toolPath+".url", def.URL)...)
+		for _, name := range slices.Sorted(maps.Keys(def.Headers)) {
+			warnings = append(warnings, secretWarnings(strictjson.Join(toolPath+".headers", name), def.Headers[name])...)
+		}
+	}
+	return warnings
+}
+
+// secretWarnings finds the mistakes that a Mask would hide from an editor.
+func secretWarnings(path, value string) []Warning {
+	switch {
+	case environmentReference.MatchString(value):
+		return []Warning{{Path: path, Message: "holds ${...}, which only the config file expands; enter the value itself"}}
+	case asteriskRun.MatchString(value):
+		return []Warning{{Path: path, Message: "was saved with asterisks from a mask; enter the value again"}}
+	}
+	return nil
+}
