@@ -27,8 +27,25 @@ export function asError(thrown: unknown): ApiError {
   return new ApiError("INTERNAL", thrown instanceof Error ? thrown.message : String(thrown));
 }
 
+/** Writes JSON that is used as it is. A browser that gives a reviver a number's source also has this. */
+const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
+
+/** A number as it was written, which JavaScript might round or spell in another way. */
+export class ExactNumber {
+  constructor(readonly text: string) {}
+
+  /** A browser without rawJSON can send only the 15 digits that a JavaScript number always keeps. */
+  canBeSent(): boolean {
+    return Boolean(rawJSON) || this.text.replace(/[eE].*|\D/g, "").length <= 15;
+  }
+
+  toJSON(): unknown {
+    return rawJSON ? rawJSON(this.text) : Number(this.text);
+  }
+}
+
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 }
 
 /** A template tag that keeps each value inside one segment or parameter of a URL. */
@@ -46,6 +63,11 @@ export class Api {
   /** An Api whose replies keep their long numbers whole. */
   verbatim(): Api {
     return new Api(this.key, this.onUnauthorized, keepDigits);
+  }
+
+  /** An Api whose replies keep every number as it was written, for values that are to be sent back. */
+  exact(): Api {
+    return new Api(this.key, this.onUnauthorized, keepSpelling);
   }
 
   get<T>(path: string): Promise<T> {
@@ -104,9 +126,14 @@ export function keepDigits(_key: string, value: unknown, context?: { source?: st
   return rounded && context?.source && /^-?\d+$/.test(context.source) ? BigInt(context.source) : value;
 }
 
-/** The replacer that undoes keepDigits. A browser that gives a number's source also has rawJSON. */
+/** The replacer that undoes keepDigits. */
 export function writeDigits(_key: string, value: unknown): unknown {
-  return typeof value === "bigint" ? (JSON as JSON & { rawJSON(text: string): unknown }).rawJSON(String(value)) : value;
+  return typeof value === "bigint" ? new ExactNumber(String(value)).toJSON() : value;
+}
+
+function keepSpelling(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const source = context?.source;
+  return typeof value === "number" && source && source !== String(value) ? new ExactNumber(source) : value;
 }
 
 function refusal(status: number, body: string): ApiError {

@@ -12,7 +12,12 @@ const agentsRefreshMs = 30_000;
 
 export class Workspace {
   readonly inbox: Inbox;
-  readonly agents = signal<Agent[]>([]);
+  /** Reads and writes agents, whose numbers must come back as they were stored. */
+  readonly agentsApi: Api;
+  /** Every agent that the server lists. For an admin, that includes those whose owner has no key. */
+  readonly listedAgents = signal<Agent[]>([]);
+  /** The agents that the user has a role in. */
+  readonly agents = computed(() => this.listedAgents.value.filter(({ role }) => role !== "none"));
   /** Unsaved edits of agents, each with the version that it began from. */
   readonly drafts = signal(new Map<string, { base: Draft; draft: Draft }>());
   /** Unsent replies, by session. */
@@ -23,41 +28,44 @@ export class Workspace {
     readonly api: Api,
     readonly me: Me,
   ) {
+    this.agentsApi = api.exact();
     this.inbox = new Inbox(api, () => this.refreshAgents());
   }
 
   /** Rejects if the server refuses the key. `onExpired` is for a refusal after that. */
   static async open(key: string, onExpired: () => void): Promise<Workspace> {
     const api = new Api(key);
-    const [me, agents] = await Promise.all([api.get<Me>("/me"), api.all<Agent>("/agents")]);
+    const [me, agents] = await Promise.all([api.get<Me>("/me"), api.exact().all<Agent>("/agents")]);
     const workspace = new Workspace(new Api(key, onExpired), me);
     workspace.setAgents(agents);
     return workspace;
   }
 
   agent(id: string): Agent | undefined {
-    return this.agents.value.find((agent) => agent.id === id);
+    return this.listedAgents.value.find((agent) => agent.id === id);
   }
 
+  /** Takes the reply to a change, after which the user may have lost the agent. */
   putAgent(agent: Agent): void {
-    this.setAgents([...this.agents.value.filter(({ id }) => id !== agent.id), agent]);
+    if (agent.role === "none") return this.dropAgent(agent.id);
+    this.setAgents([...this.listedAgents.value.filter(({ id }) => id !== agent.id), agent]);
   }
 
   dropAgent(id: string): void {
     this.drafts.value = new Map([...this.drafts.value].filter(([key]) => key !== id));
-    this.setAgents(this.agents.value.filter((agent) => agent.id !== id));
+    this.setAgents(this.listedAgents.value.filter((agent) => agent.id !== id));
   }
 
   private setAgents(agents: Agent[]): void {
-    this.agents.value = agents.toSorted((a, b) => a.name.localeCompare(b.name));
+    this.listedAgents.value = agents.toSorted((a, b) => a.name.localeCompare(b.name));
   }
 
   /** A failure leaves the list as it is: the inbox's socket is what reports an outage. */
   refreshAgents(): void {
-    const before = this.agents.value;
-    this.api.all<Agent>("/agents").then(
+    const before = this.listedAgents.value;
+    this.agentsApi.all<Agent>("/agents").then(
       (agents) => {
-        const changedMeanwhile = this.agents.value !== before;
+        const changedMeanwhile = this.listedAgents.value !== before;
         if (!changedMeanwhile) this.setAgents(agents);
       },
       () => undefined,

@@ -1,32 +1,31 @@
 // Creating, editing, sharing and trying agents.
 import assert from "node:assert/strict";
 import { after, afterEach, before, test } from "node:test";
-import type { Browser, Locator, Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { eventually, modelsOf, startBrowser, startModel, startTurnway, type Model, type Turnway } from "./harness";
-import { button, conversation, inspect, keyOf, keys, link, openManager, pageFaults } from "./manager";
+import {
+  assertFault,
+  button,
+  conversation,
+  field,
+  inspect,
+  keyOf,
+  keys,
+  link,
+  openManager,
+  pageFaults,
+  save,
+} from "./manager";
 
 let server: Turnway;
 let browser: Browser;
 let model: Model;
 const ana = keyOf("ana");
 const stored = (id: string) => server.api<Record<string, unknown>>(ana, `GET /agents/${id}`);
-const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
 
 async function editing(definition: { id: string } & Record<string, unknown>, tab = ""): Promise<Page> {
   await server.api(ana, "POST /agents", definition);
   return openManager(browser, `${server.url}/manager/agents/${definition.id}${tab}`);
-}
-
-async function save(page: Page) {
-  await button(page, "Save").click();
-  await page.getByText("Saved", { exact: true }).waitFor();
-}
-
-/** Waits until the control has the focus, is marked invalid and is described by the error. */
-async function assertFault(control: Locator, error: RegExp) {
-  await control.and(control.page().locator('[aria-invalid="true"]:focus')).waitFor();
-  const id = (await control.getAttribute("aria-describedby"))?.split(" ")[0];
-  assert.match(await control.page().locator(`[id="${id}"]`).innerText(), error);
 }
 
 async function ask(page: Page, text: string) {
@@ -130,11 +129,12 @@ test("sharing gives an editor the form and a viewer the chat", async () => {
 
   await field(page, "Editors").fill("bo\nno!body");
   await button(page, "Save").click();
+  await button(page, "Open and save").click();
   await assertFault(field(page, "Editors"), /no!body/);
   await field(page, "Editors").fill("bo");
   await field(page, "Viewers").fill("cy");
   await field(page, "Public").check();
-  await save(page);
+  await save(page, "Open and save");
   await page.getByText('data-agent="shared"').waitFor();
   await inspect(page, "sharing");
 

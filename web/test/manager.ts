@@ -67,10 +67,25 @@ export function visit(page: Page, agentId: string, name: string, prompt: string,
 
 export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
 export const link = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
+export const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
 export const rows = (page: Page) => page.getByRole("region", { name: "Sessions" }).getByRole("listitem");
 export const conversation = (page: Page) => page.getByRole("group", { name: "Conversation" });
 export const titled = (page: Page, title: RegExp) =>
   eventually(`the title ${title}`, async () => title.test(await page.title()));
+
+/** Saves an agent. `verb` is the button of the question that the save is expected to ask. */
+export async function save(page: Page, verb?: string) {
+  await button(page, "Save").click();
+  if (verb) await button(page.getByRole("dialog"), verb).click();
+  await page.getByText("Saved", { exact: true }).waitFor();
+}
+
+/** Waits until the control has the focus, is marked invalid and is described by the error. */
+export async function assertFault(control: Locator, error: RegExp) {
+  await control.and(control.page().locator('[aria-invalid="true"]:focus')).waitFor();
+  const id = (await control.getAttribute("aria-describedby"))?.split(" ")[0];
+  assert.match(await control.page().locator(`[id="${id}"]`).innerText(), error);
+}
 
 export async function exported(page: Page): Promise<{ text: string; session: SessionSummary; events: SessionEvent[] }> {
   const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Export").click()]);

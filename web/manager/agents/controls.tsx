@@ -1,13 +1,16 @@
 /** The inputs of the agent editor. Each shows its own error, and takes the focus when it gets one. */
-import { CircleAlert } from "lucide-preact";
+import { CircleAlert, TriangleAlert } from "lucide-preact";
 import { useEffect, useId, useRef } from "preact/hooks";
 import { sentence } from "../format";
 import type { Field, LocatedError } from "./definition";
+import { environmentReferences, mask, notExpanded } from "./secrets";
 
 interface Props {
   text: string;
   locked: boolean;
   error: LocatedError | undefined;
+  /** What the server says of the stored value. */
+  warnings: string[];
   onInput: (text: string) => void;
 }
 
@@ -20,7 +23,28 @@ function ErrorText({ id, children }: { id: string; children: string }) {
   );
 }
 
-export function FieldControl({ field, text, locked, error, onInput }: Props & { field: Field }) {
+/** The server's warnings, and those about what is being typed. */
+function Warnings({ text, locked, warnings }: Pick<Props, "text" | "locked" | "warnings">) {
+  const typed = locked ? [] : environmentReferences(text).map(notExpanded);
+  return (
+    <div class="field-warnings" aria-live="polite">
+      {[...warnings, ...typed].map((warning) => (
+        <p key={warning}>
+          <TriangleAlert />
+          {sentence(warning)}
+        </p>
+      ))}
+    </div>
+  );
+}
+
+/** Selects a whole mask, so that what is typed or pasted takes its place. */
+function selectMask(event: Event) {
+  const input = event.currentTarget as HTMLInputElement;
+  if (input.value === mask) input.select();
+}
+
+export function FieldControl({ field, text, locked, error, warnings, onInput }: Props & { field: Field }) {
   const id = useId();
   useEffect(() => {
     const control = error && document.getElementById(id);
@@ -68,6 +92,8 @@ export function FieldControl({ field, text, locked, error, onInput }: Props & { 
       case "long":
       case "lines":
         return <textarea {...typed} class={field.path === "instructions" ? "tall" : undefined} rows={2} dir="auto" />;
+      case "secret":
+        return <input {...typed} type="text" autocomplete="off" onFocus={selectMask} onClick={selectMask} />;
       default:
         return (
           <input {...typed} type="text" autocomplete="off" inputMode={field.kind === "number" ? "numeric" : "text"} />
@@ -80,6 +106,7 @@ export function FieldControl({ field, text, locked, error, onInput }: Props & { 
       <label for={id}>{field.label}</label>
       {control()}
       {error && <ErrorText id={`${id}-error`}>{error.message}</ErrorText>}
+      <Warnings text={text} locked={locked} warnings={warnings} />
       {field.hint && (
         <p class="hint" id={`${id}-hint`}>
           {field.hint}
@@ -100,7 +127,7 @@ const example = `tools:
         cents: {type: integer}
       required: [cents]`;
 
-export function YamlEditor({ text, locked, error, onInput }: Props) {
+export function YamlEditor({ text, locked, error, warnings, onInput }: Props) {
   const id = useId();
   const box = useRef<HTMLTextAreaElement>(null);
   const mark = useRef<HTMLDivElement>(null);
@@ -115,29 +142,32 @@ export function YamlEditor({ text, locked, error, onInput }: Props) {
     mark.current?.scrollIntoView({ block: "center" });
   }, [error]);
   return (
-    <div class="code">
-      <pre class="code-numbers" aria-hidden="true">
-        {lines.map((_, i) => i + 1).join("\n")}
-      </pre>
-      <textarea
-        ref={box}
-        aria-label="Tools and flow, as YAML"
-        aria-invalid={line > 0}
-        aria-describedby={id}
-        rows={rows}
-        wrap="off"
-        spellcheck={false}
-        autocapitalize="off"
-        placeholder={locked ? "" : example}
-        readOnly={locked}
-        value={text}
-        onInput={(event) => onInput(event.currentTarget.value)}
-      />
-      {error && (
-        <div ref={mark} class="code-mark" style={{ "--line": line }}>
-          <ErrorText id={id}>{`Line ${line}: ${error.message}`}</ErrorText>
-        </div>
-      )}
-    </div>
+    <>
+      <div class="code">
+        <pre class="code-numbers" aria-hidden="true">
+          {lines.map((_, i) => i + 1).join("\n")}
+        </pre>
+        <textarea
+          ref={box}
+          aria-label="Tools and flow, as YAML"
+          aria-invalid={line > 0}
+          aria-describedby={id}
+          rows={rows}
+          wrap="off"
+          spellcheck={false}
+          autocapitalize="off"
+          placeholder={locked ? "" : example}
+          readOnly={locked}
+          value={text}
+          onInput={(event) => onInput(event.currentTarget.value)}
+        />
+        {error && (
+          <div ref={mark} class="code-mark" style={{ "--line": line }}>
+            <ErrorText id={id}>{`Line ${line}: ${error.message}`}</ErrorText>
+          </div>
+        )}
+      </div>
+      <Warnings text={text} locked={locked} warnings={warnings} />
+    </>
   );
 }

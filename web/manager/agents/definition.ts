@@ -1,23 +1,28 @@
 /** An agent's definition, and the draft of it that the editor changes. */
-import { LineCounter, isMap, isNode, isScalar, isSeq, parseDocument, stringify } from "yaml";
 import type { Agent as StoredAgent } from "../../client";
-import { ApiError, isObject, type JsonObject } from "../api";
+import { ApiError, ExactNumber, isObject, type JsonObject } from "../api";
+import { YamlError, lineOf, readYaml, writeYaml } from "./yaml";
 
 /** The editor reads a definition as plain JSON, so that it keeps keys that it does not know. The server sets a name. */
-export type Agent = JsonObject & Required<Pick<StoredAgent, "id" | "name" | "role" | "readOnly">>;
+export type Agent = JsonObject &
+  Required<Pick<StoredAgent, "id" | "name" | "role" | "readOnly">> &
+  Pick<StoredAgent, "owner" | "orphaned" | "warnings">;
 
 export type Tab = "settings" | "tools" | "sharing";
 
 export interface Field {
   path: string;
   label: string;
-  kind: "text" | "long" | "lines" | "number" | "switch" | "select";
+  kind: "text" | "long" | "lines" | "number" | "secret" | "switch" | "select";
   hint?: string;
   placeholder?: string;
   options?: Record<string, string>;
   /** A switch that is on when the definition does not name it. */
   onByDefault?: boolean;
+  /** Only the owner may change it. The server's list is OwnerOnlyChange, in internal/agent. */
   ownerOnly?: boolean;
+  /** A list whose entries may hold spaces and commas, so that only a new line starts another. */
+  wholeLines?: boolean;
 }
 
 export interface Section {
@@ -33,7 +38,7 @@ export interface Draft {
 }
 
 /** The keys that the server adds to a definition, or decides itself. */
-const serverKeys = ["role", "readOnly", "droppedSecrets", "account"];
+const serverKeys = ["role", "readOnly", "orphaned", "warnings", "droppedSecrets", "account"];
 
 export function toDraft(definition: JsonObject, fields: Field[]): Draft {
   const texts: Record<string, string> = {};
@@ -46,12 +51,12 @@ export function toDraft(definition: JsonObject, fields: Field[]): Draft {
   }
 
   const rest = without(definition, [...serverKeys, ...fields.map(topKey)]);
-  return { texts, yaml: Object.keys(rest).length > 0 ? stringify(rest, { lineWidth: 0 }) : "" };
+  return { texts, yaml: Object.keys(rest).length > 0 ? writeYaml(rest) : "" };
 }
 
 /** Throws a YamlError if the YAML cannot be read, and an ApiError for a field that cannot. */
 export function fromDraft(draft: Draft, fields: Field[]): JsonObject {
-  const definition = readYaml(draft.yaml);
+  const definition: Record<string, unknown> = readYaml(draft.yaml);
   const misplaced = fields.find((field) => topKey(field) in definition);
   if (misplaced) {
     const key = topKey(misplaced);
@@ -65,29 +70,35 @@ export function fromDraft(draft: Draft, fields: Field[]): JsonObject {
     definition[key] = inner ? { ...(definition[key] as JsonObject | undefined), [inner]: value } : value;
   }
 
-  return definition;
+  return definition as JsonObject; // An ExactNumber is written as a JSON number.
 }
 
-function read({ kind, path, onByDefault = false }: Field, text: string) {
+function read(field: Field, text: string) {
+  const { kind, path, onByDefault = false } = field;
   if (text.trim() === "") return undefined;
   switch (kind) {
     case "switch":
       return text === String(onByDefault) ? undefined : !onByDefault;
     case "lines":
-      return entries(text);
+      return entries(field, text);
     case "number":
-      if (!/^\d{1,9}$/.test(text.trim())) {
-        throw new ApiError("INVALID_REQUEST", "must be a whole number, in digits alone", path);
-      }
-
-      return Number(text);
+      return wholeNumber(path, text.trim());
     default:
       return kind === "long" ? text : text.trim();
   }
 }
 
+function wholeNumber(path: string, text: string): ExactNumber {
+  const refusal = (message: string) => new ApiError("INVALID_REQUEST", message, path);
+  if (!/^(0|[1-9]\d*)$/.test(text)) throw refusal("must be a whole number, in digits alone, with no 0 in front");
+  const number = new ExactNumber(text);
+  if (!number.canBeSent()) throw refusal("has more digits than this browser can keep");
+  return number;
+}
+
 /** Splits a list typed one to a line, or with commas or spaces between. A comma inside a URL stays. */
-export function entries(text: string): string[] {
+function entries({ wholeLines }: Field, text: string): string[] {
+  if (wholeLines) return text.match(/\S(.*\S)?/g) ?? [];
   const items = text
     .split(/\s+/)
     .flatMap((item) => (item.includes("/") ? item.split(/[,;](?=https?:|$)/) : item.split(/[,;]/)));
@@ -114,50 +125,19 @@ export function mergePatch(before: JsonObject, after: JsonObject): JsonObject {
   return patch;
 }
 
-export class YamlError extends ApiError {
-  constructor(
-    message: string,
-    readonly line: number,
-  ) {
-    super("INVALID_REQUEST", message);
-  }
-}
-
-function readYaml(text: string): JsonObject {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-  const [fault] = [...document.errors, ...document.warnings];
-  if (fault) throw new YamlError(fault.message, lineCounter.linePos(fault.pos[0]).line);
-  let value: unknown;
-  try {
-    value = document.toJS() ?? {};
-  } catch (thrown) {
-    // An alias with no anchor. A secret's mask, typed without quotes, is one.
-    const aliasIndex = text.split("\n").findIndex((line) => /[:-] +\*/.test(line));
-    throw new YamlError((thrown as Error).message, 1 + Math.max(0, aliasIndex));
+/** What the server makes of a definition and a merge patch. */
+export function applyPatch(before: JsonObject, patch: JsonObject): JsonObject {
+  const after = without(before, Object.keys(patch));
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) continue;
+    const oldValue = before[key];
+    after[key] = isObject(value) ? applyPatch(isObject(oldValue) ? oldValue : {}, value) : value;
   }
 
-  if (!isObject(value)) throw new YamlError("start with a key, such as tools: or nodes:", 1);
-  return value;
+  return after;
 }
 
-/** The line of the value at a path such as `tools[1].url`, or of the nearest that holds it. 0 if there is none. */
-export function lineOf(text: string, path: string): number {
-  const lineCounter = new LineCounter();
-  let node: unknown = parseDocument(text, { lineCounter }).contents;
-  let line = 0;
-  for (const step of path.split(/[.[\]]+/).filter(Boolean)) {
-    const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step) : undefined;
-    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
-    const start = pair?.key ?? node;
-    if (!isNode(start) || !start.range) break;
-    line = lineCounter.linePos(start.range[0]).line;
-  }
-
-  return line;
-}
-
-/** A failure, at the field or the line of YAML that caused it. With neither, it is about the whole. */
+/** A failure or a warning, at the field or the line of YAML that caused it. With neither, it is about the whole. */
 export interface LocatedError {
   message: string;
   tab?: Tab;
@@ -165,7 +145,7 @@ export interface LocatedError {
   line?: number;
 }
 
-export function locateError(error: ApiError, draft: Draft, sections: Section[]): LocatedError {
+export function locateError(error: { path: string; message: string }, draft: Draft, sections: Section[]): LocatedError {
   const { path, message } = error;
   if (error instanceof YamlError) return { message, tab: "tools", line: error.line };
   for (const { tab, fields } of sections) {
@@ -173,11 +153,23 @@ export function locateError(error: ApiError, draft: Draft, sections: Section[]):
     if (!field) continue;
 
     const index = Number(/\[(\d+)\]$/.exec(path)?.[1]);
-    const entry = entries(draft.texts[field.path] ?? "")[index];
+    const entry = entries(field, draft.texts[field.path] ?? "")[index];
     const reason = message.replace(`${path}: `, "");
     return { message: entry && !reason.includes(entry) ? `“${entry}” ${reason}` : reason, tab, field: field.path };
   }
 
   const line = lineOf(draft.yaml, path);
   return line ? { message, tab: "tools", line } : { message };
+}
+
+/** The server's warnings about a stored agent. */
+export function warningsOf(agent: Agent, sections: Section[]): LocatedError[] {
+  if (!agent.warnings) return [];
+  const draft = toDraft(
+    agent,
+    sections.flatMap((section) => section.fields),
+  );
+  return agent.warnings.map(({ path, message }) =>
+    locateError({ path, message: `${path}: ${message}` }, draft, sections),
+  );
 }

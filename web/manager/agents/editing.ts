@@ -3,8 +3,26 @@ import { ApiError, url, type JsonObject } from "../api";
 import { navigate, paths } from "../route";
 import { useAction } from "../ui/hooks";
 import { useWorkspace } from "../workspace";
-import { fromDraft, mergePatch, locateError, toDraft, type Agent, type Draft } from "./definition";
+import { consequencesOf, type Consequences } from "./consequences";
+import {
+  applyPatch,
+  fromDraft,
+  mergePatch,
+  locateError,
+  toDraft,
+  warningsOf,
+  type Agent,
+  type Draft,
+} from "./definition";
 import { sectionsFor } from "./fields";
+
+/** A save that waits for the user to agree. */
+export interface Question {
+  name: string;
+  consequences: Consequences;
+  accept: () => Promise<unknown>;
+  decline: () => void;
+}
 
 /** Suggests an id for a name: "Café Help" gives "cafe-help". */
 function slug(name: string): string {
@@ -23,20 +41,23 @@ function slug(name: string): string {
  */
 export function useEditing(agent: Agent | undefined, start: JsonObject, draftKey: string) {
   const workspace = useWorkspace();
-  const { api, me, drafts } = workspace;
+  const { agentsApi: api, me, drafts } = workspace;
   const sections = useMemo(() => sectionsFor(me.models), [me]);
   const fields = sections.flatMap((section) => section.fields);
   const stored = useMemo(() => toDraft(start, fields), [start]);
   const unsaved = drafts.value.get(draftKey);
   const draft = unsaved?.draft ?? stored;
   const [saved, setSaved] = useState<{ droppedSecrets: string[] }>();
+  const [question, setQuestion] = useState<Question>();
   const action = useAction();
   const error = useMemo(() => {
     if (!action.error) return undefined;
-    const idIsTaken = !agent && action.error.code === "CONFLICT";
-    const failure = idIsTaken ? new ApiError("CONFLICT", action.error.message, "id") : action.error;
+    // The id of an agent that the user may not see is refused as not found.
+    const idIsRefused = !agent && ["CONFLICT", "NOT_FOUND"].includes(action.error.code);
+    const failure = idIsRefused ? new ApiError("CONFLICT", "this ID is taken; choose another", "id") : action.error;
     return locateError(failure, draft, sections);
   }, [action.error]);
+  const warnings = useMemo(() => (agent ? warningsOf(agent, sections) : []), [agent]);
 
   function change(next: Draft | undefined) {
     const all = new Map(drafts.value);
@@ -65,21 +86,41 @@ export function useEditing(agent: Agent | undefined, start: JsonObject, draftKey
     change(undefined);
   }
 
-  function store(definition: JsonObject): Promise<Agent> {
-    if (!agent) return api.send("POST", "/agents", definition);
-    const base = fromDraft(unsaved?.base ?? stored, fields);
-    return api.send("PATCH", url`/agents/${agent.id}`, mergePatch(base, definition));
+  async function store(request: JsonObject) {
+    const result = await (agent
+      ? api.send<Agent>("PATCH", url`/agents/${agent.id}`, request)
+      : api.send<Agent>("POST", "/agents", request));
+    if (result.role === "none") navigate(paths.agents);
+    workspace.putAgent(result);
+    change(undefined);
+    setSaved({ droppedSecrets: (result.droppedSecrets as string[] | undefined) ?? [] });
+    if (!agent) navigate(paths.agent(result.id, warningsOf(result, sections)[0]?.tab), { replace: true });
+  }
+
+  /** Returns the request that saves the draft, and what it would do. */
+  async function prepare() {
+    const definition = fromDraft(draft, fields);
+    if (!agent) return { request: definition, consequences: consequencesOf(start, definition) };
+
+    // A list is replaced whole, so a save can bring back a name that a colleague has just removed.
+    const current = await api.get<Agent>(url`/agents/${agent.id}`);
+    const request = mergePatch(fromDraft(unsaved?.base ?? stored, fields), definition);
+    return { request, consequences: consequencesOf(current, applyPatch(current, request)) };
   }
 
   const save = () =>
     action.run(async () => {
-      const definition = fromDraft(draft, fields);
-      const result = await store(definition);
-      workspace.putAgent(result);
-      change(undefined);
-      setSaved({ droppedSecrets: (result.droppedSecrets as string[] | undefined) ?? [] });
-      if (!agent) navigate(paths.agent(result.id), { replace: true });
+      const { request, consequences } = await prepare();
+      if (!consequences) return store(request);
+      const decline = () => setQuestion(undefined);
+      const accept = () => {
+        decline(); // The dialog closes first, so that a field with an error can take the focus.
+        return action.run(() => store(request));
+      };
+
+      setQuestion({ name: draft.texts.name || draft.texts.id || "the agent", consequences, accept, decline });
     });
 
-  return { sections, draft, dirty: Boolean(unsaved), busy: action.busy, error, saved, setText, setYaml, discard, save };
+  const state = { sections, draft, dirty: Boolean(unsaved), busy: action.busy, error, warnings, question, saved };
+  return { ...state, setText, setYaml, discard, save };
 }

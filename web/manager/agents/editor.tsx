@@ -2,6 +2,7 @@ import { Check } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { Failure, Notice } from "../ui/parts";
 import { ApiError } from "../api";
+import { sentence } from "../format";
 import { FieldControl, YamlEditor } from "./controls";
 import type { Agent, Field, Tab } from "./definition";
 import type { useEditing } from "./editing";
@@ -16,7 +17,8 @@ interface Props {
 }
 
 export function Editor({ agent, editing, tab, children }: Props) {
-  const { draft, error, busy, dirty, saved } = editing;
+  const { draft, error, busy, dirty, saved, warnings } = editing;
+  const warningElsewhere = warnings.find((warning) => warning.tab !== tab);
   const readOnly = Boolean(agent?.readOnly);
 
   function locked(field: Field): boolean {
@@ -53,7 +55,9 @@ export function Editor({ agent, editing, tab, children }: Props) {
         <div class="column">
           {children}
           {tab === "sharing" && agent?.role === "editor" && !readOnly && (
-            <Notice tone="info">Only the agent’s owner can change who has access.</Notice>
+            <Notice tone="info">
+              As an editor, you can change Allowed sites. Only the agent’s owner can change the rest of this page.
+            </Notice>
           )}
           {editing.sections
             .filter((section) => section.tab === tab)
@@ -68,6 +72,7 @@ export function Editor({ agent, editing, tab, children }: Props) {
                       text={draft.texts[field.path] ?? ""}
                       locked={locked(field)}
                       error={error?.field === field.path ? error : undefined}
+                      warnings={warnings.filter((w) => w.field === field.path).map((w) => w.message)}
                       onInput={(text) => editing.setText(field.path, text)}
                     />
                   ))}
@@ -80,12 +85,13 @@ export function Editor({ agent, editing, tab, children }: Props) {
               <p class="hint">
                 YAML or JSON, as in the config file: <code>tools</code>, <code>objects</code>, <code>nodes</code>,{" "}
                 <code>variables</code>, <code>crm</code> and <code>profiles</code>. Leave <code>********</code> as it is
-                to keep a stored secret.
+                to keep a stored secret, or replace all of it.
               </p>
               <YamlEditor
                 text={draft.yaml}
                 locked={busy || readOnly}
                 error={error?.line ? error : undefined}
+                warnings={warnings.filter((w) => w.line).map((w) => w.message)}
                 onInput={editing.setYaml}
               />
             </section>
@@ -104,6 +110,11 @@ export function Editor({ agent, editing, tab, children }: Props) {
           {saved && saved.droppedSecrets.length > 0 && (
             <Notice tone="warn" role="alert">
               These secrets could not follow their tool, so enter them again: {saved.droppedSecrets.join(", ")}
+            </Notice>
+          )}
+          {saved && warningElsewhere && (
+            <Notice tone="warn" role="alert">
+              {sentence(warningElsewhere.message)}
             </Notice>
           )}
           <p class="hint" role="status">

@@ -12,17 +12,19 @@ function visibility(agent: Agent): string {
 }
 
 export function AgentBadges({ agent }: { agent: Agent }) {
+  const { role } = agent;
   return (
     <div class="badges">
-      <Badge tone={agent.public ? "good" : "neutral"}>{visibility(agent)}</Badge>
-      {agent.role !== "owner" && <Badge tone="info">{words(agent.role)}</Badge>}
+      {role !== "none" && <Badge tone={agent.public ? "good" : "neutral"}>{visibility(agent)}</Badge>}
+      {(role === "viewer" || role === "editor") && <Badge tone="info">{words(role)}</Badge>}
       {agent.readOnly && <Badge>Read-only</Badge>}
+      {agent.orphaned && <Badge tone="warn">Owner has no key</Badge>}
     </div>
   );
 }
 
 export function AgentList() {
-  const { agents, inbox } = useWorkspace();
+  const { listedAgents: agents, inbox } = useWorkspace();
   useTitle("Agents");
   const create = (
     <a class="btn btn-primary" href={paths.newAgent()}>
@@ -56,7 +58,8 @@ export function AgentList() {
                       <div>
                         <h2 class="clip">{agent.name}</h2>
                         <p class="hint clip">
-                          {agent.id} · {count(sessions.length, "session")}
+                          {agent.id} ·{" "}
+                          {agent.role === "none" ? `owned by ${agent.owner}` : count(sessions.length, "session")}
                         </p>
                       </div>
                       {waiting > 0 && <Badge tone="warn">{waiting.toLocaleString()} waiting</Badge>}

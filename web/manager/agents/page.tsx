@@ -1,15 +1,17 @@
-import { ArrowLeft, Copy, SearchX, Trash2 } from "lucide-preact";
+import { ArrowLeft, Copy, Lock, SearchX, Trash2 } from "lucide-preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { url, type JsonObject } from "../api";
 import { navigate, paths, route } from "../route";
 import { Confirm } from "../ui/confirm";
 import { Avatar, Empty, Notice } from "../ui/parts";
 import { useTitle, useWorkspace } from "../workspace";
+import { ConfirmSave } from "./confirm-save";
 import { without, type Agent, type Tab } from "./definition";
 import { useEditing } from "./editing";
 import { Editor } from "./editor";
 import { Knowledge } from "./knowledge";
 import { AgentBadges } from "./list";
+import { OrphanNotice } from "./orphan";
 import { Preview } from "./preview";
 
 const editorTabs = { settings: "Settings", tools: "Tools and flow", sharing: "Sharing" };
@@ -59,11 +61,25 @@ export function AgentPage({ id, tab }: { id: string; tab: string | undefined }) 
       </main>
     );
   }
+  if (agent.role === "none") {
+    return (
+      <main class="page">
+        <AgentHead agent={agent} />
+        <div class="column">
+          <OrphanNotice agent={agent} />
+        </div>
+        <Empty icon={Lock} title="Not shared with you">
+          <p>Only its owner and editors see its settings and sessions.</p>
+        </Empty>
+      </main>
+    );
+  }
   if (agent.role !== "viewer") return <EditableAgent agent={agent} tab={tab && tab in agentTabs ? tab : "settings"} />;
   return (
     <main class="page">
       <AgentHead agent={agent} />
       <div class="viewer-chat">
+        <OrphanNotice agent={agent} />
         <Notice tone="info">
           You can chat with this agent. To change it or see its sessions, ask its owner to make you an editor.
         </Notice>
@@ -90,7 +106,7 @@ function AgentHead({ agent }: { agent: Agent }) {
       <h1 class="clip">{agent.name}</h1>
       <AgentBadges agent={agent} />
       <div class="buttons">
-        {agent.role !== "viewer" && (
+        {(agent.role === "editor" || agent.role === "owner") && (
           <a class="btn btn-shrinks" href={paths.newAgent(agent.id)}>
             <Copy />
             <span>Duplicate</span>
@@ -132,6 +148,7 @@ function EditableAgent({ agent, tab }: { agent: Agent; tab: string }) {
         </div>
       ) : (
         <Editor agent={agent} editing={editing} tab={editorTab(tab)}>
+          <OrphanNotice agent={agent} />
           {agent.readOnly && (
             <Notice
               tone="info"
@@ -147,6 +164,7 @@ function EditableAgent({ agent, tab }: { agent: Agent; tab: string }) {
         </Editor>
       )}
       <Preview agent={agent} stale={editing.dirty} />
+      {editing.question && <ConfirmSave question={editing.question} />}
     </main>
   );
 }
@@ -185,10 +203,12 @@ export function NewAgentPage({ from }: { from: string | undefined }) {
       <Editor agent={undefined} editing={editing} tab={tab}>
         {original && (
           <Notice tone="info">
-            This is a copy of <strong>{original.name}</strong>, without its knowledge, sharing and secrets.
+            This is a copy of <strong>{original.name}</strong>, without its knowledge, sharing and secrets. Where a tool
+            shows <code>********</code>, enter its secret again.
           </Notice>
         )}
       </Editor>
+      {editing.question && <ConfirmSave question={editing.question} />}
     </main>
   );
 }
