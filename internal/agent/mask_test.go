@@ -75,7 +75,8 @@ func TestAMaskIsRefusedWhereNothingIsStored(t *testing.T) {
 	const tool = `"tools":[{"name":"refund","type":"action","url":"https://api.example/","headers":{"Authorization":"Bearer ********"}}]`
 	_, createErr := r.Create(t.Context(), []byte(`{"id":"a",`+tool+`}`), "acme", "ana")
 	_, overlayErr := r.Overlay(a, []byte(`{`+tool+`}`), "acme", "ana")
-	joining := tools.Definition{Name: "t", Type: "action", URL: "https://api.example/", Headers: map[string]string{"Authorization": agent.Mask}}
+	masked := map[string]string{"Authorization": agent.Mask}
+	joining := tools.Definition{Name: "t", Type: "action", URL: "https://api.example/", Headers: masked}
 	for _, err := range []error{createErr, overlayErr, r.ValidateTools([]tools.Definition{joining}, nil)} {
 		if !strings.HasSuffix(strictjson.Path(err), "tools[0].headers.Authorization") {
 			t.Errorf("got %v", err)

@@ -11,13 +11,14 @@ import (
 func TestANumberThatWouldBeRoundedIsRefused(t *testing.T) {
 	r := newRegistry(t, testenv.SQLitePath(t))
 	a := create(t, r, `{"id":"a"}`)
+	rounded := []string{"340434161094042557", "-9007199254740993", "9007199254740993.0", "0.1234567890123456789", "1e-999"}
 	for path, patch := range map[string]string{
 		"variables.n":                `{"variables":{"n":NUMBER}}`,
 		"variables.a.b[1]":           `{"variables":{"a":{"b":[1,NUMBER]}}}`,
 		"objects.orders[0].ids[0]":   `{"objects":{"orders":[{"ids":[NUMBER]}]}}`,
 		"profiles.p.variables.n.low": `{"profiles":{"p":{"variables":{"n":{"low":NUMBER}}}}}`,
 	} {
-		for _, number := range []string{"340434161094042557", "-9007199254740993", "9007199254740993.0", "0.1234567890123456789", "1e-999"} {
+		for _, number := range rounded {
 			_, _, err := r.Update(t.Context(), "a", []byte(strings.Replace(patch, "NUMBER", number, 1)), allowAll)
 			if strictjson.Path(err) != path {
 				t.Errorf("%s at %s: %v", number, path, err)

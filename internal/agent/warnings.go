@@ -42,10 +42,8 @@ func (a *Agent) Warnings(users keys.Users) []Warning {
 func unknownUsers(path string, names []string, users keys.Users) (warnings []Warning) {
 	for i, name := range names {
 		if !users.Has(name) {
-			warnings = append(warnings, Warning{
-				Path:    fmt.Sprintf("%s[%d]", path, i),
-				Message: fmt.Sprintf("no user named %q has a key in this account; whoever gets a key under that name will have access", name),
-			})
+			const message = "no user named %q has a key in this account; whoever gets a key under that name will have access"
+			warnings = append(warnings, Warning{Path: fmt.Sprintf("%s[%d]", path, i), Message: fmt.Sprintf(message, name)})
 		}
 	}
 	return warnings

@@ -17,7 +17,8 @@ func TestAMaskThatAnEarlierReleaseStoredIsWarnedOfAndBlocksNoChange(t *testing.T
 		Headers: map[string]string{"Authorization": "Bearer " + Mask},
 	}}}
 	r := NewRegistry(nil, nil, nil, Catalog{Roles: []string{"default"}})
-	const sentBack = `{"tools":[{"name":"t","type":"action","url":"https://api.example/?key=********","headers":{"Authorization":"********"}}]}`
+	const sentBack = `{"tools":[
+		{"name":"t","type":"action","url":"https://api.example/?key=********","headers":{"Authorization":"********"}}]}`
 	next, _, err := r.revise(stored, []byte(sentBack))
 	if err != nil {
 		t.Fatal(err)

@@ -84,7 +84,8 @@ func TestEditorsAreWarnedOfLikelyMistakes(t *testing.T) {
 	const patch = `{"sharing":{"viewers":["vi","olga"]},
 		"tools":[{"name":"t","type":"action","url":"https://api.example/","headers":{"K":"Bearer ${SHOP_TOKEN}"}}]}`
 	shown := s.call("ana", "PATCH /agents/shop", patch).
-		expect(200, `"path":"sharing.viewers[1]"`, `!"path":"sharing.viewers[0]"`, `"path":"tools[0].headers.K"`, "!SHOP_TOKEN").Body.String()
+		expect(200, `"path":"sharing.viewers[1]"`, `!"path":"sharing.viewers[0]"`).
+		expect(200, `"path":"tools[0].headers.K"`, "!SHOP_TOKEN").Body.String()
 	s.call("ana", "PATCH /agents/shop", shown).expect(200, shown)
 	s.call("vi", "GET /agents/shop", "").expect(200, "!warnings")
 	s.call("root", "POST /keys", `{"user":"olga"}`).expect(201)

@@ -80,7 +80,7 @@ function selfConfirmedTools(version: Version): string[] {
   const namesIn = (part: unknown, suffix: string) => {
     const tools: unknown[] = isObject(part) && Array.isArray(part.tools) ? part.tools : [];
     const confirmed = tools.filter(isObject).filter((tool) => tool.visitorMayConfirm === true);
-    return confirmed.map((tool) => String(tool.name) + suffix);
+    return confirmed.flatMap(({ name }) => (typeof name === "string" ? [name + suffix] : []));
   };
 
   const profiles = Object.entries(version.profiles ?? {});

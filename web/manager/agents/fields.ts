@@ -170,7 +170,7 @@ export function sectionsFor(models: string[]): Section[] {
           label: "Visitor secret",
           kind: "secret",
           ownerOnly: true,
-          hint: "Verifies visitors’ signed tokens. 16 characters or more. Asterisks stand for the stored secret: leave them, or replace them all.",
+          hint: "Verifies visitors’ signed tokens. 16 characters or more. Leave the asterisks to keep it, or replace them all.",
         },
       ],
     },

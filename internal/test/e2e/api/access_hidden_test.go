@@ -12,7 +12,8 @@ func TestAHiddenAgentsIDIsRefusedAsItIsEverywhere(t *testing.T) {
 	s.call(201, ana, "POST /agents", s.agent("desk"))
 	for _, key := range []string{stan, root, gt.KeyOf("abroad")} {
 		want(t, "a stored agent's id", s.call(404, key, "POST /agents", object{"id": "desk"}), missing)
-		want(t, "a configured agent's id", s.call(404, key, "POST /agents", object{"id": "private"}), s.call(404, key, "GET /agents/private", nil))
+		read := s.call(404, key, "GET /agents/private", nil)
+		want(t, "a configured agent's id", s.call(404, key, "POST /agents", object{"id": "private"}), read)
 	}
 	for _, key := range []string{ana, ed, vi} {
 		s.call(409, key, "POST /agents", object{"id": "desk"})
