@@ -70,8 +70,13 @@ bench: bench/node/node_modules ## Measure Turnway beside Centrifuge, Node and th
 bench-quick: bench/node/node_modules ## The same, smaller, in under two minutes
 	go run -C bench . -quick
 
-fault: ## Kill and freeze nodes, Redis and PostgreSQL under load for ten minutes
-	TURNWAY_TEST_REQUIRE_SERVERS=1 TURNWAY_FAULT_DURATION=10m go test -count=1 -timeout=30m -v ./internal/test/e2e/fault
+TURNWAY_FAULT_SEEDS ?= 20
+TURNWAY_FAULTS_PER_SEED ?= 50
+TURNWAY_FAULT_PARALLEL ?= 7
+
+fault: ## Inject 1,000 faults, on 20 seeds, into clusters under load
+	TURNWAY_TEST_REQUIRE_SERVERS=1 TURNWAY_FAULT_SEEDS=$(TURNWAY_FAULT_SEEDS) TURNWAY_FAULTS_PER_SEED=$(TURNWAY_FAULTS_PER_SEED) \
+		go test -count=1 -timeout=90m -parallel=$(TURNWAY_FAULT_PARALLEL) -v ./internal/test/e2e/fault
 
 soak: ## Run ten minutes of mixed load, and check that nothing leaks
 	TURNWAY_SOAK_DURATION=10m go test -count=1 -timeout=30m -v -run TestBinary/soak ./internal/test/e2e/ops

@@ -1,6 +1,8 @@
 package testenv
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +82,23 @@ func (c *RedisCluster) URL() string {
 func (c *RedisCluster) Primaries() []*Redis {
 	c.t.Helper()
 	return slices.DeleteFunc(slices.Clone(c.Servers), func(server *Redis) bool { return !c.isPrimary(server) })
+}
+
+// PrimaryOf returns the primary whose slots hold a key or a channel.
+func (c *RedisCluster) PrimaryOf(name string) *Redis {
+	c.t.Helper()
+	slot, err := strconv.Atoi(c.Servers[0].Do(c.t, "cluster", "keyslot", name))
+	must(c.t, err)
+	owned := slotRanges[slices.IndexFunc(slotRanges, func(r [2]int) bool { return slot <= r[1] })]
+	ownLine := regexp.MustCompile(fmt.Sprintf(`myself,master .* %d-%d`, owned[0], owned[1]))
+
+	for _, server := range c.Servers {
+		if ownLine.MatchString(server.Do(c.t, "cluster", "nodes")) {
+			return server
+		}
+	}
+	c.t.Fatalf("no Redis has slot %d", slot)
+	return nil
 }
 
 // Failover is Promote and then Rejoin. It can be repeated.

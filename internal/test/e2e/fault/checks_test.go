@@ -8,9 +8,6 @@ import (
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
 
-// A tally says what a run exercised.
-type tally map[string]int
-
 func endsTurn(event gt.JSON) bool {
 	switch event.Type() {
 	case "error", "turn_ended":
@@ -38,6 +35,7 @@ func (u *user) checkMessages(log []gt.JSON, total tally) {
 			lastMessage = i + 1
 			stored[event.Text("data.mid")]++
 			if stored[event.Text("data.mid")] > 1 {
+				total[messagesDuplicated]++
 				fail("stored twice")
 			}
 		case event.Type() == "turn_started":
@@ -48,29 +46,31 @@ func (u *user) checkMessages(log []gt.JSON, total tally) {
 			}
 			running = event
 			if attempt > 1 {
-				total["turns retaken"]++
+				total[turnsResumed]++
 			}
 		case endsTurn(event):
 			if event.Text("data.turnId") != running.Text("data.turnId") || event.Type() == "turn_ended" && running.Int("data.through") > 0 {
 				fail("no answer to " + string(running))
 			}
 			if event.Type() == "error" {
-				total["turns given up"]++
+				total[turnsGivenUp]++
 				if running.Int("data.attempt") < 3 {
 					fail("failed before its third attempt")
 				}
 			}
-			total["turns"]++
+			total[turnsEnded]++
 			answered = max(answered, running.Int("data.through"))
 			running = ""
 		}
 	}
+	total[messagesUnanswered] += len(gt.OfType(log[min(answered, len(log)):], "user_message"))
 	if answered < lastMessage || running != "" {
 		u.t.Errorf("%s: the last message is event %d, the answers reach %d, and %q is running", u.session, lastMessage, answered, running)
 	}
 	for _, mid := range u.sent {
-		total["acknowledged"]++
+		total[messagesAcknowledged]++
 		if stored[mid] == 0 {
+			total[messagesLost]++
 			u.t.Errorf("%s: %s was acknowledged and is lost", u.session, mid)
 		}
 	}
@@ -92,6 +92,9 @@ func (u *user) checkWrites(log []gt.JSON, total tally) {
 		status := events[len(events)-1].Text("data.status")
 		delete(u.refunds, id)
 		total["writes "+status]++
+		if sent > 1 {
+			total[writesRepeated]++
+		}
 		_, confirmed := u.confirmed.Load(id)
 		ran := slices.Equal(gt.Types(events), []string{"tool_call", "review_request", "review_decision", "tool_started", "tool_result"})
 		switch {
@@ -106,11 +109,13 @@ func (u *user) checkWrites(log []gt.JSON, total tally) {
 
 // check holds that each event the watcher saw is the log's own. Their order was
 // checked as they came.
-func (w *watcher) check(logs map[string][]gt.JSON) {
+func (w *watcher) check(logs map[string][]gt.JSON, total tally) {
+	total[eventsWatched] += len(w.seen)
 	for _, frame := range w.seen {
 		log := logs[frame.Text("sessionId")]
 		seq := frame.Int("event.seq")
 		if seq > len(log) || log[seq-1] != frame.Get("event") {
+			total[eventsNotInLog]++
 			w.t.Errorf("the watcher of %q saw what the log lacks: %s", w.session, frame)
 		}
 	}

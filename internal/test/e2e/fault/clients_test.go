@@ -24,6 +24,7 @@ type user struct {
 	session string
 	random  *rand.Rand
 	watcher *watcher
+	tries   int
 	// What the nodes acknowledged: mids, and the call ids of confirms.
 	sent      []string
 	confirmed sync.Map
@@ -64,8 +65,24 @@ func (u *user) talk(ctx context.Context) {
 }
 
 func (u *user) post(mid, text string) bool {
-	_, ok := u.call(u.anyNode(u.random), "POST", "/events", object{"type": "user_message", "data": object{"text": text, "mid": mid}})
+	return u.postTo(u.anyNode(u.random), mid, text)
+}
+
+func (u *user) postTo(n *gt.Process, mid, text string) bool {
+	_, ok := u.call(n, "POST", "/events", object{"type": "user_message", "data": object{"text": text, "mid": mid}})
 	return ok
+}
+
+// tryNode sends one new message through a node, and reports whether it was acknowledged.
+// It is for a user that does not talk.
+func (u *user) tryNode(n *gt.Process) bool {
+	u.tries++
+	mid := "try" + strconv.Itoa(u.tries)
+	acknowledged := u.postTo(n, mid, "hello")
+	if acknowledged {
+		u.sent = append(u.sent, mid)
+	}
+	return acknowledged
 }
 
 // interact takes any of the reply as the acknowledgement.
