@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/db"
 )
 
 const (
@@ -16,6 +17,8 @@ const (
 	pollInterval = 500 * time.Millisecond
 	// claimLifetime outlasts a send and the storing of its outcome.
 	claimLifetime = sendTimeout + 10*time.Second
+	// rejectedWait is the pause after a step that the database rejected. It outlasts a claim.
+	rejectedWait = time.Minute
 )
 
 // A position identifies one of the messages that carry an event.
@@ -88,8 +91,27 @@ func (s *Service) sendRow(ctx context.Context, r row) {
 	if d.session != nil {
 		agentID = d.session.Head.Agent
 	}
+	if db.IsRejected(err) {
+		s.Logger.Error("the database rejected a step of the outbox", "agent", agentID, "error", err)
+		err = d.setAside(ctx)
+	}
+	if err == nil {
+		return
+	}
 	s.Logger.Warn("a step of the outbox failed, and will be taken up again", "agent", agentID, "error", err)
 	time.Sleep(pollInterval)
+}
+
+// setAside delays a row whose step the database rejects, as only a person can mend that.
+// After maxAge it gives the row up.
+func (d *dispatch) setAside(ctx context.Context) error {
+	loaded := !d.event.Time.IsZero()
+	if loaded && time.Since(d.event.Time) > maxAge {
+		return d.remove(ctx, d.row)
+	}
+	update := `UPDATE outbox SET due_at = ` + d.db.Now() + ` + $3 WHERE session = $1 AND seq = $2`
+	_, err := d.db.Exec(ctx, update, d.row.session, d.row.seq, rejectedWait.Milliseconds())
+	return err
 }
 
 func (s *Service) due(ctx context.Context) (rows []row, err error) {

@@ -76,7 +76,10 @@ func (d *DB) RoomWasMade() {
 	full := h.roomWanted > 0
 	h.roomWanted = min(h.roomWanted, minRoom)
 	h.mu.Unlock()
-	if !full || d.postgres || d.reserve.size() == 0 {
+	if d.postgres {
+		return
+	}
+	if !full && d.reserve.freeSpace() >= minRoom {
 		return
 	}
 

@@ -78,3 +78,16 @@ func (st *Store) At(ctx context.Context, head stream.Head) (*Session, error) {
 	}
 	return s, nil
 }
+
+// LastKnown returns an erased session as of its last Head, to decide who may hear of the erasure.
+// There is no log to replay, so it takes a checkpoint of any version.
+func (st *Store) LastKnown(head stream.Head) (*Session, error) {
+	var saved struct{ Created }
+	if err := jsonx.Unmarshal(head.Checkpoint, &saved); err != nil {
+		return nil, err
+	}
+	s := &Session{Head: head, store: st}
+	s.Created = saved.Created
+	s.Seq = head.Seq
+	return s, nil
+}

@@ -27,40 +27,58 @@ func (s *subscription) pull(ctx context.Context) {
 	}
 	changes, _ := s.feed.Next(ctx) // what an outage withholds comes with a later poll
 	for _, change := range changes {
-		current, err := s.watcher.Sessions.At(ctx, change.Head)
-		if err != nil {
+		if change.Erased {
+			s.announceErasure(ctx, change.Head)
 			continue
 		}
-		_, hidden := s.applied.caller.RightsIn(s.applied.agent, current)
-		if hidden == nil {
+		current, err := s.watcher.Sessions.At(ctx, change.Head)
+		if err == nil && s.sees(current) {
 			s.announce(current, change)
 		}
 	}
 }
 
-// announce sends a changed session's summary, and starts a tail for its events.
-func (s *subscription) announce(current *session.Session, change stream.Change) {
+func (s *subscription) sees(current *session.Session) bool {
+	_, hidden := s.applied.caller.RightsIn(s.applied.agent, current)
+	return hidden == nil
+}
+
+// announceErasure tells a caller who could see the session that it is gone.
+func (s *subscription) announceErasure(ctx context.Context, head stream.Head) {
 	w := s.watcher
-	head := change.Head
-	named := name{AgentID: head.Agent, SessionID: head.Session}
-	t := s.tails[head.ID]
-	if change.Erased {
-		if t != nil {
-			s.dropTail(t)
-		}
-		w.send(notice{Type: "erased", name: named})
+	if t := s.tails[head.ID]; t != nil {
+		s.dropTail(t)
+	}
+	erased, err := w.Sessions.LastKnown(head)
+	if err != nil || !s.sees(erased) {
 		return
 	}
+	w.send(notice{Type: "erased", name: name{AgentID: head.Agent, SessionID: head.Session}})
 
+	// A late notice may follow a newer session of the same name, which the client would now drop.
+	successor, err := w.Sessions.Load(ctx, head.Key)
+	if err == nil && s.sees(successor) {
+		s.sendSummary(successor)
+	}
+}
+
+func (s *subscription) sendSummary(current *session.Session) {
 	frame := []byte(`{"type":"session","session":`)
 	frame = append(frame, jsonx.Must(current.Summary())...)
-	w.peer.Send(append(frame, '}'))
+	s.watcher.peer.Send(append(frame, '}'))
+}
+
+// announce sends a changed session's summary, and starts a tail for its events.
+func (s *subscription) announce(current *session.Session, change stream.Change) {
+	s.sendSummary(current)
 	if s.summariesOnly {
 		return
 	}
 
+	head := change.Head
+	t := s.tails[head.ID]
 	if t == nil {
-		t = s.newTail(head.Key, named)
+		t = s.newTail(head.Key, name{AgentID: head.Agent, SessionID: head.Session})
 		t.cursor = change.After
 		s.tails[head.ID] = t
 	}

@@ -44,6 +44,9 @@ func TestCluster(t *testing.T) {
 		redisRestarts,
 		databaseIsDown,
 		foreignNodeIsRefused,
+		databaseFailsOver,
+		readinessWaitsForNoReader,
+		lostErasureReachesWatchers,
 		// The rest.
 		turnIsWatchedOnAnotherNode,
 		reconnectsGiveEachReplyOnce,
@@ -63,6 +66,8 @@ func TestCluster(t *testing.T) {
 		agentWideWatchUnderLoad,
 		watchRefusals,
 		erasureEndsWatchers,
+		turnsPassThroughPgBouncer,
+		rejectedWriteIsNoOutage,
 	} {
 		name := runtime.FuncForPC(reflect.ValueOf(scenario).Pointer()).Name()
 		t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) {

@@ -57,6 +57,8 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 		doctor(t, object{"database": strings.Replace(url, "turnway@", "nobody:"+password+"@", 1)}, 1, "Check the user and password")
 		doctor(t, object{"database": strings.Replace(url, "/test", "/missing", 1)}, 1, "createdb")
 		doctor(t, object{"database": url + "&default_transaction_read_only=on"}, 1, "not at a replica")
+		doctor(t, object{"database": testenv.ThroughPgBouncer(t, url, "transaction")}, 0, "not used yet")
+		doctor(t, object{"database": testenv.ThroughPgBouncer(t, url, "statement")}, 1, "allows no transactions", "Change pool_mode")
 		unreachable := object{
 			"database": "postgres://u:" + password + "@" + freeAddress(t) + "/d",
 			"redis":    "redis://:" + password + "@" + freeAddress(t),

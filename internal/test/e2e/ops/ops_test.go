@@ -47,6 +47,7 @@ func TestBinary(t *testing.T) {
 		"newer format":      newerFormatIsUntouched,
 		"move":              moves,
 		"doctor":            doctorFindsFaults,
+		"full disk":         fullDisk,
 		"examples":          examplesAreValid,
 		"monitoring":        monitoringNamesRealMetrics,
 		"rolling restart":   rollingRestartLosesNothing,
