@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 
+	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/api/interact"
 	"github.com/turnway/turnway/internal/api/rest"
@@ -15,19 +16,29 @@ import (
 
 func (p *parts) openSocketAPIs(context.Context) error {
 	interact.Warm()
-	p.turns = &follow.Service{Guard: p.guard, Engine: p.engine, Sessions: p.sessions, Agents: p.agents}
+	history := &api.HistoryLimits{Meters: p.meters, OnRefusal: p.telemetry.Refused}
+	p.turns = &follow.Service{Guard: p.guard, Engine: p.engine, Sessions: p.sessions, Agents: p.agents, History: history}
 	p.interact = &interact.Service{Turns: p.turns, Bucket: p.settings.Bucket}
 	p.watch = &watch.Service{
 		Guard:         p.guard,
 		Sessions:      p.sessions,
 		Telemetry:     p.telemetry,
+		History:       history,
 		Subscriptions: p.settings.Limits.SubscriptionsPerSocket,
 	}
 	return nil
 }
 
 func (p *parts) openUploads(context.Context) error {
-	p.uploads = upload.New(p.log.DB(), p.guard, p.sessions, p.url, p.logger)
+	p.uploads = upload.New(upload.Options{
+		Guard:     p.guard,
+		Sessions:  p.sessions,
+		Meters:    p.meters,
+		Limits:    p.settings.Limits,
+		BaseURL:   p.url,
+		Logger:    p.logger,
+		OnRefusal: p.telemetry.Refused,
+	})
 	p.background(p.uploads.KeepSweeping)
 	p.mux.Handle(upload.Path, p.uploads.Handler())
 	p.mux.Handle(upload.Path+"/", p.uploads.Handler())
@@ -36,7 +47,7 @@ func (p *parts) openUploads(context.Context) error {
 
 // openREST adds the REST API, and the pages that use it.
 func (p *parts) openREST(context.Context) error {
-	api := &rest.API{
+	restAPI := &rest.API{
 		Guard:          p.guard,
 		Agents:         p.agents,
 		Keys:           p.keys,
@@ -51,7 +62,7 @@ func (p *parts) openREST(context.Context) error {
 		Channels:       p.channels,
 		Previews:       builtin.Previews(false),
 	}
-	p.mux.Handle(rest.Prefix+"/", api.Handler())
+	p.mux.Handle(rest.Prefix+"/", restAPI.Handler())
 	p.mux.Handle("/demo/", demo.Handler())
 	p.mux.Handle("/", web.Handler())
 	return nil

@@ -3,13 +3,14 @@ package gateway
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 	"regexp"
-	"sync"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/api/rest"
 	"github.com/turnway/turnway/internal/api/upload"
 	"github.com/turnway/turnway/internal/base/fault"
@@ -18,10 +19,8 @@ import (
 const (
 	// webhookBytes is above the 3 MB that Meta sends at most.
 	webhookBytes = 4 << 20
-	// Bodies over smallBody share bodyRoom while they arrive, since fasthttp
-	// allocates what a header announces.
-	smallBody = 64 << 10
-	bodyRoom  = 512 << 20
+	// maxBodyBytes applies where limits.requestBytes is lifted.
+	maxBodyBytes = 512 << 20
 	// readTimeout is how long a request may take to arrive.
 	readTimeout = time.Minute
 	// drainTimeout is how long a client may go on sending a body that was refused.
@@ -45,83 +44,57 @@ func fileBytes(header *fasthttp.RequestHeader) int {
 	return 0
 }
 
-// bodies keeps count of the large request bodies that are arriving.
-type bodies struct {
-	mu     sync.Mutex
-	claims map[*fasthttp.RequestHeader]*claim
-	used   int
-}
-
-// A claim's size is 0 if there was no room.
-type claim struct {
-	size int
-	// expiry ends the claim of a request that fasthttp drops without a word.
-	expiry *time.Timer
-}
-
-// allow returns how large the request's body may be. A release must follow.
-func (b *bodies) allow(header *fasthttp.RequestHeader, requestBytes int) int {
-	size := header.ContentLength()
-	chunked := header.ContentLength() == -1
-	if size <= 0 && !chunked {
-		return smallBody
+// readBody returns a request's body, which takes room in hold if it is large. If it
+// fails, it has answered the request.
+func (g *Gateway) readBody(ctx *fasthttp.RequestCtx, hold *limit.Hold) (body []byte, ok bool) {
+	stream := ctx.RequestBodyStream()
+	if stream == nil {
+		return nil, true
 	}
-	limit := min(cmp.Or(fileBytes(header), requestBytes, bodyRoom), bodyRoom)
-	if chunked {
-		size = limit
-	}
-	if size <= smallBody || size > limit {
-		return limit
+	header := &ctx.Request.Header
+	allowed := min(cmp.Or(fileBytes(header), g.settings.Limits.RequestBytes, maxBodyBytes), maxBodyBytes)
+	if header.ContentLength() > allowed {
+		g.refuseBody(ctx, g.errBodyTooLarge())
+		return nil, false
 	}
 
-	b.release(header)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	c := &claim{size: size}
-	if b.used+size > bodyRoom {
-		c.size = 0
-		limit = smallBody
+	expected := header.ContentLength()
+	if chunked := expected < 0; chunked {
+		expected = allowed
 	}
-	c.expiry = time.AfterFunc(readTimeout, func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if b.claims[header] == c {
-			b.drop(header, c)
+	// Room is taken only for a body that has begun to arrive, and turns out to be large.
+	body, err := io.ReadAll(io.LimitReader(stream, limit.SmallBytes))
+	if err == nil && len(body) == limit.SmallBytes {
+		if err := hold.Await(context.Background(), expected); err != nil {
+			g.telemetry.Refused(err)
+			g.refuseBody(ctx, err)
+			return nil, false
 		}
-	})
-	b.claims[header] = c
-	b.used += c.size
-	return limit
-}
-
-// release gives back a request's room, and reports whether it had found none.
-func (b *bodies) release(header *fasthttp.RequestHeader) (noRoom bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	c := b.claims[header]
-	if c != nil {
-		b.drop(header, c)
+		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), io.LimitReader(stream, int64(expected+1-len(body)))))
 	}
-	return c != nil && c.size == 0
+
+	switch {
+	case len(body) > allowed:
+		g.refuseBody(ctx, g.errBodyTooLarge())
+	case err != nil || len(body) < header.ContentLength():
+		g.refuseUnread(ctx, err)
+		ctx.SetConnectionClose()
+	default:
+		return body, true
+	}
+	return nil, false
 }
 
-func (b *bodies) drop(header *fasthttp.RequestHeader, c *claim) {
-	c.expiry.Stop()
-	b.used -= c.size
-	delete(b.claims, header)
+func (g *Gateway) errBodyTooLarge() error {
+	return fault.New(fault.TooLarge, "the request's body is over the limit: %d bytes of JSON (limits.requestBytes), "+
+		"%d for a visitor's file, %d for a knowledge upload",
+		cmp.Or(g.settings.Limits.RequestBytes, maxBodyBytes), upload.MaxFileBytes, rest.MaxUploadBytes)
 }
 
 // refuseBody answers before the body has been read. It then reads on for a
 // moment, since closing on unread bytes resets the connection and loses the answer.
-func (g *Gateway) refuseBody(ctx *fasthttp.RequestCtx, noRoom bool) {
-	if noRoom {
-		g.refuse(ctx, fault.New(fault.Busy, "the server is receiving as many large requests as it can; try again in a moment").
-			With(fault.DetailLimit, "large requests").With(fault.DetailRetryAfter, 1))
-	} else {
-		g.refuse(ctx, fault.New(fault.TooLarge, "the request's body is over the limit: %d bytes of JSON (limits.requestBytes), "+
-			"%d for a visitor's file, %d for a knowledge upload",
-			cmp.Or(g.settings.Limits.RequestBytes, bodyRoom), upload.MaxFileBytes, rest.MaxUploadBytes))
-	}
+func (g *Gateway) refuseBody(ctx *fasthttp.RequestCtx, refusal error) {
+	g.refuse(ctx, refusal)
 	ctx.SetConnectionClose()
 	conn := ctx.Conn()
 	defer conn.Close()

@@ -2,7 +2,9 @@ package gateway
 
 import (
 	"bytes"
+	"context"
 	"net/http"
+	"net/netip"
 	"net/url"
 
 	"github.com/valyala/fasthttp"
@@ -15,8 +17,15 @@ import (
 // bridge serves a request with a net/http handler. Unlike fasthttpadaptor it
 // copies the request, so that a handler may keep its strings.
 func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
+	address := g.clientAddress(ctx)
+	hold := g.incoming.NewHold(func() netip.Addr { return address }, nil)
+	defer hold.Release()
+	body, ok := g.readBody(ctx, hold)
+	if !ok {
+		return
+	}
 	if fileBytes(&ctx.Request.Header) == 0 {
-		if err := g.settings.Limits.CheckDepth(ctx.PostBody()); err != nil {
+		if err := g.settings.Limits.CheckDepth(body); err != nil {
 			g.refuse(ctx, err)
 			return
 		}
@@ -27,7 +36,8 @@ func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
 		g.refuse(ctx, fault.New(fault.InvalidRequest, "the request's path is not a valid URL path"))
 		return
 	}
-	r, err := http.NewRequest(string(ctx.Method()), "/", bytes.NewReader(ctx.PostBody()))
+	withAddress := api.WithClientAddress(context.Background(), address)
+	r, err := http.NewRequestWithContext(withAddress, string(ctx.Method()), "/", bytes.NewReader(body))
 	if err != nil {
 		g.refuse(ctx, fault.New(fault.InvalidRequest, "the request's method is not valid"))
 		return
@@ -40,14 +50,16 @@ func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
 	for name, value := range ctx.Request.Header.All() {
 		r.Header.Add(string(name), string(value))
 	}
-	w := &bridgedResponse{ctx: ctx, sockets: g.sockets, header: http.Header{}}
-	handler.ServeHTTP(w, r)
-	w.WriteHeader(http.StatusOK)
+	g.respond(ctx, r, func() {
+		w := &bridgedResponse{ctx: ctx, gateway: g, header: http.Header{}}
+		handler.ServeHTTP(w, r)
+		w.WriteHeader(http.StatusOK)
+	})
 }
 
 type bridgedResponse struct {
 	ctx     *fasthttp.RequestCtx
-	sockets *socket.Server
+	gateway *Gateway
 	header  http.Header
 	begun   bool
 }
@@ -73,5 +85,6 @@ func (w *bridgedResponse) Write(p []byte) (int, error) {
 }
 
 func (w *bridgedResponse) Stream(open func(socket.Peer) api.Handler) {
-	w.sockets.Stream(w.ctx, func(peer socket.Peer) socket.Handler { return open(peer) })
+	client := w.gateway.socketClient(nil, func(peer socket.Peer) socket.Handler { return open(peer) })
+	w.gateway.sockets.Stream(w.ctx, client)
 }

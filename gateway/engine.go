@@ -11,11 +11,12 @@ import (
 
 func (p *parts) openEngine(ctx context.Context) error {
 	limits := p.settings.Limits
-	budget, err := limit.OpenBudget(ctx, p.log.DB(), limits)
+	ledger, err := limit.OpenLedger(ctx, p.log.DB())
 	if err != nil {
 		return err
 	}
-	p.background(budget.KeepSyncing)
+	p.background(ledger.KeepSyncing)
+	p.meters = limit.NewMeters(limits, ledger)
 
 	session.Warm()
 	p.sessions = session.NewStore(p.log)
@@ -31,9 +32,9 @@ func (p *parts) openEngine(ctx context.Context) error {
 		Telemetry:        p.telemetry,
 		SnapshotInterval: time.Duration(p.settings.SnapshotInterval),
 		Limits: turn.Limits{
-			Rates:            limit.NewRates(limits),
-			Turns:            limit.TurnSlots(limits),
-			Budget:           budget,
+			Meters:           p.meters,
+			Turns:            limit.NewTurnSlots(limits),
+			Budget:           limit.NewBudget(limits, ledger),
 			ModelOutputBytes: limits.ModelOutputBytes,
 		},
 	})

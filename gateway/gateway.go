@@ -49,8 +49,10 @@ type Gateway struct {
 	listener     net.Listener
 	http         *fasthttp.Server
 	sockets      *socket.Server
-	bodies       bodies
 	socketCounts *limit.SocketCounts
+	// incoming and unsent bound the memory of large requests, and of large frames and responses.
+	incoming *limit.Buffers
+	unsent   *limit.Buffers
 
 	proxyWarning sync.Once
 	shutdown     sync.Once

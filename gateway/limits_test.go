@@ -3,12 +3,14 @@ package gateway_test
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/turnway/turnway/internal/api/rest"
 	"github.com/turnway/turnway/internal/models/modeltest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -191,33 +193,66 @@ func TestOversizedRequestsNameTheirLimit(t *testing.T) {
 	wantAnswer(t, n.Interact(t, ana, message("a")))
 }
 
-// announce starts an upload and never sends its body.
-func announce(t *testing.T, n *gt.Node, path string, size int) net.Conn {
+// announce starts a request from an address, and sends only the start of its body.
+func announce(t *testing.T, n *gt.Node, address, path string, size int) net.Conn {
 	conn, err := net.Dial("tcp", n.Gateway.Addr().String())
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = conn.Close() })
-	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: turnway\r\nContent-Length: %d\r\n\r\n", path, size)
+	const format = "POST %s HTTP/1.1\r\nHost: turnway\r\nX-Forwarded-For: %s\r\nContent-Length: %d\r\n\r\n%s"
+	fmt.Fprintf(conn, format, path, address, size, strings.Repeat(" ", 100<<10))
 	return conn
 }
 
-func TestAnnouncedBodiesCannotFillMemory(t *testing.T) {
-	n, _ := startLimited(t, gt.Object{"requestBytes": 0})
-	if status, _ := bufio.NewReader(announce(t, n, "/mcp", 1<<62)).ReadString('\n'); !strings.Contains(status, "413") {
+func statusLine(conn net.Conn) string {
+	line, _ := bufio.NewReader(conn).ReadString('\n')
+	return line
+}
+
+func TestUnfinishedBodiesFillOnlyTheirAddressesRoom(t *testing.T) {
+	t.Parallel()
+	n := startBehindProxy(t, gt.Object{"requestBytes": 0}, nil)
+	if status := statusLine(announce(t, n.Node, noisy, "/mcp", 1<<62)); !strings.Contains(status, "413") {
 		t.Errorf("an endless body got %q", status)
 	}
-	large := gt.Object{"padding": strings.Repeat("a", 100<<10)}
+
+	statuses := make(chan string, 20)
 	var stalled []net.Conn
-	testenv.Eventually(t, "large bodies to be shed", func() bool {
-		stalled = append(stalled, announce(t, n, "/channels/none", 4<<20))
-		return n.API(t, ana, "POST /support/sessions", large).Body.Text("error.code") == "BUSY"
-	})
-	n.Must(t, ana, "POST /support/sessions", gt.Object{})
+	for range cap(statuses) {
+		conn := announce(t, n.Node, noisy, "/channels/none", 4<<20)
+		stalled = append(stalled, conn)
+		go func() { statuses <- statusLine(conn) }()
+	}
+	if status := <-statuses; !strings.Contains(status, "503") {
+		t.Errorf("a body past its address's room got %q", status)
+	}
+	if status := statusLine(announce(t, n.Node, other, "/channels/none", 100<<10)); !strings.Contains(status, " 40") {
+		t.Errorf("another address got %q", status)
+	}
+
 	for _, conn := range stalled {
 		_ = conn.Close()
 	}
-	testenv.Eventually(t, "the room to be free", func() bool {
-		return n.API(t, ana, "POST /support/sessions", large).Status == http.StatusBadRequest
-	})
+	if status := statusLine(announce(t, n.Node, noisy, "/channels/none", 100<<10)); !strings.Contains(status, " 40") {
+		t.Errorf("once its room was free, the address got %q", status)
+	}
+}
+
+func TestAChunkedBodyIsReadWithinItsLimit(t *testing.T) {
+	n, _ := startLimited(t, gt.Object{"requestBytes": 200 << 10})
+	for padding, want := range map[int]int{0: http.StatusCreated, 100 << 10: http.StatusCreated, 200 << 10: http.StatusRequestEntityTooLarge} {
+		body := io.MultiReader(strings.NewReader("{}" + strings.Repeat(" ", padding))) // of unknown length
+		request, _ := http.NewRequest(http.MethodPost, n.URL+rest.Prefix+"/support/sessions", body)
+		request.Header.Set("Authorization", "Bearer "+ana)
+		request.Close = true
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = response.Body.Close()
+		if response.StatusCode != want {
+			t.Errorf("%d bytes of padding got %d, want %d", padding, response.StatusCode, want)
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/tools/connector"
 
 	"github.com/turnway/turnway/internal/access"
@@ -50,6 +51,7 @@ type parts struct {
 	tools       *tools.Registry
 	guard       *access.Guard
 	sessions    *session.Store
+	meters      *limit.Meters
 	engine      *turn.Engine
 	turns       *follow.Service
 	interact    *interact.Service

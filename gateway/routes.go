@@ -17,10 +17,8 @@ import (
 const headerBytes = 16 << 10
 
 func (g *Gateway) newServer() *fasthttp.Server {
-	g.bodies.claims = map[*fasthttp.RequestHeader]*claim{}
 	return &fasthttp.Server{
 		Handler: func(ctx *fasthttp.RequestCtx) {
-			defer g.bodies.release(&ctx.Request.Header)
 			if panicked := fault.CatchPanic(func() { g.route(ctx) }); panicked != nil {
 				g.refuse(ctx, panicked)
 			}
@@ -28,9 +26,8 @@ func (g *Gateway) newServer() *fasthttp.Server {
 		ErrorHandler:   g.refuseUnread,
 		Logger:         slog.NewLogLogger(g.logger.Handler(), slog.LevelDebug),
 		ReadBufferSize: headerBytes,
-		HeaderReceived: func(header *fasthttp.RequestHeader) fasthttp.RequestConfig {
-			return fasthttp.RequestConfig{MaxRequestBodySize: g.bodies.allow(header, g.settings.Limits.RequestBytes)}
-		},
+		// The bridge reads each body itself, within the limits of its route and its address.
+		StreamRequestBody:            true,
 		ReadTimeout:                  readTimeout,
 		WriteTimeout:                 time.Minute,
 		IdleTimeout:                  2 * time.Minute,
@@ -87,12 +84,9 @@ func (g *Gateway) refuse(ctx *fasthttp.RequestCtx, err error) {
 
 // refuseUnread answers a request that fasthttp could not read.
 func (g *Gateway) refuseUnread(ctx *fasthttp.RequestCtx, err error) {
-	noRoom := g.bodies.release(&ctx.Request.Header)
 	_, overflowed := errors.AsType[*fasthttp.ErrSmallBuffer](err)
 	network, _ := errors.AsType[net.Error](err)
 	switch {
-	case errors.Is(err, fasthttp.ErrBodyTooLarge):
-		g.refuseBody(ctx, noRoom)
 	case overflowed:
 		g.refuse(ctx, fault.New(fault.TooLarge, "the request's headers are over the limit of %d bytes", headerBytes))
 		ctx.SetStatusCode(http.StatusRequestHeaderFieldsTooLarge)

@@ -16,17 +16,31 @@ const keyTimeout = 2 * time.Second
 // openSockets sets up the server of WebSockets and event streams, with its limits.
 func (g *Gateway) openSockets() {
 	limits := g.settings.Limits
-	slots := limit.SocketSlots(limits)
+	slots := limit.NewSocketSlots(limits)
 	g.telemetry.Gauge("turnway.sockets.open", "WebSockets and event streams open on this node.",
 		func(context.Context) (float64, error) { return float64(slots.Used()), nil })
 
+	g.incoming = limit.NewIncomingBuffers()
+	g.unsent = limit.NewUnsentBuffers(limits)
+	g.telemetry.Gauge("turnway.sockets.unsent_bytes", "Bytes of large frames and responses that clients have yet to read.",
+		func(context.Context) (float64, error) { return float64(g.unsent.Used()), nil })
+
 	g.socketCounts = limit.NewSocketCounts(limits, g.telemetry.Refused)
 	g.sockets = socket.NewServer(socket.Options{
-		Limiter:      socketLimiter{Slots: slots, telemetry: g.telemetry},
+		Limiter:      socketLimiter{SocketSlots: slots, telemetry: g.telemetry},
 		MessageBytes: limits.RequestBytes,
 		CheckMessage: limits.CheckDepth,
 		Logger:       g.logger,
 	})
+}
+
+// socketClient describes one connection. claim is nil if it has shown a key.
+func (g *Gateway) socketClient(claim *limit.SocketClaim, open func(socket.Peer) socket.Handler) socket.Client {
+	return socket.Client{
+		Open:     open,
+		Backlog:  func(disconnect func()) socket.Hold { return g.unsent.NewHold(claim.Address, disconnect) },
+		Incoming: func() socket.Hold { return g.incoming.NewHold(claim.Address, nil) },
+	}
 }
 
 // recheckSockets has every open connection check its client's rights again.
@@ -42,12 +56,12 @@ func (g *Gateway) recheckSockets(ctx context.Context) {
 
 // A socketLimiter holds the node to limits.sockets, and counts its refusals.
 type socketLimiter struct {
-	*limit.Slots
+	*limit.SocketSlots
 	telemetry *telemetry.Telemetry
 }
 
 func (l socketLimiter) Acquire() error {
-	err := l.Slots.Acquire()
+	err := l.SocketSlots.Acquire()
 	if err != nil {
 		l.telemetry.Refused(err)
 	}

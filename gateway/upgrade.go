@@ -25,14 +25,15 @@ func (g *Gateway) upgrade(ctx *fasthttp.RequestCtx, firstMessageTimeout time.Dur
 		g.refuse(ctx, err)
 		return
 	}
-	g.sockets.Upgrade(ctx, firstMessageTimeout, func(peer socket.Peer) socket.Handler {
-		claim := credentials.SocketClaim
+	claim := credentials.SocketClaim
+	client := g.socketClient(claim, func(peer socket.Peer) socket.Handler {
 		if claim == nil {
 			return open(peer, credentials)
 		}
 		countAgainstAddress(peer, claim)
 		return countedHandler{Handler: open(peer, credentials), claim: claim}
 	})
+	g.sockets.Upgrade(ctx, firstMessageTimeout, client)
 }
 
 // credentialsOf reads a handshake's headers, and checks its key if it has one.

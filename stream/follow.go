@@ -20,6 +20,8 @@ type Follower struct {
 	log   *Log
 	topic *topic
 	wake  func()
+	// fromLog is only for the goroutine that calls Next.
+	fromLog bool
 
 	// The rest is guarded by topic.mu.
 
@@ -75,7 +77,8 @@ func (f *Follower) Next(ctx context.Context) ([]*Event, *Frame, error) {
 	}
 
 	events := f.dequeue()
-	if len(events) == 0 && f.cursor < t.seq {
+	f.fromLog = len(events) == 0 && f.cursor < t.seq
+	if f.fromLog {
 		stored, err := f.readMissed(ctx)
 		if err != nil {
 			return nil, nil, err // the next poll wakes it again
@@ -93,6 +96,10 @@ func (f *Follower) Next(ctx context.Context) ([]*Event, *Frame, error) {
 	f.shown = t.frame
 	return nil, t.frame, nil
 }
+
+// FromLog reports whether the last call of Next read the log. Its events are then this
+// follower's own copies, where news is shared by all followers.
+func (f *Follower) FromLog() bool { return f.fromLog }
 
 // readMissed reads the events after the cursor from the log. The caller holds
 // topic.mu, which is released during the read.

@@ -29,6 +29,17 @@ type Session struct {
 // Exists reports whether the session has an event.
 func (s *Session) Exists() bool { return s.Seq > 0 }
 
+// WithoutValues returns a copy for a reader that keeps it long. It lacks the inputs and
+// the flow's variables, which may be large, so no commit may be based on it.
+func (s *Session) WithoutValues() *Session {
+	small := &Session{State: s.State, Head: s.Head, store: s.store}
+	small.Inputs = nil
+	small.Shared = nil
+	small.Flow.Variables = nil
+	small.Head.Checkpoint = nil
+	return small
+}
+
 // ErrNotFound answers both for a session that does not exist and for one that
 // the caller may not see.
 func ErrNotFound() error {

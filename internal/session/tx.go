@@ -49,6 +49,14 @@ func (tx *Tx) AddSealed(p Payload, sealed []byte, tags ...string) {
 // Last is the event added last.
 func (tx *Tx) Last() Entry { return tx.entries[len(tx.entries)-1] }
 
+// Bytes is the size of the events added so far.
+func (tx *Tx) Bytes() (size int) {
+	for _, draft := range tx.drafts {
+		size += len(draft.Data) + len(draft.Private)
+	}
+	return size
+}
+
 func (tx *Tx) index() stream.Index {
 	return stream.Index{
 		Owner:      tx.Owner,

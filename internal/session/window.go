@@ -10,7 +10,8 @@ import (
 const (
 	windowTurns  = 100
 	windowEvents = 2000
-	windowBytes  = 4 << 20
+	// WindowBytes is passed only by a window's oldest event.
+	WindowBytes = 4 << 20
 )
 
 // Window returns the session's recent events, oldest first. It reads them once,
@@ -34,6 +35,12 @@ func (s *Session) Window(ctx context.Context) ([]Entry, error) {
 
 // WindowThrough returns the window as it was at an earlier seq. It is shared as Window's is.
 func (s *Session) WindowThrough(ctx context.Context, seq int64) ([]Entry, error) {
+	return s.MeterWindow(ctx, seq, func(int) error { return nil })
+}
+
+// MeterWindow is WindowThrough for a reader with limits. After each page it calls allow
+// with the bytes read so far, and it stops at an error.
+func (s *Session) MeterWindow(ctx context.Context, seq int64, allow func(bytes int) error) ([]Entry, error) {
 	if seq == 0 {
 		return nil, nil
 	}
@@ -43,7 +50,7 @@ func (s *Session) WindowThrough(ctx context.Context, seq int64) ([]Entry, error)
 	turns := 0
 	size := 0
 	full := func() bool {
-		return turns >= windowTurns || size >= windowBytes || len(entries) >= windowEvents
+		return turns >= windowTurns || size >= WindowBytes || len(entries) >= windowEvents
 	}
 	for seq > 0 && !full() {
 		// A message and its answer are two turns in three events.
@@ -59,6 +66,9 @@ func (s *Session) WindowThrough(ctx context.Context, seq int64) ([]Entry, error)
 			if isChatTurn(page[i]) {
 				turns++
 			}
+		}
+		if err := allow(size); err != nil {
+			return nil, err
 		}
 	}
 	slices.Reverse(entries)

@@ -71,7 +71,8 @@ func (c *completion) tryRoles(ctx context.Context, roles []*models.Role) error {
 
 // isFinal reports whether a request's result is the result of the completion.
 func (c *completion) isFinal(ctx context.Context, err error) bool {
-	return err == nil || c.streamed || ctx.Err() != nil
+	overBudget := fault.Is(err, fault.RateLimited)
+	return err == nil || overBudget || c.streamed || ctx.Err() != nil
 }
 
 // retriableRefusal returns err as a refusal, if it is one and another request may be made.
@@ -161,6 +162,10 @@ func shorten(p prompt.Prompt, refused *model.Request, contextSize int) (*model.R
 
 // request makes one request, and counts its tokens.
 func (c *completion) request(ctx context.Context, role *models.Role, request *model.Request, retries bool) error {
+	if err := c.caller.reserveTokens(ctx, request); err != nil {
+		c.reply = model.Reply{}
+		return err
+	}
 	traced, span := c.caller.telemetry.Chat(ctx, role.Kind, role.Name())
 	textBytes := 0
 	request.ReadDelay = c.readDelay

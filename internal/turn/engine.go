@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/db/vault"
@@ -123,6 +124,8 @@ func (e *Engine) Update(ctx context.Context, base *session.Session, decide func(
 // A change says who makes an update.
 type change struct {
 	base *session.Session
+	// sender is who a turn that the change starts is counted against. It may be zero.
+	sender limit.Sender
 	// lease is set if a running turn makes the change.
 	lease *stream.Lease
 	// admission is set if the change stores an input.
@@ -150,7 +153,8 @@ func (e *Engine) update(ctx context.Context, c change, decide func(*session.Tx) 
 	if !mayRunTurns {
 		newLease.Release()
 	} else if newLease != nil {
-		r := e.runs.newRun(s, storedJournal{engine: e, lease: newLease}, e.limiter.slotFor(c.admission))
+		allowed := e.limiter.allowanceFor(s, c)
+		r := e.runs.newRun(s, storedJournal{engine: e, lease: newLease, sender: allowed.sender}, allowed)
 		e.working.Go(func() {
 			defer newLease.Release()
 			r.run()

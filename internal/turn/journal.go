@@ -3,6 +3,7 @@ package turn
 import (
 	"context"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/stream"
 )
@@ -22,10 +23,13 @@ type storedJournal struct {
 	// The Engine makes the commits, because a turn's last one may start the next turn.
 	engine *Engine
 	lease  *stream.Lease
+	// sender is the turn's, and so also the next turn's.
+	sender limit.Sender
 }
 
 func (j storedJournal) commit(base *session.Session, decide func(*session.Tx) error) (*session.Session, error) {
-	return j.engine.update(j.engine.halted, change{base: base, lease: j.lease}, func(tx *session.Tx) error {
+	c := change{base: base, sender: j.sender, lease: j.lease}
+	return j.engine.update(j.engine.halted, c, func(tx *session.Tx) error {
 		// The log checks the lease only when there is something to add.
 		if tx.Turn.Token != base.Turn.Token {
 			return stream.ErrLeaseLost

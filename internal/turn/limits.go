@@ -1,26 +1,51 @@
 package turn
 
 import (
+	"cmp"
+
+	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/access/limit"
+	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/telemetry"
+	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/session"
+)
+
+// The size of a reply is not known before it is written.
+const (
+	likelyReplyTokens = 500
+	longReplyTokens   = 8000
 )
 
 // Limits bound what inputs and turns may use.
 type Limits struct {
-	Rates  *limit.Rates
-	Turns  *limit.Slots
+	Meters *limit.Meters
+	Turns  *limit.TurnSlots
 	Budget *limit.Budget
 	// ModelOutputBytes bounds what the model may write in one turn. 0 means no limit.
 	ModelOutputBytes int
+}
+
+// An allowance is what one turn holds of the limits.
+type allowance struct {
+	sender limit.Sender
+	slot   limit.Slot
+	// tokens is nil for a turn that has reserved none yet.
+	tokens *limit.Reservation
+}
+
+// release may be repeated.
+func (a *allowance) release() {
+	a.slot.Release()
+	a.tokens.Release()
 }
 
 // An admission records that an input is within the limits. A commit may be tried
 // several times, and the input must count only once.
 type admission struct {
 	granted bool
-	// slot is reserved for the turn that the input starts.
-	slot limit.Slot
+	// allowance is reserved for the turn that the input starts.
+	allowance
 }
 
 // A limiter checks inputs against the limits.
@@ -29,12 +54,13 @@ type limiter struct {
 	telemetry *telemetry.Telemetry
 }
 
-// admit grants a, or returns the limit that refuses the input. s is the session before the input.
-func (l *limiter) admit(a *admission, s *session.State, in Input) error {
+// admit grants a, or returns the limit that refuses the input. before is the session
+// without the input, and tx has just added it.
+func (l *limiter) admit(a *admission, before *session.State, tx *session.Tx, in Input) error {
 	if a.granted || in.Always {
 		return nil
 	}
-	if err := l.charge(a, s, in); err != nil {
+	if err := l.charge(a, before, tx, in); err != nil {
 		l.telemetry.Refused(err)
 		return err
 	}
@@ -42,31 +68,58 @@ func (l *limiter) admit(a *admission, s *session.State, in Input) error {
 	return nil
 }
 
-// charge counts against the sender's rate last, so that a refusal for another reason costs them nothing.
-func (l *limiter) charge(a *admission, s *session.State, in Input) error {
-	if s.BotMaySpeak() {
-		if err := l.limits.Budget.Check(in.Agent.Account, in.Agent.ID, in.Agent.DailyTokens); err != nil {
+// charge counts against the sender's meters last, so that a refusal for another reason costs them nothing.
+func (l *limiter) charge(a *admission, before *session.State, tx *session.Tx, in Input) (err error) {
+	if before.BotMaySpeak() {
+		a.tokens, err = l.limits.Budget.Reserve(spenderOf(in.Agent, in.Sender), estimateTurn(in))
+		if err != nil {
 			return err
 		}
-		if s.Turn.ID == "" {
-			slot, err := l.limits.Turns.Take()
-			a.slot = slot
-			if err != nil {
-				return err
-			}
+		if before.Turn.ID == "" {
+			a.slot, err = l.limits.Turns.Take(in.Sender)
+		} else {
+			err = l.limits.Turns.CheckQueued(in.Sender)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return l.limits.Rates.Charge(in.Sender)
+	return l.limits.Meters.ChargeMessage(in.Sender, tx.Bytes())
 }
 
-// slotFor moves the slot that a has reserved to a new turn. a may be nil. A turn with
-// no reserved slot gets one even past the limit, because an acknowledgement or a
-// timer has already promised that turn.
-func (l *limiter) slotFor(a *admission) limit.Slot {
-	if a == nil || !a.slot.Held() {
-		return l.limits.Turns.Force()
+// allowanceFor gives a new turn of s what the change has reserved. A turn with no reserved
+// slot gets one even past the limit, because an acknowledgement or a timer has promised it.
+func (l *limiter) allowanceFor(s *session.Session, c change) allowance {
+	if c.admission == nil || !c.admission.slot.Held() {
+		sender := cmp.Or(c.sender, visitorOf(s))
+		return allowance{sender: sender, slot: l.limits.Turns.Force(sender)}
 	}
-	slot := a.slot
-	a.slot = limit.Slot{}
-	return slot
+	reserved := c.admission.allowance
+	reserved.sender = c.sender
+	c.admission.allowance = allowance{}
+	return reserved
+}
+
+// visitorOf is who a turn is counted against when no caller is at hand. It is zero for a user's session.
+func visitorOf(s *session.Session) limit.Sender {
+	if s.Owner != "" {
+		return limit.Sender{}
+	}
+	return limit.Sender{Visitor: limit.VisitorName(s.Head.Agent, s.Head.Session, s.Subject)}
+}
+
+func spenderOf(a *agent.Agent, sender limit.Sender) limit.Spender {
+	return limit.Spender{Account: a.Account, Agent: a.ID, DailyTokens: a.DailyTokens, Sender: sender}
+}
+
+// estimateTurn is a turn's tokens as far as its input tells. The turn corrects it once it has built its request.
+func estimateTurn(in Input) int {
+	message := models.MessageTokens(model.Message{Text: in.Message.Text, Images: in.Message.Images})
+	instructions := len(in.Agent.Instructions) / models.BytesPerToken
+	return instructions + min(message, in.Agent.ContextTokens) + likelyReplyTokens
+}
+
+func costOf(request *model.Request) limit.Cost {
+	input := models.RequestTokens(request)
+	return limit.Cost{Likely: input + likelyReplyTokens, Most: input*models.BytesPerToken + longReplyTokens}
 }

@@ -20,12 +20,12 @@ import (
 type modelCaller struct {
 	roles     *models.Roles
 	budget    *limit.Budget
+	allowance *allowance
 	telemetry *telemetry.Telemetry
 	setup     *setup
 	recorder  *recorder
 	report    *report
 
-	budgetChecked bool
 	// refused holds the parts of the prompt that a provider has refused in this run.
 	refused []prompt.Guess
 }
@@ -58,9 +58,6 @@ func (m *modelCaller) rolesAt(node *flow.Node) ([]*models.Role, error) {
 func (m *modelCaller) complete(
 	ctx context.Context, roles []*models.Role, p prompt.Prompt, readDelay func() time.Duration, onText func(string),
 ) (model.Reply, error) {
-	if err := m.checkBudget(); err != nil {
-		return model.Reply{}, err
-	}
 	c := &completion{
 		caller:    m,
 		sessionID: m.recorder.session.Head.ID,
@@ -75,15 +72,13 @@ func (m *modelCaller) complete(
 	return c.reply, err
 }
 
-// checkBudget refuses a turn's first request if the day's tokens are spent. A turn that
-// has begun may finish.
-func (m *modelCaller) checkBudget() error {
-	if m.budgetChecked {
-		return nil
+// reserveTokens waits until the day's tokens have room for a request, or refuses it.
+// countTokens must follow if it succeeds.
+func (m *modelCaller) reserveTokens(ctx context.Context, request *model.Request) error {
+	if m.allowance.tokens == nil {
+		m.allowance.tokens = m.budget.Force(spenderOf(m.setup.agent, m.allowance.sender))
 	}
-	m.budgetChecked = true
-	a := m.setup.agent
-	err := m.budget.Check(a.Account, a.ID, a.DailyTokens)
+	err := m.allowance.tokens.Begin(ctx, costOf(request))
 	m.telemetry.Refused(err)
 	return err
 }
@@ -105,11 +100,12 @@ func (m *modelCaller) countTokens(ctx context.Context, request *model.Request, r
 		output = (textBytes + models.BytesPerToken - 1) / models.BytesPerToken
 	}
 
-	a := m.setup.agent
-	m.telemetry.Tokens(ctx, a.ID, input, output, reply.CachedTokens)
-	if m.recorder.session.Kind != session.KindSandbox {
-		m.budget.Spend(a.Account, a.ID, input+output)
+	m.telemetry.Tokens(ctx, m.setup.agent.ID, input, output, reply.CachedTokens)
+	spent := input + output
+	if m.recorder.session.Kind == session.KindSandbox {
+		spent = 0
 	}
+	m.allowance.tokens.Spend(spent)
 }
 
 // recordOmission makes later turns leave out the same part of the session's history. It

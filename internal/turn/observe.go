@@ -12,7 +12,7 @@ import (
 	"github.com/turnway/turnway/internal/session"
 )
 
-func registerMetrics(t *telemetry.Telemetry, turns *limit.Slots, sessions *session.Store) {
+func registerMetrics(t *telemetry.Telemetry, turns *limit.TurnSlots, sessions *session.Store) {
 	t.ExpectOutcomes(
 		session.OutcomeAnswered,
 		session.OutcomeReview,

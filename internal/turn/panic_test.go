@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/session"
@@ -102,7 +101,7 @@ func TestAPanicAtTheEndFailsOnlyThatTurn(t *testing.T) {
 	} {
 		journal := &memoryJournal{}
 		journal.panics.Store(c.panics)
-		r := runs.newRun(&session.Session{}, journal, limit.Slot{})
+		r := runs.newRun(&session.Session{}, journal, allowance{})
 		ctx, abort := context.WithCancelCause(t.Context())
 		r.writer.answered = true
 		r.writer.output = brokenOutput(abort)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/session"
 )
 
@@ -16,11 +15,11 @@ type runFactory struct {
 }
 
 // newRun prepares an attempt at the turn that s has just started.
-func (f *runFactory) newRun(s *session.Session, j journal, slot limit.Slot) *run {
+func (f *runFactory) newRun(s *session.Session, j journal, allowed allowance) *run {
 	o := &f.options
 	r := &run{
 		journal:   j,
-		slot:      slot,
+		allowance: allowed,
 		halted:    f.halted,
 		logger:    o.Logger,
 		telemetry: o.Telemetry,
@@ -60,6 +59,7 @@ func (f *runFactory) newRun(s *session.Session, j journal, slot limit.Slot) *run
 	r.models = modelCaller{
 		roles:     o.Models,
 		budget:    o.Limits.Budget,
+		allowance: &r.allowance,
 		telemetry: o.Telemetry,
 		setup:     &r.setup,
 		recorder:  &r.recorder,

@@ -3,16 +3,23 @@ package turn
 import (
 	"context"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/tools"
 )
 
-// Decide stores a review's one decision, if authorize returns nil. The same decision again
-// stores nothing and gives a Repeated receipt. The opposite decision is a conflict.
-func (e *Engine) Decide(
-	ctx context.Context, base *session.Session, d session.ReviewDecision, authorize func(*session.ReviewRequest) error,
-) (Receipt, error) {
+// A Reviewer is who decides a review.
+type Reviewer struct {
+	// Authorize fails unless they may decide this one.
+	Authorize func(*session.ReviewRequest) error
+	// Sender is who the turn that follows is counted against. If it is zero, that is the session's visitor.
+	Sender limit.Sender
+}
+
+// Decide stores a review's one decision. The same decision again stores nothing and
+// gives a Repeated receipt. The opposite decision is a conflict.
+func (e *Engine) Decide(ctx context.Context, base *session.Session, d session.ReviewDecision, by Reviewer) (Receipt, error) {
 	if d.Decision != session.Confirm && d.Decision != session.Reject {
 		return Receipt{}, fault.At("decision", "must be %q or %q", session.Confirm, session.Reject)
 	}
@@ -25,12 +32,12 @@ func (e *Engine) Decide(
 	if request.Seq == 0 {
 		return Receipt{}, fault.New(fault.NotFound, "the session has no review of a call %.100q", d.CallID)
 	}
-	if err := authorize(request.Payload.(*session.ReviewRequest)); err != nil {
+	if err := by.Authorize(request.Payload.(*session.ReviewRequest)); err != nil {
 		return Receipt{}, err
 	}
 
 	var receipt Receipt
-	s, err := e.Update(ctx, base, func(tx *session.Tx) (err error) {
+	s, err := e.update(ctx, change{base: base, sender: by.Sender}, func(tx *session.Tx) (err error) {
 		call, open := tx.Call(d.CallID)
 		receipt.Repeated = !open || !call.InReview()
 		if receipt.Repeated {

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/stack"
 	"github.com/turnway/turnway/internal/base/telemetry"
@@ -25,7 +24,7 @@ var (
 // a comment says otherwise.
 type run struct {
 	journal   journal
-	slot      limit.Slot
+	allowance allowance
 	halted    context.Context
 	logger    *slog.Logger
 	telemetry *telemetry.Telemetry
@@ -61,8 +60,8 @@ func (r *run) run() {
 	if panicked := fault.CatchPanic(func() { err = r.work(ctx, abort) }); panicked != nil {
 		err = panicked
 	}
-	// The slot is freed before the last commit, because its reader may send again at once.
-	r.slot.Release()
+	// The allowance is freed before the last commit, because its reader may send again at once.
+	r.allowance.release()
 	r.finish(ctx, span, err)
 }
 

@@ -78,10 +78,10 @@ func (e *Engine) Submit(ctx context.Context, base *session.Session, in Input) (R
 		return Receipt{}, fault.New(fault.Restarting, "the server is restarting; send the message again, with the same mid")
 	}
 	var admitted admission
-	defer admitted.slot.Release()
+	defer admitted.release()
 
 	var receipt Receipt
-	s, err := e.update(ctx, change{base: base, admission: &admitted}, func(tx *session.Tx) error {
+	s, err := e.update(ctx, change{base: base, sender: in.Sender, admission: &admitted}, func(tx *session.Tx) error {
 		createdMeanwhile := tx.Base.Exists() && !base.Exists()
 		if createdMeanwhile && (tx.Owner != in.Start.Created.Owner || tx.Kind != in.Start.Created.Kind) {
 			return session.ErrNotFound() // it is someone else's
@@ -142,7 +142,7 @@ func (e *Engine) addInput(ctx context.Context, tx *session.Tx, in Input, admitte
 			return session.Entry{}, err
 		}
 	}
-	return tx.Last(), e.limiter.admit(admitted, &before, in)
+	return tx.Last(), e.limiter.admit(admitted, &before, tx, in)
 }
 
 // messageToStore completes an input's message, and leaves out what the session already has.

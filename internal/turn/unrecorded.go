@@ -25,7 +25,7 @@ type Unrecorded struct {
 // No write tool runs. wake is called whenever Next may have more to return.
 func (e *Engine) SubmitUnrecorded(ctx context.Context, base *session.Session, in Input, wake func()) (Receipt, *Unrecorded, error) {
 	var admitted admission
-	defer admitted.slot.Release()
+	defer admitted.release()
 
 	var input session.Entry
 	s, err := base.Simulate(func(tx *session.Tx) (err error) {
@@ -50,7 +50,7 @@ func (e *Engine) SubmitUnrecorded(ctx context.Context, base *session.Session, in
 		}
 	}
 
-	r := e.runs.newRun(s, u, e.limiter.slotFor(&admitted))
+	r := e.runs.newRun(s, u, e.limiter.allowanceFor(s, change{sender: in.Sender, admission: &admitted}))
 	r.setup.unrecorded = true
 	// These are not in the log, where the run would look for them.
 	r.setup.overrides = in.Overrides

@@ -1,158 +1,141 @@
 package limit
 
 import (
-	"cmp"
-	"context"
-	"database/sql"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/base/periodic"
-	"github.com/turnway/turnway/internal/db"
 )
 
 const (
-	day = 24 * time.Hour
-	// budgetSyncInterval is how long other nodes' spending may go unseen.
-	budgetSyncInterval = 2 * time.Second
+	// A turn may pass a limit by marginPercent of it, or by minMargin tokens if that is
+	// more. So a turn that has begun can finish, and a small budget can be used up.
+	marginPercent = 5
+	minMargin     = 8000
+	// minAddressTokens is the least share of an address, so that a share fits a conversation.
+	minAddressTokens = 100_000
+
+	// reservedRetryAfter is the wait of a sender whose tokens other turns have reserved.
+	reservedRetryAfter = 5 * time.Second
+	// requestPollInterval is how often a request that waits for others looks again.
+	requestPollInterval = 25 * time.Millisecond
 )
 
-// A Budget counts each agent's tokens for the UTC day, across nodes and restarts.
-// A turn that has begun is never cut short, so a budget can be overdrawn by the
-// turns that are running when it is reached. It is safe for concurrent use.
+// A Budget holds each agent to its tokens for the day, and each sender to a share of
+// them. It is safe for concurrent use.
 type Budget struct {
-	db     *db.DB
-	perDay int
-
-	mu sync.Mutex
-	// spent is all the spending that this node knows of.
-	spent map[usageKey]int
-	// unsaved is this node's part of it that the database lacks.
-	unsaved map[usageKey]int
+	ledger         *Ledger
+	perDay         int
+	addressPercent int
 }
 
-// A usageKey names a row of token_usage.
-type usageKey struct {
-	day     int64
-	account string
-	agent   string
+// NewBudget returns a Budget that counts in ledger.
+func NewBudget(c Config, ledger *Ledger) *Budget {
+	return &Budget{ledger: ledger, perDay: c.AgentTokensPerDay, addressPercent: c.AddressTokensPercent}
 }
 
-func (k usageKey) compare(other usageKey) int {
-	return cmp.Or(
-		cmp.Compare(k.day, other.day),
-		cmp.Compare(k.account, other.account),
-		cmp.Compare(k.agent, other.agent),
-	)
+// A Spender is whose tokens a turn uses.
+type Spender struct {
+	Account string
+	Agent   string
+	// DailyTokens is the agent's own limit, or 0.
+	DailyTokens int
+	Sender      Sender
 }
 
-func today() int64 { return time.Now().Unix() / int64(day/time.Second) }
-
-// OpenBudget reads today's spending. Run KeepSyncing beside it.
-func OpenBudget(ctx context.Context, database *db.DB, c Config) (*Budget, error) {
-	b := &Budget{db: database, perDay: c.AgentTokensPerDay, unsaved: map[usageKey]int{}}
-	return b, b.load(ctx)
+// A Cost is what a request to a model may use, in tokens.
+type Cost struct {
+	Likely int
+	// Most allows for text with a token in each byte, and for a long reply.
+	Most int
 }
 
-// Check refuses with RATE_LIMITED once the agent has spent the server's limit, or
-// its own if that is not 0.
-func (b *Budget) Check(account, agent string, own int) error {
-	allowed := b.perDay
-	setting := "limits.agentTokensPerDay"
-	if own > 0 && (allowed == 0 || own < allowed) {
-		allowed = own
-		setting = "dailyTokens"
+// A tokenLimit is one of the limits that a turn's tokens count against.
+type tokenLimit struct {
+	counter *counter
+	// tokens is 0 if the counter only counts.
+	tokens  int
+	setting string
+	// source is zero for the agent's own limit.
+	source source
+}
+
+func (t tokenLimit) ceiling() int {
+	return t.tokens + max(percentOf(t.tokens, marginPercent), minMargin)
+}
+
+func (t tokenLimit) refusal(wait time.Duration, problem string) error {
+	who := "the agent"
+	if t.source != (source{}) {
+		who = t.source.String()
 	}
-	if allowed == 0 || b.spentToday(account, agent) < allowed {
+	return refusal(fault.RateLimited, t.setting, wait, fmt.Sprintf("%s %s its %d tokens for today", who, problem, t.tokens))
+}
+
+// checkSpent refuses a request that what has been spent leaves no room for.
+func (t tokenLimit) checkSpent(tokens int, turnHasBegun bool) error {
+	spent := t.counter.spent
+	switch {
+	case t.tokens == 0:
 		return nil
-	}
-
-	tomorrow := time.Now().Truncate(day).Add(day)
-	why := fmt.Sprintf("the agent has used its %d tokens for today", allowed)
-	return refusal(fault.RateLimited, setting, time.Until(tomorrow), why)
-}
-
-func (b *Budget) spentToday(account, agent string) int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.spent[usageKey{day: today(), account: account, agent: agent}]
-}
-
-// Spend counts tokens.
-func (b *Budget) Spend(account, agent string, tokens int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	key := usageKey{day: today(), account: account, agent: agent}
-	b.spent[key] += tokens
-	b.unsaved[key] += tokens
-}
-
-// KeepSyncing shares spending with the other nodes until ctx ends, and once more then.
-func (b *Budget) KeepSyncing(ctx context.Context) {
-	periodic.Run(ctx, budgetSyncInterval, func() {
-		if b.save(ctx) == nil {
-			_ = b.load(ctx)
-		}
-	})
-	_ = b.save(context.WithoutCancel(ctx)) // the log reports an outage
-}
-
-// save adds this node's unsaved spending to the database, and deletes the rows before yesterday.
-func (b *Budget) save(ctx context.Context) error {
-	b.mu.Lock()
-	saving := maps.Clone(b.unsaved)
-	b.mu.Unlock()
-	if len(saving) == 0 {
-		return nil
-	}
-
-	const addUsage = `
-		INSERT INTO token_usage (day, account, agent, tokens) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (day, account, agent) DO UPDATE SET tokens = token_usage.tokens + excluded.tokens`
-	var batch []db.Statement
-	// Every node locks rows in this order, so batches cannot deadlock.
-	for _, key := range slices.SortedFunc(maps.Keys(saving), usageKey.compare) {
-		batch = append(batch, db.Statement{SQL: addUsage, Args: []any{key.day, key.account, key.agent, saving[key]}})
-	}
-	batch = append(batch, db.Statement{SQL: `DELETE FROM token_usage WHERE day < $1`, Args: []any{today() - 1}})
-	if _, err := b.db.Batch(ctx, batch); err != nil {
-		return err
-	}
-
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for key, tokens := range saving {
-		b.unsaved[key] -= tokens
-		if b.unsaved[key] == 0 {
-			delete(b.unsaved, key)
-		}
+	case spent >= t.tokens && !turnHasBegun:
+		return t.refusal(untilTomorrow(), "has used")
+	case spent+tokens > t.ceiling():
+		return t.refusal(untilTomorrow(), "has too few left for this message of")
 	}
 	return nil
 }
 
-func (b *Budget) load(ctx context.Context) error {
-	spent := map[usageKey]int{}
-	key := usageKey{day: today()}
-	const query = `SELECT account, agent, tokens FROM token_usage WHERE day = $1`
-	err := b.db.Rows(ctx, query, []any{key.day}, func(rows *sql.Rows) error {
-		var tokens int
-		err := rows.Scan(&key.account, &key.agent, &tokens)
-		spent[key] = tokens
-		return err
-	})
-	if err != nil {
-		return err
+// fitsBeside reports whether tokens fit beside what other turns hold. One turn alone always does.
+func (t tokenLimit) fitsBeside(held, tokens int) bool {
+	return t.tokens == 0 || held == 0 || t.counter.spent+held+tokens <= t.tokens
+}
+
+// limitsOf returns the agent's limit, and then the sender's. The caller holds the ledger's mu.
+func (b *Budget) limitsOf(s Spender) []tokenLimit {
+	agent := tokenLimit{tokens: b.perDay, setting: "limits.agentTokensPerDay"}
+	if s.DailyTokens > 0 && (b.perDay == 0 || s.DailyTokens < b.perDay) {
+		agent = tokenLimit{tokens: s.DailyTokens, setting: "dailyTokens"}
+	}
+	agent.counter = b.ledger.counter(counterKey{day: today(), account: s.Account, agent: s.Agent})
+	limits := []tokenLimit{agent}
+	if agent.tokens == 0 || b.addressPercent == 0 {
+		return limits
 	}
 
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for key, tokens := range b.unsaved {
-		spent[key] += tokens
+	perAddress := max(percentOf(agent.tokens, b.addressPercent), minAddressTokens)
+	for _, share := range s.Sender.shares(perAddress) {
+		limits = append(limits, tokenLimit{
+			counter: b.ledger.counter(b.ledger.sourceKey("tokens of "+s.Account+"/"+s.Agent, share.source)),
+			tokens:  share.limit,
+			setting: "limits.addressTokensPercent",
+			source:  share.source,
+		})
 	}
-	b.spent = spent
-	return nil
+	return limits
+}
+
+// Reserve sets a turn's estimate aside, or refuses the turn with RATE_LIMITED.
+func (b *Budget) Reserve(s Spender, estimate int) (*Reservation, error) {
+	b.ledger.mu.Lock()
+	defer b.ledger.mu.Unlock()
+	limits := b.limitsOf(s)
+	for _, limit := range limits {
+		if err := limit.checkSpent(estimate, false); err != nil {
+			return nil, err
+		}
+	}
+	for _, limit := range limits {
+		if !limit.fitsBeside(limit.counter.reserved, estimate) {
+			return nil, limit.refusal(reservedRetryAfter, "has running turns that may use the rest of")
+		}
+	}
+	return b.newReservation(limits, estimate), nil
+}
+
+// Force returns a Reservation for a turn that was promised earlier. Its requests may still be refused.
+func (b *Budget) Force(s Spender) *Reservation {
+	b.ledger.mu.Lock()
+	defer b.ledger.mu.Unlock()
+	return b.newReservation(b.limitsOf(s), 0)
 }

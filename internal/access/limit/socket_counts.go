@@ -9,8 +9,12 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 )
 
-// socketRetryAfter is how long a client from a full address is told to wait.
-const socketRetryAfter = 5 * time.Second
+const (
+	// socketRetryAfter is how long a client from a full address is told to wait.
+	socketRetryAfter = 5 * time.Second
+	// An address may have this many subscriptions for each socket that it may have.
+	subscriptionsPerAllowedSocket = 5
+)
 
 // SocketCounts counts visitors' sockets by address. A browser shows its key only in
 // its first frame, so a socket counts as a visitor's until it has shown one.
@@ -20,15 +24,18 @@ type SocketCounts struct {
 
 	mu        sync.Mutex
 	byAddress map[netip.Addr]int
+	// subscriptions counts those on the sockets.
+	subscriptions map[netip.Addr]int
 }
 
 // NewSocketCounts returns SocketCounts that are safe for concurrent use. onRefusal
 // is called once for each socket that is refused.
 func NewSocketCounts(c Config, onRefusal func(error)) *SocketCounts {
 	return &SocketCounts{
-		limit:     c.SocketsPerAddress,
-		onRefusal: onRefusal,
-		byAddress: map[netip.Addr]int{},
+		limit:         c.SocketsPerAddress,
+		onRefusal:     onRefusal,
+		byAddress:     map[netip.Addr]int{},
+		subscriptions: map[netip.Addr]int{},
 	}
 }
 
@@ -108,4 +115,47 @@ func (c *SocketClaim) Release() {
 	}
 	c.counted = false
 	c.released = true
+}
+
+// Address is the one that the socket counts against. It is zero once the claim is released.
+func (c *SocketClaim) Address() netip.Addr {
+	if c == nil {
+		return netip.Addr{}
+	}
+	c.counts.mu.Lock()
+	defer c.counts.mu.Unlock()
+	if c.released {
+		return netip.Addr{}
+	}
+	return c.address
+}
+
+// AddSubscription counts a visitor's subscription against the address, or refuses it with
+// RATE_LIMITED. If it succeeds, RemoveSubscription must follow.
+func (c *SocketClaim) AddSubscription() error {
+	if c == nil {
+		return nil
+	}
+	c.counts.mu.Lock()
+	defer c.counts.mu.Unlock()
+	limit := c.counts.limit * subscriptionsPerAllowedSocket
+	if limit != 0 && c.counts.subscriptions[c.address] >= limit {
+		why := fmt.Sprintf("this address has %d visitors' subscriptions, which is the limit", limit)
+		return refusal(fault.RateLimited, "limits.socketsPerAddress", socketRetryAfter, why)
+	}
+	c.counts.subscriptions[c.address]++
+	return nil
+}
+
+// RemoveSubscription undoes AddSubscription.
+func (c *SocketClaim) RemoveSubscription() {
+	if c == nil {
+		return
+	}
+	c.counts.mu.Lock()
+	defer c.counts.mu.Unlock()
+	c.counts.subscriptions[c.address]--
+	if c.counts.subscriptions[c.address] == 0 {
+		delete(c.counts.subscriptions, c.address)
+	}
 }

@@ -34,6 +34,10 @@ func (f *Follower) Submit(ctx context.Context, in Input) error {
 		return err
 	}
 
+	if err := f.admitHistory(ctx); err != nil {
+		return err
+	}
+
 	input := f.turnInput(&in)
 	input.Start = start
 	if f.editor.Unrecorded {
@@ -92,8 +96,15 @@ func (f *Follower) Decide(ctx context.Context, decision session.ReviewDecision) 
 	if !f.session.Exists() {
 		return session.ErrNotFound()
 	}
+	if err := f.admitHistory(ctx); err != nil {
+		return err
+	}
 	decision.By = f.caller.Name()
-	receipt, err := f.service.Engine.Decide(ctx, f.session, decision, f.rights.MayDecide)
+	reviewer := turn.Reviewer{Authorize: f.rights.MayDecide}
+	if f.caller.Visitor() {
+		reviewer.Sender = f.sender()
+	}
+	receipt, err := f.service.Engine.Decide(ctx, f.session, decision, reviewer)
 	if err != nil {
 		return err
 	}
@@ -152,7 +163,7 @@ func (f *Follower) Rewind(ctx context.Context, nodeID string) error {
 func (f *Follower) endWithoutTurn(ctx context.Context, s *session.Session) (err error) {
 	f.session = s
 	f.state = s.State
-	f.window, err = s.Window(ctx)
+	f.window, err = f.readHistory(ctx, s, s.Head.Seq)
 	if err != nil {
 		return err
 	}
@@ -166,7 +177,8 @@ func (f *Follower) followFrom(ctx context.Context, receipt turn.Receipt) (err er
 	f.session = receipt.Session
 	f.state = receipt.Session.State
 	f.inputSeq = receipt.Input.Seq
-	f.window, err = windowThroughInput(ctx, receipt)
+	f.replays = receipt.Repeated
+	f.window, err = f.windowThroughInput(ctx, receipt)
 	if err != nil {
 		return err
 	}
@@ -183,10 +195,10 @@ func (f *Follower) readLogAfter(seq int64) {
 }
 
 // windowThroughInput returns the session's latest events, ending with the receipt's input.
-func windowThroughInput(ctx context.Context, receipt turn.Receipt) ([]session.Entry, error) {
+func (f *Follower) windowThroughInput(ctx context.Context, receipt turn.Receipt) ([]session.Entry, error) {
 	s := receipt.Session
 	if receipt.Repeated {
-		return s.WindowThrough(ctx, receipt.Input.Seq)
+		return f.readHistory(ctx, s, receipt.Input.Seq)
 	}
 	window, err := s.Window(ctx)
 	if err != nil {

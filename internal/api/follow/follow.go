@@ -21,6 +21,8 @@ import (
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/api"
+	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn"
@@ -33,6 +35,7 @@ type Service struct {
 	Engine   *turn.Engine
 	Sessions *session.Store
 	Agents   *agent.Registry
+	History  *api.HistoryLimits
 }
 
 // A Request says who is asking, and in which session.
@@ -55,6 +58,9 @@ type Client struct {
 	// Wake is called whenever Pull may have more to give. It must not block. It is nil
 	// for a client that calls Wait in place of Pull.
 	Wake func()
+	// Backlog is where the Follower takes room for large frames. It is nil for a client
+	// that writes none while it follows.
+	Backlog socket.Hold
 }
 
 // A Follower is one caller's request in one session. Recheck may run at any time;
@@ -63,6 +69,7 @@ type Follower struct {
 	service *Service
 	encoder Encoder
 	wake    func()
+	backlog socket.Hold
 	// woken is where Wait learns of news. It is nil if the client gave its own Wake.
 	woken chan struct{}
 
@@ -96,10 +103,14 @@ func (s *Service) Open(ctx context.Context, r Request, client Client) (*Follower
 		service:     s,
 		encoder:     client.Encoder,
 		wake:        client.Wake,
+		backlog:     client.Backlog,
 		traceParent: r.Credentials.TraceParent,
 	}
 	if f.encoder == nil {
 		f.encoder = nopEncoder{}
+	}
+	if f.backlog == nil {
+		f.backlog = socket.Unlimited{}
 	}
 	if f.wake == nil {
 		f.woken = make(chan struct{}, 1)

@@ -106,7 +106,7 @@ func (f *Follower) turnInput(in *Input) turn.Input {
 
 	return turn.Input{
 		Agent:     f.agent,
-		Sender:    f.caller.Sender(f.session.Head.Key),
+		Sender:    f.sender(),
 		Message:   message,
 		Trigger:   in.Trigger,
 		Answers:   in.Answers,

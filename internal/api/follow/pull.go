@@ -15,6 +15,8 @@ import (
 type progress struct {
 	// inputSeq is the event to be answered. It is 0 until a command stores one.
 	inputSeq int64
+	// replays means that an earlier request stored that event.
+	replays bool
 	// turnID is the turn that answers it, once that has started.
 	turnID string
 	// window ends with the last event that was followed. state may be ahead of it.
@@ -68,6 +70,11 @@ func (f *Follower) catchUp(ctx context.Context) error {
 				f.end() // a review or a person holds the answer back
 			}
 			return nil
+		}
+		if f.replays {
+			if err := f.countReplay(events); err != nil {
+				return err
+			}
 		}
 		if err := f.handleEvents(events); err != nil {
 			return err

@@ -28,6 +28,7 @@ func (f *Follower) sendOutput(snapshot []byte, plain bool) {
 	if bytes.Equal(snapshot, f.snapshot) {
 		return
 	}
+	f.awaitRoom(len(snapshot))
 	if plain {
 		text := plainText(snapshot)
 		if len(text) <= f.textBytes {
@@ -128,6 +129,7 @@ func (f *Follower) end() {
 	if !f.hasVisitorView() {
 		result.Nodes = f.report.Nodes
 	}
+	f.awaitRoom(sizeOf(f.window))
 	f.encoder.End(result)
 }
 

@@ -9,6 +9,9 @@ import (
 	"github.com/turnway/turnway/internal/base/jsonx"
 )
 
+// maxKeptBuffer bounds what a socket holds between two chunks.
+const maxKeptBuffer = 64 << 10
+
 // A Sender takes frames. It must not keep one, as the Encoder reuses the bytes.
 type Sender interface {
 	Send(frame []byte)
@@ -63,7 +66,9 @@ func (e *Encoder) sendChunk(frame []byte, turnID string) {
 	frame = append(frame, '}')
 
 	e.chunkIndex++
-	e.buffer = frame
+	if cap(frame) <= maxKeptBuffer {
+		e.buffer = frame
+	}
 	e.To.Send(frame)
 }
 

@@ -39,7 +39,7 @@ func (h *handler) receiveRequest(ctx context.Context, message []byte) error {
 		return err
 	}
 	h.encoder = Encoder{To: h.peer, Patches: request.Patches}
-	client := follow.Client{Encoder: &h.encoder, Wake: h.peer.Wake}
+	client := follow.Client{Encoder: &h.encoder, Wake: h.peer.Wake, Backlog: h.peer.Backlog()}
 	follower, err := h.service.Start(ctx, request, h.credentials, client)
 	if err != nil {
 		return err

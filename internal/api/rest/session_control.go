@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn"
 )
 
 type reasonBody struct {
@@ -39,7 +40,7 @@ func (a *API) decideReview(decision string) sessionHandler {
 			By:       s.caller.User,
 			Reason:   body.Reason,
 		}
-		receipt, err := a.Engine.Decide(r.Context(), s.Session, d, s.MayDecide)
+		receipt, err := a.Engine.Decide(r.Context(), s.Session, d, turn.Reviewer{Authorize: s.MayDecide})
 		return replySummary(w, receipt.Session, err)
 	}
 }

@@ -145,7 +145,7 @@ func (a *API) postDecision(r *http.Request, s *visibleSession, data postedData) 
 		By:       s.caller.User,
 		Reason:   data.Reason,
 	}
-	return a.Engine.Decide(r.Context(), s.Session, decision, s.MayDecide)
+	return a.Engine.Decide(r.Context(), s.Session, decision, turn.Reviewer{Authorize: s.MayDecide})
 }
 
 func (a *API) postCancel(r *http.Request, s *visibleSession, data postedData) (turn.Receipt, error) {

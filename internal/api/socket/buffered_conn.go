@@ -1,7 +1,9 @@
 package socket
 
 import (
+	"io"
 	"net"
+	"slices"
 	"sync"
 	"time"
 )
@@ -11,6 +13,9 @@ const (
 	writeTimeout = 30 * time.Second
 	// flushBytes is the most that is buffered, even while the connection is corked.
 	flushBytes = 64 << 10
+	// largeWriteBytes is how much of a large frame is written at a time, to tell a slow
+	// client from one that has stalled.
+	largeWriteBytes = 128 << 10
 )
 
 var bufferPool = sync.Pool{New: func() any { return new([]byte) }}
@@ -18,7 +23,11 @@ var bufferPool = sync.Pool{New: func() any { return new([]byte) }}
 // A bufferedConn joins all that is written between cork and uncork into one system
 // call. It holds a buffer only for that long, so an idle connection has none.
 type bufferedConn struct {
-	net.Conn // set once fasthttp hands the connection over
+	net.Conn // set by takeOver
+	// early holds what the client sent right behind its request. Only Read uses it.
+	early []byte
+	// backlog is only for the goroutine that runs the handler.
+	backlog Hold
 
 	mu     sync.Mutex
 	corked bool
@@ -28,6 +37,27 @@ type bufferedConn struct {
 	deadline time.Time
 	// err is that of the first write that failed. Nothing is written after it.
 	err error
+}
+
+// takeOver uses a connection that fasthttp has handed over. It keeps only the bytes of
+// fasthttp's read buffer, which is larger than all else that an idle connection holds.
+func (b *bufferedConn) takeOver(hijacked net.Conn) {
+	// Past its deadline, a connection yields what is buffered and then fails.
+	_ = hijacked.SetReadDeadline(time.Unix(0, 0))
+	early, _ := io.ReadAll(hijacked)
+	_ = hijacked.SetReadDeadline(time.Time{})
+
+	b.early = append(b.early, early...)
+	b.Conn = hijacked.(interface{ UnsafeConn() net.Conn }).UnsafeConn()
+}
+
+func (b *bufferedConn) Read(p []byte) (int, error) {
+	if len(b.early) == 0 {
+		return b.Conn.Read(p)
+	}
+	n := copy(p, b.early)
+	b.early = b.early[n:]
+	return n, nil
 }
 
 func (b *bufferedConn) Write(p []byte) (int, error) {
@@ -50,7 +80,10 @@ func (b *bufferedConn) send(header, body []byte, last bool) error {
 	*b.buffer = append(*b.buffer, header...)
 	if len(body) > flushBytes { // too large to be worth copying
 		b.flush()
-		b.writeThrough(body)
+		for part := range slices.Chunk(body, largeWriteBytes) {
+			b.writeThrough(part)
+			b.backlog.Progress()
+		}
 		return b.err
 	}
 

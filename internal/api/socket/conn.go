@@ -52,9 +52,21 @@ type finishRequest struct{ err error }
 
 func (c *conn) Send(frame []byte) {
 	if !c.finishing() {
+		c.wire.backlog.Force(len(frame))
 		c.transport.send(frame)
 	}
 }
+
+func (c *conn) SendShared(frame []byte) {
+	if !c.finishing() {
+		c.transport.send(frame)
+	}
+}
+
+func (c *conn) Backlog() Hold { return c.wire.backlog }
+
+// cutOff ends a connection that has stalled, even while a write is blocked.
+func (c *conn) cutOff() { Reset(c.wire.Conn) }
 
 func (c *conn) Finish(err error) {
 	c.finish.CompareAndSwap(nil, &finishRequest{err})
@@ -132,9 +144,11 @@ func (c *conn) processAndUnlock(message []byte) (disconnect func()) {
 	c.wire.cork()
 	c.runHandler(message)
 	finish := c.finish.Load()
-	if err := c.wire.uncork(); err != nil {
+	err := c.wire.uncork()
+	c.wire.backlog.Release()
+	if err != nil {
 		c.closeHandler()
-		return func() { _ = c.wire.Close() }
+		return c.cutOff
 	}
 
 	if finish == nil {

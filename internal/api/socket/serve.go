@@ -11,9 +11,10 @@ import (
 const pingInterval = 25 * time.Second
 
 // serve runs a connection from start to end. read must block until either side closes it.
-func (s *Server) serve(c *conn, open func(Peer) Handler, read func()) {
+func (s *Server) serve(c *conn, client Client, read func()) {
 	c.queue = &s.queues[rand.IntN(len(s.queues))]
-	s.admit(c, open)
+	c.wire.backlog = client.Backlog(c.cutOff)
+	s.admit(c, client.Open)
 	s.add(c)
 	defer s.remove(c)
 
@@ -63,7 +64,7 @@ func startPinger(c *conn) *pinger {
 
 func (p *pinger) ping(c *conn) {
 	if err := c.transport.ping(); err != nil {
-		_ = c.wire.Close()
+		c.cutOff()
 		return
 	}
 	timer := p.timer.Load()

@@ -3,7 +3,8 @@
 //
 // A connection has one reading goroutine, and borrows a writing one while there is
 // something to write. Nothing is queued for it: the writer asks the Handler for
-// what is due, so a slow reader holds up no one and costs no memory.
+// what is due, so a slow reader holds up no one. It holds only what is being written
+// to it, and a Hold bounds that.
 //
 // A frame reaches a client in four steps:
 //
@@ -19,6 +20,11 @@ import "context"
 type Peer interface {
 	// Send writes a frame, and does not keep it. Only Receive and Pull may call it.
 	Send(frame []byte)
+	// SendShared is Send for a frame that others get too, so the Backlog does not count it.
+	SendShared(frame []byte)
+	// Backlog counts what waits to be written. Receive and Pull may reserve room in it
+	// before they make large frames. It is released once their frames are written.
+	Backlog() Hold
 	// Finish closes the connection once Receive or Pull returns: normally, or after
 	// telling the client of err. Nothing more is sent.
 	Finish(err error)
@@ -34,6 +40,15 @@ type Handler interface {
 	Pull(ctx context.Context)
 	// Close is called once, when the connection has ended.
 	Close()
+}
+
+// A Client is what the caller of Upgrade or Stream supplies for one connection.
+type Client struct {
+	Open func(Peer) Handler
+	// Backlog returns the Hold for what waits to be written. It may call disconnect at any time.
+	Backlog func(disconnect func()) Hold
+	// Incoming returns the Hold for a large message while it arrives. Stream does not use it.
+	Incoming func() Hold
 }
 
 // A Limiter bounds the number of open connections. It must be safe for concurrent use.

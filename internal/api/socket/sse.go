@@ -20,17 +20,18 @@ const eventStreamHeader = "HTTP/1.1 200 OK\r\n" +
 // Stream answers with server-sent events. Each frame of the Handler is a whole
 // event, blank line included. Stream takes the connection over, since fasthttp's
 // own streaming is slow to notice that a client has left.
-func (s *Server) Stream(ctx *fasthttp.RequestCtx, open func(Peer) Handler) {
+func (s *Server) Stream(ctx *fasthttp.RequestCtx, client Client) {
 	ctx.HijackSetNoResponse(true)
 	ctx.Hijack(func(hijacked net.Conn) {
-		wire := &bufferedConn{Conn: hijacked}
+		wire := new(bufferedConn)
+		wire.takeOver(hijacked)
 		events := eventStream{wire}
 		events.send([]byte(eventStreamHeader))
 
 		c := &conn{server: s, wire: wire, transport: events}
-		s.serve(c, open, func() {
+		s.serve(c, client, func() {
 			c.Wake()
-			_, _ = hijacked.Read(make([]byte, 1)) // returns when either side closes
+			_, _ = wire.Read(make([]byte, 1)) // returns when either side closes
 		})
 	})
 }

@@ -17,9 +17,9 @@ const libraryBufferBytes = 128
 
 var handshakeHeaders = []string{"Connection", "Upgrade", "Sec-Websocket-Version", "Sec-Websocket-Key"}
 
-// Upgrade answers a WebSocket handshake and serves the socket with the Handler that
-// open returns. Unless firstMessageTimeout is 0, the client must send a message within it.
-func (s *Server) Upgrade(ctx *fasthttp.RequestCtx, firstMessageTimeout time.Duration, open func(Peer) Handler) {
+// Upgrade answers a WebSocket handshake and serves the socket. Unless firstMessageTimeout
+// is 0, the client must send a message within it.
+func (s *Server) Upgrade(ctx *fasthttp.RequestCtx, firstMessageTimeout time.Duration, client Client) {
 	wire := new(bufferedConn)
 	request := handshakeRequest(ctx)
 	response := &handshakeResponse{ctx: ctx, header: http.Header{}, wire: wire}
@@ -32,14 +32,15 @@ func (s *Server) Upgrade(ctx *fasthttp.RequestCtx, firstMessageTimeout time.Dura
 	// fasthttp drops the hijack if it cannot answer, and a Conn refers to itself: with
 	// its finalizer it would never be collected.
 	runtime.SetFinalizer(ws, nil)
-	ws.SetReadLimit(-1) // readMessages applies our own limit, and tells the client of it
+	ws.SetReadLimit(-1) // a messageReader applies our own limit, and tells the client of it
 
 	c := &conn{server: s, wire: wire, transport: webSocket{ws: ws, wire: wire}}
 	ctx.Hijack(func(hijacked net.Conn) {
-		c.wire.Conn = hijacked
+		c.wire.takeOver(hijacked)
+		reader := &messageReader{conn: c, ws: ws, newHold: client.Incoming}
 		// Returning at once lets fasthttp reuse the request's memory.
 		go func() {
-			s.serve(c, open, func() { s.readMessages(c, ws, firstMessageTimeout) })
+			s.serve(c, client, func() { reader.run(firstMessageTimeout) })
 			_ = ws.CloseNow()
 		}()
 	})

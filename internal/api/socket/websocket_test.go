@@ -43,7 +43,11 @@ func dialEchoServer(t *testing.T) *websocket.Conn {
 	server := &fasthttp.Server{
 		KeepHijackedConns: true,
 		Handler: func(ctx *fasthttp.RequestCtx) {
-			sockets.Upgrade(ctx, 0, func(peer Peer) Handler { return echoHandler{peer: peer} })
+			sockets.Upgrade(ctx, 0, Client{
+				Open:     func(peer Peer) Handler { return echoHandler{peer: peer} },
+				Backlog:  func(func()) Hold { return Unlimited{} },
+				Incoming: func() Hold { return Unlimited{} },
+			})
 		},
 	}
 	go func() { _ = server.Serve(listener) }()

@@ -17,7 +17,7 @@ func (h pullHandler) Pull(context.Context) { h.pull() }
 
 // wakeNewConn puts a connection in the queue, whose handler calls pull.
 func wakeNewConn(queue *writeQueue, pull func()) {
-	c := &conn{queue: queue, wire: new(bufferedConn), handler: pullHandler{pull: pull}}
+	c := &conn{queue: queue, wire: &bufferedConn{backlog: Unlimited{}}, handler: pullHandler{pull: pull}}
 	c.Wake()
 }
 

@@ -12,8 +12,11 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/access/limit"
+	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/stream"
 )
 
 // Path is where files are sent, and what their URLs' paths start with.
@@ -36,9 +39,10 @@ func (s *Service) Handler() http.Handler {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			if err := serve(w, r); err != nil {
+				s.OnRefusal(err)
 				e := fault.From(err)
 				if e.Code == fault.Internal || e.Code == fault.Unavailable {
-					s.logger.Error("request failed", "route", pattern, "error", err)
+					s.Logger.Error("request failed", "route", pattern, "error", err)
 				}
 				e.Write(w)
 			}
@@ -51,11 +55,11 @@ func (s *Service) Handler() http.Handler {
 func (s *Service) allowOrigin(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Vary", "Origin")
 	origin := r.Header.Get("Origin")
-	visitor, err := s.guard.Identify(r.Context(), access.Credentials{Origin: origin})
+	visitor, err := s.Guard.Identify(r.Context(), access.Credentials{Origin: origin})
 	if err != nil {
 		return err
 	}
-	_, err = s.guard.Agent(r.Context(), visitor, r.URL.Query().Get("agentId"), access.Viewer)
+	_, err = s.Guard.Agent(r.Context(), visitor, r.URL.Query().Get("agentId"), access.Viewer)
 	if err == nil && origin != "" {
 		w.Header().Set("Access-Control-Allow-Origin", origin)
 	}
@@ -74,7 +78,7 @@ func (s *Service) preflight(w http.ResponseWriter, r *http.Request) error {
 
 func (s *Service) receive(w http.ResponseWriter, r *http.Request) error {
 	_ = s.allowOrigin(w, r) // a user with a key needs no allowed origin
-	sessionID, err := s.authorize(r)
+	head, sender, err := s.authorize(r)
 	if err != nil {
 		return err
 	}
@@ -90,14 +94,17 @@ func (s *Service) receive(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	id, err := s.put(r.Context(), sessionID, f)
+	if err := s.Meters.ChargeUpload(sender, chargedSize(len(content))); err != nil {
+		return err
+	}
+	id, err := s.put(r.Context(), head, f, s.perChat)
 	if err != nil {
 		return err
 	}
 
 	escapedName := strings.ReplaceAll(url.QueryEscape(f.name), "+", "%20")
 	reply(w, http.StatusCreated, receipt{
-		URL:         s.baseURL + Path + "/" + id + "/" + escapedName,
+		URL:         s.BaseURL + Path + "/" + id + "/" + escapedName,
 		Name:        f.name,
 		ContentType: f.contentType,
 		Size:        len(content),
@@ -113,50 +120,55 @@ type receipt struct {
 	Size        int    `json:"size"`
 }
 
-// authorize returns the row id of the session, if the caller may add messages to it.
-func (s *Service) authorize(r *http.Request) (int64, error) {
+// authorize returns the session and who is sending, if they may add messages to it.
+func (s *Service) authorize(r *http.Request) (head stream.Head, sender limit.Sender, err error) {
 	ctx := r.Context()
 	agentID := r.URL.Query().Get("agentId")
 	convoID, err := url.PathUnescape(r.Header.Get(convoHeader))
 	if err != nil || convoID == "" || agentID == "" {
-		return 0, fault.New(fault.InvalidRequest,
+		return head, sender, fault.New(fault.InvalidRequest,
 			"give agentId in the query, and the session's id, percent-encoded, in the header %s", convoHeader)
 	}
 
 	authorization := r.Header.Get("Authorization")
 	token, ok := access.Bearer(authorization)
 	if !ok && authorization != "" {
-		return 0, fault.New(fault.Unauthorized, "send a key or a visitor's token as Authorization: Bearer TOKEN")
+		return head, sender, fault.New(fault.Unauthorized, "send a key or a visitor's token as Authorization: Bearer TOKEN")
 	}
 
-	caller, err := s.guard.Identify(ctx, access.Credentials{Token: token, Origin: r.Header.Get("Origin")})
+	caller, err := s.Guard.Identify(ctx, access.Credentials{Token: token, Origin: r.Header.Get("Origin"), Address: api.ClientAddress(r)})
 	if err != nil {
-		return 0, err
+		return head, sender, err
 	}
 
-	a, err := s.guard.Agent(ctx, caller, agentID, access.Viewer)
+	a, err := s.Guard.Agent(ctx, caller, agentID, access.Viewer)
 	if err != nil {
-		return 0, err
+		return head, sender, err
 	}
 
 	key, err := caller.SessionKey(a, convoID)
 	if err != nil {
-		return 0, err
+		return head, sender, err
 	}
 
-	loaded, err := s.sessions.Load(ctx, key)
+	loaded, err := s.Sessions.Load(ctx, key)
 	if err != nil {
-		return 0, err
+		return head, sender, err
 	}
 
 	rights, err := caller.RightsIn(a, loaded)
 	if err != nil {
-		return 0, err
+		return head, sender, err
 	}
-	return loaded.Head.ID, rights.MayWrite()
+	return loaded.Head, caller.Sender(key), rights.MayWrite()
 }
 
 func (s *Service) send(w http.ResponseWriter, r *http.Request) (err error) {
+	reader := limit.Sender{Address: api.ClientAddress(r)}
+	if err := s.Meters.CheckHistory(reader); err != nil {
+		return err
+	}
+
 	var f file
 	var found bool
 	id := r.PathValue("id")
@@ -169,6 +181,7 @@ func (s *Service) send(w http.ResponseWriter, r *http.Request) (err error) {
 	if !found {
 		return fault.New(fault.NotFound, "there is no such file; it may have expired, or been erased with its session")
 	}
+	s.Meters.CountHistory(reader, len(f.content))
 
 	disposition := "attachment"
 	if strings.HasPrefix(f.contentType, "image/") {

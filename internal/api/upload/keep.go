@@ -14,8 +14,10 @@ func (s *Service) KeepImage(ctx context.Context, sessionID int64, content []byte
 	if err != nil || !strings.HasPrefix(f.contentType, "image/") {
 		return "", errors.New("it is not a PNG, JPEG, GIF or WebP image")
 	}
-	larger := *s
-	larger.perSession = quota{files: 500, bytes: 100 << 20}
-	id, err := larger.put(ctx, sessionID, f)
-	return s.baseURL + Path + "/" + id + "/" + f.name, err
+	chat, err := s.Sessions.LoadByID(ctx, sessionID)
+	if err != nil {
+		return "", err
+	}
+	id, err := s.put(ctx, chat.Head, f, sessionQuota{files: 500, bytes: 100 << 20})
+	return s.BaseURL + Path + "/" + id + "/" + f.name, err
 }

@@ -21,7 +21,7 @@ func (s *Service) KeepSweeping(ctx context.Context) {
 	periodic.Run(ctx, sweepInterval, func() {
 		err := s.sweep(ctx)
 		if err != nil && ctx.Err() == nil {
-			s.logger.Warn("unused uploads were not deleted", "error", err)
+			s.Logger.Warn("unused uploads were not deleted", "error", err)
 		}
 	})
 }
@@ -90,7 +90,7 @@ func (s *Service) keepOrDelete(ctx context.Context, due map[int64][]string) erro
 // unmentioned returns those of the ids that no user message of the session holds. It
 // reads from the end of the log, where a recent upload's message is.
 func (s *Service) unmentioned(ctx context.Context, sessionID int64, ids []string) ([]string, error) {
-	head, err := s.sessions.Log.LoadByID(ctx, sessionID)
+	head, err := s.Sessions.Log.LoadByID(ctx, sessionID)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (s *Service) unmentioned(ctx context.Context, sessionID int64, ids []string
 	unused := slices.Clone(ids)
 	before := head.Seq + 1
 	for before > 1 && len(unused) > 0 {
-		events, err := s.sessions.Log.ReadBack(ctx, head, before, eventsPerPage)
+		events, err := s.Sessions.Log.ReadBack(ctx, head, before, eventsPerPage)
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/access/keys"
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/db/vault"
@@ -52,12 +53,19 @@ func newFixture(t *testing.T, database string) *fixture {
 		Keys:   keys.NewStore(log.DB(), []keys.Configured{{User: "ana", Key: ownerKey}}),
 		Agents: agent.NewRegistry(log.DB(), v, []*agent.Agent{shop, {ID: "private"}}, agent.Catalog{Roles: []string{"default"}}),
 	}
-	service := New(log.DB(), guard, session.NewStore(log), "https://chat.example/", slog.New(slog.DiscardHandler))
+	service := New(Options{
+		Guard:     guard,
+		Sessions:  session.NewStore(log),
+		Meters:    limit.NewMeters(limit.Config{}, nil),
+		BaseURL:   "https://chat.example/",
+		Logger:    slog.New(slog.DiscardHandler),
+		OnRefusal: func(error) {},
+	})
 	f := &fixture{service, t, map[string]*session.Session{}}
 	for _, convo := range []string{first, second} {
 		key, err := (&access.Caller{}).SessionKey(shop, convo)
 		f.check(err)
-		f.chats[convo], err = f.sessions.Load(t.Context(), key)
+		f.chats[convo], err = f.Sessions.Load(t.Context(), key)
 		f.check(err)
 		f.add(convo, &session.Created{Kind: session.KindLive})
 	}
@@ -72,7 +80,7 @@ func (f *fixture) check(err error) {
 }
 
 func (f *fixture) add(convo string, event session.Payload) {
-	next, _, err := f.sessions.Update(f.t.Context(), f.chats[convo], nil, func(tx *session.Tx) error {
+	next, _, err := f.Sessions.Update(f.t.Context(), f.chats[convo], nil, func(tx *session.Tx) error {
 		tx.Add(event)
 		return nil
 	})
@@ -169,8 +177,8 @@ func TestStorage(t *testing.T) {
 	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
 		t.Run("quotas hold under a race, and erasing makes room", func(t *testing.T) {
 			f := newFixture(t, fresh(t))
-			f.perSession = quota{3, 1000}
-			f.total = quota{4, 1000}
+			f.perChat = sessionQuota{files: 3, bytes: 100_000}
+			f.Limits.UploadBytes = 4 * minChargedBytes
 			kept := f.store(sending{})
 			var stored atomic.Int32
 			var group sync.WaitGroup
@@ -187,7 +195,7 @@ func TestStorage(t *testing.T) {
 			if stored.Load() != 2 {
 				t.Errorf("%d more files were stored, want 2", stored.Load())
 			}
-			for size, want := range map[int]int{1000: http.StatusRequestEntityTooLarge, 960: http.StatusServiceUnavailable} {
+			for size, want := range map[int]int{100_000: http.StatusRequestEntityTooLarge, 40_000: http.StatusServiceUnavailable} {
 				if w := f.do(sending{convo: second, content: png + strings.Repeat("x", size)}); w.Code != want {
 					t.Errorf("%d more bytes: %d %s, want %d", size, w.Code, w.Body, want)
 				}
@@ -197,13 +205,34 @@ func TestStorage(t *testing.T) {
 				t.Errorf("past the total count: %s", w.Body)
 			}
 
-			f.check(f.sessions.Log.Erase(t.Context(), f.chats[first].Head))
+			f.check(f.Sessions.Log.Erase(t.Context(), f.chats[first].Head))
 			f.fetch(kept, http.StatusNotFound)
 			f.fetch(other, http.StatusOK)
 			if _, err := f.KeepImage(t.Context(), f.chats[first].Head.ID, []byte(png)); !fault.Is(err, fault.NotFound) {
 				t.Errorf("an upload to an erased session: %v", err)
 			}
 			f.store(sending{convo: second})
+		})
+
+		t.Run("a full agent or account leaves room for others", func(t *testing.T) {
+			f := newFixture(t, fresh(t))
+			f.Limits = limit.Config{AgentUploadBytes: 2 * minChargedBytes, AccountUploadBytes: 3 * minChargedBytes}
+			for _, step := range []struct{ account, agent, refusedBy string }{
+				{"acme", "a", ""},
+				{"acme", "a", ""},
+				{"acme", "a", "limits.agentUploadBytes"},
+				{"acme", "b", ""},
+				{"acme", "b", "limits.accountUploadBytes"},
+				{"other", "c", ""},
+			} {
+				head := f.chats[first].Head
+				head.Account = step.account
+				head.Agent = step.agent
+				_, err := f.put(t.Context(), head, file{name: "a.png", content: []byte(png)}, f.perChat)
+				if fault.LimitOf(err) != step.refusedBy || (err == nil) != (step.refusedBy == "") {
+					t.Errorf("%v: got %v", step, err)
+				}
+			}
 		})
 
 		t.Run("only what its own session used outlives the hour", func(t *testing.T) {

@@ -59,7 +59,7 @@ func (socketFrames) event(t *tail, e *stream.Event) {
 		return append(frame, '}')
 	})
 	if frame != nil {
-		t.watcher.peer.Send(frame)
+		t.watcher.peer.SendShared(frame) // the tail has taken room for events that are its own
 	}
 }
 
@@ -76,7 +76,7 @@ func (socketFrames) live(t *tail, f *stream.Frame) {
 	}
 
 	frame := f.Encoded(form, func() []byte { return t.encodeLive(f, previous) })
-	t.watcher.peer.Send(frame)
+	t.watcher.peer.SendShared(frame)
 }
 
 // encodeLive returns a live frame, or a patch of previous if the subscription asked for patches.

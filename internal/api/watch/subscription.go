@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/stream"
@@ -20,6 +21,10 @@ type subscription struct {
 	patches       bool
 	summariesOnly bool
 	since         int64 // when it began, in Unix milliseconds
+	// sender is who its reads are counted against.
+	sender limit.Sender
+	// claim counts it against a visitor's address. It may be nil.
+	claim *limit.SocketClaim
 
 	// grant is the one field that recheck changes, as it may run at any time.
 	grant atomic.Pointer[grant]
@@ -111,17 +116,23 @@ func (s *subscription) followOne(ctx context.Context, after *int64) (*StartState
 		return nil, err
 	}
 
+	if err := s.countAgainstLimits(key); err != nil {
+		return nil, err
+	}
+
 	s.single = s.newTail(key, s.name)
 	current, err := s.watcher.Sessions.Load(ctx, key)
 	if err != nil {
 		return nil, err
 	}
+	s.watcher.History.Count(s.sender, len(current.Head.Checkpoint))
 	if err := s.single.admit(current, g); err != nil {
 		return nil, err
 	}
 	if after == nil {
 		after = &current.Seq
 	}
+	s.single.historyEnd = current.Seq
 	s.single.start(current.Head, *after)
 	return &StartState{
 		Seq:            current.Seq,
@@ -129,6 +140,25 @@ func (s *subscription) followOne(ctx context.Context, after *int64) (*StartState
 		HandledBy:      current.HandledBy(),
 		PendingReviews: current.OpenReviews(),
 	}, nil
+}
+
+// countAgainstLimits refuses a visitor who has read too much, or whose address has too many subscriptions.
+func (s *subscription) countAgainstLimits(key stream.Key) error {
+	caller := s.applied.caller
+	if !caller.Visitor() {
+		return nil
+	}
+	history := s.watcher.History
+	s.sender = caller.Sender(key)
+	if err := history.Check(s.sender); err != nil {
+		return err
+	}
+	claim := s.watcher.credentials.SocketClaim
+	if err := claim.AddSubscription(); err != nil {
+		return history.Refused(err)
+	}
+	s.claim = claim
+	return nil
 }
 
 // recheck stores a new grant if the right was lost or the agent has changed.
@@ -182,6 +212,7 @@ func (s *subscription) end(err error) {
 
 func (s *subscription) close() {
 	s.closed = true
+	s.claim.RemoveSubscription()
 	if s.single != nil {
 		s.single.follower.Close()
 	}

@@ -20,6 +20,8 @@ type tail struct {
 	view    session.View
 	// cursor is the seq of the last event that was read.
 	cursor int64
+	// historyEnd is the last event that was stored before the subscription began.
+	historyEnd int64
 	// shown is the frame that the next patch starts from.
 	shown *stream.Frame
 }
@@ -34,7 +36,7 @@ func (s *subscription) newTail(key stream.Key, n name) *tail {
 // admit sets the tail's session and view, and fails unless the grant lets its caller see that session.
 func (t *tail) admit(s *session.Session, g *grant) error {
 	rights, err := g.caller.RightsIn(g.agent, s)
-	t.session = s
+	t.session = s.WithoutValues()
 	t.view = rights.View
 	return err
 }
@@ -51,12 +53,14 @@ func (t *tail) pull(ctx context.Context) {
 		return
 	}
 
-	events, frame, err := t.follower.Next(ctx)
+	events, frame, err := t.next(ctx)
 	switch {
 	case errors.Is(err, stream.ErrErased) && s.single == t:
 		s.end(fault.New(fault.NotFound, "the session was erased"))
 	case errors.Is(err, stream.ErrErased):
 		s.dropTail(t)
+	case fault.Is(err, fault.RateLimited):
+		s.end(err)
 	case err != nil: // the log wakes the tail again
 	case frame != nil:
 		s.format.live(t, frame)
@@ -64,11 +68,56 @@ func (t *tail) pull(ctx context.Context) {
 		for _, e := range events {
 			s.format.event(t, e)
 		}
+		t.watcher.peer.Backlog().Release()
 		t.cursor = events[len(events)-1].Seq
 		t.wake()
 	case t.idle():
 		s.dropTail(t)
 	}
+}
+
+// next is the follower's Next, within the limits on what is read from the log.
+func (t *tail) next(ctx context.Context) ([]*stream.Event, *stream.Frame, error) {
+	events, frame, size, err := t.read(ctx)
+	backlog := t.watcher.peer.Backlog()
+	if backlog.Reserve(size) == nil {
+		return events, frame, err
+	}
+
+	// The page is dropped and read again, so that a tail which waits for room holds no memory.
+	head := t.session.Head
+	head.Seq = t.cursor
+	t.follower.Start(head, t.cursor)
+	if err := backlog.Await(ctx, size); err != nil {
+		t.wake()
+		return nil, nil, err
+	}
+	events, frame, size, err = t.read(ctx)
+	backlog.Force(size)
+	return events, frame, err
+}
+
+// read is the follower's Next. size is that of the events, if they came from the log.
+func (t *tail) read(ctx context.Context) (events []*stream.Event, frame *stream.Frame, size int, err error) {
+	history := t.watcher.History
+	sender := t.subscription.sender
+	readsHistory := t.cursor < t.historyEnd
+	if readsHistory {
+		if err := history.Check(sender); err != nil {
+			return nil, nil, 0, err
+		}
+	}
+
+	events, frame, err = t.follower.Next(ctx)
+	if t.follower.FromLog() {
+		for _, e := range events {
+			size += len(e.Data)
+		}
+	}
+	if readsHistory {
+		history.Count(sender, size)
+	}
+	return events, frame, size, err
 }
 
 // idle reports whether a tail of an agent-wide subscription has sent all that was

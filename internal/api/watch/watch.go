@@ -22,6 +22,7 @@ type Service struct {
 	Guard     *access.Guard
 	Sessions  *session.Store
 	Telemetry *telemetry.Telemetry
+	History   *api.HistoryLimits
 	// Subscriptions bounds those of one socket; 0 lifts the bound.
 	Subscriptions int
 }

@@ -1,0 +1,228 @@
+package limit
+
+import (
+	"container/list"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/turnway/turnway/internal/base/fault"
+)
+
+const (
+	// SmallBytes is what any connection may hold without being counted.
+	SmallBytes = 64 << 10
+
+	// stallTime is how long a connection may hold bytes without progress before others may take its room.
+	stallTime = 2 * time.Second
+	// roomTimeout is how long Await waits.
+	roomTimeout      = 5 * time.Second
+	roomPollInterval = 20 * time.Millisecond
+
+	// The fixed limits on requests that are still arriving.
+	incomingBytes        = 256 << 20
+	addressIncomingBytes = 64 << 20
+)
+
+// Buffers bounds the bytes that connections hold in one direction, for the node and for
+// each address. One connection alone always has room. It is safe for concurrent use.
+type Buffers struct {
+	node    bufferLimit
+	address bufferLimit
+
+	mu        sync.Mutex
+	used      int
+	byAddress map[netip.Addr]int
+	// holds lists each counted *Hold, the one that has gone longest without progress first.
+	holds list.List
+}
+
+type bufferLimit struct {
+	bytes   int
+	setting string
+	// problem takes the limit.
+	problem string
+}
+
+// NewUnsentBuffers bounds what waits to be written to clients.
+func NewUnsentBuffers(c Config) *Buffers {
+	return &Buffers{
+		node:      bufferLimit{c.UnsentBytes, "limits.unsentBytes", "the server has nearly %d bytes that clients have yet to read"},
+		address:   bufferLimit{c.AddressUnsentBytes, "limits.addressUnsentBytes", "this address has yet to read nearly %d bytes"},
+		byAddress: map[netip.Addr]int{},
+	}
+}
+
+// NewIncomingBuffers bounds the large requests that are arriving.
+func NewIncomingBuffers() *Buffers {
+	return &Buffers{
+		node:      bufferLimit{incomingBytes, "large requests", "the server is receiving %d bytes of requests"},
+		address:   bufferLimit{addressIncomingBytes, "large requests", "this address is sending %d bytes of requests"},
+		byAddress: map[netip.Addr]int{},
+	}
+}
+
+// Used is how many bytes are counted.
+func (b *Buffers) Used() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.used
+}
+
+// A Hold is one connection's room, for one goroutine at a time. Each method takes all
+// that the connection needs, and not an amount to add.
+type Hold struct {
+	buffers *Buffers
+	// client returns the address to count against. It is zero for a user with a key.
+	client func() netip.Addr
+	// disconnect, if set, lets others take the room of a connection that has stalled.
+	disconnect func()
+	// size is what the Hold was last granted.
+	size int
+
+	// These are guarded by buffers.mu. entry is nil while nothing is counted.
+	entry   *list.Element
+	counted int
+	address netip.Addr
+	since   time.Time
+}
+
+// NewHold returns a Hold with no room yet. disconnect may be nil.
+func (b *Buffers) NewHold(client func() netip.Addr, disconnect func()) *Hold {
+	return &Hold{buffers: b, client: client, disconnect: disconnect}
+}
+
+// Reserve takes room for bytes that the connection is about to hold, or refuses with BUSY.
+// It leaves a quarter of each limit to Force.
+func (h *Hold) Reserve(bytes int) error {
+	return h.grow(bytes, 75, stallTime)
+}
+
+// Await is Reserve, but waits a few seconds for room.
+func (h *Hold) Await(ctx context.Context, bytes int) error {
+	began := time.Now()
+	for {
+		err := h.Reserve(bytes)
+		if err == nil || time.Since(began) > roomTimeout {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(roomPollInterval + rand.N(roomPollInterval)):
+		}
+	}
+}
+
+// Force takes room for bytes that the connection already holds. To make room, it
+// disconnects the connections that have gone longest without progress.
+func (h *Hold) Force(bytes int) {
+	_ = h.grow(bytes, 100, 0) // it fails only if the others cannot be disconnected
+}
+
+// Progress records that the client has taken some bytes, and so has not stalled.
+func (h *Hold) Progress() {
+	if h.size == 0 {
+		return
+	}
+	h.buffers.mu.Lock()
+	defer h.buffers.mu.Unlock()
+	if h.entry != nil {
+		h.buffers.holds.MoveToBack(h.entry)
+		h.since = time.Now()
+	}
+}
+
+// Release gives all the room back.
+func (h *Hold) Release() {
+	if h.size == 0 {
+		return
+	}
+	h.size = 0
+	h.buffers.mu.Lock()
+	defer h.buffers.mu.Unlock()
+	h.buffers.uncount(h)
+}
+
+// grow counts bytes within a percentage of each limit. It may disconnect those that have made no progress for patience.
+func (h *Hold) grow(bytes, percent int, patience time.Duration) error {
+	if bytes <= max(h.size, SmallBytes) {
+		return nil
+	}
+	address := h.client()
+	b := h.buffers
+	b.mu.Lock()
+	defer b.mu.Unlock()
+
+	request := roomRequest{hold: h, bytes: bytes, percent: percent, patience: patience}
+	if address.IsValid() {
+		if err := b.makeRoom(request, b.address, address); err != nil {
+			return err
+		}
+	}
+	if err := b.makeRoom(request, b.node, netip.Addr{}); err != nil {
+		return err
+	}
+
+	b.uncount(h)
+	h.entry = b.holds.PushBack(h)
+	h.counted = bytes
+	h.address = address
+	h.since = time.Now()
+	b.used += bytes
+	b.byAddress[address] += bytes
+	h.size = bytes
+	return nil
+}
+
+type roomRequest struct {
+	hold     *Hold
+	bytes    int
+	percent  int
+	patience time.Duration
+}
+
+// makeRoom makes the request fit the limit of an address, or of the node if address is
+// zero. The caller holds mu.
+func (b *Buffers) makeRoom(r roomRequest, limit bufferLimit, address netip.Addr) error {
+	fits := func() bool {
+		others := b.used - r.hold.counted
+		if address.IsValid() {
+			others = b.byAddress[address] - r.hold.counted
+		}
+		return limit.bytes == 0 || others <= 0 || others+r.bytes <= percentOf(limit.bytes, r.percent)
+	}
+
+	entry := b.holds.Front()
+	for !fits() {
+		if entry == nil || time.Since(entry.Value.(*Hold).since) < r.patience {
+			return refusal(fault.Busy, limit.setting, time.Second, fmt.Sprintf(limit.problem, limit.bytes))
+		}
+		other := entry.Value.(*Hold)
+		entry = entry.Next()
+		competes := !address.IsValid() || other.address == address
+		if competes && other != r.hold && other.disconnect != nil {
+			b.uncount(other)
+			go other.disconnect()
+		}
+	}
+	return nil
+}
+
+// uncount is for a caller that holds mu.
+func (b *Buffers) uncount(h *Hold) {
+	if h.entry == nil {
+		return
+	}
+	b.holds.Remove(h.entry)
+	b.used -= h.counted
+	b.byAddress[h.address] -= h.counted
+	if b.byAddress[h.address] == 0 {
+		delete(b.byAddress, h.address)
+	}
+	h.entry = nil
+	h.counted = 0
+}

@@ -1,0 +1,125 @@
+package limit
+
+import (
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/test/testenv"
+)
+
+func TestARateAllowsAMinutesWorthAndThenRefills(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		meters := NewMeters(Config{VisitorTurnsPerMinute: 3}, nil)
+		visitor := Sender{Visitor: "a", Address: here}
+		for range 3 {
+			wantLimit(t, meters.ChargeMessage(visitor, 1), "")
+		}
+		err := meters.ChargeMessage(visitor, 1)
+		wantLimit(t, err, "limits.visitorTurnsPerMinute")
+		if wait := fault.From(err).Details[fault.DetailRetryAfter]; wait != 20 {
+			t.Errorf("retry after %v seconds, want 20", wait)
+		}
+		wantLimit(t, meters.ChargeMessage(Sender{Visitor: "b", Address: here}, 1), "")
+		wantLimit(t, meters.ChargeMessage(Sender{Key: "k"}, 1), "")
+		time.Sleep(20 * time.Second)
+		wantLimit(t, meters.ChargeMessage(visitor, 1), "")
+		wantLimit(t, meters.ChargeMessage(visitor, 1), "limits.visitorTurnsPerMinute")
+	})
+}
+
+func TestNewConversationsDoNotEscapeTheAddressRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		meters := NewMeters(Config{VisitorTurnsPerMinute: 1}, nil)
+		first := Sender{Visitor: "first", Address: here}
+		wantLimit(t, meters.ChargeMessage(first, 1), "")
+		for range 200 { // refusals cost the address nothing
+			wantLimit(t, meters.ChargeMessage(first, 1), "limits.visitorTurnsPerMinute")
+		}
+		for i := range 1000 {
+			want := ""
+			if i >= visitorsPerAddress-1 {
+				want = "limits.addressTurnsPerMinute"
+			}
+			wantLimit(t, meters.ChargeMessage(Sender{Visitor: fmt.Sprint(i), Address: here}, 1), want)
+		}
+		if kept := len(meters.minute.fullAt); kept != visitorsPerAddress+1 {
+			t.Errorf("%d buckets are kept, want only those of the address and of the visitors who were let in", kept)
+		}
+
+		time.Sleep(2 * time.Minute)
+		wantLimit(t, meters.ChargeMessage(Sender{Visitor: "other", Address: there}, 1), "")
+		if kept := len(meters.minute.fullAt); kept != 2 {
+			t.Errorf("%d buckets are kept after two idle minutes", kept)
+		}
+	})
+}
+
+func TestBytesCountForTheAddressAndForTheSignedVisitor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const setting = "limits.addressBytesPerMinute"
+		meters := NewMeters(Config{AddressBytesPerMinute: 1000}, nil)
+		wantLimit(t, meters.ChargeMessage(Sender{Visitor: "signed", Address: here}, 450), "")
+		wantLimit(t, meters.ChargeMessage(Sender{Visitor: "signed", Address: there}, 450), setting)
+		wantLimit(t, meters.ChargeMessage(Sender{Visitor: "b", Address: here}, 450), "")
+		wantLimit(t, meters.ChargeMessage(Sender{Visitor: "c", Address: here}, 450), setting)
+		wantLimit(t, meters.ChargeMessage(Sender{Visitor: "c", Address: here}, 50), "")
+		wantLimit(t, meters.ChargeMessage(Sender{Key: "k"}, 1e9), "")
+
+		// A message over a minute's worth is not refused for ever, but it is paid for.
+		large := Sender{Visitor: "large", Address: there}
+		wantLimit(t, meters.ChargeMessage(large, 1500), "")
+		time.Sleep(2 * time.Minute)
+		wantLimit(t, meters.ChargeMessage(large, 100), setting)
+	})
+}
+
+func TestHistoryIsRefusedOnceItIsOverdrawn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		meters := NewMeters(Config{AddressHistoryBytesPerMinute: 600}, nil)
+		reader := Sender{Address: here}
+		wantLimit(t, meters.CheckHistory(reader), "")
+		meters.CountHistory(reader, 700)
+		wantLimit(t, meters.CheckHistory(reader), "limits.addressHistoryBytesPerMinute")
+		wantLimit(t, meters.CheckHistory(Sender{Address: there}), "")
+		time.Sleep(11 * time.Second)
+		wantLimit(t, meters.CheckHistory(reader), "")
+	})
+}
+
+func TestADaysBytesAreSharedByNodesAndOutlastARestart(t *testing.T) {
+	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
+		database := openDatabase(t, fresh(t))
+		config := Config{AddressUploadBytesPerDay: 1000}
+		first := openLedger(t, database)
+		wantLimit(t, NewMeters(config, first).ChargeUpload(Sender{Address: here}, 900), "")
+		wantLimit(t, NewMeters(config, first).ChargeUpload(Sender{Address: there}, 10), "")
+		first.sync(t.Context())
+
+		second := NewMeters(config, openLedger(t, database))
+		wantLimit(t, second.ChargeUpload(Sender{Address: here}, 200), "limits.addressUploadBytesPerDay")
+		wantLimit(t, second.ChargeUpload(Sender{Address: here}, 100), "")
+
+		var rows int
+		_, err := database.Row(t.Context(), `SELECT count(*) FROM sender_usage`, nil, &rows)
+		if err != nil || rows != 1 {
+			t.Errorf("%d rows are stored (%v), want only the heavy sender's", rows, err)
+		}
+	})
+}
+
+func TestAFloodOfLightSendersDoesNotHideAHeavyOne(t *testing.T) {
+	ledger := openLedger(t, openDatabase(t, testenv.SQLitePath(t)))
+	meters := NewMeters(Config{AddressBytesPerDay: 2000}, ledger)
+	wantLimit(t, meters.ChargeMessage(Sender{Address: here}, 2000), "")
+	for i := range maxCounters {
+		ledger.counter(counterKey{day: today(), digest: fmt.Sprint(i)}).limit = 2000
+	}
+	ledger.prune(today())
+	if kept := len(ledger.counters); kept > maxCounters*2/3 {
+		t.Errorf("%d counters are kept", kept)
+	}
+	wantLimit(t, meters.ChargeMessage(Sender{Address: here}, 1), "limits.addressBytesPerDay")
+}
