@@ -430,6 +430,7 @@ components:
       properties:
         turnId: {type: string}
         attempt: {type: integer, minimum: 1}
+        handovers: {type: integer, description: How many earlier attempts ended because their node was shut down.}
         through: {type: integer, description: The seq up to which the turn answers.}
     agent_message:
       allOf:

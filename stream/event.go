@@ -39,6 +39,12 @@ type Head struct {
 	leaseNode string
 }
 
+// handedOver is the node of a lease that Close gave up. No node has this id.
+const handedOver = "handed-over"
+
+// HandedOver reports whether the lease's node gave it up at Close, and did not just fall silent.
+func (h Head) HandedOver() bool { return h.leaseNode == handedOver }
+
 // An Index is what the writer derives from a session's events, stored with each
 // commit so that nobody need read them all.
 type Index struct {

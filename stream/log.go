@@ -105,6 +105,7 @@ func (l *Log) Close() error {
 	l.stop()
 	l.workers.Wait()
 	leave := []db.Statement{
+		{SQL: `UPDATE sessions SET lease_node = $1 WHERE lease_node = $2`, Args: []any{handedOver, l.node}},
 		{SQL: `DELETE FROM nodes WHERE id = $1`, Args: []any{l.node}},
 		{SQL: `DELETE FROM erasure_notices WHERE node = $1`, Args: []any{l.node}},
 	}

@@ -11,6 +11,8 @@ import (
 type TurnStarted struct {
 	TurnID  string `json:"turnId"`
 	Attempt int    `json:"attempt"`
+	// Handovers counts the earlier attempts that ended because their node was shut down.
+	Handovers int `json:"handovers,omitempty"`
 	// Through is the seq up to which the turn answers. It is 0 for a turn that
 	// only runs confirmed calls.
 	Through int64 `json:"through,omitempty"`

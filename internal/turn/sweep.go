@@ -17,8 +17,8 @@ const (
 	sweepInterval = time.Second
 	// sweepConcurrency is how many sessions are updated at once, so that they share commits.
 	sweepConcurrency = 32
-	// maxAttempts limits the harm of a turn that crashes every node that runs it.
-	maxAttempts = 3
+	// maxCrashes limits the harm of a turn that crashes every node that runs it.
+	maxCrashes = 3
 )
 
 // An updater commits changes to sessions, as Engine does.
@@ -49,7 +49,7 @@ func (s *sweeper) sweep() {
 	var group errgroup.Group
 	group.SetLimit(sweepConcurrency)
 	for _, head := range abandoned {
-		takeOver := func(tx *session.Tx) { takeOverTurn(tx, head.LeaseToken) }
+		takeOver := func(tx *session.Tx) error { return takeOverTurn(s.halted, tx, head) }
 		group.Go(func() error { return s.update(head, takeOver) })
 	}
 	for _, head := range due {
@@ -74,16 +74,13 @@ func (s *sweeper) wakeSoon(head stream.Head) {
 	})
 }
 
-func (s *sweeper) update(head stream.Head, addEvents func(*session.Tx)) error {
+func (s *sweeper) update(head stream.Head, addEvents func(*session.Tx) error) error {
 	if s.engine.Draining() {
 		return nil
 	}
 	base, err := s.sessions.At(s.halted, head)
 	if err == nil {
-		_, err = s.engine.Update(s.halted, base, func(tx *session.Tx) error {
-			addEvents(tx)
-			return nil
-		})
+		_, err = s.engine.Update(s.halted, base, addEvents)
 	}
 	if fault.Is(err, fault.NotFound) {
 		return nil // the session has been erased
@@ -92,30 +89,41 @@ func (s *sweeper) update(head stream.Head, addEvents func(*session.Tx)) error {
 }
 
 // fireTimers rejects the reviews that have expired, and triggers a flow whose wait is over.
-func fireTimers(tx *session.Tx) {
+func fireTimers(tx *session.Tx) error {
 	expireReviews(tx)
 	if tx.TimerRuns() && !tx.Flow.Until.After(tx.Now) {
 		tx.Add(&session.Trigger{Name: session.TriggerTimer, Options: tx.Input.Options.Lasting()})
 	}
+	return nil
 }
 
-// takeOverTurn ends or restarts the turn that was abandoned under this lease token.
-func takeOverTurn(tx *session.Tx, token int64) {
+// takeOverTurn ends or restarts the turn whose lease, as of abandoned, nobody uses.
+func takeOverTurn(ctx context.Context, tx *session.Tx, abandoned stream.Head) error {
 	turn := tx.Turn
-	if turn.Token != token {
-		return // another node was first
+	if turn.Token != abandoned.LeaseToken {
+		return nil // another node was first
 	}
+	started, err := tx.Base.Entry(ctx, turn.Token)
+	if err != nil {
+		return err
+	}
+	handovers := started.Payload.(*session.TurnStarted).Handovers
+	if abandoned.HandedOver() {
+		handovers++
+	}
+
 	closeCalls(tx, "the server that ran this call stopped")
 	switch {
 	case turn.Stop != "":
 		tx.Add(&session.TurnEnded{Report: session.Report{TurnID: turn.ID, Outcome: turn.Stop}})
-	case turn.Attempt >= maxAttempts:
+	case turn.Attempt-handovers >= maxCrashes:
 		tx.Add(&session.Failure{
 			Code:    fault.Internal,
 			TurnID:  turn.ID,
 			Message: "the turn was given up, as the server running it stopped three times",
 		})
 	default:
-		tx.Add(&session.TurnStarted{TurnID: turn.ID, Attempt: turn.Attempt + 1, Through: turn.Through})
+		tx.Add(&session.TurnStarted{TurnID: turn.ID, Attempt: turn.Attempt + 1, Handovers: handovers, Through: turn.Through})
 	}
+	return nil
 }

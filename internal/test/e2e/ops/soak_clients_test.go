@@ -113,16 +113,21 @@ func (c *clientPool) send(bytes string) *client {
 }
 
 func (c *clientPool) dial(ctx context.Context, path, key string, request object) *client {
+	header := http.Header{}
+	if key != "" {
+		header.Set("Authorization", "Bearer "+key)
+	}
+	return c.dialWith(ctx, path, header, request)
+}
+
+func (c *clientPool) dialWith(ctx context.Context, path string, header http.Header, request object) *client {
 	s := c.send("")
 	s.ctx = ctx
 	if s.err != nil {
 		return s
 	}
 	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return s.tcp, nil }}
-	options := &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}
-	if key != "" {
-		options.HTTPHeader = http.Header{"Authorization": {"Bearer " + key}}
-	}
+	options := &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}, HTTPHeader: header}
 	s.ws, _, s.err = websocket.Dial(ctx, c.node.URL+path, options) //nolint:bodyclose // Dial owns the body
 	if s.err == nil {
 		s.ws.SetReadLimit(-1)

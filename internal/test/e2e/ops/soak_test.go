@@ -31,6 +31,10 @@ const (
 	residentSlack   = 64 << 20
 	// cachedEach is more than a turn adds to the cache of recent events.
 	cachedEach = 1 << 10
+	// cacheBytes is the most that the noisy visitor's large messages add to it.
+	cacheBytes = 16 << 20
+	// memoryCap is the shipped pod's limit.
+	memoryCap = 1 << 30
 	// dropTimeout is how long the server may take to notice a client that has gone silent.
 	dropTimeout = 150 * time.Second
 )
@@ -85,15 +89,17 @@ func soak(t *testing.T, turnway binary) {
 	link, role.BaseURL = testenv.LinkTo(t, role.BaseURL)
 	anyObject := object{"type": "object"}
 	node := gt.StartProcess(t, string(turnway), gt.Setup{Redis: testenv.StartRedis(t).URL(), Config: object{
-		"metricsListen": address,
-		"retention":     "2m",
-		"models":        object{"default": role},
-		"keys":          []object{gt.User("ana")},
+		"metricsListen":  address,
+		"retention":      "2m",
+		"trustedProxies": []string{"127.0.0.1"},
+		"limits":         object{"concurrentTurns": 100},
+		"models":         object{"default": role},
+		"keys":           []object{gt.User("ana")},
 		"agents": []object{{"id": "shop", "owner": "ana", "public": true, "uiEngine": true, "tools": []object{
 			{"name": "lookup", "type": "function", "url": shop.URL, "parameters": anyObject},
 			{"name": "refund", "type": "action", "url": shop.URL, "parameters": anyObject},
 		}}},
-	}}, "GOMAXPROCS=2")
+	}}, "GOMAXPROCS=2", "GOMEMLIMIT=900MiB") // as in the shipped pod
 
 	cold := measure(t, address)
 	settle := func(limit usage) (now usage) {
@@ -124,18 +130,55 @@ func soak(t *testing.T, turnway binary) {
 		return
 	}
 	warm := settle(usage{heap: 1 << 40, resident: 1 << 40})
+
+	noisy := &noisyVisitor{clientPool: c, scale: 1, linger: 10 * time.Second}
+	if duration < time.Minute {
+		noisy = &noisyVisitor{clientPool: c, scale: 100}
+	}
+	noisyRounds := make(chan int)
+	go func() { noisyRounds <- noisy.run(duration) }()
 	rounds := c.run(minRounds, duration)
+	rounds["noisy"] = <-noisyRounds
 	loaded := measure(t, address)
 	// A long run waits for the server to drop the silent clients, and its cache, by itself.
 	defer c.dropSilent()
 	allowed := warm
 	if duration < time.Minute {
 		c.dropSilent()
-		allowed.heap += cachedEach * scrape(t, address)["turnway_turns_total"]
+		allowed.heap += cachedEach*scrape(t, address)["turnway_turns_total"] + cacheBytes
+		allowed.resident = memoryCap
 	}
 	t.Logf("rounds: %v\nstart:  %v\nwarm:   %v\nloaded: %v\nend:    %v", rounds, cold, warm, loaded, settle(allowed))
+	logRefusals(t, address)
+	checkPeakMemory(t, node)
 	if status := node.Stop(syscall.SIGTERM); status != 0 || strings.Contains(node.Output(), "panic") {
 		t.Errorf("the node exited with %d, or had a panic", status)
+	}
+}
+
+// checkPeakMemory fails the test if the node was ever over memoryCap. Only Linux keeps that figure.
+func checkPeakMemory(t *testing.T, node *gt.Process) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", node.PID()))
+	_, rest, found := strings.Cut(string(status), "VmHWM:")
+	if !found {
+		return
+	}
+	var kibibytes int
+	_, err := fmt.Sscan(rest, &kibibytes)
+	must(t, err)
+	t.Logf("peak:   %d MiB resident", kibibytes>>10)
+	if kibibytes<<10 > memoryCap {
+		t.Errorf("the node went over its cap of %d MiB", memoryCap>>20)
+	}
+}
+
+func logRefusals(t *testing.T, address string) {
+	response, err := gt.Fetch(http.MethodGet, "http://"+address+"/metrics", nil, "")
+	must(t, err)
+	for line := range strings.Lines(string(response.Body)) {
+		if strings.HasPrefix(line, "turnway_refusals_total") {
+			t.Log(strings.TrimSpace(line))
+		}
 	}
 }
 
@@ -149,6 +192,8 @@ func soakReply(last model.Message) modeltest.Reply {
 		return modeltest.Call(word, `{}`)
 	case "long":
 		return begun.Tokens(strings.Repeat("Many words. ", 2000)).Pause(60*time.Millisecond).Tokens(strings.Repeat("And more. ", 2000), end)
+	case "slow":
+		return begun.Pause(2 * time.Second).Text(end)
 	case "hang":
 		return begun.Hang()
 	case "fail":
