@@ -86,13 +86,14 @@ export function FieldView({ field, name, problem, strings }: Props) {
         return <textarea {...typed} rows={3} />;
       case "file":
         return <input {...control} type="file" accept={fileTypes} />;
+      case "number": {
+        // The browser's own number field drops characters: it reads "+44" as 44, and "12,5" as 125.
+        // A phone's decimal keypad may have no minus sign.
+        const mayBeNegative = (field.validation?.min ?? -1) < 0;
+        return <input {...typed} type="text" inputmode={mayBeNegative ? undefined : "decimal"} />;
+      }
       default:
-        return h("input", {
-          ...typed,
-          type: field.type,
-          autocomplete: autocomplete[field.type],
-          step: field.type === "number" ? "any" : undefined,
-        });
+        return h("input", { ...typed, type: field.type, autocomplete: autocomplete[field.type] });
     }
   }
 

@@ -16,6 +16,7 @@ export const messageStrings = {
   required: "This is required.",
   invalid: "Check this value.",
   invalidEmail: "Enter an email address, like name@example.com.",
+  invalidNumber: "Enter a number, like 1200 or 3.5.",
   invalidUrl: "Enter a web address that starts with https://.",
   tooShort: "Use at least {n} characters.",
   tooLong: "Use at most {n} characters.",

@@ -1,4 +1,5 @@
 import type { Field, FieldValue } from "../client";
+import { decimalValue, isDecimal, withDecimalPoint } from "./decimal";
 import { fill, type MessageStrings } from "./host";
 
 /** The server's limit on an upload. */
@@ -17,7 +18,7 @@ export function answerOf(field: Field, controls: HTMLInputElement[]): FieldValue
     case "file":
       return controls[0]?.files?.[0];
     case "number":
-      return text === "" ? undefined : Number(text);
+      return text.trim() ? decimalValue(withDecimalPoint(text.trim())) : undefined;
     case "password":
     case "select":
       return text || undefined;
@@ -38,9 +39,10 @@ export function problemOf(field: Field, controls: HTMLInputElement[], strings: M
     const isTooLarge = answer.size > maxFileMegabytes * 1024 * 1024;
     return isTooLarge ? fill(strings.fileTooLarge, maxFileMegabytes) : undefined;
   }
-  if (typeof answer === "number") {
-    if (min !== undefined && answer < min) return say(strings.tooSmall, min);
-    if (max !== undefined && answer > max) return say(strings.tooLarge, max);
+  if (field.type === "number") {
+    if (!isDecimal(String(answer))) return say(strings.invalidNumber);
+    if (min !== undefined && Number(answer) < min) return say(strings.tooSmall, min);
+    if (max !== undefined && Number(answer) > max) return say(strings.tooLarge, max);
   }
   if (typeof answer !== "string") return undefined;
   if (controls[0]?.validity.typeMismatch) {

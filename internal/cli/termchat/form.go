@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
+	"github.com/turnway/turnway/internal/base/decimal"
 	"github.com/turnway/turnway/uiengine"
 )
 
@@ -67,9 +67,17 @@ func promptFor(field uiengine.Field) string {
 		prompt += ", y or n"
 	}
 	if field.DefaultValue != nil && field.Type != "password" {
-		prompt += fmt.Sprintf(" [%v]", field.DefaultValue)
+		prompt += " [" + defaultText(field.DefaultValue) + "]"
 	}
 	return prompt + ":"
+}
+
+// defaultText writes a number in full, where fmt would use an exponent.
+func defaultText(value any) string {
+	if number, ok := value.(float64); ok {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return fmt.Sprint(value)
 }
 
 // askField asks until the answer fits the field. A pipe gets one try.
@@ -126,11 +134,10 @@ func parseAnswer(field uiengine.Field, answer string) (any, error) {
 	case field.Type == "select" || field.Type == "radio":
 		return findOption(field.Options, answer)
 	case field.Type == "number":
-		number, err := strconv.ParseFloat(answer, 64)
-		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		if !decimal.Valid(answer) {
 			return nil, errors.New("give a number, such as 12 or 3.5")
 		}
-		return number, nil
+		return decimal.Value(answer), nil
 	}
 	return answer, nil
 }

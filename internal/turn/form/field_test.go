@@ -23,6 +23,8 @@ func TestValuesAreCheckedAgainstTheirField(t *testing.T) {
 		{`"type":"number","required":true,"validation":{"min":0}`, `0`, "0", ""},
 		{`"type":"number","validation":{"min":0}`, `"-1"`, "", "at least"},
 		{`"type":"number"`, `"Inf"`, "", "number"},
+		{`"type":"number"`, `"0x1p4"`, "", "number"},
+		{`"type":"number","validation":{"min":1}`, `"00340434161094042557"`, "00340434161094042557", ""},
 		{`"type":"date"`, `"2027-02-30"`, "", "date"},
 		{`"type":"time"`, `"14:30"`, "14:30", ""},
 		{`"type":"datetime-local"`, `"2027-02-03T14:30"`, "2027-02-03T14:30", ""},

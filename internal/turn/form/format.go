@@ -1,12 +1,12 @@
 package form
 
 import (
-	"math"
 	"net/mail"
 	"net/url"
 	"slices"
-	"strconv"
 	"time"
+
+	"github.com/turnway/turnway/internal/base/decimal"
 )
 
 // A format is the fixed form of a field type's text.
@@ -19,7 +19,7 @@ type format struct {
 var formats = map[string]format{
 	"email":  {name: "an email address", matches: isEmail},
 	"url":    {name: "a URL", matches: isURL},
-	"number": {name: "a number", matches: isNumber},
+	"number": {name: "a number", matches: decimal.Valid},
 	"date":   {name: "a date such as 2026-01-31", matches: matchesLayout(time.DateOnly)},
 	"time":   {name: "a time such as 14:30", matches: matchesLayout("15:04", time.TimeOnly)},
 	"datetime-local": {
@@ -36,11 +36,6 @@ func isEmail(s string) bool {
 func isURL(s string) bool {
 	u, err := url.Parse(s)
 	return err == nil && u.Scheme != "" && u.Host != ""
-}
-
-func isNumber(s string) bool {
-	n, err := strconv.ParseFloat(s, 64)
-	return err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
 }
 
 func matchesLayout(layouts ...string) func(string) bool {
