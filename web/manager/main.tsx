@@ -2,6 +2,7 @@
 import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import "../messages/messages.css";
+import { guardPresses } from "../messages/press-guard";
 import { asError, type ApiError } from "./api";
 import { startRouter } from "./route";
 import { Shell } from "./shell";
@@ -11,6 +12,7 @@ import { Failure, Loading } from "./ui/parts";
 import { Workspace, WorkspaceContext } from "./workspace";
 
 const keyName = "turnway.manager.key";
+const storedKey = () => sessionStorage.getItem(keyName) ?? localStorage.getItem(keyName);
 
 type State =
   | { is: "starting" }
@@ -39,7 +41,7 @@ function App() {
   }
 
   function resume() {
-    const key = sessionStorage.getItem(keyName) ?? localStorage.getItem(keyName);
+    const key = storedKey();
     if (!key) return setState({ is: "out", expired: false });
     setState({ is: "starting" });
     enter(key).catch((thrown: unknown) => {
@@ -56,10 +58,17 @@ function App() {
       if (key === keyName && oldValue === state.workspace.api.key && newValue === null) signOut(false);
     };
 
+    // A page in the back/forward cache misses the storage event.
+    const checkRestored = ({ persisted }: PageTransitionEvent) => {
+      if (persisted && storedKey() !== state.workspace.api.key) resume();
+    };
+
     addEventListener("storage", followSignOut);
+    addEventListener("pageshow", checkRestored);
     const stop = state.workspace.start();
     return () => {
       removeEventListener("storage", followSignOut);
+      removeEventListener("pageshow", checkRestored);
       stop();
     };
   }, [state]);
@@ -89,4 +98,5 @@ function App() {
 }
 
 startRouter();
+guardPresses(document, ".rows li, :is(.session-footer, .entries, dialog) :is(button, a[href], .tw-option)");
 render(<App />, document.getElementById("app") ?? document.body);

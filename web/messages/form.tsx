@@ -42,6 +42,7 @@ function OpenForm({ mid, form, host: { actions, strings } }: { mid: string; form
   const [failure, setFailure] = useState("");
   const [phase, setPhase] = useState<"open" | "uploading" | "sending">("open");
 
+  const isBusy = phase !== "open";
   const nameOf = (index: number) => `tw-${id}-${index}`;
   const controlsOf = (index: number) => [
     ...(element.current?.querySelectorAll<HTMLInputElement>(`[name="${nameOf(index)}"]`) ?? []),
@@ -71,7 +72,7 @@ function OpenForm({ mid, form, host: { actions, strings } }: { mid: string; form
   }
 
   async function submit() {
-    if (!actions || phase !== "open") return;
+    if (!actions || isBusy) return;
     const found = check();
     setProblems(found);
     setFailure("");
@@ -112,7 +113,12 @@ function OpenForm({ mid, form, host: { actions, strings } }: { mid: string; form
             {failure}
           </p>
         )}
-        <button class="tw-submit" data-style={form.submitButton?.style} aria-disabled={phase !== "open"}>
+        <button
+          class="tw-submit"
+          data-style={form.submitButton?.style}
+          aria-busy={isBusy}
+          aria-disabled={isBusy || undefined}
+        >
           {phase === "uploading" ? strings.uploading : form.submitButton?.label || strings.submit}
         </button>
       </fieldset>

@@ -12,7 +12,14 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { AxeResults } from "axe-core";
-import { chromium, type Browser, type BrowserContext, type BrowserContextOptions, type Page } from "playwright-core";
+import {
+  chromium,
+  type Browser,
+  type BrowserContext,
+  type BrowserContextOptions,
+  type Locator,
+  type Page,
+} from "playwright-core";
 import { modelKey, type Model } from "./model";
 
 export { gate, startModel, type Model } from "./model";
@@ -149,6 +156,14 @@ export async function newProfile(browser: Browser, options: BrowserContextOption
     (route) => route.abort(),
   );
   return context;
+}
+
+/** Waits until a control is ready, and returns its centre, for a press that does not follow the control. */
+export async function aimAt(control: Locator): Promise<[x: number, y: number]> {
+  await eventually("the control to be ready", () => control.isEnabled());
+  const box = await control.boundingBox();
+  assert.ok(box);
+  return [box.x + box.width / 2, box.y + box.height / 2];
 }
 
 /** Fails if axe-core finds a serious or critical fault in the page, shadow roots included. */

@@ -75,7 +75,8 @@ export function Composer({ input, strings, onSend, onStop }: Props) {
       {images.length > 0 && (
         <ul class="attachments">
           {images.map((url, index) => (
-            <li>
+            // A new key after each removal makes the button that takes its place wait.
+            <li key={`${index} of ${images.length}`}>
               <img src={url} alt={strings.image} />
               <IconButton
                 icon="close"

@@ -1,10 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Decision, Review, TurnProps } from "../client";
+import type { TurnProps } from "../client";
 import { TurnView, userTurn, type MessageActions } from "../messages";
 import { Icon } from "../messages/icon";
 import type { Chat, Outgoing } from "./chat";
 import { icons } from "./icons";
+import { Reviews } from "./reviews";
 import { speakerOf } from "./speech";
 import { refusals, type Strings } from "./strings";
 import { keyOf } from "./transcript";
@@ -46,22 +47,6 @@ export function Conversation({ chat, actions, strings, refocus }: Props) {
       !message.seq && <p class="delivery pending">{strings.sending}</p>
     );
 
-  const question = ({ callId, tool }: Review) => {
-    const decide = (decision: Decision) => () => chat.decide(callId, decision);
-    return (
-      <div key={callId} class="review" role="group" aria-label={strings.reviewQuestion}>
-        <p class="review-tool" dir="auto">
-          {tool.replace(/[_-]+/g, " ")}
-        </p>
-        <p>{strings.reviewQuestion}</p>
-        <div class="buttons">
-          {button(strings.confirm, decide("confirm"), "button primary")}
-          {button(strings.reject, decide("reject"), "button")}
-        </div>
-      </div>
-    );
-  };
-
   const asked = turns.findLast((turn) => turn.from === "human")?.messages.map(({ item }) => item) ?? [];
   const askedText = asked.flatMap((item) => (item.type === "text" ? item.payload.message : [])).join("");
   const askedImages = asked.flatMap((item) => (item.type === "visual" ? item.payload.image : []));
@@ -90,7 +75,7 @@ export function Conversation({ chat, actions, strings, refocus }: Props) {
             {asked.length > 0 && button(strings.retry, () => chat.send(askedText, askedImages))}
           </p>
         )}
-        {reviews.filter((review) => review.ownerMayConfirm).map(question)}
+        <Reviews key={chat.address.subject + chat.address.convoId} chat={chat} strings={strings} button={button} />
         {reviews.some((review) => !review.ownerMayConfirm) && (
           <p class="notice">
             <Icon path={icons.clock} />

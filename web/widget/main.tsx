@@ -1,11 +1,16 @@
 // The script that a site embeds.
 import { render } from "preact";
+import { guardPresses } from "../messages/press-guard";
 import type { TurnwayApi } from "./api";
 import { App } from "./app";
 import { palette } from "./palette";
 import { readSettings, warn, type Settings } from "./settings";
 import { Widget } from "./widget";
 import css from "./widget.css";
+
+/** The controls that can appear or move by themselves. The arrows of a carousel only scroll. */
+const guardedControls =
+  ":is(.content, .question, .banner, .attachments) :is(button, a, .tw-option):not(.tw-step), .stop";
 
 function install(settings: Settings): TurnwayApi {
   const element = document.createElement("turnway-widget");
@@ -15,6 +20,7 @@ function install(settings: Settings): TurnwayApi {
   const colors = Object.entries(palette(settings.color)).map(([name, value]) => `${name}:${value}`);
   sheet.replaceSync(`${css}.root{${colors.join(";")}}`);
   shadow.adoptedStyleSheets = [sheet];
+  guardPresses(shadow, guardedControls);
 
   let isScheduled = false;
 

@@ -43,6 +43,9 @@ export const defaultStrings = {
   reviewQuestion: "Shall we go ahead with this?",
   confirm: "Confirm",
   reject: "Decline",
+  confirmed: "Confirmed",
+  rejected: "Declined",
+  reviewClosed: "No longer needed",
 };
 
 export type Strings = typeof defaultStrings;

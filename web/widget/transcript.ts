@@ -1,4 +1,4 @@
-import type { EventData, Message, Review, SessionEvent, SubscribedFrame, TurnProps } from "../client";
+import type { Decision, EventData, Message, Review, SessionEvent, SubscribedFrame, TurnProps } from "../client";
 import { markSubmitted, userTurn } from "../messages";
 
 /** Names a turn the same way while it is pending or live and once it is stored. */
@@ -20,6 +20,8 @@ export class Transcript {
   failed = false;
   person?: "asked" | "here";
   reviews: Review[] = [];
+  /** By callId. */
+  readonly decisions = new Map<string, Decision>();
   /** The last event that the state above reflects. On subscribing it runs ahead of `seq`. */
   #stateSeq = 0;
 
@@ -54,6 +56,9 @@ export class Transcript {
       case "human_message":
         this.turns.push(event.data.turn);
         return event.data.turn;
+      case "review_decision":
+        this.decisions.set(event.data.callId, event.data.decision);
+        return;
       case "handoff_requested":
         this.person ??= "asked";
         return;

@@ -28,6 +28,7 @@ export function SessionFooter({ session, summary }: { session: OpenSession; summ
             <p class="hint">{handling(summary, mine)}</p>
             {(summary.takenBy ?? summary.handoff) && (
               <button
+                key="handback"
                 type="button"
                 class="btn"
                 disabled={busy}
@@ -37,12 +38,13 @@ export function SessionFooter({ session, summary }: { session: OpenSession; summ
               </button>
             )}
             {mine && summary.unknownWrites && (
-              <button type="button" class="btn" disabled={busy} onClick={takeOver}>
+              <button key="clear" type="button" class="btn" disabled={busy} onClick={takeOver}>
                 Clear the warning
               </button>
             )}
             {!mine && (
               <button
+                key="takeover"
                 type="button"
                 class={summary.handoff ? "btn btn-primary" : "btn"}
                 disabled={busy}

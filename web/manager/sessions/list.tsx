@@ -127,7 +127,7 @@ export function SessionList({ selected }: { selected: string | undefined }) {
         <Failure error={error} retry={() => inbox.reload()} />
       </header>
       {shown.length > 0 ? (
-        <Rows key={search} sessions={shown} selected={selected} search={search && `?${search}`} />
+        <Rows key={search} matching={shown} selected={selected} search={search && `?${search}`} />
       ) : (
         emptyState()
       )}

@@ -1,53 +1,63 @@
 import { Check, ShieldQuestionMark } from "lucide-preact";
-import { useState } from "preact/hooks";
-import type { Decision, Review } from "../../client";
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Decision, Review, SessionEvent } from "../../client";
+import { useKeptReviews } from "../../messages/kept-reviews";
 import { url } from "../api";
-import { dateAndTime } from "../format";
+import { dateAndTime, sentence } from "../format";
 import { useAction } from "../ui/hooks";
-import { Failure } from "../ui/parts";
 import { Values } from "../ui/values";
 import type { OpenSession } from "./open";
 
-/** The calls that wait for a decision. An error stays in view after someone else decides and the card goes. */
-export function Reviews({ session }: { session: OpenSession }) {
-  const action = useAction();
-  const canEdit = session.detail.value?.canEdit;
-  const decide = (review: Review, decision: Decision, reason: string) =>
-    void action.run(() => session.act(url`/toolCalls/${review.callId}/${decision}`, reason ? { reason } : undefined));
+/** How long a decided card says that this operator's own decision came too late. */
+const refusalMs = 4000;
 
+/** The calls that wait for a decision, and those that were just decided. */
+export function Reviews({ session }: { session: OpenSession }) {
+  const { cards, pointerHandlers } = useKeptReviews(session.reviews.value);
   return (
     <>
-      <Failure error={action.error} />
-      {session.reviews.value.map((review) => (
-        <ReviewCard
-          key={review.callId}
-          review={review}
-          busy={action.busy}
-          decide={
-            canEdit || review.ownerMayConfirm ? (decision, reason = "") => decide(review, decision, reason) : undefined
-          }
-        />
+      {cards.map(({ review, isOpen }) => (
+        <div key={review.callId} {...pointerHandlers}>
+          <ReviewCard session={session} review={review} isOpen={isOpen} cardCount={cards.length} />
+        </div>
       ))}
     </>
   );
 }
 
 interface Props {
+  session: OpenSession;
   review: Review;
-  busy: boolean;
-  decide: ((decision: Decision, reason?: string) => void) | undefined;
+  isOpen: boolean;
+  cardCount: number;
 }
 
-function ReviewCard({ review, busy, decide }: Props) {
-  const [reason, setReason] = useState<string>();
+/** A decided card keeps its size: its controls are hidden, and the outcome lies over them. */
+function ReviewCard({ session, review, isOpen, cardCount }: Props) {
+  const { busy, error, run, clear } = useAction();
+  const mayDecide = session.detail.value?.canEdit || review.ownerMayConfirm;
+  const refusal = error && (
+    <span class="review-refusal" role="alert">
+      {sentence(error.message)}
+    </span>
+  );
 
-  function reject(event: Event) {
-    event.preventDefault();
-    decide?.("reject", reason?.trim());
+  function decide(decision: Decision, reason?: string) {
+    void run(() => session.act(url`/toolCalls/${review.callId}/${decision}`, reason ? { reason } : undefined));
   }
 
+  // A refusal that stayed could be read as the next review's.
+  useEffect(clear, [cardCount]);
+  useEffect(() => {
+    if (isOpen || !error) return;
+    const timer = setTimeout(clear, refusalMs);
+    return () => clearTimeout(timer);
+  }, [isOpen, error]);
+
+  const call = `${review.tool}, call ${review.callId}`;
   return (
-    <section class="review" aria-label={`Review of ${review.tool}, call ${review.callId}`}>
+    <section class={isOpen ? "review" : "decided"} aria-label={isOpen ? `Review of ${call}` : `Closed: ${call}`}>
       <h3>
         <ShieldQuestionMark />
         <span>
@@ -55,43 +65,82 @@ function ReviewCard({ review, busy, decide }: Props) {
         </span>
       </h3>
       <Values value={review.args ?? {}} />
-      {!decide && <p class="hint">An editor of the agent must decide this.</p>}
-      {decide && reason === undefined && (
-        <div class="buttons">
-          <p class="hint">Runs once, with exactly these arguments. Expires {dateAndTime(review.expiresAt)}.</p>
-          <button type="button" class="btn" disabled={busy} onClick={() => setReason("")}>
-            Reject…
-          </button>
-          {/* The second click of a double click must not confirm the card that moves up in this one's place. */}
-          <button
-            type="button"
-            class="btn btn-primary"
-            disabled={busy}
-            onClick={(event) => event.detail < 2 && decide("confirm")}
-          >
-            <Check /> Confirm
-          </button>
-        </div>
-      )}
-      {decide && reason !== undefined && (
-        <form class="buttons" onSubmit={reject}>
-          <input
-            ref={focus}
-            type="text"
-            aria-label="Reason"
-            placeholder="Reason, for the agent (optional)"
-            value={reason}
-            onInput={(event) => setReason(event.currentTarget.value)}
-          />
-          <button type="button" class="btn" onClick={() => setReason(undefined)}>
-            Back
-          </button>
-          <button class="btn btn-danger" disabled={busy}>
-            Reject
-          </button>
-        </form>
-      )}
+      <div class="review-foot">
+        {mayDecide ? (
+          <Controls review={review} disabled={busy || !isOpen} refusal={isOpen && refusal} decide={decide} />
+        ) : (
+          <p class="hint">An editor of the agent must decide this.</p>
+        )}
+        {!isOpen && (
+          <p class="review-outcome">
+            <strong role="status">{outcomeOf(review, session.events.value)}</strong>
+            {refusal}
+          </p>
+        )}
+      </div>
     </section>
+  );
+}
+
+function outcomeOf({ callId }: Review, events: SessionEvent[]): string {
+  const event = events.findLast(({ type, data }) => type === "review_decision" && data.callId === callId);
+  if (event?.type !== "review_decision") return "Closed without a decision";
+
+  const { decision, by } = event.data;
+  if (by === "timeout") return "Expired";
+  const verb = decision === "confirm" ? "Confirmed" : "Rejected";
+  return by ? `${verb} by ${by}` : verb;
+}
+
+interface ControlsProps {
+  review: Review;
+  disabled: boolean;
+  refusal: ComponentChildren;
+  decide: (decision: Decision, reason?: string) => void;
+}
+
+function Controls({ review, disabled, refusal, decide }: ControlsProps) {
+  const [reason, setReason] = useState<string>();
+
+  function reject(event: Event) {
+    event.preventDefault();
+    decide("reject", reason?.trim());
+  }
+
+  if (reason === undefined) {
+    return (
+      <div class="buttons">
+        <p class="hint">
+          {refusal || `Runs once, with exactly these arguments. Expires ${dateAndTime(review.expiresAt)}.`}
+        </p>
+        <button type="button" class="btn" disabled={disabled} onClick={() => setReason("")}>
+          Reject…
+        </button>
+        <button type="button" class="btn btn-primary" disabled={disabled} onClick={() => decide("confirm")}>
+          <Check /> Confirm
+        </button>
+      </div>
+    );
+  }
+
+  return (
+    <form class="buttons" onSubmit={reject}>
+      {refusal}
+      <input
+        ref={focus}
+        type="text"
+        aria-label="Reason"
+        placeholder="Reason, for the agent (optional)"
+        value={reason}
+        onInput={(event) => setReason(event.currentTarget.value)}
+      />
+      <button type="button" class="btn" onClick={() => setReason(undefined)}>
+        Back
+      </button>
+      <button class="btn btn-danger" disabled={disabled}>
+        Reject
+      </button>
+    </form>
   );
 }
 

@@ -5,6 +5,7 @@ import { paths } from "../route";
 import { now } from "../ui/hooks";
 import { Avatar, Badge } from "../ui/parts";
 import { useWorkspace } from "../workspace";
+import { useHeldOrder } from "./held-order";
 import { customerName, keyOf, status, isWaiting, type Summary } from "./summary";
 
 const rowRem = 5.5;
@@ -12,13 +13,14 @@ const rowRem = 5.5;
 const overscan = 8;
 
 interface Props {
-  sessions: Summary[];
+  matching: Summary[];
   selected: string | undefined;
   search: string;
 }
 
-export function Rows({ sessions, selected, search }: Props) {
+export function Rows({ matching, selected, search }: Props) {
   const workspace = useWorkspace();
+  const { sessions, pointerHandlers } = useHeldOrder(matching, workspace.inbox.sessions.value);
   const scroller = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
   const [visibleRows, setVisibleRows] = useState(12);
@@ -46,6 +48,7 @@ export function Rows({ sessions, selected, search }: Props) {
     <div
       class="scroll rows"
       ref={scroller}
+      {...pointerHandlers}
       onScroll={(event) => setTop(Math.floor(event.currentTarget.scrollTop / rowPixels()))}
     >
       <ul style={{ "--row": `${rowRem}rem`, "--rows": sessions.length, "--first": first }} onKeyDown={moveFocus}>
