@@ -6,6 +6,7 @@ export async function upload(
   server: string,
   session: { agentId: string; convoId: string; token?: string },
   file: File,
+  signal?: AbortSignal,
 ): Promise<Upload> {
   const query = new URLSearchParams({ agentId: session.agentId, name: file.name });
   // The convoId is a visitor's secret, so it stays out of the URL, which proxies log.
@@ -13,7 +14,8 @@ export async function upload(
   if (session.token) headers.set("Authorization", `Bearer ${session.token}`);
 
   const address = routeUrl(server, `/uploads?${query}`);
-  const response = await fetch(address, { method: "POST", headers, body: file }).catch(() => {
+  const response = await fetch(address, { method: "POST", headers, body: file, signal }).catch(() => {
+    signal?.throwIfAborted();
     throw new TurnwayError("DISCONNECTED", "The server could not be reached.");
   });
   if (response.ok) return (await response.json()) as Upload;

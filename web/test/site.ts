@@ -1,5 +1,6 @@
 // A shop's site that embeds the widget from another origin, and what the widget's tests share.
 import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -7,10 +8,20 @@ import { after, afterEach, before } from "node:test";
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import type { Item, SessionSummary } from "../client";
 import type {} from "../widget/api";
-import { modelsOf, newProfile, startBrowser, startModel, startTurnway, type Model, type Turnway } from "./harness";
+import {
+  eventually,
+  modelsOf,
+  newProfile,
+  startBrowser,
+  startModel,
+  startTurnway,
+  type Model,
+  type Turnway,
+} from "./harness";
 import { listen, type Listening } from "./loopback";
 
 export const key = "ana-0123456789abcdef";
+export const visitorSecret = "a-secret-of-at-least-thirty-two-bytes";
 export const greeting = "Hello! How can I help?";
 export const picture = (name: string) => join(import.meta.dirname, "../../internal/models/demo/shop/images", name);
 
@@ -128,6 +139,22 @@ export function settled(page: Page) {
 export async function bubbles(page: Page): Promise<string[]> {
   return (await page.locator(".tw-bubble").allInnerTexts()).map((words) => words.trim());
 }
+
+export function tokenFor(sub: string, seconds = 600): string {
+  const body = [
+    { alg: "HS256", typ: "JWT" },
+    { sub, exp: Math.floor(Date.now() / 1000) + seconds },
+  ]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+    .join(".");
+
+  return `${body}.${createHmac("sha256", visitorSecret).update(body).digest("base64url")}`;
+}
+
+export const identify = (page: Page, token: string | null) =>
+  page.evaluate((token) => window.Turnway?.identify(token), token);
+export const showsOnly = (page: Page, ...expected: string[]) =>
+  eventually(expected.join(" / "), async () => (await bubbles(page)).join() === expected.join());
 
 /** Starts to record the details of one of the widget's events, and returns what reads them. */
 export async function recordEvents(page: Page, name: string) {

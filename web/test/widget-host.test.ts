@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
-import { createHmac } from "node:crypto";
 import { test } from "node:test";
-import type { Page } from "playwright-core";
 import type { Review } from "../client";
 import { assertAccessible, eventually, gate, phone, screenshot } from "./harness";
 import {
@@ -10,17 +8,20 @@ import {
   composer,
   ending,
   greeting,
+  identify,
   key,
   recordEvents,
   says,
   settled,
   shown,
+  showsOnly,
   text,
+  tokenFor,
   type,
   useShop,
+  visitorSecret,
 } from "./site";
 
-const visitorSecret = "a-secret-of-at-least-thirty-two-bytes";
 const parameters = { type: "object", properties: { item: { type: "string" } } };
 const shop = useShop({
   visitorSecret,
@@ -29,21 +30,6 @@ const shop = useShop({
     { name: "refund", type: "command", parameters },
   ],
 });
-
-function tokenFor(sub: string, seconds = 600): string {
-  const body = [
-    { alg: "HS256", typ: "JWT" },
-    { sub, exp: Math.floor(Date.now() / 1000) + seconds },
-  ]
-    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
-    .join(".");
-
-  return `${body}.${createHmac("sha256", visitorSecret).update(body).digest("base64url")}`;
-}
-
-const identify = (page: Page, token: string | null) => page.evaluate((token) => window.Turnway?.identify(token), token);
-const showsOnly = (page: Page, ...expected: string[]) =>
-  eventually(expected.join(" / "), async () => (await bubbles(page)).join() === expected.join());
 
 test("the visitor decides their own reviews, and a confirmed command reaches the page once", async () => {
   const page = await shop.visit();
@@ -131,7 +117,10 @@ test("the page can send, identify and reset, and each visitor sees only their ow
   await showsOnly(elsewhere, greeting);
 
   await identify(page, null);
-  await showsOnly(page, "Anonymous", "Hello, stranger.");
+  await showsOnly(page, greeting);
+  shop.model.reply(says(text("Hello, stranger.")));
+  await type(page, "Someone else");
+  await showsOnly(page, greeting, "Someone else", "Hello, stranger.");
   const second = await page.context().newPage();
   await second.goto(page.url());
   await second.evaluate(() => window.Turnway?.open());

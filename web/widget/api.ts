@@ -6,7 +6,7 @@ export interface TurnwayApi {
   close(): void;
   /** Opens the panel and sends text as the visitor. */
   send(text: string): void;
-  /** Switches to the chat of a signed visitor, or with null back to the anonymous one. */
+  /** Switches to the chat of a signed visitor. Null signs them out, and clears their data in every tab. */
   identify(token: string | null, details?: Record<string, Json>): void;
   /** Leaves the current chat for a new one. */
   reset(): void;

@@ -81,7 +81,7 @@ export function App({ widget }: { widget: Widget }) {
         aria-labelledby="title"
         onCancel={({ target }) => target === dialog.current && widget.setOpen(false)}
       >
-        {shownOnce.current && <Panel widget={widget} input={input} />}
+        {shownOnce.current && <Panel key={widget.signOuts} widget={widget} input={input} />}
         {announcer(isOpen)}
       </dialog>
       {announcer(!isOpen)}

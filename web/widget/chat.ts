@@ -31,6 +31,8 @@ export type RetryReason = "reconnecting" | "busy" | "slowDown";
 const retryReasons: Record<string, RetryReason> = { BUSY: "busy", RATE_LIMITED: "slowDown" };
 
 export interface ChatListener {
+  /** Called before anything is sent or shown. It closes the chat if its visitor has signed out. */
+  checkIdentity(): void;
   changed(): void;
   replied(turn: TurnProps): void;
   command(command: EventData["output"]): void;
@@ -117,7 +119,8 @@ export class Chat {
   }
 
   async upload(file: File): Promise<string> {
-    return (await upload(this.address.server, this.address, file)).url;
+    this.#listener.checkIdentity();
+    return (await upload(this.address.server, this.address, file, this.#closed.signal)).url;
   }
 
   decide(callId: string, decision: Decision) {
@@ -171,6 +174,7 @@ export class Chat {
     const { server, agentId, convoId, token, details } = this.address;
     const request = new AbortController();
     const abort = () => request.abort();
+    this.#listener.checkIdentity();
     this.#closed.signal.throwIfAborted();
     this.#closed.signal.addEventListener("abort", abort);
     try {
@@ -207,6 +211,9 @@ export class Chat {
   }
 
   #receive(frame: WatchFrame) {
+    this.#listener.checkIdentity();
+    if (this.#closed.signal.aborted) return;
+
     switch (frame.type) {
       case "subscribed":
         this.transcript.subscribed(frame);

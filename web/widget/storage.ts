@@ -1,12 +1,26 @@
+type Area = "localStorage" | "sessionStorage";
+
+const keyOf = (name: string[]) => ["turnway", ...name].join(" ");
+
+/** Removes every value whose name starts with these parts and goes on. */
+export function removeStoredUnder(area: Area, ...name: string[]) {
+  try {
+    const keys = Object.keys(window[area]).filter((key) => key.startsWith(`${keyOf(name)} `));
+    for (const key of keys) window[area].removeItem(key);
+  } catch {
+    // Storage that is refused holds nothing.
+  }
+}
+
 /** One value in the browser's storage. Where that is refused or full, the value lasts as long as the page. */
 export class Stored<T> {
   readonly key: string;
-  readonly #area: "localStorage" | "sessionStorage";
+  readonly #area: Area;
   #unsaved?: T;
 
-  constructor(area: "localStorage" | "sessionStorage", ...name: string[]) {
+  constructor(area: Area, ...name: string[]) {
     this.#area = area;
-    this.key = ["turnway", ...name].join(" ");
+    this.key = keyOf(name);
   }
 
   get(): T | undefined {
@@ -19,12 +33,15 @@ export class Stored<T> {
     }
   }
 
-  set(value: T) {
+  /** Returns whether the storage took it. */
+  set(value: T): boolean {
     try {
       window[this.#area].setItem(this.key, JSON.stringify(value));
       this.#unsaved = undefined;
+      return true;
     } catch {
       this.#unsaved = value;
+      return false;
     }
   }
 }

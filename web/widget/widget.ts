@@ -1,5 +1,6 @@
 import { randomId, type Json, type TurnProps } from "../client";
 import { Chat } from "./chat";
+import { Identity, subjectOf } from "./identity";
 import { warn, type Settings } from "./settings";
 import { speak } from "./speech";
 import { Stored } from "./storage";
@@ -7,6 +8,14 @@ import { Stored } from "./storage";
 /** A chat this recent is followed even while the panel is closed, as a person may yet answer it. */
 const recentMs = 24 * 60 * 60 * 1000;
 const announcementMs = 4000;
+
+type Visitor = Pick<Chat["address"], "token" | "details">;
+
+interface CurrentChat {
+  convoId: string;
+  activeAt: number;
+  epoch?: string;
+}
 
 interface Host {
   redraw(): void;
@@ -19,30 +28,39 @@ export class Widget {
   chat: Chat;
   isOpen: boolean;
   unread = 0;
+  /** The panel is drawn anew when this changes, which drops its draft and its half-filled forms. */
+  signOuts = 0;
   /** What a screen reader is yet to say. */
   announcements: { id: string; text: string }[] = [];
 
   readonly #host: Host;
+  readonly #identity: Identity;
   readonly #wasOpen: Stored<boolean>;
   /** Shared by this visitor's tabs. */
-  #current!: Stored<{ convoId: string; activeAt: number }>;
+  #current!: Stored<CurrentChat>;
 
   constructor(settings: Settings, host: Host) {
     this.settings = settings;
     this.#host = host;
+    this.#identity = new Identity(settings.server, settings.agentId, () => this.#followSignOut());
     this.#wasOpen = new Stored("sessionStorage", settings.server, settings.agentId, "open");
     this.isOpen = this.#wasOpen.get() ?? settings.open;
-    this.chat = this.#chatOf(settings.token);
+
+    const token = this.#pageToken();
+    if (token) this.#identity.signIn(subjectOf(token));
+    this.#identity.catchUp();
+    this.chat = this.#chatOf(token);
     addEventListener("storage", ({ key }) => {
       if (key !== this.#current.key) return;
-      if (this.#current.get()?.convoId === this.chat.address.convoId) this.connectIfNeeded();
+      if (this.#readCurrent()?.convoId === this.chat.address.convoId) this.connectIfNeeded();
       else this.#switchChat();
     });
   }
 
   /** Connects if there is a reason to. A visitor who never opens the chat costs the server nothing. */
   connectIfNeeded() {
-    const activeAt = this.#current.get()?.activeAt ?? 0;
+    this.#followSignOut();
+    const activeAt = this.#readCurrent()?.activeAt ?? 0;
     if (this.isOpen && !activeAt) this.#markActive();
 
     const isRecent = Date.now() - activeAt < recentMs;
@@ -63,21 +81,55 @@ export class Widget {
 
   send(text: string, images: string[] = []) {
     if (!text.trim() && images.length === 0) return;
+    if (this.#followSignOut()) return; // it was written for the customer who has left
     this.#markActive();
     this.chat.send(text.trim(), images);
   }
 
   identify(token: string | undefined, details?: Record<string, Json>) {
-    if (token === this.chat.address.token) this.chat.address.details = details;
+    this.#followSignOut();
+    if (token) this.#identity.signIn(subjectOf(token));
+    else if (this.#identity.isSignedIn) this.#identity.signOut();
+
+    if (this.#identity.catchUp()) this.#forgetCustomer({ token, details });
+    else if (token === this.chat.address.token) this.chat.address.details = details;
     else this.#switchChat({ token, details });
   }
 
   reset() {
-    this.#current.set({ convoId: randomId(), activeAt: 0 });
+    this.#followSignOut();
+    this.#current.set({ convoId: randomId(), activeAt: 0, epoch: this.#identity.epoch });
     this.#switchChat();
   }
 
-  #switchChat({ token, details }: Pick<Chat["address"], "token" | "details"> = this.chat.address) {
+  /** The script tag's token. The Back button can load an old copy of a page, whose customer has since signed out. */
+  #pageToken(): string | undefined {
+    const { token } = this.settings;
+    const [navigation] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+    const mayBeOld = navigation?.type === "back_forward" && this.#identity.epoch !== "";
+    if (token && mayBeOld && subjectOf(token) !== this.#identity.subject) return undefined;
+    return token;
+  }
+
+  /** Returns whether another tab has signed out since the last call. If so, this one is now anonymous. */
+  #followSignOut(): boolean {
+    const hasSignedOut = this.#identity.catchUp();
+    if (hasSignedOut) this.#forgetCustomer({});
+    return hasSignedOut;
+  }
+
+  #forgetCustomer({ token, details }: Visitor) {
+    this.chat.close();
+    this.signOuts++;
+    this.#current = this.#currentOf(token);
+    this.chat = this.#chatOf(token, details);
+    this.unread = 0;
+    this.announcements = [];
+    this.#wasOpen.set(this.isOpen);
+    this.connectIfNeeded();
+  }
+
+  #switchChat({ token, details }: Visitor = this.chat.address) {
     const old = this.chat;
     old.close();
     this.chat = this.#chatOf(token, details);
@@ -90,16 +142,22 @@ export class Widget {
     this.connectIfNeeded();
   }
 
+  #currentOf(token?: string): Stored<CurrentChat> {
+    const { server, agentId } = this.settings;
+    return new Stored("localStorage", server, agentId, subjectOf(token));
+  }
+
   #chatOf(token?: string, details?: Record<string, Json>): Chat {
     const { server, agentId } = this.settings;
-    const subject = token ? subjectOf(token) : "";
-    const current = new Stored<{ convoId: string; activeAt: number }>("localStorage", server, agentId, subject);
+    const subject = subjectOf(token);
+    const current = this.#currentOf(token);
     if (current.key !== this.#current?.key) this.#current = current;
     // A token guards a signed visitor's chat, so its id can be the same on each of their devices.
-    const convoId = this.#current.get()?.convoId ?? (subject ? "main" : randomId());
+    const convoId = this.#readCurrent()?.convoId ?? (subject ? "main" : randomId());
 
     const address = { server, agentId, convoId, token, subject, details };
     return new Chat(address, {
+      checkIdentity: () => this.#followSignOut(),
       changed: () => this.#host.redraw(),
       replied: (turn) => this.#replied(turn),
       command: ({ name, value, callId }) => this.#host.emit("command", { name, args: value, callId }),
@@ -110,8 +168,14 @@ export class Widget {
     });
   }
 
+  /** A tab can learn of a sign-out before the earlier chat's id is removed, so it ignores that id. */
+  #readCurrent(): CurrentChat | undefined {
+    const current = this.#current.get();
+    return (current?.epoch ?? "") === this.#identity.epoch ? current : undefined;
+  }
+
   #markActive() {
-    this.#current.set({ convoId: this.chat.address.convoId, activeAt: Date.now() });
+    this.#current.set({ convoId: this.chat.address.convoId, activeAt: Date.now(), epoch: this.#identity.epoch });
   }
 
   #replied(turn: TurnProps) {
@@ -124,17 +188,5 @@ export class Widget {
     }, announcementMs);
     this.#host.redraw();
     this.#host.emit("message", { turn });
-  }
-}
-
-/** Reads a token's `sub`, only to keep visitors' chats apart in this browser. The server verifies it. */
-function subjectOf(token: string): string {
-  try {
-    const base64Url = token.split(".")[1] ?? "";
-    const base64 = base64Url.replaceAll("-", "+").replaceAll("_", "/");
-    const claims = JSON.parse(atob(base64)) as { sub?: string };
-    return claims.sub ?? "";
-  } catch {
-    return "";
   }
 }
