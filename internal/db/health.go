@@ -24,7 +24,7 @@ type health struct {
 	mu sync.Mutex
 	// trouble is why writes fail, or nil.
 	trouble error
-	// roomWanted is how many bytes must be shown to fit, or 0 unless the database has been full.
+	// roomWanted is how many bytes must be shown to fit, or 0 if there is no doubt of that.
 	roomWanted int
 	// failures counts the writes that have set trouble.
 	failures int

@@ -54,6 +54,7 @@ func connectPostgres(ctx context.Context, url string, accept pgconn.ValidateConn
 	}
 
 	d := &DB{postgres: true}
+	d.health.roomWanted = minRoom // the disk may be full already, and only a trial shows that
 	d.pooled, err = detectPooler(ctx, config)
 	if IsReadOnly(err) {
 		return nil, fmt.Errorf("database: it is read-only; point the URL at the primary: %w", err)

@@ -151,10 +151,11 @@ func (d *DB) limitLog() error {
 	if err != nil {
 		return err
 	}
-	full := d.reserve.fullSize()
+	half := d.reserve.fullSize() / 2
+	logBytes := max(d.reserve.size(), half) / 4
 	return errors.Join(
-		d.setPragma("wal_autocheckpoint", max(1, min(checkpointPages, full/4/pageSize))),
-		d.setPragma("journal_size_limit", max(walRoom, full/2)),
+		d.setPragma("wal_autocheckpoint", max(1, min(checkpointPages, logBytes/pageSize))),
+		d.setPragma("journal_size_limit", max(walRoom, half)),
 	)
 }
 

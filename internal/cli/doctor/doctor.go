@@ -1,5 +1,5 @@
 // Package doctor tries what a server depends on, and says how to fix what
-// fails. It stores nothing, and each model role costs two or three short requests.
+// fails. It keeps nothing that it writes, and each model role costs two or three short requests.
 package doctor
 
 import (

@@ -163,7 +163,8 @@ func largeSessionIsErased(t *testing.T, turnway binary) {
 	if bytes.Contains(read(t, f.setup.Database), []byte("a private matter")) {
 		t.Error("the erased text is still in the file")
 	}
-	const leftovers = `SELECT session FROM events WHERE session NOT IN (SELECT id FROM sessions) UNION SELECT session FROM unfinished_erasures`
+	const leftovers = `SELECT session FROM events WHERE session NOT IN (SELECT id FROM sessions)
+		UNION SELECT session FROM unfinished_erasures`
 	if left := column(t, connect(t, f.setup.Database), leftovers); len(left) > 0 {
 		t.Errorf("parts of %v are left", left)
 	}
@@ -219,6 +220,11 @@ func postgresIsGivenRoom(t *testing.T, turnway binary) {
 	f.sendUntilRefused("large")
 	f.Must(t, ana, "DELETE /shop/sessions/small", nil)
 	f.wantTroubleShown()
+	second := gt.Start(t, gt.Setup{Database: f.setup.Database, Config: object{"keys": []object{gt.User("ana")}}})
+	late, err := gt.Fetch(http.MethodGet, second.URL+"/readyz", nil, "")
+	if late.Status != http.StatusServiceUnavailable {
+		t.Errorf("/readyz of a node that starts now is %d, %v", late.Status, err)
+	}
 	disk.Free()
 	f.awaitReady()
 	f.wantAnswer()
