@@ -3,7 +3,7 @@ package gateway
 import (
 	"context"
 
-	"github.com/turnway/turnway/internal/api"
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/api/interact"
 	"github.com/turnway/turnway/internal/api/rest"
@@ -16,14 +16,21 @@ import (
 
 func (p *parts) openSocketAPIs(context.Context) error {
 	interact.Warm()
-	history := &api.HistoryLimits{Meters: p.meters, OnRefusal: p.telemetry.Refused}
-	p.turns = &follow.Service{Guard: p.guard, Engine: p.engine, Sessions: p.sessions, Agents: p.agents, History: history}
+	p.history = limit.NewHistory(p.settings.Limits)
+	p.turns = &follow.Service{
+		Guard:     p.guard,
+		Engine:    p.engine,
+		Sessions:  p.sessions,
+		Agents:    p.agents,
+		History:   p.history,
+		OnRefusal: p.telemetry.Refused,
+	}
 	p.interact = &interact.Service{Turns: p.turns, Bucket: p.settings.Bucket}
 	p.watch = &watch.Service{
 		Guard:         p.guard,
 		Sessions:      p.sessions,
 		Telemetry:     p.telemetry,
-		History:       history,
+		History:       p.history,
 		Subscriptions: p.settings.Limits.SubscriptionsPerSocket,
 	}
 	return nil
@@ -34,6 +41,7 @@ func (p *parts) openUploads(context.Context) error {
 		Guard:     p.guard,
 		Sessions:  p.sessions,
 		Meters:    p.meters,
+		History:   p.history,
 		Limits:    p.settings.Limits,
 		BaseURL:   p.url,
 		Logger:    p.logger,
@@ -47,7 +55,7 @@ func (p *parts) openUploads(context.Context) error {
 
 // openREST adds the REST API, and the pages that use it.
 func (p *parts) openREST(context.Context) error {
-	restAPI := &rest.API{
+	api := &rest.API{
 		Guard:          p.guard,
 		Agents:         p.agents,
 		Keys:           p.keys,
@@ -62,7 +70,7 @@ func (p *parts) openREST(context.Context) error {
 		Channels:       p.channels,
 		Previews:       builtin.Previews(false),
 	}
-	p.mux.Handle(rest.Prefix+"/", restAPI.Handler())
+	p.mux.Handle(rest.Prefix+"/", api.Handler())
 	p.mux.Handle("/demo/", demo.Handler())
 	p.mux.Handle("/", web.Handler())
 	return nil

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"context"
 	"net/http"
-	"net/netip"
 	"net/url"
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
@@ -18,7 +18,7 @@ import (
 // copies the request, so that a handler may keep its strings.
 func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
 	address := g.clientAddress(ctx)
-	hold := g.incoming.NewHold(func() netip.Addr { return address }, nil)
+	hold := g.incoming.NewHold(func() limit.Client { return limit.Client{Address: address} }, nil)
 	defer hold.Release()
 	body, ok := g.readBody(ctx, hold)
 	if !ok {
@@ -85,6 +85,7 @@ func (w *bridgedResponse) Write(p []byte) (int, error) {
 }
 
 func (w *bridgedResponse) Stream(open func(socket.Peer) api.Handler) {
-	client := w.gateway.socketClient(nil, func(peer socket.Peer) socket.Handler { return open(peer) })
+	address := w.gateway.clientAddress(w.ctx)
+	client := w.gateway.socketClient(address, nil, func(peer socket.Peer) socket.Handler { return open(peer) })
 	w.gateway.sockets.Stream(w.ctx, client)
 }

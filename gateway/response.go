@@ -3,7 +3,6 @@ package gateway
 import (
 	"bytes"
 	"net/http"
-	"net/netip"
 	"strings"
 
 	"github.com/valyala/fasthttp"
@@ -44,13 +43,10 @@ func (g *Gateway) respond(ctx *fasthttp.RequestCtx, r *http.Request, handle func
 }
 
 func (g *Gateway) responseHold(ctx *fasthttp.RequestCtx, r *http.Request) *limit.Hold {
-	address := api.ClientAddress(r)
 	needsKey := strings.HasPrefix(r.URL.Path, rest.Prefix+"/") || r.URL.Path == mcp.Path
-	if needsKey {
-		address = netip.Addr{}
-	}
+	client := limit.Client{Address: api.ClientAddress(r), HasKey: needsKey}
 	conn := ctx.Conn()
-	return g.unsent.NewHold(func() netip.Addr { return address }, func() { socket.Reset(conn) })
+	return g.unsent.NewHold(func() limit.Client { return client }, func() { socket.Reset(conn) })
 }
 
 // A heldBody is a response's body that gives its room back when fasthttp has finished with it.

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"net/netip"
 	"time"
 
 	"github.com/turnway/turnway/internal/access/limit"
@@ -35,11 +36,12 @@ func (g *Gateway) openSockets() {
 }
 
 // socketClient describes one connection. claim is nil if it has shown a key.
-func (g *Gateway) socketClient(claim *limit.SocketClaim, open func(socket.Peer) socket.Handler) socket.Client {
+func (g *Gateway) socketClient(address netip.Addr, claim *limit.SocketClaim, open func(socket.Peer) socket.Handler) socket.Client {
+	identify := func() limit.Client { return limit.Client{Address: address, HasKey: !claim.IsVisitors()} }
 	return socket.Client{
 		Open:     open,
-		Backlog:  func(disconnect func()) socket.Hold { return g.unsent.NewHold(claim.Address, disconnect) },
-		Incoming: func() socket.Hold { return g.incoming.NewHold(claim.Address, nil) },
+		Backlog:  func(disconnect func()) socket.Hold { return g.unsent.NewHold(identify, disconnect) },
+		Incoming: func() socket.Hold { return g.incoming.NewHold(identify, nil) },
 	}
 }
 

@@ -26,7 +26,7 @@ func (g *Gateway) upgrade(ctx *fasthttp.RequestCtx, firstMessageTimeout time.Dur
 		return
 	}
 	claim := credentials.SocketClaim
-	client := g.socketClient(claim, func(peer socket.Peer) socket.Handler {
+	client := g.socketClient(credentials.Address, claim, func(peer socket.Peer) socket.Handler {
 		if claim == nil {
 			return open(peer, credentials)
 		}

@@ -33,9 +33,9 @@ type Buffers struct {
 	node    bufferLimit
 	address bufferLimit
 
-	mu        sync.Mutex
-	used      int
-	byAddress map[netip.Addr]int
+	mu       sync.Mutex
+	used     int
+	byClient map[Client]int
 	// holds lists each counted *Hold, the one that has gone longest without progress first.
 	holds list.List
 }
@@ -50,18 +50,18 @@ type bufferLimit struct {
 // NewUnsentBuffers bounds what waits to be written to clients.
 func NewUnsentBuffers(c Config) *Buffers {
 	return &Buffers{
-		node:      bufferLimit{c.UnsentBytes, "limits.unsentBytes", "the server has nearly %d bytes that clients have yet to read"},
-		address:   bufferLimit{c.AddressUnsentBytes, "limits.addressUnsentBytes", "this address has yet to read nearly %d bytes"},
-		byAddress: map[netip.Addr]int{},
+		node:     bufferLimit{c.UnsentBytes, "limits.unsentBytes", "the server has nearly %d bytes that clients have yet to read"},
+		address:  bufferLimit{c.AddressUnsentBytes, "limits.addressUnsentBytes", "this address has yet to read nearly %d bytes"},
+		byClient: map[Client]int{},
 	}
 }
 
 // NewIncomingBuffers bounds the large requests that are arriving.
 func NewIncomingBuffers() *Buffers {
 	return &Buffers{
-		node:      bufferLimit{incomingBytes, "large requests", "the server is receiving %d bytes of requests"},
-		address:   bufferLimit{addressIncomingBytes, "large requests", "this address is sending %d bytes of requests"},
-		byAddress: map[netip.Addr]int{},
+		node:     bufferLimit{incomingBytes, "large requests", "the server is receiving %d bytes of requests"},
+		address:  bufferLimit{addressIncomingBytes, "large requests", "this address is sending %d bytes of requests"},
+		byClient: map[Client]int{},
 	}
 }
 
@@ -72,12 +72,26 @@ func (b *Buffers) Used() int {
 	return b.used
 }
 
+// A Client is who a connection counts against. The users with keys at one address may
+// hold half of the node's limit, and the visitors there have the address's limit.
+type Client struct {
+	Address netip.Addr
+	HasKey  bool
+}
+
+func (b *Buffers) limitOf(client Client) bufferLimit {
+	if client.HasKey {
+		return bufferLimit{bytes: b.node.bytes / 2, setting: b.node.setting, problem: b.address.problem}
+	}
+	return b.address
+}
+
 // A Hold is one connection's room, for one goroutine at a time. Each method takes all
 // that the connection needs, and not an amount to add.
 type Hold struct {
 	buffers *Buffers
-	// client returns the address to count against. It is zero for a user with a key.
-	client func() netip.Addr
+	// identify is called for each large amount, as a socket may show its key late.
+	identify func() Client
 	// disconnect, if set, lets others take the room of a connection that has stalled.
 	disconnect func()
 	// size is what the Hold was last granted.
@@ -86,13 +100,13 @@ type Hold struct {
 	// These are guarded by buffers.mu. entry is nil while nothing is counted.
 	entry   *list.Element
 	counted int
-	address netip.Addr
+	client  Client
 	since   time.Time
 }
 
 // NewHold returns a Hold with no room yet. disconnect may be nil.
-func (b *Buffers) NewHold(client func() netip.Addr, disconnect func()) *Hold {
-	return &Hold{buffers: b, client: client, disconnect: disconnect}
+func (b *Buffers) NewHold(identify func() Client, disconnect func()) *Hold {
+	return &Hold{buffers: b, identify: identify, disconnect: disconnect}
 }
 
 // Reserve takes room for bytes that the connection is about to hold, or refuses with BUSY.
@@ -152,28 +166,26 @@ func (h *Hold) grow(bytes, percent int, patience time.Duration) error {
 	if bytes <= max(h.size, SmallBytes) {
 		return nil
 	}
-	address := h.client()
+	client := h.identify()
 	b := h.buffers
 	b.mu.Lock()
 	defer b.mu.Unlock()
 
 	request := roomRequest{hold: h, bytes: bytes, percent: percent, patience: patience}
-	if address.IsValid() {
-		if err := b.makeRoom(request, b.address, address); err != nil {
-			return err
-		}
+	if err := b.makeRoom(request, b.limitOf(client), &client); err != nil {
+		return err
 	}
-	if err := b.makeRoom(request, b.node, netip.Addr{}); err != nil {
+	if err := b.makeRoom(request, b.node, nil); err != nil {
 		return err
 	}
 
 	b.uncount(h)
 	h.entry = b.holds.PushBack(h)
 	h.counted = bytes
-	h.address = address
+	h.client = client
 	h.since = time.Now()
 	b.used += bytes
-	b.byAddress[address] += bytes
+	b.byClient[client] += bytes
 	h.size = bytes
 	return nil
 }
@@ -185,13 +197,13 @@ type roomRequest struct {
 	patience time.Duration
 }
 
-// makeRoom makes the request fit the limit of an address, or of the node if address is
-// zero. The caller holds mu.
-func (b *Buffers) makeRoom(r roomRequest, limit bufferLimit, address netip.Addr) error {
+// makeRoom makes the request fit the limit of a client, or of the node if client is
+// nil. The caller holds mu.
+func (b *Buffers) makeRoom(r roomRequest, limit bufferLimit, client *Client) error {
 	fits := func() bool {
 		others := b.used - r.hold.counted
-		if address.IsValid() {
-			others = b.byAddress[address] - r.hold.counted
+		if client != nil {
+			others = b.byClient[*client] - r.hold.counted
 		}
 		return limit.bytes == 0 || others <= 0 || others+r.bytes <= percentOf(limit.bytes, r.percent)
 	}
@@ -203,7 +215,7 @@ func (b *Buffers) makeRoom(r roomRequest, limit bufferLimit, address netip.Addr)
 		}
 		other := entry.Value.(*Hold)
 		entry = entry.Next()
-		competes := !address.IsValid() || other.address == address
+		competes := client == nil || other.client == *client
 		if competes && other != r.hold && other.disconnect != nil {
 			b.uncount(other)
 			go other.disconnect()
@@ -219,9 +231,9 @@ func (b *Buffers) uncount(h *Hold) {
 	}
 	b.holds.Remove(h.entry)
 	b.used -= h.counted
-	b.byAddress[h.address] -= h.counted
-	if b.byAddress[h.address] == 0 {
-		delete(b.byAddress, h.address)
+	b.byClient[h.client] -= h.counted
+	if b.byClient[h.client] == 0 {
+		delete(b.byClient, h.client)
 	}
 	h.entry = nil
 	h.counted = 0

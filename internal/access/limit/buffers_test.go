@@ -17,8 +17,12 @@ type connection struct {
 }
 
 func connect(b *Buffers, address netip.Addr) *connection {
+	return connectAs(b, Client{Address: address})
+}
+
+func connectAs(b *Buffers, client Client) *connection {
 	c := new(connection)
-	c.Hold = b.NewHold(func() netip.Addr { return address }, func() { c.cutOff.Store(true) })
+	c.Hold = b.NewHold(func() Client { return client }, func() { c.cutOff.Store(true) })
 	return c
 }
 
@@ -30,14 +34,16 @@ func TestBuffersBoundEachAddressAndTheNode(t *testing.T) {
 	wantLimit(t, connect(buffers, here).Reserve(mebibyte), "limits.addressUnsentBytes")
 	wantLimit(t, connect(buffers, here).Reserve(SmallBytes), "")
 
-	user := connect(buffers, netip.Addr{})
+	user := connectAs(buffers, Client{Address: here, HasKey: true})
+	wantLimit(t, user.Reserve(2*mebibyte), "")
+	wantLimit(t, connectAs(buffers, Client{Address: here, HasKey: true}).Reserve(mebibyte+1), "limits.unsentBytes")
 	wantLimit(t, user.Reserve(3*mebibyte), "")
 	wantLimit(t, connect(buffers, there).Reserve(mebibyte), "limits.unsentBytes")
 
 	first.Release()
 	user.Release()
-	if buffers.Used() != 0 || len(buffers.byAddress) != 0 {
-		t.Errorf("still counted: %d bytes, %v", buffers.Used(), buffers.byAddress)
+	if buffers.Used() != 0 || len(buffers.byClient) != 0 {
+		t.Errorf("still counted: %d bytes, %v", buffers.Used(), buffers.byClient)
 	}
 	wantLimit(t, first.Reserve(100*mebibyte), "") // it is alone
 }

@@ -14,13 +14,12 @@ var (
 	addressTurns = &rate{setting: "limits.addressTurnsPerMinute", usage: "send %d messages"}
 	messageBytes = &rate{setting: "limits.addressBytesPerMinute", usage: "send %d bytes of messages"}
 	uploadBytes  = &rate{setting: "limits.addressUploadBytesPerMinute", usage: "upload %d bytes"}
-	historyBytes = &rate{setting: "limits.addressHistoryBytesPerMinute", usage: "read %d bytes of history"}
 
 	dailyMessageBytes = &rate{setting: "limits.addressBytesPerDay", usage: "send %d bytes of messages"}
 	dailyUploadBytes  = &rate{setting: "limits.addressUploadBytesPerDay", usage: "upload %d bytes"}
 )
 
-// Meters count what each sender stores and reads. Every refusal is RATE_LIMITED, and
+// Meters count what each sender stores. Every refusal is RATE_LIMITED, and
 // counts nothing. They are safe for concurrent use.
 type Meters struct {
 	config       Config
@@ -69,21 +68,6 @@ func (m *Meters) ChargeUpload(s Sender, bytes int) error {
 	charges := chargesOf(uploadBytes, s.shares(m.config.AddressUploadBytesPerMinute), bytes)
 	daily := chargesOf(dailyUploadBytes, s.shares(m.config.AddressUploadBytesPerDay), bytes)
 	return m.minute.charge(charges, func() error { return m.day.charge(daily) })
-}
-
-// CheckHistory refuses a sender who has read too much. The size of a read is not known
-// before it is made, so CountHistory must follow it.
-func (m *Meters) CheckHistory(s Sender) error {
-	return m.minute.charge(m.historyCharges(s, 1), func() error { return nil })
-}
-
-// CountHistory counts bytes that were read from the database for the sender.
-func (m *Meters) CountHistory(s Sender, bytes int) {
-	m.minute.force(m.historyCharges(s, bytes))
-}
-
-func (m *Meters) historyCharges(s Sender, bytes int) []rateCharge {
-	return chargesOf(historyBytes, s.shares(m.config.AddressHistoryBytesPerMinute), bytes)
 }
 
 func chargesOf(r *rate, shares []share, amount int) []rateCharge {

@@ -2,6 +2,8 @@ package limit
 
 import (
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -76,16 +78,28 @@ func TestBytesCountForTheAddressAndForTheSignedVisitor(t *testing.T) {
 	})
 }
 
-func TestHistoryIsRefusedOnceItIsOverdrawn(t *testing.T) {
+func TestABurstOfReadsOverdrawsHistoryByLittle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		meters := NewMeters(Config{AddressHistoryBytesPerMinute: 600}, nil)
-		reader := Sender{Address: here}
-		wantLimit(t, meters.CheckHistory(reader), "")
-		meters.CountHistory(reader, 700)
-		wantLimit(t, meters.CheckHistory(reader), "limits.addressHistoryBytesPerMinute")
-		wantLimit(t, meters.CheckHistory(Sender{Address: there}), "")
-		time.Sleep(11 * time.Second)
-		wantLimit(t, meters.CheckHistory(reader), "")
+		history := NewHistory(Config{AddressHistoryBytesPerMinute: 1000})
+		var reads atomic.Int32
+		read := func() int {
+			time.Sleep(time.Millisecond)
+			reads.Add(1)
+			return 100
+		}
+		var burst sync.WaitGroup
+		for range 100 {
+			burst.Go(func() { _ = history.Read(Sender{Address: here}, read) })
+		}
+		burst.Wait()
+		if reads.Load() < 10 || reads.Load() > 10+readsPerAddress || len(history.readers) != 0 {
+			t.Errorf("%d reads were made, and %d addresses are kept", reads.Load(), len(history.readers))
+		}
+
+		wantLimit(t, history.Read(Sender{Address: here}, read), "limits.addressHistoryBytesPerMinute")
+		wantLimit(t, history.Read(Sender{Address: there}, read), "")
+		time.Sleep(15 * time.Second)
+		wantLimit(t, history.Read(Sender{Address: here}, read), "")
 	})
 }
 

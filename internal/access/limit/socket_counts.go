@@ -117,17 +117,14 @@ func (c *SocketClaim) Release() {
 	c.released = true
 }
 
-// Address is the one that the socket counts against. It is zero once the claim is released.
-func (c *SocketClaim) Address() netip.Addr {
+// IsVisitors reports whether the socket is open and has shown no key.
+func (c *SocketClaim) IsVisitors() bool {
 	if c == nil {
-		return netip.Addr{}
+		return false
 	}
 	c.counts.mu.Lock()
 	defer c.counts.mu.Unlock()
-	if c.released {
-		return netip.Addr{}
-	}
-	return c.address
+	return !c.released
 }
 
 // AddSubscription counts a visitor's subscription against the address, or refuses it with

@@ -20,8 +20,8 @@ import (
 	"sync/atomic"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
@@ -35,7 +35,9 @@ type Service struct {
 	Engine   *turn.Engine
 	Sessions *session.Store
 	Agents   *agent.Registry
-	History  *api.HistoryLimits
+	History  *limit.History
+	// OnRefusal is told of each reader whom a limit turns away.
+	OnRefusal func(error)
 }
 
 // A Request says who is asking, and in which session.

@@ -12,7 +12,6 @@ import (
 	"github.com/turnway/turnway/internal/access/keys"
 	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
-	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/test/testenv"
@@ -91,7 +90,7 @@ func newFixture(t *testing.T, user string) *fixture {
 	// Each user's secret is their name.
 	users := keys.NewStore(log.DB(), []keys.Configured{{Key: viewer, User: viewer}, {Key: editor, User: editor}})
 	service := &Service{Guard: &access.Guard{Keys: users, Agents: oneAgent{f.agent}}, Sessions: session.NewStore(log)}
-	service.History = &api.HistoryLimits{Meters: limit.NewMeters(limit.Config{}, nil)}
+	service.History = limit.NewHistory(limit.Config{})
 
 	request := Request{Credentials: access.Credentials{Token: user}, AgentID: "shop", SessionID: "0123456789abcdef"}
 	f.Follower, err = service.Open(t.Context(), request, Client{Encoder: f.encoder})

@@ -25,24 +25,31 @@ func (f *Follower) readHistory(ctx context.Context, s *session.Session, seq int6
 	// What was read is dropped, so that connections which wait for room hold no memory.
 	f.backlog.Release()
 	if err := f.backlog.Await(ctx, session.WindowBytes); err != nil {
-		return nil, f.service.History.Refused(err)
+		return nil, f.refuse(err)
 	}
 	return f.readWindow(ctx, s, seq, func(int) error { return nil })
 }
 
 // readWindow counts what it reads against the caller, even if reserve stops it.
 func (f *Follower) readWindow(ctx context.Context, s *session.Session, seq int64, reserve func(int) error) ([]session.Entry, error) {
-	sender := f.sender()
-	if err := f.service.History.Check(sender); err != nil {
-		return nil, err
-	}
-	size := 0
-	window, err := s.MeterWindow(ctx, seq, func(bytes int) error {
-		size = bytes
-		return reserve(bytes)
+	var window []session.Entry
+	var err error
+	refusal := f.service.History.Read(f.sender(), func() (size int) {
+		window, err = s.MeterWindow(ctx, seq, func(bytes int) error {
+			size = bytes
+			return reserve(bytes)
+		})
+		return size + len(s.Head.Checkpoint)
 	})
-	f.service.History.Count(sender, size+len(s.Head.Checkpoint))
+	if refusal != nil {
+		return nil, f.refuse(refusal)
+	}
 	return window, err
+}
+
+func (f *Follower) refuse(refusal error) error {
+	f.service.OnRefusal(refusal)
+	return refusal
 }
 
 // admitHistory is for a command that stores something before it gives the history. A
@@ -64,11 +71,13 @@ func (f *Follower) countReplay(events []*stream.Event) error {
 		return nil
 	}
 
-	f.service.History.Count(f.sender(), size)
-	if err := f.service.History.Check(f.sender()); err != nil {
-		return err
+	if err := f.service.History.Read(f.sender(), func() int { return size }); err != nil {
+		return f.refuse(err)
 	}
-	return f.service.History.Refused(f.backlog.Reserve(sizeOf(f.window) + size))
+	if err := f.backlog.Reserve(sizeOf(f.window) + size); err != nil {
+		return f.refuse(err)
+	}
+	return nil
 }
 
 // awaitRoom waits a while for room for a frame of about this size. The frame is sent

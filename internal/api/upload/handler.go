@@ -2,6 +2,7 @@ package upload
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"mime"
@@ -164,24 +165,21 @@ func (s *Service) authorize(r *http.Request) (head stream.Head, sender limit.Sen
 }
 
 func (s *Service) send(w http.ResponseWriter, r *http.Request) (err error) {
-	reader := limit.Sender{Address: api.ClientAddress(r)}
-	if err := s.Meters.CheckHistory(reader); err != nil {
-		return err
-	}
-
 	var f file
 	var found bool
 	id := r.PathValue("id")
 	if wellFormedID.MatchString(id) {
-		f, found, err = s.get(r.Context(), id)
-		if err != nil {
+		refusal := s.History.Read(limit.Sender{Address: api.ClientAddress(r)}, func() int {
+			f, found, err = s.get(r.Context(), id)
+			return len(f.content)
+		})
+		if err := cmp.Or(refusal, err); err != nil {
 			return err
 		}
 	}
 	if !found {
 		return fault.New(fault.NotFound, "there is no such file; it may have expired, or been erased with its session")
 	}
-	s.Meters.CountHistory(reader, len(f.content))
 
 	disposition := "attachment"
 	if strings.HasPrefix(f.contentType, "image/") {

@@ -31,6 +31,7 @@ type Options struct {
 	Guard    *access.Guard
 	Sessions *session.Store
 	Meters   *limit.Meters
+	History  *limit.History
 	Limits   limit.Config
 	// BaseURL is the server's own, with which files' URLs start.
 	BaseURL string

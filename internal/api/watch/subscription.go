@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/stream"
 )
 
@@ -116,16 +118,15 @@ func (s *subscription) followOne(ctx context.Context, after *int64) (*StartState
 		return nil, err
 	}
 
-	if err := s.countAgainstLimits(key); err != nil {
+	if err := s.countVisitor(key); err != nil {
 		return nil, err
 	}
 
 	s.single = s.newTail(key, s.name)
-	current, err := s.watcher.Sessions.Load(ctx, key)
+	current, err := s.load(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	s.watcher.History.Count(s.sender, len(current.Head.Checkpoint))
 	if err := s.single.admit(current, g); err != nil {
 		return nil, err
 	}
@@ -142,23 +143,39 @@ func (s *subscription) followOne(ctx context.Context, after *int64) (*StartState
 	}, nil
 }
 
-// countAgainstLimits refuses a visitor who has read too much, or whose address has too many subscriptions.
-func (s *subscription) countAgainstLimits(key stream.Key) error {
+// countVisitor counts a visitor's subscription against their address, or refuses it.
+func (s *subscription) countVisitor(key stream.Key) error {
 	caller := s.applied.caller
 	if !caller.Visitor() {
 		return nil
 	}
-	history := s.watcher.History
-	s.sender = caller.Sender(key)
-	if err := history.Check(s.sender); err != nil {
-		return err
-	}
 	claim := s.watcher.credentials.SocketClaim
 	if err := claim.AddSubscription(); err != nil {
-		return history.Refused(err)
+		s.watcher.Telemetry.Refused(err)
+		return err
 	}
+	s.sender = caller.Sender(key)
 	s.claim = claim
 	return nil
+}
+
+// load reads a session's state, which counts as history.
+func (s *subscription) load(ctx context.Context, key stream.Key) (current *session.Session, err error) {
+	refusal := s.readHistory(func() int {
+		current, err = s.watcher.Sessions.Load(ctx, key)
+		if err != nil {
+			return 0
+		}
+		return len(current.Head.Checkpoint)
+	})
+	return current, cmp.Or(refusal, err)
+}
+
+// readHistory calls read, unless the subscription's visitor has read too much.
+func (s *subscription) readHistory(read func() (bytes int)) error {
+	refusal := s.watcher.History.Read(s.sender, read)
+	s.watcher.Telemetry.Refused(refusal)
+	return refusal
 }
 
 // recheck stores a new grant if the right was lost or the agent has changed.

@@ -22,6 +22,8 @@ type tail struct {
 	cursor int64
 	// historyEnd is the last event that was stored before the subscription began.
 	historyEnd int64
+	// neededRoom is the size of a page that found no room, or 0.
+	neededRoom int
 	// shown is the frame that the next patch starts from.
 	shown *stream.Frame
 }
@@ -53,7 +55,7 @@ func (t *tail) pull(ctx context.Context) {
 		return
 	}
 
-	events, frame, err := t.next(ctx)
+	p, err := t.next(ctx)
 	switch {
 	case errors.Is(err, stream.ErrErased) && s.single == t:
 		s.end(fault.New(fault.NotFound, "the session was erased"))
@@ -61,63 +63,19 @@ func (t *tail) pull(ctx context.Context) {
 		s.dropTail(t)
 	case fault.Is(err, fault.RateLimited):
 		s.end(err)
-	case err != nil: // the log wakes the tail again
-	case frame != nil:
-		s.format.live(t, frame)
-	case len(events) > 0:
-		for _, e := range events {
+	case err != nil: // the tail is woken again
+	case p.frame != nil:
+		s.format.live(t, p.frame)
+	case len(p.events) > 0:
+		for _, e := range p.events {
 			s.format.event(t, e)
 		}
 		t.watcher.peer.Backlog().Release()
-		t.cursor = events[len(events)-1].Seq
+		t.cursor = p.events[len(p.events)-1].Seq
 		t.wake()
 	case t.idle():
 		s.dropTail(t)
 	}
-}
-
-// next is the follower's Next, within the limits on what is read from the log.
-func (t *tail) next(ctx context.Context) ([]*stream.Event, *stream.Frame, error) {
-	events, frame, size, err := t.read(ctx)
-	backlog := t.watcher.peer.Backlog()
-	if backlog.Reserve(size) == nil {
-		return events, frame, err
-	}
-
-	// The page is dropped and read again, so that a tail which waits for room holds no memory.
-	head := t.session.Head
-	head.Seq = t.cursor
-	t.follower.Start(head, t.cursor)
-	if err := backlog.Await(ctx, size); err != nil {
-		t.wake()
-		return nil, nil, err
-	}
-	events, frame, size, err = t.read(ctx)
-	backlog.Force(size)
-	return events, frame, err
-}
-
-// read is the follower's Next. size is that of the events, if they came from the log.
-func (t *tail) read(ctx context.Context) (events []*stream.Event, frame *stream.Frame, size int, err error) {
-	history := t.watcher.History
-	sender := t.subscription.sender
-	readsHistory := t.cursor < t.historyEnd
-	if readsHistory {
-		if err := history.Check(sender); err != nil {
-			return nil, nil, 0, err
-		}
-	}
-
-	events, frame, err = t.follower.Next(ctx)
-	if t.follower.FromLog() {
-		for _, e := range events {
-			size += len(e.Data)
-		}
-	}
-	if readsHistory {
-		history.Count(sender, size)
-	}
-	return events, frame, size, err
 }
 
 // idle reports whether a tail of an agent-wide subscription has sent all that was

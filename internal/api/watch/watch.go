@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
@@ -22,7 +23,7 @@ type Service struct {
 	Guard     *access.Guard
 	Sessions  *session.Store
 	Telemetry *telemetry.Telemetry
-	History   *api.HistoryLimits
+	History   *limit.History
 	// Subscriptions bounds those of one socket; 0 lifts the bound.
 	Subscriptions int
 }

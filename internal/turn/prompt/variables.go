@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -81,7 +82,9 @@ func (vars Variables) FillArgs(args json.RawMessage) json.RawMessage {
 	}
 
 	object := map[string]any{}
-	_ = json.Unmarshal(args, &object) // validated with the agent; absent is {}
+	decoder := json.NewDecoder(bytes.NewReader(args))
+	decoder.UseNumber()         // a long number keeps its digits
+	_ = decoder.Decode(&object) // validated with the agent; absent is {}
 	return jsonx.Must(fill(object))
 }
 

@@ -1,0 +1,63 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/turnway/turnway/stream"
+)
+
+// A page is what one call of the follower's Next gave.
+type page struct {
+	events []*stream.Event
+	frame  *stream.Frame
+	// ownBytes is the size of events that were read from the log, which no other tail shares.
+	ownBytes int
+}
+
+// next returns the tail's next page, once its connection has room for it. If it fails with
+// BUSY, it has woken the tail to try again.
+func (t *tail) next(ctx context.Context) (page, error) {
+	backlog := t.watcher.peer.Backlog()
+	if err := backlog.Await(ctx, t.neededRoom); err != nil {
+		t.wake()
+		return page{}, err
+	}
+	t.neededRoom = 0
+
+	p, err := t.readWithinLimit(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	if err := backlog.Reserve(p.ownBytes); err != nil {
+		// The page is dropped and read again, so that a tail which waits for room holds no memory.
+		t.neededRoom = p.ownBytes
+		head := t.session.Head
+		head.Seq = t.cursor
+		t.start(head, t.cursor)
+		return page{}, err
+	}
+	return p, nil
+}
+
+// readWithinLimit meters the events that were stored before the subscription began.
+func (t *tail) readWithinLimit(ctx context.Context) (p page, err error) {
+	if t.cursor >= t.historyEnd {
+		return t.read(ctx)
+	}
+	refusal := t.subscription.readHistory(func() int {
+		p, err = t.read(ctx)
+		return p.ownBytes
+	})
+	return p, cmp.Or(refusal, err)
+}
+
+func (t *tail) read(ctx context.Context) (p page, err error) {
+	p.events, p.frame, err = t.follower.Next(ctx)
+	if t.follower.FromLog() {
+		for _, e := range p.events {
+			p.ownBytes += len(e.Data)
+		}
+	}
+	return p, err
+}
