@@ -478,7 +478,7 @@ paths:
     get:
       operationId: getReadiness
       tags: [health]
-      summary: Say that the node takes turns; 503 while it drains or has no database
+      summary: Say that the node takes turns; 503 while it drains or cannot write to its database
       security: []
       responses:
         "200": {description: Ready., content: {text/plain: {}}}

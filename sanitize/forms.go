@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/turnway/turnway/internal/base/decimal"
 	"github.com/turnway/turnway/sanitize/internal/replyparse"
 	"github.com/turnway/turnway/uiengine"
 )
@@ -152,6 +153,9 @@ func defaultValue(v *replyparse.Value) any {
 	case v.Kind() == replyparse.Bool:
 		return v.Scalar() == "true"
 	case number(v) != nil:
+		if decimal.IsRounded(json.Number(v.Scalar())) {
+			return v.Scalar() // a client would round it
+		}
 		return json.Number(v.Scalar())
 	}
 	return nil

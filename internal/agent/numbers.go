@@ -5,17 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/turnway/turnway/internal/base/decimal"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
 )
-
-// maxFloatDigits is the most significant digits that a program writes for a float64.
-const maxFloatDigits = 17
 
 // CheckNumbers refuses JSON that is to be held as plain values, such as an agent's
 // variables, if a number at any depth would be rounded. Other faults are the decoder's.
@@ -56,7 +51,7 @@ func (p patch) checkProfileNumbers() error {
 func findRounded(value any) (path string, found bool) {
 	switch value := value.(type) {
 	case json.Number:
-		return "", isRounded(value)
+		return "", decimal.IsRounded(value)
 	case []any:
 		for i, item := range value {
 			if below, found := findRounded(item); found {
@@ -71,23 +66,4 @@ func findRounded(value any) (path string, found bool) {
 		}
 	}
 	return "", false
-}
-
-// isRounded reports whether a number would come back from a float64 with other digits.
-// It lets 0.10000000000000001 pass, which is how some programs write 0.1.
-func isRounded(number json.Number) bool {
-	kept, err := number.Float64()
-	if err != nil {
-		return true
-	}
-	written := significantDigits(number.String())
-	if written == significantDigits(strconv.FormatFloat(kept, 'e', -1, 64)) {
-		return false
-	}
-	return kept == math.Trunc(kept) || len(written) > maxFloatDigits
-}
-
-func significantDigits(number string) string {
-	mantissa, _, _ := strings.Cut(strings.ToLower(number), "e")
-	return strings.Trim(strings.ReplaceAll(mantissa, ".", ""), "-0")
 }

@@ -2,6 +2,7 @@ package limit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -105,6 +106,21 @@ func TestATurnThatHasBegunMayFinishWithinTheMargin(t *testing.T) {
 		turn.Spend(step.Likely)
 	}
 	wantLimit(t, turn.Begin(t.Context(), step), "limits.agentTokensPerDay")
+}
+
+func TestARequestThatCostFarMoreMakesLaterOnesWait(t *testing.T) {
+	budget := newBudget(t, Config{AgentTokensPerDay: 100_000})
+	cheap := Cost{Likely: 1000, Most: 1000}
+	surprise := budget.Force(support)
+	wantLimit(t, surprise.Begin(t.Context(), cheap), "")
+	surprise.Spend(50_000)
+
+	wantLimit(t, budget.Force(support).Begin(t.Context(), cheap), "")
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := budget.Force(support).Begin(cancelled, cheap); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want a wait", err)
+	}
 }
 
 func TestABurstOnThreeNodesOverspendsByUnderATenth(t *testing.T) {

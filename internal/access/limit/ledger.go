@@ -78,6 +78,8 @@ type counter struct {
 	reserved int
 	// running is the most that this node's requests to models may yet cost.
 	running int
+	// overrun is the most by which one of an agent's requests has passed its estimate.
+	overrun int
 	// claim is this node's part of an agent's budget.
 	claim claim
 }

@@ -89,7 +89,7 @@ func (r *Reservation) tryBegin(cost Cost, needsClaim bool) (obstacle, error) {
 	if needsClaim && !r.limits[0].counter.claimCovers(cost) {
 		return smallClaim, nil
 	}
-	r.hold(cost.Likely, cost.Most)
+	r.hold(cost.Likely, max(cost.Most, cost.Likely+r.limits[0].counter.overrun))
 	r.hasBegun = true
 	return noObstacle, nil
 }
@@ -98,6 +98,8 @@ func (r *Reservation) tryBegin(cost Cost, needsClaim bool) (obstacle, error) {
 func (r *Reservation) Spend(tokens int) {
 	r.ledger.mu.Lock()
 	defer r.ledger.mu.Unlock()
+	agent := r.limits[0].counter
+	agent.overrun = max(agent.overrun, tokens-r.reserved)
 	r.hold(0, 0)
 	for _, limit := range r.limits {
 		r.ledger.add(limit.counter, tokens)

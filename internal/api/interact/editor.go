@@ -9,6 +9,7 @@ import (
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/api/socket"
+	"github.com/turnway/turnway/internal/base/decimal"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/turn"
 )
@@ -22,11 +23,11 @@ func (r *Request) EditorOptions() (*follow.EditorOptions, error) {
 		options.Field = "agentData"
 	}
 
-	var variablesOverrides map[string]any
+	var variablesOverrides decimal.Values
 	var setup *initOptions
 	firstSet, err := decodeFields([]rawField{
 		{"agentProfileId", r.AgentProfileID, &overrides.Profile},
-		{"workspaceData", r.WorkspaceData, &overrides.Variables},
+		{"workspaceData", r.WorkspaceData, (*decimal.Values)(&overrides.Variables)},
 		{"variablesOverrides", r.VariablesOverrides, &variablesOverrides},
 		{"initNodesOptions", r.InitNodesOptions, &setup},
 		{"turnsHistory", r.TurnsHistory, &overrides.History},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/internal/api/socket"
+	"github.com/turnway/turnway/internal/base/decimal"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn/form"
@@ -42,7 +43,7 @@ type Request struct {
 		MID string `json:"mid"`
 	} `json:"actionMetadata"`
 	ReviewDecision *session.ReviewDecision `json:"reviewDecision"`
-	LightConvoData map[string]any          `json:"lightConvoData"`
+	LightConvoData decimal.Values          `json:"lightConvoData"`
 
 	DisableUIEngine bool `json:"disableUiEngine"`
 	V2              bool `json:"v2"`

@@ -28,12 +28,15 @@ func Value(text string) any {
 	}
 
 	number, _ := strconv.ParseFloat(text, 64)
-	isRounded := significantDigits(text) != significantDigits(strconv.FormatFloat(number, 'e', -1, 64))
 	// From 2^53 on, a float no longer holds every whole number.
-	if isRounded || math.Abs(number) >= 1<<53 {
+	if !keepsDigits(text, number) || math.Abs(number) >= 1<<53 {
 		return text
 	}
 	return number
+}
+
+func keepsDigits(text string, number float64) bool {
+	return significantDigits(text) == significantDigits(strconv.FormatFloat(number, 'e', -1, 64))
 }
 
 func significantDigits(text string) string {

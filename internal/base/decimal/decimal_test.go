@@ -1,6 +1,9 @@
 package decimal
 
-import "testing"
+import (
+	"encoding/json"
+	"testing"
+)
 
 func TestOnlyWhatAFloatHoldsBecomesOne(t *testing.T) {
 	for text, want := range map[string]float64{
@@ -25,5 +28,14 @@ func TestOtherNotationsAreNotValid(t *testing.T) {
 		if Valid(text) {
 			t.Errorf("%q is valid", text)
 		}
+	}
+}
+
+func TestValuesKeepALongNumberAsText(t *testing.T) {
+	var values Values
+	err := json.Unmarshal([]byte(`{"count":3,"order":{"ids":[12345678901234567891,1.5]}}`), &values)
+	kept, _ := json.Marshal(values)
+	if want := `{"count":3,"order":{"ids":["12345678901234567891",1.5]}}`; err != nil || string(kept) != want {
+		t.Errorf("got %s and %v, want %s", kept, err, want)
 	}
 }

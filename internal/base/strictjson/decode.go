@@ -17,6 +17,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/turnway/turnway/internal/base/decimal"
 	"github.com/turnway/turnway/internal/base/fault"
 )
 
@@ -83,6 +84,10 @@ func (d decoder) value(raw json.RawMessage, v reflect.Value, path string) error 
 	number, isFloat := v.Interface().(float64)
 	if isFloat && math.Abs(number) >= 1<<53 && !bytes.ContainsAny(raw, ".eE") {
 		return at(path, "has too many digits to be kept exactly as a number; put quotes around it")
+	}
+	if v.Kind() == reflect.Interface && (raw[0] == '{' || raw[0] == '[') {
+		nested, _ := decimal.Unmarshal(raw) // it has been decoded once already
+		v.Set(reflect.ValueOf(nested))
 	}
 	return nil
 }

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/turnway/turnway/internal/base/decimal"
 	"github.com/turnway/turnway/internal/base/jsonx"
 )
 
@@ -33,7 +33,7 @@ type Question struct {
 // A Routing is the answer. Next is "" to stay.
 type Routing struct {
 	Next      string         `json:"next"`
-	Variables map[string]any `json:"variables"`
+	Variables decimal.Values `json:"variables"`
 }
 
 // Instructions is the system prompt of the question.
@@ -106,8 +106,7 @@ func (c Capture) convert(value any) (any, bool) {
 
 	switch c.Type {
 	case "number":
-		n, err := strconv.ParseFloat(text, 64)
-		return n, err == nil && !math.IsNaN(n) && !math.IsInf(n, 0)
+		return decimal.Value(text), decimal.Valid(text) && len(text) <= maxCaptureBytes
 	case "boolean":
 		b, err := strconv.ParseBool(text)
 		return b, err == nil
