@@ -478,7 +478,7 @@ paths:
     get:
       operationId: getReadiness
       tags: [health]
-      summary: Say that the node takes turns; 503 while it drains or cannot write to its database
+      summary: Say that the node takes turns; 503 while it drains, or its database is down, read-only or full
       security: []
       responses:
         "200": {description: Ready., content: {text/plain: {}}}

@@ -241,7 +241,8 @@ func TestUnfinishedBodiesFillOnlyTheirAddressesRoom(t *testing.T) {
 
 func TestAChunkedBodyIsReadWithinItsLimit(t *testing.T) {
 	n, _ := startLimited(t, gt.Object{"requestBytes": 200 << 10})
-	for padding, want := range map[int]int{0: http.StatusCreated, 100 << 10: http.StatusCreated, 200 << 10: http.StatusRequestEntityTooLarge} {
+	statuses := map[int]int{0: http.StatusCreated, 100 << 10: http.StatusCreated, 200 << 10: http.StatusRequestEntityTooLarge}
+	for padding, want := range statuses {
 		body := io.MultiReader(strings.NewReader("{}" + strings.Repeat(" ", padding))) // of unknown length
 		request, _ := http.NewRequest(http.MethodPost, n.URL+rest.Prefix+"/support/sessions", body)
 		request.Header.Set("Authorization", "Bearer "+ana)

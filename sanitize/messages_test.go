@@ -67,6 +67,9 @@ var ruleCases = []struct{ name, origin, output, want, drops string }{
 			`{"id":"a","type":"select","label":"A","required":true,"defaultValue":"2","options":[{"value":"2","label":"2"}]},`+
 			`{"id":"b","type":"number","label":"B","placeholder":"P","defaultValue":0,"validation":{"minLength":0,`+
 			`"min":0,"pattern":"a","errorMessage":"E"}}]}`)), ""},
+	{"a long default", "", message("input", `{"field":{"id":"n","type":"number","label":"N","defaultValue":340434161094042557}}`),
+		list(message("input", `{"field":{"id":"n","type":"number","label":"N","defaultValue":"340434161094042557"},`+
+			`"onSubmit":{"type":"submit_input"}}`)), ""},
 	{"an input", "text", message("input", `{"field":`+nameField+`,"submitOnEnter":false,"isSubmitted":true,"submittedValue":"x"}`),
 		list(message("input", `{"field":`+nameField+`,"submitOnEnter":false,"onSubmit":{"type":"submit_input"}}`)), ""},
 	{"only stripped forms", "whatsapp", list(form(nameField), message("input", `{"field":{"id":"e","label":"[Email](x)"}}`)),

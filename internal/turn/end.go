@@ -81,6 +81,12 @@ func (r *run) commitEnding(ctx context.Context, end ending) string {
 	if err == nil {
 		return outcome
 	}
+	if fault.Is(err, fault.Internal) && end.err == nil {
+		// The database rejects this ending, as it would that of another attempt.
+		r.logger.ErrorContext(ctx, "a turn's reply could not be stored",
+			"agent", r.recorder.session.Head.Agent, "turn", r.setup.turn.ID, "error", err)
+		return r.commitEnding(ctx, ending{err: err})
+	}
 	if !lostTurn(err) && !fault.Is(err, fault.NotFound) {
 		r.logger.ErrorContext(ctx, "a turn could not be stored, and will be tried again",
 			"agent", r.recorder.session.Head.Agent, "turn", r.setup.turn.ID, "error", err)

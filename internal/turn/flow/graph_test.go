@@ -56,6 +56,9 @@ func TestRoutingKeepsOnlyWhatWasAsked(t *testing.T) {
 			Next:      "billing",
 			Variables: map[string]any{"name": "Ana", "age": 41.0, "agrees": false},
 		},
+		`{"variables":{"name":340434161094042557,"age":"00340434161094042557"}}`: {
+			Variables: map[string]any{"name": "340434161094042557", "age": "00340434161094042557"},
+		},
 		`{"next":"other","variables":{"name":null,"age":"NaN","agrees":"maybe"}}`: {Variables: nothing},
 
 		"```json\n{\"next\":\"billing\"}\n```": {Next: "billing", Variables: nothing},

@@ -82,6 +82,9 @@ func rejectedWriteIsNoOutage(t *testing.T, c *cluster) {
 	n := c.node()
 	administer(t, c.Database, `ALTER TABLE events ADD CHECK (data NOT LIKE '%forbidden%')`)
 	want(t, "a rejected message", n.Interact(t, ana, ask("forbidden")).ErrorCode(), "INTERNAL")
+	c.Model.Script(modeltest.Text("A forbidden reply."))
+	want(t, "a rejected reply", n.Interact(t, ana, askAgent("support", "other", "hello")).ErrorCode(), "INTERNAL")
+	want(t, "the model's calls", len(c.Model.Requests()), 1)
 	want(t, "readiness", readiness(n).Status, http.StatusOK)
 	wantReply(t, n.Interact(t, ana, ask("hello")), modeltest.DefaultText)
 }
