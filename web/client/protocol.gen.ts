@@ -924,6 +924,10 @@ export interface TurnStartedData {
   turnId: string;
   attempt: number;
   /**
+   * How many earlier attempts ended because their node was shut down.
+   */
+  handovers?: number;
+  /**
    * The seq up to which the turn answers.
    */
   through?: number;

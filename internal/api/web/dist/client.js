@@ -173,12 +173,13 @@ function plainTurn(turnId, message) {
 }
 
 // client/upload.ts
-async function upload(server, session, file) {
+async function upload(server, session, file, signal) {
   const query = new URLSearchParams({ agentId: session.agentId, name: file.name });
   const headers = new Headers({ "Turnway-Convo-Id": encodeURIComponent(session.convoId) });
   if (session.token) headers.set("Authorization", `Bearer ${session.token}`);
   const address = routeUrl(server, `/uploads?${query}`);
-  const response = await fetch(address, { method: "POST", headers, body: file }).catch(() => {
+  const response = await fetch(address, { method: "POST", headers, body: file, signal }).catch(() => {
+    signal?.throwIfAborted();
     throw new TurnwayError("DISCONNECTED", "The server could not be reached.");
   });
   if (response.ok) return await response.json();
