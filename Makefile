@@ -72,6 +72,7 @@ bench-quick: bench/node/node_modules ## The same, smaller, in under two minutes
 
 TURNWAY_FAULT_SEEDS ?= 20
 TURNWAY_FAULTS_PER_SEED ?= 50
+# Seven clusters fit on two cores. With too many, connections to PostgreSQL time out and the run fails.
 TURNWAY_FAULT_PARALLEL ?= 7
 
 fault: ## Inject 1,000 faults, on 20 seeds, into clusters under load

@@ -55,7 +55,7 @@ func (p *PostgresPair) Promote() {
 	p.t.Helper()
 	p.Primary.Stop()
 	must(p.t, p.Standby.exec("SELECT pg_promote(wait => false)"))
-	Eventually(p.t, "the standby to be promoted", func() bool { return p.Standby.holds("NOT pg_is_in_recovery()") })
+	EventuallyEvery(p.t, serverInterval, "the standby to be promoted", func() bool { return p.Standby.holds("NOT pg_is_in_recovery()") })
 	p.Standby.databases.Store(p.Primary.databases.Load())
 	p.Primary, p.Standby = p.Standby, p.Primary
 }
@@ -81,7 +81,7 @@ func (p *PostgresPair) Rejoin() {
 // WaitForStandby waits until the standby is synchronous again, as after a restart of either server.
 func (p *PostgresPair) WaitForStandby() {
 	p.t.Helper()
-	Eventually(p.t, "the standby to be synchronous", func() bool {
+	EventuallyEvery(p.t, serverInterval, "the standby to be synchronous", func() bool {
 		return p.Primary.holds("EXISTS (SELECT FROM pg_stat_replication WHERE sync_state = 'sync' AND state = 'streaming')")
 	})
 }

@@ -22,15 +22,24 @@ import (
 // Timeout is how long a test waits for something that should happen.
 const Timeout = 60 * time.Second
 
+// serverInterval is the wait between two questions to a server, each of which takes a connection.
+const serverInterval = 50 * time.Millisecond
+
 // Eventually waits until done returns true, and fails the test if it never does.
 func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	EventuallyEvery(t, 10*time.Millisecond, what, done)
+}
+
+// EventuallyEvery is Eventually for a condition that is costly to test.
+func EventuallyEvery(t testing.TB, interval time.Duration, what string, done func() bool) {
 	t.Helper()
 	deadline := time.Now().Add(Timeout)
 	for !done() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(interval)
 	}
 }
 
@@ -130,7 +139,7 @@ func (p *process) Start() {
 // Revive waits until the server answers, and starts it again if it has exited by itself.
 func (p *process) Revive() {
 	p.t.Helper()
-	Eventually(p.t, p.running.Path+" to answer", func() bool {
+	EventuallyEvery(p.t, serverInterval, p.running.Path+" to answer", func() bool {
 		select {
 		case <-p.exited:
 			p.Start()

@@ -45,7 +45,7 @@ func StartLink(t testing.TB, target string) *Link {
 			if err != nil {
 				return
 			}
-			l.forward(client)
+			go l.forward(client)
 		}
 	}()
 	return l
@@ -104,19 +104,24 @@ func (l *Link) Restore() {
 	l.muted = false
 }
 
+// forward holds no lock while it dials, so that a crowd of clients does not queue behind one.
 func (l *Link) forward(client net.Conn) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.cut {
-		_ = client.Close()
-		return
-	}
-	server, err := net.Dial("tcp", l.target)
+	target := l.target
+	l.mu.Unlock()
+	server, err := net.Dial("tcp", target)
 	if err != nil {
 		_ = client.Close()
 		return
 	}
 
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.cut {
+		_ = client.Close()
+		_ = server.Close()
+		return
+	}
 	pair := &connPair{client: client, server: server}
 	pair.muted.Store(l.muted)
 	l.pairs = append(l.pairs, pair)

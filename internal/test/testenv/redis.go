@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // Redis is a Redis server of a test's own.
@@ -70,13 +73,23 @@ func (r *Redis) URL() string { return "redis://" + r.Addr() }
 // Do runs one command and returns its reply as text, a line for each element.
 func (r *Redis) Do(t testing.TB, args ...any) string {
 	t.Helper()
-	cli := exec.Command(Program(t, "redis-cli"), "-e", "-p", strconv.Itoa(r.Port))
-	for _, arg := range args {
-		cli.Args = append(cli.Args, fmt.Sprint(arg))
-	}
-	reply, err := cli.CombinedOutput()
+	client := redis.NewClient(&redis.Options{Addr: r.Addr(), Protocol: 2, DisableIdentity: true, ReadTimeout: Timeout})
+	defer client.Close()
+	reply, err := client.Do(context.Background(), args...).Result()
 	if err != nil {
-		t.Fatalf("redis %v: %v: %s", args, err, reply)
+		t.Fatalf("redis %v: %v", args, err)
 	}
-	return strings.TrimSpace(string(reply))
+	return strings.TrimSpace(replyText(reply))
+}
+
+func replyText(reply any) string {
+	elements, isList := reply.([]any)
+	if !isList {
+		return fmt.Sprintln(reply)
+	}
+	var text strings.Builder
+	for _, element := range elements {
+		text.WriteString(replyText(element))
+	}
+	return text.String()
 }

@@ -37,7 +37,7 @@ func StartReplicatedRedisCluster(t testing.TB) *RedisCluster {
 	)
 	for i, replica := range c.Servers[len(slotRanges):] {
 		primaryID := c.Servers[i].Do(t, "cluster", "myid")
-		Eventually(t, "a replica to know its primary", func() bool {
+		EventuallyEvery(t, serverInterval, "a replica to know its primary", func() bool {
 			return strings.Contains(replica.Do(t, "cluster", "nodes"), primaryID)
 		})
 		replica.Do(t, "cluster", "replicate", primaryID)
@@ -64,7 +64,7 @@ func startRedisCluster(t testing.TB, servers int, config ...string) *RedisCluste
 	}
 
 	for _, server := range c.Servers {
-		Eventually(t, "the cluster to form", func() bool { return c.isUp(server) })
+		EventuallyEvery(t, serverInterval, "the cluster to form", func() bool { return c.isUp(server) })
 	}
 	return c
 }
@@ -119,7 +119,7 @@ func (c *RedisCluster) Promote(primary *Redis) {
 	}
 	replica := c.Servers[index]
 	primary.Stop()
-	Eventually(c.t, "the replica to take over", func() bool { return c.isPrimary(replica) && c.isUp(replica) })
+	EventuallyEvery(c.t, serverInterval, "the replica to take over", func() bool { return c.isPrimary(replica) && c.isUp(replica) })
 }
 
 // Rejoin starts a primary that Promote killed, and waits until it has become a replica.
@@ -133,7 +133,7 @@ func (c *RedisCluster) Rejoin(server *Redis) {
 func (c *RedisCluster) WaitForReplicas() {
 	c.t.Helper()
 	for _, server := range c.Servers {
-		Eventually(c.t, "the Redis at "+server.Addr()+" to know the replicas", func() bool {
+		EventuallyEvery(c.t, serverInterval, "the Redis at "+server.Addr()+" to know the replicas", func() bool {
 			nodes := server.Do(c.t, "cluster", "nodes")
 			knowsAll := strings.Count(nodes, "slave") == len(slotRanges) && !strings.Contains(nodes, "fail")
 			return knowsAll && c.isUp(server) && !strings.Contains(server.Do(c.t, "info", "replication"), "master_link_status:down")

@@ -15,9 +15,6 @@ import (
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
-// requestInterval bounds the load: each client waits this long between requests.
-const requestInterval = 100 * time.Millisecond
-
 // A user talks in one session through any node, and confirms its own refunds.
 type user struct {
 	*fixture
@@ -54,7 +51,7 @@ func (u *user) talk(ctx context.Context) {
 		mid := "m" + strconv.Itoa(i)
 		text := []string{"hello", "hello", "a refund, please"}[u.random.IntN(3)]
 		send := []func(mid, text string) bool{u.post, u.interact, u.interact}[u.random.IntN(3)]
-		for acknowledged := false; !acknowledged && ctx.Err() == nil; time.Sleep(requestInterval) {
+		for acknowledged := false; !acknowledged && ctx.Err() == nil; time.Sleep(u.pause) {
 			acknowledged = send(mid, text)
 			if acknowledged {
 				u.sent = append(u.sent, mid)
@@ -126,8 +123,7 @@ func (u *user) confirmAll() string {
 
 // settle returns the log, once the session is at rest and its watcher is up to date.
 func (u *user) settle() []gt.JSON {
-	testenv.Eventually(u.t, u.session+" to come to rest", func() bool {
-		time.Sleep(requestInterval)
+	testenv.EventuallyEvery(u.t, pollInterval, u.session+" to come to rest", func() bool {
 		return u.confirmAll() == "awaiting_input"
 	})
 	log := u.nodes[0].Events(u.t, key, "support", u.session)
@@ -146,7 +142,7 @@ type watcher struct {
 }
 
 func (w *watcher) watch(ctx context.Context) {
-	for ; ctx.Err() == nil; time.Sleep(requestInterval) {
+	for ; ctx.Err() == nil; time.Sleep(w.pause) {
 		if s, _, err := w.anyNode(w.random).TryDial(w.t, "/watch", nil); err == nil {
 			w.read(ctx, s)
 			_ = s.CloseNow()

@@ -24,28 +24,27 @@ import (
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
 
-const (
-	talkingUsers = 8
-	defaultLease = 8 * time.Second
-	shortLease   = 3 * time.Second
-)
+const talkingUsers = 8
 
 // A plan is what every seed of a run does.
 type plan struct {
 	binary string
 	lease  time.Duration
 	faults int
+	// pause sets the pace. A client waits one between requests. A reply takes two and a write three,
+	// so that faults fall within them.
+	pause time.Duration
 	// full is set for a run that states its number of faults, which may leave out no kind.
 	full bool
 }
 
 func TestFaults(t *testing.T) {
-	p := plan{binary: gt.Build(t), lease: shortLease, faults: len(faults)}
+	p := plan{lease: 3 * time.Second, faults: len(faultKinds), pause: 150 * time.Millisecond}
 	if count := setting(t, "TURNWAY_FAULTS_PER_SEED", 0); count > 0 {
-		p.lease = defaultLease
-		p.faults = count
-		p.full = true
+		// The lease is the default one. The pace lets several clusters share two cores.
+		p = plan{lease: 8 * time.Second, faults: count, pause: 400 * time.Millisecond, full: true}
 	}
+	p.binary = gt.Build(t)
 
 	var mu sync.Mutex
 	total := tally{}
@@ -115,7 +114,7 @@ func (p plan) run(t *testing.T, seed uint64, total tally) {
 	}
 
 	in := &injector{fixture: f, random: newRandom(), probe: probe}
-	in.inject(p.faults, total)
+	in.inject(total)
 	stopTalking()
 	talking.Wait()
 

@@ -18,11 +18,7 @@ import (
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
-const (
-	diskMegabytes = 256
-	// pause makes replies and writes take a while, so that faults fall within them.
-	pause = 150 * time.Millisecond
-)
+const diskMegabytes = 160
 
 var key = gt.KeyOf("ana")
 
@@ -30,13 +26,13 @@ type object = gt.Object
 
 // A fixture is one cluster: three nodes, their servers, a model and a shop that pays refunds.
 type fixture struct {
+	plan
 	t        *testing.T
 	postgres *testenv.PostgresPair
 	// link is the nodes' one address for PostgreSQL. Like a name in DNS, it can be late to follow a failover.
 	link  *testenv.Link
 	redis *testenv.RedisCluster
 	nodes []*gt.Process
-	lease time.Duration
 
 	mu sync.Mutex
 	// refunds counts the tool server's requests by call id.
@@ -45,10 +41,10 @@ type fixture struct {
 
 func newFixture(t *testing.T, p plan) *fixture {
 	f := &fixture{
+		plan:     p,
 		t:        t,
 		postgres: testenv.PairPostgres(t, startPostgres(t, p), startPostgres(t, p)),
 		redis:    testenv.StartReplicatedRedisCluster(t),
-		lease:    p.lease,
 		refunds:  map[string]int{},
 	}
 	var database string
@@ -57,7 +53,7 @@ func newFixture(t *testing.T, p plan) *fixture {
 	shop := httptest.NewServer(http.HandlerFunc(f.refund))
 	t.Cleanup(shop.Close)
 	provider := modeltest.Start(t)
-	provider.Handle(reply)
+	provider.Handle(f.reply)
 
 	setup := gt.Setup{Database: database, Redis: f.redis.URL(), Model: provider, Config: object{
 		"keys": []object{gt.User("ana")},
@@ -88,15 +84,15 @@ func (f *fixture) refund(response http.ResponseWriter, r *http.Request) {
 	f.mu.Lock()
 	f.refunds[r.Header.Get("Idempotency-Key")]++
 	f.mu.Unlock()
-	time.Sleep(4 * pause)
+	time.Sleep(3 * f.pause)
 	_, _ = io.WriteString(response, `{"refunded":true}`)
 }
 
-func reply(r modeltest.Request) modeltest.Reply {
+func (f *fixture) reply(r modeltest.Request) modeltest.Reply {
 	if last := r.LastMessage(); last.Role == model.RoleUser && strings.Contains(last.Text, "refund") {
 		return modeltest.Call("refund", `{"cents":1200}`)
 	}
-	return modeltest.Text(`[{"type":"text","payload":{"message":"One, `).Pause(pause).Text("two, ").Pause(pause).Text(`three."}}]`)
+	return modeltest.Text(`[{"type":"text","payload":{"message":"One, `).Pause(f.pause).Text("two, ").Pause(f.pause).Text(`three."}}]`)
 }
 
 func (f *fixture) anyNode(random *rand.Rand) *gt.Process { return f.nodes[random.IntN(len(f.nodes))] }

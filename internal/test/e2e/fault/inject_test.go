@@ -21,7 +21,7 @@ type fault struct {
 	needsDisk bool
 }
 
-var faults = []fault{
+var faultKinds = []fault{
 	{name: "kill a node", run: (*injector).killNode},
 	{name: "stop a node", run: (*injector).stopNode},
 	{name: "freeze a node past its lease", run: (*injector).freezeNode},
@@ -42,20 +42,20 @@ type injector struct {
 	probe *user
 }
 
-// inject runs count faults, and waits for the cluster to recover from each.
-func (in *injector) inject(count int, total tally) {
+// inject runs the plan's faults, and waits for the cluster to recover from each.
+func (in *injector) inject(total tally) {
 	var order []int
-	for len(order) < count {
-		order = append(order, in.random.Perm(len(faults))...)
+	for len(order) < in.faults {
+		order = append(order, in.random.Perm(len(faultKinds))...)
 	}
 
 	in.waitForRecovery()
-	for _, i := range order[:count] {
-		next := faults[i]
+	for _, i := range order[:in.faults] {
+		next := faultKinds[i]
 		if next.needsDisk && in.postgres.Primary.Disk == nil {
 			continue
 		}
-		in.wait(in.lease / 8)
+		in.wait(0)
 		in.t.Log(time.Now().Format(time.TimeOnly), next.name)
 		next.run(in)
 		total[faultsInjected]++

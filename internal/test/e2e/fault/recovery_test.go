@@ -11,6 +11,8 @@ import (
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
+const pollInterval = 100 * time.Millisecond
+
 // waitForRecovery holds that every node is ready, takes a message and is subscribed to Redis.
 // It also waits for the replicas, which the next fault may need.
 func (in *injector) waitForRecovery() {
@@ -61,14 +63,7 @@ func (in *injector) channels(servers []*testenv.Redis, pattern string) map[strin
 	return found
 }
 
-// waitFor is testenv.Eventually at the pace of the other clients.
 func (in *injector) waitFor(what string, done func() bool) {
 	in.t.Helper()
-	testenv.Eventually(in.t, what, func() bool {
-		if done() {
-			return true
-		}
-		time.Sleep(requestInterval)
-		return false
-	})
+	testenv.EventuallyEvery(in.t, pollInterval, what, done)
 }

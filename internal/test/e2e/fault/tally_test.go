@@ -47,7 +47,7 @@ func (t tally) String() string {
 	}
 
 	lines("", seedsRun, seedsFailed, faultsInjected)
-	for _, kind := range faults {
+	for _, kind := range faultKinds {
 		lines("  ", kind.name)
 	}
 	lines("", messagesAcknowledged, messagesLost, messagesDuplicated, messagesUnanswered)
