@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/turnway/turnway/internal/test/testenv"
 )
@@ -81,13 +82,27 @@ func (p *Process) Start() {
 		close(exited)
 	}()
 
-	testenv.Eventually(p.t, p.URL+" to be ready", func() bool {
+	p.WaitUntilReady()
+}
+
+// WaitUntilReady waits for /readyz to answer 200. It fails the test at once if the process has ended.
+func (p *Process) WaitUntilReady() {
+	p.t.Helper()
+	var response Response
+	var err error
+	defer func() {
+		if response.Status != http.StatusOK {
+			p.t.Logf("the last answer of %s/readyz: %d %s %v", p.URL, response.Status, response.Body, err)
+		}
+	}()
+
+	testenv.EventuallyEvery(p.t, 25*time.Millisecond, p.URL+" to be ready", func() bool {
 		select {
-		case <-exited:
-			p.t.Fatalf("the node exited:\n%s", p.Output())
+		case <-p.exited:
+			p.t.Fatalf("the node ended with %s:\n%s", p.cmd.ProcessState, p.Output())
 		default:
 		}
-		response, _ := Fetch(http.MethodGet, p.URL+"/readyz", nil, "")
+		response, err = Fetch(http.MethodGet, p.URL+"/readyz", nil, "")
 		return response.Status == http.StatusOK
 	})
 }

@@ -3,11 +3,9 @@
 package fault
 
 import (
-	"net/http"
 	"strings"
 	"time"
 
-	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
 )
 
@@ -18,10 +16,7 @@ const pollInterval = 100 * time.Millisecond
 func (in *injector) waitForRecovery() {
 	in.postgres.WaitForStandby()
 	for _, node := range in.nodes {
-		in.waitFor(node.URL+" to be ready again", func() bool {
-			response, _ := gt.Fetch(http.MethodGet, node.URL+"/readyz", nil, "")
-			return response.Status == http.StatusOK
-		})
+		node.WaitUntilReady()
 		in.waitFor(node.URL+" to take a message again", func() bool { return in.probe.tryNode(node) })
 	}
 	in.redis.WaitForReplicas()
