@@ -15,7 +15,7 @@ func (p *parts) openCRM(context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.crm, err = crm.New(crm.Options{DB: p.log.DB(), Config: settings, Agents: p.agents, Knowledge: p.knowledge})
+	p.crm, err = crm.New(crm.Options{DB: p.log.DB(), Sessions: p.log, Config: settings, Agents: p.agents, Knowledge: p.knowledge})
 	return err
 }
 

@@ -29,7 +29,7 @@ var (
 // Run checks args and runs one call, within the tool's timeout. It sends a
 // write at most once. Whether the write is allowed is the caller's concern.
 func (r *Registry) Run(ctx context.Context, t Tool, callID string, args json.RawMessage, s Scope) Result {
-	ctx, cancel := context.WithTimeoutCause(ctx, t.timeout(), errTimeout)
+	ctx, cancel := context.WithTimeoutCause(WithHeadID(ctx, s.HeadID), t.timeout(), errTimeout)
 	defer cancel()
 	call := tool.Call{ID: callID, Arguments: bytes.Clone(orEmptyObject(args)), Session: s.Session()}
 

@@ -107,6 +107,8 @@ type Scope struct {
 	Documents []string
 	// Objects holds the agent's collections. Those with nil rows are withheld from this session.
 	Objects Objects
+	// HeadID tells the session from an erased or a later one with the same SessionID.
+	HeadID int64
 }
 
 // Session is the part of the scope that a tool.Func sees.

@@ -100,6 +100,7 @@ func (b *toolbox) scope() tools.Scope {
 		Sandbox:   s.Kind == session.KindSandbox,
 		Objects:   objects,
 		Documents: s.Retrieval.Documents,
+		HeadID:    s.Head.ID,
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/strictjson"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 func (s *Service) nativeTools() (tools []toolDef) {
@@ -45,6 +46,9 @@ func (s *Service) runNative(
 	conversation, err := s.reach(ctx, caller, in, speaks)
 	if err != nil {
 		return nil, err
+	}
+	if conversation != nil {
+		ctx = tools.WithHeadID(ctx, conversation.Head.ID)
 	}
 
 	result, err := s.CRM.Call(ctx, name, caller.Account, args)

@@ -8,6 +8,7 @@ package crm
 import (
 	"context"
 	"crypto/rand"
+	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -21,11 +22,18 @@ type Agents interface {
 	Get(ctx context.Context, id string) (*agent.Agent, error)
 }
 
+// Sessions orders writes with the erasure of sessions. A *stream.Log is one.
+type Sessions interface {
+	// Keep makes an erasure of the session wait until tx ends, or fails with stream.ErrErased.
+	Keep(ctx context.Context, tx *sql.Tx, headID int64) error
+}
+
 // Options are a Service's parts.
 type Options struct {
-	DB     *db.DB
-	Config Config
-	Agents Agents
+	DB       *db.DB
+	Sessions Sessions
+	Config   Config
+	Agents   Agents
 	// Knowledge may be nil if no agent has any.
 	Knowledge Knowledge
 }

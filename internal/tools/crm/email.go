@@ -16,7 +16,7 @@ import (
 const smtpTimeout = 25 * time.Second
 
 func (s *Service) sendEmail(ctx context.Context, r *request) (any, error) {
-	c, _, err := s.find(ctx, refOf(r.scope))
+	c, err := s.recipient(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +50,16 @@ func (s *Service) sendEmail(ctx context.Context, r *request) (any, error) {
 	message.SetMessageIDWithValue(s.newID("mail") + "@" + domainOf(s.Config.SMTP.From))
 	output["message_id"] = message.GetMessageID()
 	return output, s.Config.SMTP.send(ctx, message)
+}
+
+// recipient reads the contact as a write would, so that a call from an erased session
+// cannot send to the contact of a later session with the same id.
+func (s *Service) recipient(ctx context.Context, r *request) (c Contact, err error) {
+	err = s.write(ctx, true, func(ctx context.Context, tx transaction) error {
+		c, _, err = lookUp(ctx, tx, refOf(r.scope), "")
+		return err
+	})
+	return c, err
 }
 
 func domainOf(address string) string {

@@ -2,8 +2,11 @@ package crm
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"strings"
 
+	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/db"
 	"github.com/turnway/turnway/stream"
 )
@@ -19,6 +22,18 @@ func Forgetting(k stream.Key) []db.Statement {
 		{SQL: `DELETE FROM slots WHERE account = $1 AND holder = $2`, Args: live},
 		{SQL: `DELETE FROM assignments WHERE account = $1 AND holder = $2`, Args: live},
 	}
+}
+
+// keepSession makes an erasure of the session wait until tx ends. A headID of 0 means no session.
+func (s *Service) keepSession(ctx context.Context, tx *sql.Tx, headID int64) error {
+	if headID == 0 {
+		return nil
+	}
+	err := s.Sessions.Keep(ctx, tx, headID)
+	if errors.Is(err, stream.ErrErased) {
+		return fault.New(fault.NotFound, "the conversation has been erased")
+	}
+	return err
 }
 
 // ForgetAgent does what Forgetting does, for every session of an agent that was deleted.

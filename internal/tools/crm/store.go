@@ -7,6 +7,7 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/base/jsonx"
+	"github.com/turnway/turnway/internal/tools"
 )
 
 // A querier answers queries: the database, or a transaction on it.
@@ -39,8 +40,15 @@ var errRolledBack = fault.New(fault.Internal, "rolled back")
 
 // write runs change in a transaction. One that is simulated goes through every
 // check and is then rolled back.
+//
+// If ctx has a tools.HeadID, change runs only while that session exists. So it is either
+// refused, or done before the erasure, whose Forgetting then sees it.
 func (s *Service) write(ctx context.Context, simulated bool, change func(context.Context, transaction) error) error {
+	headID := tools.HeadID(ctx)
 	err := s.DB.Tx(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := s.keepSession(ctx, tx, headID); err != nil {
+			return err
+		}
 		if err := change(ctx, transaction{tx}); err != nil || !simulated {
 			return err
 		}
