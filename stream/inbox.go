@@ -72,6 +72,10 @@ func (r *relay) runReceiver(ctx context.Context, h *hub) {
 // resubscribe makes one attempt to end an outage.
 func (r *relay) resubscribe(ctx context.Context, h *hub) {
 	if r.subscribeToNews(ctx) != nil {
+		// A replica may have taken over. A failed subscription does not make go-redis look.
+		if cluster, ok := r.client.(*redis.ClusterClient); ok {
+			cluster.ReloadState(ctx)
+		}
 		return
 	}
 	r.logger.Info("Redis is back")
