@@ -24,6 +24,17 @@ export function withDecimalPoint(text: string): string {
   return usesComma ? text.replace(",", ".") : text;
 }
 
+/** A Japanese or Chinese keyboard types full-width digits and signs. */
+export function withAsciiDigits(text: string): string {
+  return text.replace(/[０-９＋－．]/g, (character) => character.normalize("NFKC"));
+}
+
+/** Whether text such as 1.200 may mean 1200, because the browser's language groups thousands with a point. */
+export function mayGroupThousands(text: string): boolean {
+  const groupsWithPoint = (1_000_000).toLocaleString().includes(".");
+  return groupsWithPoint && /^-?[1-9]\d{0,2}\.\d{3}$/.test(text);
+}
+
 function significantDigits(text: string): string {
   return text.replace(/e.*|[-.]/gi, "").replace(/^0+|0+$/g, "");
 }

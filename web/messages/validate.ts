@@ -1,5 +1,5 @@
 import type { Field, FieldValue } from "../client";
-import { decimalValue, isDecimal, withDecimalPoint } from "./decimal";
+import { decimalValue, isDecimal, mayGroupThousands, withAsciiDigits, withDecimalPoint } from "./decimal";
 import { fill, type MessageStrings } from "./host";
 
 /** The server's limit on an upload. */
@@ -18,7 +18,7 @@ export function answerOf(field: Field, controls: HTMLInputElement[]): FieldValue
     case "file":
       return controls[0]?.files?.[0];
     case "number":
-      return text.trim() ? decimalValue(withDecimalPoint(text.trim())) : undefined;
+      return text.trim() ? decimalValue(withDecimalPoint(withAsciiDigits(text.trim()))) : undefined;
     case "password":
     case "select":
       return text || undefined;
@@ -40,7 +40,8 @@ export function problemOf(field: Field, controls: HTMLInputElement[], strings: M
     return isTooLarge ? fill(strings.fileTooLarge, maxFileMegabytes) : undefined;
   }
   if (field.type === "number") {
-    if (!isDecimal(String(answer))) return say(strings.invalidNumber);
+    const typed = controls[0]?.value.trim() ?? "";
+    if (!isDecimal(String(answer)) || mayGroupThousands(typed)) return say(strings.invalidNumber);
     if (min !== undefined && Number(answer) < min) return say(strings.tooSmall, min);
     if (max !== undefined && Number(answer) > max) return say(strings.tooLarge, max);
   }
