@@ -97,6 +97,20 @@ test("the next review takes neither the place nor the refusal of the last", asyn
   assert.deepEqual(await pendingOrders("next"), ["B2"]);
 });
 
+test("decided cards do not keep the next review out of sight, even under the mouse", async () => {
+  const page = await openReviews("many", "A1", "B2", "C3");
+  await page.setViewportSize({ width: 1280, height: 500 });
+  await boDecides("many", "A1", "reject");
+  await boDecides("many", "B2", "reject");
+  model.reply(refund("D4"));
+  await button(card(page, "C3"), "Confirm").click();
+  await card(page, "D4").waitFor();
+
+  await page.getByText("Confirmed by ana").waitFor({ state: "detached" });
+  await page.mouse.click(...(await aimAt(button(card(page, "D4"), "Confirm"))));
+  await eventually("the decision", async () => (await pending("many")).length === 0);
+});
+
 test("a dialog's button waits when it appears, and then works", async () => {
   const page = await openReviews("dialog", "A1");
   await card(page, "A1").waitFor();

@@ -3,10 +3,24 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { Page } from "playwright-core";
 import type { Review, SessionEvent } from "../client";
-import { aimAt, assertAccessible, desktop, eventually, gate, screenshot } from "./harness";
-import { bubbles, greeting, key, says, settled, shown, text, type, useShop } from "./site";
+import { aimAt, assertAccessible, desktop, eventually, gate, phone, screenshot } from "./harness";
+import {
+  bubbles,
+  greeting,
+  identify,
+  key,
+  says,
+  settled,
+  shown,
+  text,
+  tokenFor,
+  type,
+  useShop,
+  visitorSecret,
+} from "./site";
 
 const shop = useShop({
+  visitorSecret,
   tools: ["open_cart", "empty_cart"].map((name) => ({ name, type: "command", visitorMayConfirm: true })),
 });
 
@@ -40,6 +54,43 @@ test("a card that someone else decides keeps its place", async () => {
   await shown(page, "Declined");
   await screenshot(page, "widget-decided");
   await assertAccessible(page);
+});
+
+test("a renewed token leaves each card as it was", async () => {
+  const page = await shop.visit({ open: "", token: tokenFor("kim") });
+  const subscribing = gate();
+  let isRenewed = false;
+  // The watch of the renewed token is never answered.
+  await page.routeWebSocket(/\/watch/, (socket) => (isRenewed ? subscribing.open() : void socket.connectToServer()));
+  await page.reload();
+  await shown(page, greeting);
+  shop.model.reply({ tool: "open_cart", args: {} }, { tool: "empty_cart", args: {} });
+  await type(page, "Both, please");
+  await page.getByRole("button", { name: "Confirm" }).first().click();
+  await shown(page, "Confirmed");
+
+  isRenewed = true;
+  await identify(page, tokenFor("kim", 900));
+  await subscribing;
+  assert.deepEqual(await page.locator(".outcome").allInnerTexts(), ["Confirmed"]);
+});
+
+test("decided cards do not keep the next one out of sight", async () => {
+  const page = await shop.visit({ open: "" }, { ...phone, viewport: { width: 390, height: 400 } });
+  await shown(page, greeting);
+  const call = { tool: "open_cart", args: {} };
+  shop.model.reply(call, call, call);
+  shop.model.reply({ tool: "empty_cart", args: {} });
+  await type(page, "All of them");
+  await aimAt(page.getByRole("button", { name: "Confirm" }).nth(2));
+  for (const { callId } of await pendingReviews()) {
+    await shop.turnway.api(key, `POST ${await shop.latestSession()}/toolCalls/${callId}/reject`);
+  }
+
+  const next = page.locator(".review", { hasText: "empty cart" });
+  await next.waitFor();
+  await eventually("the decided cards to go", async () => (await page.locator(".decided").count()) === 0);
+  assert.ok(((await next.boundingBox())?.y ?? 0) > 0);
 });
 
 /** Fills the log, and returns what makes the button "Cancel it" take the place of "Keep it", at height y. */
@@ -134,4 +185,21 @@ test("a decimal comma is read where the browser's language has one", async () =>
   await askForNumbers(page, { Preis: "12,5" });
   await shown(page, "Thank you.");
   assert.deepEqual(await storedValues(), [12.5]);
+});
+
+test("a point that may group thousands is refused", async () => {
+  const page = await shop.visit({ open: "" }, { ...desktop, locale: "de-DE" });
+  await askForNumbers(page, { Preis: "1.200" });
+  await shown(page, "Enter a number, like 1200 or 3.5.");
+  await page.getByLabel("Preis").fill("1,200");
+  await page.locator(".tw-submit").click();
+  await shown(page, "Thank you.");
+  assert.deepEqual(await storedValues(), [1.2]);
+});
+
+test("full-width digits are read", async () => {
+  const page = await shop.visit({ open: "" }, { ...desktop, locale: "ja-JP" });
+  await askForNumbers(page, { Price: "－１２．５", Code: "０１２", Ratio: "1.200" });
+  await shown(page, "Thank you.");
+  assert.deepEqual(await storedValues(), [-12.5, "012", 1.2]);
 });

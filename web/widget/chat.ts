@@ -200,7 +200,7 @@ export class Chat {
 
   #follow(history: TurnProps[], seq: number) {
     const { server, agentId, convoId, token } = this.address;
-    this.transcript = new Transcript(history, seq);
+    this.transcript = this.transcript.withHistory(history, seq);
     this.phase = "ready";
     this.#handledSeq = Math.min(this.#handledSeq ?? seq, seq);
     this.#stopWatching = watch(server, [{ agentId, sessionId: convoId, after: this.#handledSeq }], {

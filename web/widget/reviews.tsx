@@ -12,12 +12,12 @@ interface Props {
 /** The calls that the visitor decides. A decided card keeps its size, and shows the outcome in place of its buttons. */
 export function Reviews({ chat, strings, button }: Props) {
   const { reviews, decisions } = chat.transcript;
-  const { cards, pointerHandlers } = useKeptReviews(reviews.filter((review) => review.ownerMayConfirm));
+  const cards = useKeptReviews(reviews.filter((review) => review.ownerMayConfirm));
   const outcomes = { confirm: strings.confirmed, reject: strings.rejected, none: strings.reviewClosed };
 
   return (
     <>
-      {cards.map(({ review: { callId, tool }, isOpen }) => {
+      {cards.map(({ review: { callId, tool }, isOpen, props }) => {
         const outcome = outcomes[decisions.get(callId) ?? "none"];
         return (
           <div
@@ -25,7 +25,7 @@ export function Reviews({ chat, strings, button }: Props) {
             class={isOpen ? "review" : "decided"}
             role="group"
             aria-label={isOpen ? strings.reviewQuestion : outcome}
-            {...pointerHandlers}
+            {...props}
           >
             <p class="review-tool" dir="auto">
               {tool.replace(/[_-]+/g, " ")}

@@ -21,13 +21,21 @@ export class Transcript {
   person?: "asked" | "here";
   reviews: Review[] = [];
   /** By callId. */
-  readonly decisions = new Map<string, Decision>();
+  decisions = new Map<string, Decision>();
   /** The last event that the state above reflects. On subscribing it runs ahead of `seq`. */
   #stateSeq = 0;
 
   constructor(history: TurnProps[] = [], seq = 0) {
     this.turns = history;
     this.seq = seq;
+  }
+
+  /** Returns a transcript of newer history. History has no reviews, so it keeps these. */
+  withHistory(history: TurnProps[], seq: number): Transcript {
+    const next = new Transcript(history, seq);
+    next.reviews = this.reviews;
+    next.decisions = this.decisions;
+    return next;
   }
 
   subscribed({ seq, state, handledBy, pendingReviews }: SubscribedFrame) {
@@ -40,6 +48,7 @@ export class Transcript {
 
   /** Applies an event, and returns the reply that it finished, if any. */
   apply(event: SessionEvent): TurnProps | undefined {
+    if (event.type === "review_decision") this.decisions.set(event.data.callId, event.data.decision);
     if (event.seq <= this.seq) return;
     this.seq = event.seq;
     if (event.seq > this.#stateSeq) this.#changeState(event);
@@ -56,9 +65,6 @@ export class Transcript {
       case "human_message":
         this.turns.push(event.data.turn);
         return event.data.turn;
-      case "review_decision":
-        this.decisions.set(event.data.callId, event.data.decision);
-        return;
       case "handoff_requested":
         this.person ??= "asked";
         return;

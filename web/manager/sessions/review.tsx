@@ -14,11 +14,11 @@ const refusalMs = 4000;
 
 /** The calls that wait for a decision, and those that were just decided. */
 export function Reviews({ session }: { session: OpenSession }) {
-  const { cards, pointerHandlers } = useKeptReviews(session.reviews.value);
+  const cards = useKeptReviews(session.reviews.value);
   return (
     <>
-      {cards.map(({ review, isOpen }) => (
-        <div key={review.callId} {...pointerHandlers}>
+      {cards.map(({ review, isOpen, props }) => (
+        <div key={review.callId} {...props}>
           <ReviewCard session={session} review={review} isOpen={isOpen} cardCount={cards.length} />
         </div>
       ))}
