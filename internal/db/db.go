@@ -63,8 +63,11 @@ func IsPostgres(target string) bool {
 func Open(ctx context.Context, target string) (*DB, error) {
 	d, err := openAndMigrate(ctx, target)
 	// SQLite needs a little room to start. The first Check takes back what it can.
-	if IsFull(err) && !IsPostgres(target) && (reserve{database: target}).shrink(0) == nil {
+	if IsFull(err) && !IsPostgres(target) && reserveOf(target).shrink(0) == nil {
 		d, err = openAndMigrate(ctx, target)
+	}
+	if IsFull(err) {
+		return nil, classify(err) // SQLite's own words may be only "disk I/O error"
 	}
 	return d, err
 }

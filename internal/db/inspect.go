@@ -91,7 +91,7 @@ func openSQLiteReadOnly(ctx context.Context, path string) (*DB, error) {
 	if err := conns.PingContext(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("database: open %s: %w", path, err), conns.Close())
 	}
-	return &DB{reader: conns, writer: conns, reserve: reserve{database: absolute}}, nil
+	return &DB{reader: conns, writer: conns, reserve: reserveOf(absolute)}, nil
 }
 
 func (i *Inspection) read(ctx context.Context) (err error) {

@@ -25,6 +25,14 @@ type reserve struct {
 	database string
 }
 
+// reserveOf follows symbolic links, as SQLite does, so that the reserve is on the database's disk.
+func reserveOf(database string) reserve {
+	if resolved, err := filepath.EvalSymlinks(database); err == nil {
+		database = resolved
+	}
+	return reserve{database: database}
+}
+
 func (r reserve) path() string { return r.database + "-reserve" }
 
 func (r reserve) size() int64 { return fileSize(r.path()) }
@@ -84,6 +92,14 @@ func (r reserve) grow(wanted int64) error {
 		}
 	}
 	return nil
+}
+
+// emptyIfSparse lets a reserve be made anew if it has a size but holds no space, as after rsync --sparse.
+func (r reserve) emptyIfSparse() {
+	info, err := os.Stat(r.path())
+	if err == nil && allocatedSize(info) < info.Size()/2 {
+		_ = r.shrink(0) // a reserve that cannot be made must not stop the database
+	}
 }
 
 // shrink gives back all of the reserve beyond a size.

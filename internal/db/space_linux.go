@@ -28,6 +28,9 @@ func fileSizeLimit() int64 {
 	return int64(min(limit.Cur, unlimited))
 }
 
+// allocatedSize is the space that a file takes up.
+func allocatedSize(info os.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Blocks * 512 }
+
 // allocate makes a part of a file take up space.
 func allocate(file *os.File, offset, length int64) error {
 	err := syscall.Fallocate(int(file.Fd()), 0, offset, length)

@@ -42,10 +42,12 @@ func openSQLite(ctx context.Context, path string) (*DB, error) {
 		return nil, errors.Join(err, writer.Close())
 	}
 
-	d := &DB{reader: reader, writer: writer, reserve: reserve{database: absolute}}
+	d := &DB{reader: reader, writer: writer}
 	if err := connect(ctx, writer); err != nil {
 		return nil, errors.Join(fmt.Errorf("database: open %s: %w", path, err), d.Close())
 	}
+	d.reserve = reserveOf(absolute) // only now is a link sure to lead to a file
+	d.reserve.emptyIfSparse()
 	return d, nil
 }
 
