@@ -18,6 +18,11 @@ func endsTurn(event gt.JSON) bool {
 	return false
 }
 
+// crashesBefore counts the attempts before a turn_started that ended with no handover.
+func crashesBefore(started gt.JSON) int {
+	return started.Int("data.attempt") - 1 - started.Int("data.handovers")
+}
+
 // checkMessages holds that each acknowledged message is in the log once, that
 // turns run one at a time, and that each message got an answer or an error.
 func (u *user) checkMessages(log []gt.JSON, total tally) {
@@ -41,7 +46,7 @@ func (u *user) checkMessages(log []gt.JSON, total tally) {
 		case event.Type() == "turn_started":
 			isNextAttempt := attempt == running.Int("data.attempt")+1
 			changedTurn := attempt > 1 && event.Text("data.turnId") != running.Text("data.turnId")
-			if attempt > 3 || !isNextAttempt || changedTurn {
+			if crashesBefore(event) >= 3 || !isNextAttempt || changedTurn {
 				fail("started during " + string(running))
 			}
 			running = event
@@ -54,8 +59,8 @@ func (u *user) checkMessages(log []gt.JSON, total tally) {
 			}
 			if event.Type() == "error" {
 				total[turnsGivenUp]++
-				if running.Int("data.attempt") < 3 {
-					fail("failed before its third attempt")
+				if crashesBefore(running) < 2 {
+					fail("failed before its third crash")
 				}
 			}
 			total[turnsEnded]++
