@@ -587,6 +587,7 @@ components:
         asFlow: {type: boolean}
         overridden: {type: boolean}
         traceparent: {type: string}
+        addressDigest: {type: string, description: "A hash that lets a flow's timers count against the visitor's address."}
     Source:
       type: object
       required: [documentId, document, score]

@@ -16,13 +16,13 @@ import (
 
 func (p *parts) openSocketAPIs(context.Context) error {
 	interact.Warm()
-	p.history = limit.NewHistory(p.settings.Limits)
+	history := limit.NewHistory(p.settings.Limits)
 	p.turns = &follow.Service{
 		Guard:     p.guard,
 		Engine:    p.engine,
 		Sessions:  p.sessions,
 		Agents:    p.agents,
-		History:   p.history,
+		History:   history,
 		OnRefusal: p.telemetry.Refused,
 	}
 	p.interact = &interact.Service{Turns: p.turns, Bucket: p.settings.Bucket}
@@ -30,7 +30,7 @@ func (p *parts) openSocketAPIs(context.Context) error {
 		Guard:         p.guard,
 		Sessions:      p.sessions,
 		Telemetry:     p.telemetry,
-		History:       p.history,
+		History:       history,
 		Subscriptions: p.settings.Limits.SubscriptionsPerSocket,
 	}
 	return nil
@@ -41,7 +41,7 @@ func (p *parts) openUploads(context.Context) error {
 		Guard:     p.guard,
 		Sessions:  p.sessions,
 		Meters:    p.meters,
-		History:   p.history,
+		Downloads: limit.NewHistory(p.settings.Limits),
 		Limits:    p.settings.Limits,
 		BaseURL:   p.url,
 		Logger:    p.logger,

@@ -5,9 +5,11 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"sync"
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/api"
 	"github.com/turnway/turnway/internal/api/socket"
@@ -18,7 +20,9 @@ import (
 // copies the request, so that a handler may keep its strings.
 func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
 	address := g.clientAddress(ctx)
-	hold := g.incoming.NewHold(func() limit.Client { return limit.Client{Address: address} }, nil)
+	// Only a large request or response needs this, so only those pay for the key's lookup.
+	identify := sync.OnceValue(func() limit.Client { return limit.Client{Address: address, HasKey: g.hasKey(ctx)} })
+	hold := g.incoming.NewHold(identify, nil)
 	defer hold.Release()
 	body, ok := g.readBody(ctx, hold)
 	if !ok {
@@ -50,11 +54,20 @@ func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
 	for name, value := range ctx.Request.Header.All() {
 		r.Header.Add(string(name), string(value))
 	}
-	g.respond(ctx, r, func() {
+	g.respond(ctx, identify, func() {
 		w := &bridgedResponse{ctx: ctx, gateway: g, header: http.Header{}}
 		handler.ServeHTTP(w, r)
 		w.WriteHeader(http.StatusOK)
 	})
+}
+
+func (g *Gateway) hasKey(ctx *fasthttp.RequestCtx) bool {
+	secret, ok := access.Bearer(string(ctx.Request.Header.Peek("Authorization")))
+	if !ok {
+		return false
+	}
+	_, err := g.guard.User(context.Background(), secret)
+	return err == nil
 }
 
 type bridgedResponse struct {

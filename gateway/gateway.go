@@ -94,8 +94,7 @@ func New(c Config) (*Gateway, error) {
 
 // listen binds the public port, and sets url.
 func (p *parts) listen() (net.Listener, error) {
-	// Sockets have pings of their own and requests have timeouts, so TCP needs no keep-alive.
-	plain, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", p.settings.Listen)
+	plain, err := listenTCP(p.settings.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}

@@ -217,7 +217,7 @@ func TestUnfinishedBodiesFillOnlyTheirAddressesRoom(t *testing.T) {
 		t.Errorf("an endless body got %q", status)
 	}
 
-	statuses := make(chan string, 20)
+	statuses := make(chan string, 22)
 	var stalled []net.Conn
 	for range cap(statuses) {
 		conn := announce(t, n.Node, noisy, "/channels/none", 4<<20)
@@ -229,6 +229,11 @@ func TestUnfinishedBodiesFillOnlyTheirAddressesRoom(t *testing.T) {
 	}
 	if status := statusLine(announce(t, n.Node, other, "/channels/none", 100<<10)); !strings.Contains(status, " 40") {
 		t.Errorf("another address got %q", status)
+	}
+	withKey := http.Header{"X-Forwarded-For": {noisy}, "Authorization": {"Bearer " + ana}}
+	r, err := gt.Fetch(http.MethodPost, n.URL+rest.Prefix+"/support/sessions", withKey, "{}"+strings.Repeat(" ", 4<<20))
+	if err != nil || r.Status != http.StatusCreated {
+		t.Errorf("a user at the full address got %d, %v", r.Status, err)
 	}
 
 	for _, conn := range stalled {

@@ -52,7 +52,6 @@ type parts struct {
 	guard       *access.Guard
 	sessions    *session.Store
 	meters      *limit.Meters
-	history     *limit.History
 	engine      *turn.Engine
 	turns       *follow.Service
 	interact    *interact.Service

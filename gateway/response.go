@@ -2,32 +2,29 @@ package gateway
 
 import (
 	"bytes"
-	"net/http"
-	"strings"
+	"context"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/turnway/turnway/internal/access/limit"
-	"github.com/turnway/turnway/internal/api"
-	"github.com/turnway/turnway/internal/api/mcp"
-	"github.com/turnway/turnway/internal/api/rest"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // respond runs handle, and counts a large response as unsent until it has been written.
-func (g *Gateway) respond(ctx *fasthttp.RequestCtx, r *http.Request, handle func()) {
+func (g *Gateway) respond(ctx *fasthttp.RequestCtx, identify func() limit.Client, handle func()) {
 	handle()
 	size := len(ctx.Response.Body())
 	if size <= limit.SmallBytes {
 		return
 	}
 
-	hold := g.responseHold(ctx, r)
-	if r.Method == http.MethodGet && hold.Reserve(size) != nil {
+	conn := ctx.Conn()
+	hold := g.unsent.NewHold(identify, func() { socket.Reset(conn) })
+	if ctx.IsGet() && hold.Reserve(size) != nil {
 		// A GET can be answered again, so it holds no memory while it waits for room.
 		ctx.Response.Reset()
-		if err := hold.Await(r.Context(), size); err != nil {
+		if err := hold.Await(context.Background(), size); err != nil {
 			g.telemetry.Refused(err)
 			g.refuse(ctx, err)
 			return
@@ -40,13 +37,6 @@ func (g *Gateway) respond(ctx *fasthttp.RequestCtx, r *http.Request, handle func
 	body := ctx.Response.SwapBody(nil)
 	hold.Force(len(body))
 	ctx.SetBodyStream(heldBody{content: bytes.NewReader(body), hold: hold}, len(body))
-}
-
-func (g *Gateway) responseHold(ctx *fasthttp.RequestCtx, r *http.Request) *limit.Hold {
-	needsKey := strings.HasPrefix(r.URL.Path, rest.Prefix+"/") || r.URL.Path == mcp.Path
-	client := limit.Client{Address: api.ClientAddress(r), HasKey: needsKey}
-	conn := ctx.Conn()
-	return g.unsent.NewHold(func() limit.Client { return client }, func() { socket.Reset(conn) })
 }
 
 // A heldBody is a response's body that gives its room back when fasthttp has finished with it.

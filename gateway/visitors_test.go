@@ -93,6 +93,24 @@ func TestOneAddressCannotSpendAnAgentsDay(t *testing.T) {
 	wantAnswer(t, n.Interact(t, ana, message("c")))
 }
 
+func TestAFlowsTimersCountAgainstTheVisitorsAddress(t *testing.T) {
+	t.Parallel()
+	n := startBehindProxy(t, nil, gt.Object{"dailyTokens": 300_000, "nodes": []gt.Object{
+		{"id": "start", "type": "start", "childrenNodes": []gt.Object{{"nodeId": "wait"}}},
+		{"id": "wait", "type": "wait", "timeout": "1s", "childrenNodes": []gt.Object{{"nodeId": "answer", "condition": "timeout"}}},
+		{"id": "answer"},
+	}})
+	n.model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Text("Hi.").Usage(10_000, 1) })
+	const chats = 30
+	for i := range chats {
+		n.interact(noisy, message(strconv.Itoa(i), prompt(40_000)))
+	}
+	awaitMetric(t, n.Node, `turnway_refusals_total{limit="limits.addressTokensPercent"}`, chats-13, chats)
+	if asked := len(n.model.Requests()); asked > 13 {
+		t.Errorf("the model was asked %d times, for a share that covers 12", asked)
+	}
+}
+
 func TestAQueuedMessageCountsAgainstItsAddress(t *testing.T) {
 	t.Parallel()
 	n := startBehindProxy(t, gt.Object{"concurrentTurns": 4}, nil)
@@ -209,12 +227,36 @@ func TestEveryWayToReadHistoryIsMetered(t *testing.T) {
 	}
 }
 
+func TestLargeLiveEventsAreMeteredToo(t *testing.T) {
+	t.Parallel()
+	n := startBehindProxy(t, gt.Object{"addressHistoryBytesPerMinute": 1_000_000}, nil)
+	wantAnswer(t, n.interact(noisy, message("a")))
+	var watchers []*gt.Socket
+	for range 8 {
+		s := n.dial(noisy, "/watch", subscribe("a"))
+		s.Until("agent_message")
+		watchers = append(watchers, s)
+	}
+
+	wantAnswer(t, n.interact(noisy, message("a", prompt(300_000))))
+	served := 0
+	for _, s := range watchers {
+		if frame, _ := s.Next(); frame.Text("error.code") != "RATE_LIMITED" {
+			served++
+		}
+	}
+	if served == 0 || served > 3 {
+		t.Errorf("%d watchers got the message, of which the visitor's limit covers 2", served)
+	}
+}
+
 func TestSocketsThatNeverReadHoldBoundedMemory(t *testing.T) {
 	const addressBytes = 8 << 20
+	limits := gt.Object{"addressUnsentBytes": addressBytes, "addressHistoryBytesPerMinute": 0, "socketsPerAddress": 0}
 	for path, request := range map[string]gt.Object{"/interact": message("a", blank), "/watch": subscribe("a")} {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
-			n := startBehindProxy(t, gt.Object{"addressUnsentBytes": addressBytes, "addressHistoryBytesPerMinute": 0}, nil)
+			n := startBehindProxy(t, limits, nil)
 			for range 6 {
 				wantAnswer(t, n.interact(noisy, message("a", prompt(1_000_000))))
 			}
@@ -289,10 +331,14 @@ func TestUploadsAndDownloadsCountAgainstTheirAddress(t *testing.T) {
 		t.Errorf("another address got %d %s", r.Status, r.Body)
 	}
 
+	for range 5 {
+		fetch(noisy, http.MethodHead, url, "", "")
+	}
 	for range 3 {
 		fetch(noisy, http.MethodGet, url, "", "")
 	}
 	wantLimited(fetch(noisy, http.MethodGet, url, "", ""), "limits.addressHistoryBytesPerMinute")
+	wantAnswer(t, n.interact(noisy, message("a")))
 	if r := fetch(other, http.MethodGet, url, "", ""); string(r.Body) != content {
 		t.Errorf("another address got %d, with %d bytes", r.Status, len(r.Body))
 	}

@@ -40,13 +40,10 @@ func (c *Caller) Name() string {
 // Sender is who the caller's turns in a session are counted against. A signed
 // visitor is one sender in all their sessions.
 func (c *Caller) Sender(key stream.Key) limit.Sender {
-	switch {
-	case !c.Visitor():
+	if !c.Visitor() {
 		return limit.Sender{Key: c.ID}
-	case c.Subject != "":
-		return limit.Sender{Visitor: key.Agent + "/" + c.Subject, Address: c.address}
 	}
-	return limit.Sender{Visitor: key.Session, Address: c.address}
+	return limit.Sender{Visitor: limit.VisitorName(key.Agent, key.Session, c.Subject), Address: c.address}
 }
 
 // A Role is what a caller may do with an agent. Each includes those before it.

@@ -44,6 +44,8 @@ type TurnOptions struct {
 	Overridden bool `json:"overridden,omitempty"`
 	// TraceParent is the caller's trace, which the turn continues on any node.
 	TraceParent string `json:"traceparent,omitempty"`
+	// AddressDigest lets the turns of a flow's timers count against a visitor's address.
+	AddressDigest string `json:"addressDigest,omitempty"`
 }
 
 // Lasting returns the options that carry over to a turn which a timer starts.

@@ -76,7 +76,9 @@ func (m *modelCaller) complete(
 // countTokens must follow if it succeeds.
 func (m *modelCaller) reserveTokens(ctx context.Context, request *model.Request) error {
 	if m.allowance.tokens == nil {
-		m.allowance.tokens = m.budget.Force(spenderOf(m.setup.agent, m.allowance.sender))
+		spender := spenderOf(m.setup.agent, m.allowance.sender)
+		spender.AddressDigest = m.setup.turn.Input.Options.AddressDigest
+		m.allowance.tokens = m.budget.Force(spender)
 	}
 	err := m.allowance.tokens.Begin(ctx, costOf(request))
 	m.telemetry.Refused(err)

@@ -123,6 +123,9 @@ func (e *Engine) addInput(ctx context.Context, tx *session.Tx, in Input, admitte
 	if err != nil {
 		return session.Entry{}, err
 	}
+	if len(in.Agent.Nodes) > 0 {
+		message.Options.AddressDigest = e.limiter.limits.Budget.AddressDigest(spenderOf(in.Agent, in.Sender))
+	}
 	var event session.Payload = message
 	if in.Trigger != "" {
 		if !tx.BotMaySpeak() {

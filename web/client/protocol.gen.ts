@@ -910,6 +910,10 @@ export interface TurnOptions {
   asFlow?: boolean;
   overridden?: boolean;
   traceparent?: string;
+  /**
+   * A hash that lets a flow's timers count against the visitor's address.
+   */
+  addressDigest?: string;
 }
 /**
  * Starts a turn without a message.

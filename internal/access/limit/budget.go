@@ -41,6 +41,8 @@ type Spender struct {
 	// DailyTokens is the agent's own limit, or 0.
 	DailyTokens int
 	Sender      Sender
+	// AddressDigest stands in for the Sender's address if that is not known. It may be empty.
+	AddressDigest string
 }
 
 // A Cost is what a request to a model may use, in tokens.
@@ -56,8 +58,8 @@ type tokenLimit struct {
 	// tokens is 0 if the counter only counts.
 	tokens  int
 	setting string
-	// source is zero for the agent's own limit.
-	source source
+	// who is the limit's holder, as a refusal names them.
+	who string
 }
 
 func (t tokenLimit) ceiling() int {
@@ -65,11 +67,7 @@ func (t tokenLimit) ceiling() int {
 }
 
 func (t tokenLimit) refusal(wait time.Duration, problem string) error {
-	who := "the agent"
-	if t.source != (source{}) {
-		who = t.source.String()
-	}
-	return refusal(fault.RateLimited, t.setting, wait, fmt.Sprintf("%s %s its %d tokens for today", who, problem, t.tokens))
+	return refusal(fault.RateLimited, t.setting, wait, fmt.Sprintf("%s %s its %d tokens for today", t.who, problem, t.tokens))
 }
 
 // checkSpent refuses a request that what has been spent leaves no room for.
@@ -97,6 +95,7 @@ func (b *Budget) limitsOf(s Spender) []tokenLimit {
 	if s.DailyTokens > 0 && (b.perDay == 0 || s.DailyTokens < b.perDay) {
 		agent = tokenLimit{tokens: s.DailyTokens, setting: "dailyTokens"}
 	}
+	agent.who = "the agent"
 	agent.counter = b.ledger.counter(counterKey{day: today(), account: s.Account, agent: s.Agent})
 	limits := []tokenLimit{agent}
 	if agent.tokens == 0 || b.addressPercent == 0 {
@@ -104,15 +103,34 @@ func (b *Budget) limitsOf(s Spender) []tokenLimit {
 	}
 
 	perAddress := max(percentOf(agent.tokens, b.addressPercent), minAddressTokens)
-	for _, share := range s.Sender.shares(perAddress) {
+	addShare := func(key counterKey, s share) {
 		limits = append(limits, tokenLimit{
-			counter: b.ledger.counter(b.ledger.sourceKey("tokens of "+s.Account+"/"+s.Agent, share.source)),
-			tokens:  share.limit,
+			counter: b.ledger.counter(key),
+			tokens:  s.limit,
 			setting: "limits.addressTokensPercent",
-			source:  share.source,
+			who:     s.source.String(),
 		})
 	}
+	for _, share := range s.Sender.shares(perAddress) {
+		addShare(b.keyOf(s, share.source), share)
+	}
+	if s.AddressDigest != "" && !s.Sender.Address.IsValid() {
+		addShare(counterKey{day: today(), digest: s.AddressDigest}, share{limit: perAddress})
+	}
 	return limits
+}
+
+func (b *Budget) keyOf(s Spender, who source) counterKey {
+	return b.ledger.sourceKey("tokens of "+s.Account+"/"+s.Agent, who)
+}
+
+// AddressDigest returns what a later turn needs to count against the sender's address, on any
+// node. It differs for each agent and day, and is empty if the sender has no address.
+func (b *Budget) AddressDigest(s Spender) string {
+	if !s.Sender.Address.IsValid() {
+		return ""
+	}
+	return b.keyOf(s, source{address: s.Sender.Address}).digest
 }
 
 // Reserve sets a turn's estimate aside, or refuses the turn with RATE_LIMITED.

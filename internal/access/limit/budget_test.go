@@ -3,7 +3,6 @@ package limit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -123,40 +122,58 @@ func TestARequestThatCostFarMoreMakesLaterOnesWait(t *testing.T) {
 	}
 }
 
-func TestABurstOnThreeNodesOverspendsByUnderATenth(t *testing.T) {
-	const allowed = 1_000_000
-	testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
-		database := openDatabase(t, fresh(t))
-		var nodes []*Budget
-		var syncing sync.WaitGroup
-		defer syncing.Wait()
-		ctx, stop := context.WithCancel(t.Context())
-		defer stop()
-		for range 3 {
-			ledger := openLedger(t, database)
-			syncing.Go(func() { ledger.KeepSyncing(ctx) })
-			nodes = append(nodes, NewBudget(Config{AgentTokensPerDay: allowed}, ledger))
-		}
+// burst spreads 300 turns over three nodes, and returns what they spent of a million tokens.
+func burst(t *testing.T, database *db.DB, sender Sender, cost Cost, actual func() int) int {
+	var nodes []*Budget
+	var syncing sync.WaitGroup
+	defer syncing.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	for range 3 {
+		ledger := openLedger(t, database)
+		syncing.Go(func() { ledger.KeepSyncing(ctx) })
+		nodes = append(nodes, NewBudget(Config{AgentTokensPerDay: 1_000_000, AddressTokensPercent: 40}, ledger))
+	}
 
-		var spent atomic.Int64
-		var turns sync.WaitGroup
-		random := rand.New(rand.NewPCG(1, 2))
-		for i := range 300 {
-			cost := Cost{Likely: 6000, Most: 20_000}
-			actual := cost.Likely + random.IntN(cost.Most-cost.Likely) // the estimate is always too low
-			turns.Go(func() {
-				turn, err := nodes[i%3].Reserve(Spender{Account: "acme", Agent: "support", Sender: Sender{Key: fmt.Sprint(i)}}, cost.Likely)
-				defer turn.Release()
-				if err == nil && turn.Begin(ctx, cost) == nil {
-					time.Sleep(50 * time.Millisecond)
-					spent.Add(int64(actual))
-					turn.Spend(actual)
+	var spent atomic.Int64
+	var turns sync.WaitGroup
+	for i := range 300 {
+		tokens := actual()
+		turns.Go(func() {
+			turn, err := nodes[i%3].Reserve(Spender{Account: "acme", Agent: "support", Sender: sender}, cost.Likely)
+			defer turn.Release()
+			if err == nil && turn.Begin(ctx, cost) == nil {
+				time.Sleep(time.Duration(50+i) * time.Millisecond)
+				spent.Add(int64(tokens))
+				turn.Spend(tokens)
+			}
+		})
+	}
+	turns.Wait()
+	return int(spent.Load())
+}
+
+func TestABurstOnThreeNodesStaysNearItsLimit(t *testing.T) {
+	for name, c := range map[string]struct {
+		sender Sender
+		cost   Cost
+		// spread is how far a request may pass what is likely.
+		spread      int
+		least, most int
+	}{
+		"estimates that are too low": {Sender{Key: "k"}, Cost{Likely: 6000, Most: 20_000}, 14_000, 900_000, 1_100_000},
+		"large, exact estimates":     {Sender{Key: "k"}, Cost{Likely: 50_000, Most: 210_000}, 1, 900_000, 1_100_000},
+		"one address":                {Sender{Address: here}, Cost{Likely: 12_000, Most: 56_000}, 1, 350_000, 550_000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			testenv.EachDatabase(t, func(t *testing.T, fresh func(testing.TB) string) {
+				random := rand.New(rand.NewPCG(1, 2))
+				actual := func() int { return c.cost.Likely + random.IntN(c.spread) }
+				if spent := burst(t, openDatabase(t, fresh(t)), c.sender, c.cost, actual); spent < c.least || spent >= c.most {
+					t.Errorf("%d tokens were spent, want from %d to %d", spent, c.least, c.most)
 				}
 			})
-		}
-		turns.Wait()
-		if spent.Load() < allowed*9/10 || spent.Load() >= allowed*11/10 {
-			t.Errorf("%d tokens were spent of %d", spent.Load(), allowed)
-		}
-	})
+		})
+	}
 }

@@ -16,6 +16,8 @@ const (
 	// SmallBytes is what any connection may hold without being counted.
 	SmallBytes = 64 << 10
 
+	// reservablePercent of each limit is for Reserve, and the rest is left to Force.
+	reservablePercent = 75
 	// stallTime is how long a connection may hold bytes without progress before others may take its room.
 	stallTime = 2 * time.Second
 	// roomTimeout is how long Await waits.
@@ -23,8 +25,8 @@ const (
 	roomPollInterval = 20 * time.Millisecond
 
 	// The fixed limits on requests that are still arriving.
-	incomingBytes        = 256 << 20
-	addressIncomingBytes = 64 << 20
+	incomingBytes        = 320 << 20
+	addressIncomingBytes = 100 << 20
 )
 
 // Buffers bounds the bytes that connections hold in one direction, for the node and for
@@ -94,10 +96,10 @@ type Hold struct {
 	identify func() Client
 	// disconnect, if set, lets others take the room of a connection that has stalled.
 	disconnect func()
-	// size is what the Hold was last granted.
+	// size is what the Hold was last granted. Only its own goroutine reads it, so it needs no lock.
 	size int
 
-	// These are guarded by buffers.mu. entry is nil while nothing is counted.
+	// These are guarded by buffers.mu. entry is nil while nothing is counted, as after a disconnection.
 	entry   *list.Element
 	counted int
 	client  Client
@@ -110,9 +112,8 @@ func (b *Buffers) NewHold(identify func() Client, disconnect func()) *Hold {
 }
 
 // Reserve takes room for bytes that the connection is about to hold, or refuses with BUSY.
-// It leaves a quarter of each limit to Force.
 func (h *Hold) Reserve(bytes int) error {
-	return h.grow(bytes, 75, stallTime)
+	return h.grow(bytes, reservablePercent, stallTime)
 }
 
 // Await is Reserve, but waits a few seconds for room.

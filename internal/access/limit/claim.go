@@ -7,12 +7,13 @@ import (
 	"github.com/turnway/turnway/internal/db"
 )
 
-// Nodes share an agent's budget by claiming parts of it in the database. Claims and
-// spending together stay within the budget, so no burst can spend it once on each node.
+// Nodes share a limit on tokens by claiming parts of it in the database. Claims and
+// spending together stay within the limit, so no burst can spend it once on each node.
 const (
-	// unclaimedPercent of a budget may be in use on a node without a claim. So a turn far
-	// from a large budget never waits for the database.
-	unclaimedPercent = 1
+	// This much of a limit may be in use on a node without a claim. So a turn that is far
+	// from its limits never waits for the database.
+	unclaimedAgentPercent  = 1
+	unclaimedSenderPercent = 15
 	// spareClaimPercent is claimed beyond the need, so that a burst's requests share a claim.
 	spareClaimPercent = 5
 	// claimLifetime is how long the claim of a node that has stopped keeps others waiting.
@@ -21,7 +22,8 @@ const (
 	claimRetryInterval = 100 * time.Millisecond
 )
 
-// A claim is what a node may use of an agent's budget, beyond what the database has as spent.
+// A claim is what a node may use of a limit, beyond what the database has as spent. Only
+// claimMore raises it, and only by what the database has found free.
 type claim struct {
 	tokens int
 	// stored means that token_claims may have a row, which must be renewed or given back.
@@ -32,29 +34,41 @@ type claim struct {
 
 // claimCovers reports whether this node may start a request without claiming more.
 func (c *counter) claimCovers(cost Cost) bool {
+	unclaimedPercent := unclaimedSenderPercent
+	if c.key.isAgents() {
+		unclaimedPercent = unclaimedAgentPercent
+	}
 	inUse := c.unsaved + c.running
 	return inUse+cost.Likely <= c.claim.tokens || inUse+cost.Most <= percentOf(c.limit, unclaimedPercent)
 }
 
-// claimMore saves an agent's spending, and claims room for one more request as far as
-// its limit allows. It does nothing if another call has just done so.
-func (l *Ledger) claimMore(ctx context.Context, agent tokenLimit, cost Cost) error {
-	c := agent.counter
+// claimInUse is the part of the claim that running requests still need, once the spending is saved.
+func (c *counter) claimInUse() int {
+	return max(0, min(c.running, c.claim.tokens-c.unsaved))
+}
+
+// claimMore saves a limit's spending, and claims room for one more request as far as the
+// limit allows. It does nothing if another call has just done so.
+func (l *Ledger) claimMore(ctx context.Context, limit tokenLimit, cost Cost) error {
+	c := limit.counter
 	l.syncing.Lock()
 	defer l.syncing.Unlock()
 
 	l.mu.Lock()
 	needless := c.claimCovers(cost) || time.Now().Before(c.claim.retryAt)
 	unsaved := c.unsaved
-	running := c.running
-	wanted := running + cost.Most + percentOf(c.limit, spareClaimPercent)
+	kept := c.claimInUse()
+	wanted := c.running + cost.Most + percentOf(c.limit, spareClaimPercent)
+	if !needless {
+		c.claim.tokens = min(c.claim.tokens, unsaved+kept) // the database may take the rest away
+	}
 	l.mu.Unlock()
 	if needless {
 		return nil
 	}
 
-	// The first statement locks the agent's row, so that nodes claim one at a time.
-	batch := []db.Statement{addStatement(c.key, unsaved), l.claimStatement(agent, running, wanted)}
+	// The first statement locks the counter's row, so that nodes claim one at a time.
+	batch := []db.Statement{addStatement(c.key, unsaved), l.claimStatement(limit, kept, wanted)}
 	if _, err := l.db.Batch(ctx, batch); err != nil {
 		return err
 	}
@@ -72,39 +86,46 @@ func (l *Ledger) claimMore(ctx context.Context, agent tokenLimit, cost Cost) err
 	return err
 }
 
+// The statements below take claimArgs as $1 to $4, and the day as $5.
+const (
+	claimsOfCounter = `account = $1 AND agent = $2 AND digest = $3`
+	savedSpending   = `SELECT tokens AS spent FROM token_usage WHERE day = $5 AND account = $1 AND agent = $2
+		UNION ALL SELECT used FROM sender_usage WHERE day = $5 AND digest = $3`
+)
+
+func (l *Ledger) claimArgs(key counterKey, more ...any) []any {
+	return append([]any{key.account, key.agent, key.digest, l.node}, more...)
+}
+
 // claimStatement claims what is free, but no less than least and no more than most. The
 // limit's margin is free only while no other node has a claim.
-func (l *Ledger) claimStatement(agent tokenLimit, least, most int) db.Statement {
+func (l *Ledger) claimStatement(limit tokenLimit, least, most int) db.Statement {
 	query := `
-		WITH others AS (
+		WITH saved AS (` + savedSpending + `),
+		others AS (
 			SELECT CAST(COALESCE(SUM(tokens), 0) AS BIGINT) AS claimed FROM token_claims
-			WHERE account = $1 AND agent = $2 AND node <> $3 AND expires_at > ` + l.db.Now() + `
-		), budget AS (
-			SELECT CASE WHEN claimed = 0 THEN $4 - tokens ELSE $5 - tokens - claimed END AS free
-			FROM others, token_usage WHERE day = $6 AND account = $1 AND agent = $2
+			WHERE ` + claimsOfCounter + ` AND node <> $4 AND expires_at > ` + l.db.Now() + `
+		),
+		room AS (
+			SELECT CASE WHEN claimed = 0 THEN $6 - spent ELSE $7 - spent - claimed END AS free FROM saved, others
 		)
-		INSERT INTO token_claims (account, agent, node, tokens, expires_at)
-		SELECT $1, $2, $3, CASE WHEN free < $7 THEN $7 WHEN free > $8 THEN $8 ELSE free END, ` + l.db.Now() + ` + $9
-		FROM budget WHERE TRUE
-		ON CONFLICT (account, agent, node) DO UPDATE SET tokens = excluded.tokens, expires_at = excluded.expires_at`
-	key := agent.counter.key
-	return db.Statement{SQL: query, Args: []any{
-		key.account, key.agent, l.node,
-		agent.ceiling(), agent.tokens, key.day,
-		least, most, claimLifetime.Milliseconds(),
-	}}
+		INSERT INTO token_claims (account, agent, digest, node, tokens, expires_at)
+		SELECT $1, $2, $3, $4, CASE WHEN free < $8 THEN $8 WHEN free > $9 THEN $9 ELSE free END, ` + l.db.Now() + ` + $10
+		FROM room WHERE TRUE
+		ON CONFLICT (account, agent, digest, node) DO UPDATE SET tokens = excluded.tokens, expires_at = excluded.expires_at`
+	key := limit.counter.key
+	args := l.claimArgs(key, key.day, limit.ceiling(), limit.tokens, least, most, claimLifetime.Milliseconds())
+	return db.Statement{SQL: query, Args: args}
 }
 
 func (l *Ledger) readClaim(ctx context.Context, key counterKey) (spent, granted int, err error) {
-	const query = `SELECT u.tokens, c.tokens FROM token_usage u JOIN token_claims c USING (account, agent)
-		WHERE u.day = $1 AND account = $2 AND agent = $3 AND c.node = $4`
-	_, err = l.db.Row(ctx, query, []any{key.day, key.account, key.agent, l.node}, &spent, &granted)
+	const query = `SELECT spent, tokens FROM (` + savedSpending + `) AS saved, token_claims WHERE ` + claimsOfCounter + ` AND node = $4`
+	_, err = l.db.Row(ctx, query, l.claimArgs(key, key.day), &spent, &granted)
 	return spent, granted, err
 }
 
 // renewStatement keeps this node's claim alive, and cuts it to tokens.
 func (l *Ledger) renewStatement(key counterKey, tokens int) db.Statement {
-	query := `UPDATE token_claims SET tokens = $1, expires_at = ` + l.db.Now() + ` + $2
-		WHERE account = $3 AND agent = $4 AND node = $5`
-	return db.Statement{SQL: query, Args: []any{tokens, claimLifetime.Milliseconds(), key.account, key.agent, l.node}}
+	query := `UPDATE token_claims SET tokens = $5, expires_at = ` + l.db.Now() + ` + $6 WHERE ` + claimsOfCounter + ` AND node = $4`
+	return db.Statement{SQL: query, Args: l.claimArgs(key, tokens, claimLifetime.Milliseconds())}
 }

@@ -67,7 +67,7 @@ func Defaults() Config {
 
 		AddressBytesPerMinute:        24 << 20,
 		AddressBytesPerDay:           512 << 20,
-		AddressHistoryBytesPerMinute: 128 << 20,
+		AddressHistoryBytesPerMinute: 256 << 20,
 
 		AgentTokensPerDay:    1_000_000_000,
 		AddressTokensPercent: 40,

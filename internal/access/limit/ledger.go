@@ -78,9 +78,9 @@ type counter struct {
 	reserved int
 	// running is the most that this node's requests to models may yet cost.
 	running int
-	// overrun is the most by which one of an agent's requests has passed its estimate.
+	// overrun is how far an agent's requests have lately passed their most. It fades with each request.
 	overrun int
-	// claim is this node's part of an agent's budget.
+	// claim is this node's part of the limit.
 	claim claim
 }
 

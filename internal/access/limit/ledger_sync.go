@@ -54,8 +54,9 @@ func (l *Ledger) save(ctx context.Context) error {
 		amounts[i] = c.unsaved
 		batch = append(batch, addStatement(c.key, c.unsaved))
 		if c.claim.stored {
-			c.claim.tokens = min(c.claim.tokens, c.unsaved+c.running)
-			batch = append(batch, l.renewStatement(c.key, c.running))
+			kept := c.claimInUse()
+			c.claim.tokens = c.unsaved + kept
+			batch = append(batch, l.renewStatement(c.key, kept))
 		}
 	}
 	newDay := l.prunedDay != today()

@@ -11,10 +11,13 @@ type Reservation struct {
 	ledger *Ledger
 	// limits starts with the agent's. It is nil after Release.
 	limits []tokenLimit
-	// reserved and running are this turn's part of each counter's.
-	reserved int
-	running  int
-	hasBegun bool
+	// held is what each counter has for this turn. Its Most is 0 unless a request is running.
+	held Cost
+	// expectedMost is the Most that the running request gave for itself.
+	expectedMost int
+	hasBegun     bool
+	// withoutClaims means that the database has failed, so the node goes by what it knows.
+	withoutClaims bool
 }
 
 // newReservation is for a caller that holds the ledger's mu.
@@ -24,74 +27,81 @@ func (b *Budget) newReservation(limits []tokenLimit, estimate int) *Reservation 
 		limit.counter.limit = limit.tokens
 		limit.counter.turns++
 	}
-	r.hold(estimate, 0)
+	r.hold(Cost{Likely: estimate})
 	return r
 }
 
 // hold replaces what the turn holds in each counter. The caller holds the ledger's mu.
-func (r *Reservation) hold(reserved, running int) {
+func (r *Reservation) hold(cost Cost) {
 	for _, limit := range r.limits {
-		limit.counter.reserved += reserved - r.reserved
-		limit.counter.running += running - r.running
+		limit.counter.reserved += cost.Likely - r.held.Likely
+		limit.counter.running += cost.Most - r.held.Most
 	}
-	r.reserved = reserved
-	r.running = running
+	r.held = cost
 }
 
 // Begin returns once a request fits, even if all those that are running cost their most.
 // It refuses with RATE_LIMITED if what has been spent leaves no room for it.
 func (r *Reservation) Begin(ctx context.Context, cost Cost) error {
-	agent := r.limits[0]
-	needsClaim := agent.tokens != 0
-	for tries := 0; ; tries++ {
-		obstacle, err := r.tryBegin(cost, needsClaim)
-		if err != nil || obstacle == noObstacle {
+	for {
+		begun, unclaimed, err := r.tryBegin(cost)
+		if begun || err != nil {
 			return err
 		}
-		if tries > 0 || obstacle == otherRequests {
-			select {
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			case <-time.After(requestPollInterval):
+
+		if len(unclaimed) > 0 {
+			r.claim(context.WithoutCancel(ctx), unclaimed, cost)
+			begun, _, err = r.tryBegin(cost)
+			if begun || err != nil {
+				return err
 			}
 		}
-		if obstacle == smallClaim {
-			// Without the database, the node goes by what it knows.
-			needsClaim = r.ledger.claimMore(context.WithoutCancel(ctx), agent, cost) == nil
+
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(requestPollInterval):
 		}
 	}
 }
 
-// An obstacle is why a request cannot begin yet.
-type obstacle int
+func (r *Reservation) claim(ctx context.Context, limits []tokenLimit, cost Cost) {
+	for _, limit := range limits {
+		if r.ledger.claimMore(ctx, limit, cost) != nil {
+			r.withoutClaims = true
+			return
+		}
+	}
+}
 
-const (
-	noObstacle    obstacle = iota
-	otherRequests          // those that run on this node may use the rest
-	smallClaim             // this node must claim more of the agent's budget
-)
-
-func (r *Reservation) tryBegin(cost Cost, needsClaim bool) (obstacle, error) {
+// tryBegin begins a request if it fits. If only this node's claims are too small for it,
+// unclaimed lists those limits.
+func (r *Reservation) tryBegin(cost Cost) (begun bool, unclaimed []tokenLimit, err error) {
 	r.ledger.mu.Lock()
 	defer r.ledger.mu.Unlock()
 	for _, limit := range r.limits {
 		if err := limit.checkSpent(cost.Likely, r.hasBegun); err != nil {
-			return noObstacle, err
+			return false, nil, err
 		}
 	}
 
-	r.hold(cost.Likely, 0)
+	r.hold(Cost{Likely: cost.Likely})
 	for _, limit := range r.limits {
 		if !limit.fitsBeside(limit.counter.running, cost.Likely) {
-			return otherRequests, nil
+			return false, nil, nil
+		}
+		if limit.tokens != 0 && !r.withoutClaims && !limit.counter.claimCovers(cost) {
+			unclaimed = append(unclaimed, limit)
 		}
 	}
-	if needsClaim && !r.limits[0].counter.claimCovers(cost) {
-		return smallClaim, nil
+	if len(unclaimed) > 0 {
+		return false, unclaimed, nil
 	}
-	r.hold(cost.Likely, max(cost.Most, cost.Likely+r.limits[0].counter.overrun))
+
+	r.expectedMost = cost.Most
+	r.hold(Cost{Likely: cost.Likely, Most: cost.Most + r.limits[0].counter.overrun})
 	r.hasBegun = true
-	return noObstacle, nil
+	return true, nil, nil
 }
 
 // Spend ends the request that Begin began, and counts what it used.
@@ -99,8 +109,8 @@ func (r *Reservation) Spend(tokens int) {
 	r.ledger.mu.Lock()
 	defer r.ledger.mu.Unlock()
 	agent := r.limits[0].counter
-	agent.overrun = max(agent.overrun, tokens-r.reserved)
-	r.hold(0, 0)
+	agent.overrun = max(agent.overrun*3/4, tokens-r.expectedMost)
+	r.hold(Cost{})
 	for _, limit := range r.limits {
 		r.ledger.add(limit.counter, tokens)
 	}
@@ -113,7 +123,7 @@ func (r *Reservation) Release() {
 	}
 	r.ledger.mu.Lock()
 	defer r.ledger.mu.Unlock()
-	r.hold(0, 0)
+	r.hold(Cost{})
 	for _, limit := range r.limits {
 		limit.counter.turns--
 	}

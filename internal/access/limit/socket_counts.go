@@ -52,9 +52,6 @@ type SocketClaim struct {
 
 // Claim returns a SocketClaim that is not counted yet.
 func (s *SocketCounts) Claim(address netip.Addr) *SocketClaim {
-	if s.limit == 0 {
-		return nil
-	}
 	return &SocketClaim{counts: s, address: address}
 }
 
@@ -69,7 +66,7 @@ func (c *SocketClaim) TryAcquire() bool {
 	if c.counted || c.released {
 		return true
 	}
-	if c.counts.byAddress[c.address] >= c.counts.limit {
+	if c.counts.limit != 0 && c.counts.byAddress[c.address] >= c.counts.limit {
 		return false
 	}
 	c.counts.byAddress[c.address]++

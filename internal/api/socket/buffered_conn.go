@@ -15,7 +15,7 @@ const (
 	flushBytes = 64 << 10
 	// largeWriteBytes is how much of a large frame is written at a time, to tell a slow
 	// client from one that has stalled.
-	largeWriteBytes = 128 << 10
+	largeWriteBytes = 64 << 10
 )
 
 var bufferPool = sync.Pool{New: func() any { return new([]byte) }}

@@ -3,12 +3,14 @@ package upload
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"mime"
 	"net/http"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,6 +28,9 @@ const Path = "/uploads"
 // convoHeader names the session. A visitor's id is a secret, so it stays out of URLs.
 const convoHeader = "Turnway-Convo-Id"
 
+// partialReadsPerFile is how many requests for a file's headers, or for small ranges, count as one download.
+const partialReadsPerFile = 20
+
 var wellFormedID = regexp.MustCompile(`^[a-z2-7]{26,64}$`)
 
 // Handler serves Path and every path under it.
@@ -36,10 +41,10 @@ func (s *Service) Handler() http.Handler {
 		"POST " + Path:                 s.receive,
 		"GET " + Path + "/{id}/{name}": s.send,
 	}
-	for pattern, serve := range routes {
+	for pattern, handle := range routes {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("X-Content-Type-Options", "nosniff")
-			if err := serve(w, r); err != nil {
+			if err := handle(w, r); err != nil {
 				s.OnRefusal(err)
 				e := fault.From(err)
 				if e.Code == fault.Internal || e.Code == fault.Unavailable {
@@ -164,23 +169,33 @@ func (s *Service) authorize(r *http.Request) (head stream.Head, sender limit.Sen
 	return loaded.Head, caller.Sender(key), rights.MayWrite()
 }
 
-func (s *Service) send(w http.ResponseWriter, r *http.Request) (err error) {
-	var f file
-	var found bool
-	id := r.PathValue("id")
-	if wellFormedID.MatchString(id) {
-		refusal := s.History.Read(limit.Sender{Address: api.ClientAddress(r)}, func() int {
-			f, found, err = s.get(r.Context(), id)
-			return len(f.content)
-		})
-		if err := cmp.Or(refusal, err); err != nil {
-			return err
+func (s *Service) send(w http.ResponseWriter, r *http.Request) error {
+	var err error
+	refusal := s.Downloads.Read(limit.Sender{Address: api.ClientAddress(r)}, func() int {
+		var f file
+		f, err = s.find(r.Context(), r.PathValue("id"))
+		if err != nil {
+			return 0
 		}
-	}
-	if !found {
-		return fault.New(fault.NotFound, "there is no such file; it may have expired, or been erased with its session")
-	}
+		// Even for a part of a file, the whole is read from the database.
+		return max(serve(w, r, f), len(f.content)/partialReadsPerFile)
+	})
+	return cmp.Or(refusal, err)
+}
 
+func (s *Service) find(ctx context.Context, id string) (f file, err error) {
+	found := false
+	if wellFormedID.MatchString(id) {
+		f, found, err = s.get(ctx, id)
+	}
+	if err == nil && !found {
+		err = fault.New(fault.NotFound, "there is no such file; it may have expired, or been erased with its session")
+	}
+	return f, err
+}
+
+// serve answers with the file, or the range of it that was asked for. It returns the size of the body.
+func serve(w http.ResponseWriter, r *http.Request, f file) (bytesSent int) {
 	disposition := "attachment"
 	if strings.HasPrefix(f.contentType, "image/") {
 		disposition = "inline"
@@ -193,7 +208,11 @@ func (s *Service) send(w http.ResponseWriter, r *http.Request) (err error) {
 	header.Set("Cache-Control", "no-store") // so that an erased file is gone
 	header.Set("X-Robots-Tag", "noindex")
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(f.content))
-	return nil
+	if r.Method == http.MethodHead {
+		return 0
+	}
+	bytesSent, _ = strconv.Atoi(header.Get("Content-Length")) // 0 if there is no body
+	return bytesSent
 }
 
 func reply(w http.ResponseWriter, status int, body any) {

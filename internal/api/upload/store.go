@@ -31,8 +31,9 @@ type Options struct {
 	Guard    *access.Guard
 	Sessions *session.Store
 	Meters   *limit.Meters
-	History  *limit.History
-	Limits   limit.Config
+	// Downloads meters the files that an address reads, apart from its chats.
+	Downloads *limit.History
+	Limits    limit.Config
 	// BaseURL is the server's own, with which files' URLs start.
 	BaseURL string
 	Logger  *slog.Logger

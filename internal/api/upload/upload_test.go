@@ -57,7 +57,7 @@ func newFixture(t *testing.T, database string) *fixture {
 		Guard:     guard,
 		Sessions:  session.NewStore(log),
 		Meters:    limit.NewMeters(limit.Config{}, nil),
-		History:   limit.NewHistory(limit.Config{}),
+		Downloads: limit.NewHistory(limit.Config{}),
 		BaseURL:   "https://chat.example/",
 		Logger:    slog.New(slog.DiscardHandler),
 		OnRefusal: func(error) {},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/stream"
 )
 
@@ -11,7 +12,9 @@ import (
 type page struct {
 	events []*stream.Event
 	frame  *stream.Frame
-	// ownBytes is the size of events that were read from the log, which no other tail shares.
+	// bytes is the size of the events.
+	bytes int
+	// ownBytes is the same if they were read from the log, as no other tail then shares them.
 	ownBytes int
 }
 
@@ -40,24 +43,30 @@ func (t *tail) next(ctx context.Context) (page, error) {
 	return p, nil
 }
 
-// readWithinLimit meters the events that were stored before the subscription began.
+// readWithinLimit meters the events that were stored before the subscription began, and large later ones.
 func (t *tail) readWithinLimit(ctx context.Context) (p page, err error) {
-	if t.cursor >= t.historyEnd {
-		return t.read(ctx)
-	}
-	refusal := t.subscription.readHistory(func() int {
+	var refusal error
+	if t.cursor < t.historyEnd {
+		refusal = t.subscription.readHistory(func() int {
+			p, err = t.read(ctx)
+			return p.bytes
+		})
+	} else {
 		p, err = t.read(ctx)
-		return p.ownBytes
-	})
+		if size := p.bytes; size > limit.SmallBytes {
+			refusal = t.subscription.readHistory(func() int { return size })
+		}
+	}
 	return p, cmp.Or(refusal, err)
 }
 
 func (t *tail) read(ctx context.Context) (p page, err error) {
 	p.events, p.frame, err = t.follower.Next(ctx)
+	for _, e := range p.events {
+		p.bytes += len(e.Data)
+	}
 	if t.follower.FromLog() {
-		for _, e := range p.events {
-			p.ownBytes += len(e.Data)
-		}
+		p.ownBytes = p.bytes
 	}
 	return p, err
 }

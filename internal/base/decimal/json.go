@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"regexp"
 )
 
 // maxFloatDigits is the most significant digits that a program writes for a float64.
@@ -22,29 +23,31 @@ func IsRounded(number json.Number) bool {
 	return kept == math.Trunc(kept) || len(significantDigits(number.String())) > maxFloatDigits
 }
 
-// Unmarshal decodes JSON into plain values. A number that a float64 would round becomes its text.
-func Unmarshal(data []byte) (any, error) {
-	var value any
-	err := decodeNumbers(data, &value)
-	return toPlain(value), err
+// longNumber matches each number that a float64 may round, and some text that is no number.
+var longNumber = regexp.MustCompile(`[\d.]{16}`)
+
+// Unmarshal decodes JSON into plain values, such as a map[string]any. A number that a float64
+// would round becomes its text.
+func Unmarshal[T any](data []byte) (value T, err error) {
+	err = json.Unmarshal(data, &value)
+	if err != nil || !longNumber.Match(data) {
+		return value, err
+	}
+
+	var exact any
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	_ = decoder.Decode(&exact) // it has been decoded once already
+	return toPlain(exact).(T), nil
 }
 
 // Values are a JSON object's members, as Unmarshal decodes them.
 type Values map[string]any
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Values) UnmarshalJSON(data []byte) error {
-	var members map[string]any
-	err := decodeNumbers(data, &members)
-	toPlain(members)
-	*v = members
+func (v *Values) UnmarshalJSON(data []byte) (err error) {
+	*v, err = Unmarshal[map[string]any](data)
 	return err
-}
-
-func decodeNumbers(data []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode(into)
 }
 
 // toPlain replaces each json.Number in value, in place.

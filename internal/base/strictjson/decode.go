@@ -86,7 +86,7 @@ func (d decoder) value(raw json.RawMessage, v reflect.Value, path string) error 
 		return at(path, "has too many digits to be kept exactly as a number; put quotes around it")
 	}
 	if v.Kind() == reflect.Interface && (raw[0] == '{' || raw[0] == '[') {
-		nested, _ := decimal.Unmarshal(raw) // it has been decoded once already
+		nested, _ := decimal.Unmarshal[any](raw) // it has been decoded once already
 		v.Set(reflect.ValueOf(nested))
 	}
 	return nil

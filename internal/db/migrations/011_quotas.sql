@@ -7,14 +7,16 @@ CREATE TABLE sender_usage (
     PRIMARY KEY (day, digest)
 ) CLUSTERED;
 
--- The part of an agent's daily tokens that each node has set aside for running turns.
+-- The tokens that each node has set aside for running turns. A row names either an agent,
+-- or a digest of sender_usage, and leaves the other empty.
 CREATE TABLE token_claims (
     account    TEXT   NOT NULL,
     agent      TEXT   NOT NULL,
+    digest     TEXT   NOT NULL,
     node       TEXT   NOT NULL,
     tokens     BIGINT NOT NULL,
     expires_at BIGINT NOT NULL,
-    PRIMARY KEY (account, agent, node)
+    PRIMARY KEY (account, agent, digest, node)
 ) CLUSTERED;
 
 -- Whose quota each upload counts against. It is apart from uploads, so that adding it

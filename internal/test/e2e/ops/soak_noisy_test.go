@@ -39,6 +39,7 @@ var misdeeds = []struct {
 }{
 	{"never reads history", (*noisyVisitor).neverReadHistory},
 	{"never reads events", (*noisyVisitor).neverReadEvents},
+	{"never reads live events", (*noisyVisitor).neverReadLiveEvents},
 	{"sends large messages", (*noisyVisitor).sendLargeMessages},
 	{"never ends large messages", (*noisyVisitor).neverEndMessages},
 	{"uploads, and never reads downloads", (*noisyVisitor).uploadAndDownload},
@@ -100,6 +101,14 @@ func (v *noisyVisitor) neverReadEvents(ctx context.Context, convo string) []*cli
 	v.fillChat(ctx, convo)
 	subscribe := object{"type": "subscribe", "agentId": "shop", "sessionId": convo, "after": 0}
 	return v.each(900, func(int) *client { return v.dial(ctx, "/watch", subscribe) })
+}
+
+func (v *noisyVisitor) neverReadLiveEvents(ctx context.Context, convo string) []*client {
+	v.chat(ctx, convo, "hello")
+	subscribe := object{"type": "subscribe", "agentId": "shop", "sessionId": convo}
+	watchers := v.each(900, func(int) *client { return v.dial(ctx, "/watch", subscribe) })
+	v.fillChat(ctx, convo)
+	return watchers
 }
 
 func (v *noisyVisitor) sendLargeMessages(ctx context.Context, convo string) []*client {
