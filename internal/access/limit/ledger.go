@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -15,7 +14,11 @@ import (
 )
 
 const (
-	day = 24 * time.Hour
+	day           = 24 * time.Hour
+	pruneInterval = time.Minute
+	// A sender who has used less than this part of a limit is forgotten at the next prune.
+	// So ordinary chats leave nothing in memory, and at most 15% of a day's use goes uncounted.
+	negligiblePart = 0.0001
 	// maxCounters bounds a Ledger's memory. Past it, the lightest senders are forgotten.
 	maxCounters = 100_000
 	// A source's use is saved each time it grows by its limit divided by sharedPart. So the
@@ -31,13 +34,14 @@ type Ledger struct {
 
 	// syncing is held for each exchange with the database, and is taken before mu.
 	syncing sync.Mutex
+	// cleanedDay is when the rows of past days were last deleted. It is guarded by syncing.
+	cleanedDay int64
 
 	// mu guards the fields below, and all that is in the counters.
 	mu       sync.Mutex
 	counters map[counterKey]*counter
 	// changed holds the counters that the next save must look at.
-	changed   map[*counter]struct{}
-	prunedDay int64
+	changed map[*counter]struct{}
 }
 
 // A counterKey names an agent's tokens, or else one source's use of something.
@@ -139,30 +143,33 @@ func (l *Ledger) charge(charges []rateCharge) error {
 	return nil
 }
 
-// prune forgets the counters of past days and, if too many remain, the lighter half.
-func (l *Ledger) prune(currentDay int64) {
+// prune forgets the counters of past days and of negligible senders. If too many remain,
+// it also forgets the lighter half of the senders.
+func (l *Ledger) prune() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if currentDay == l.prunedDay && len(l.counters) <= maxCounters {
-		return
-	}
-	l.prunedDay = currentDay
-
-	var sources []*counter
-	maps.DeleteFunc(l.counters, func(key counterKey, c *counter) bool {
-		if key.day == currentDay && !key.isAgents() && c.turns == 0 {
-			sources = append(sources, c)
+	currentDay := today()
+	kept := map[counterKey]*counter{} // a new map, since an emptied one keeps its memory
+	var idleSenders []*counter
+	for key, c := range l.counters {
+		_, changed := l.changed[c]
+		switch {
+		case key.day < currentDay:
+		case key.isAgents() || c.turns > 0 || changed:
+			kept[key] = c
+		case c.partUsed() >= negligiblePart:
+			idleSenders = append(idleSenders, c)
 		}
-		return key.day < currentDay
-	})
-	if len(l.counters) <= maxCounters {
-		return
 	}
 
-	slices.SortFunc(sources, func(a, b *counter) int { return cmp.Compare(a.partUsed(), b.partUsed()) })
-	for _, c := range sources[:len(sources)/2] {
-		delete(l.counters, c.key)
+	if len(idleSenders) > maxCounters {
+		slices.SortFunc(idleSenders, func(a, b *counter) int { return cmp.Compare(a.partUsed(), b.partUsed()) })
+		idleSenders = idleSenders[len(idleSenders)/2:]
 	}
+	for _, c := range idleSenders {
+		kept[c.key] = c
+	}
+	l.counters = kept
 }
 
 // partUsed is 1 or more for a counter that only another node has used.

@@ -28,7 +28,14 @@ func OpenLedger(ctx context.Context, database *db.DB) (*Ledger, error) {
 
 // KeepSyncing shares the counts with the other nodes until ctx ends, and once more then.
 func (l *Ledger) KeepSyncing(ctx context.Context) {
-	periodic.Run(ctx, syncInterval, func() { l.sync(ctx) })
+	lastPrune := time.Now()
+	periodic.Run(ctx, syncInterval, func() {
+		l.sync(ctx)
+		if time.Since(lastPrune) >= pruneInterval {
+			l.prune()
+			lastPrune = time.Now()
+		}
+	})
 	l.sync(context.WithoutCancel(ctx))
 }
 
@@ -39,7 +46,6 @@ func (l *Ledger) sync(ctx context.Context) {
 	if l.save(ctx) == nil {
 		_ = l.load(ctx)
 	}
-	l.prune(today())
 }
 
 // save adds this node's unsaved use to the database, and gives back the part of each
@@ -59,10 +65,10 @@ func (l *Ledger) save(ctx context.Context) error {
 			batch = append(batch, l.renewStatement(c.key, kept))
 		}
 	}
-	newDay := l.prunedDay != today()
 	l.mu.Unlock()
 
-	if newDay {
+	currentDay := today()
+	if l.cleanedDay != currentDay {
 		batch = append(batch, l.deleteOldStatements()...)
 	}
 	if len(batch) == 0 {
@@ -71,6 +77,7 @@ func (l *Ledger) save(ctx context.Context) error {
 	if _, err := l.db.Batch(ctx, batch); err != nil {
 		return err
 	}
+	l.cleanedDay = currentDay
 
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -124,14 +124,26 @@ func TestADaysBytesAreSharedByNodesAndOutlastARestart(t *testing.T) {
 	})
 }
 
+func TestOrdinaryChatsLeaveNoCounter(t *testing.T) {
+	ledger := openLedger(t, openDatabase(t, testenv.SQLitePath(t)))
+	wantLimit(t, NewMeters(Defaults(), ledger).ChargeMessage(Sender{Visitor: "a", Address: here}, 1000), "")
+	ledger.prune()
+	if len(ledger.counters) != 0 {
+		t.Errorf("%d counters are kept", len(ledger.counters))
+	}
+}
+
 func TestAFloodOfLightSendersDoesNotHideAHeavyOne(t *testing.T) {
 	ledger := openLedger(t, openDatabase(t, testenv.SQLitePath(t)))
 	meters := NewMeters(Config{AddressBytesPerDay: 2000}, ledger)
 	wantLimit(t, meters.ChargeMessage(Sender{Address: here}, 2000), "")
+	ledger.sync(t.Context())
 	for i := range maxCounters {
-		ledger.counter(counterKey{day: today(), digest: fmt.Sprint(i)}).limit = 2000
+		light := ledger.counter(counterKey{day: today(), digest: fmt.Sprint(i)})
+		light.limit = 2000
+		light.spent = 1
 	}
-	ledger.prune(today())
+	ledger.prune()
 	if kept := len(ledger.counters); kept > maxCounters*2/3 {
 		t.Errorf("%d counters are kept", kept)
 	}
