@@ -43,17 +43,17 @@ type Slot struct {
 	sender Sender
 }
 
-// Take returns a Slot. It refuses with BUSY if the node is full, and with RATE_LIMITED
+// Take returns a Slot. It refuses with BUSY if the node is full, or else with RATE_LIMITED
 // if the sender has their share.
 func (s *TurnSlots) Take(sender Sender) (Slot, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.checkShares(sender, 1); err != nil {
-		return Slot{}, err
-	}
 	if !s.hasRoomFor(sender) {
 		why := fmt.Sprintf("the server is at its limit of %d running turns", s.limit)
 		return Slot{}, refusal(fault.Busy, "limits.concurrentTurns", time.Second, why)
+	}
+	if err := s.checkShares(sender, 1); err != nil {
+		return Slot{}, err
 	}
 	s.add(sender, 1)
 	return Slot{slots: s, sender: sender}, nil

@@ -66,3 +66,12 @@ func TestAnAddressGetsAShareAndKeysKeepAReserve(t *testing.T) {
 		t.Errorf("a key got %d slots of a node that forced turns have filled, want its reserve of 10", taken)
 	}
 }
+
+func TestAFullNodeIsBusyEvenForASenderWhoHasTheirShare(t *testing.T) {
+	slots := NewTurnSlots(Config{ConcurrentTurns: 1, AddressConcurrentPercent: 25, KeyReservePercent: 10})
+	taken, err := takeAll(slots, Sender{Address: here})
+	wantLimit(t, err, "limits.concurrentTurns")
+	if taken != 1 {
+		t.Errorf("the address got %d slots, want the only one", taken)
+	}
+}
