@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -53,16 +54,32 @@ func (u usage) String() string {
 		u.goroutines, u.descriptors, u.heap/(1<<20), u.resident/(1<<20), u.sockets, u.turns)
 }
 
+// numberAfter reads the number that follows label in text.
+func numberAfter(t *testing.T, text, label string) (number float64) {
+	_, rest, _ := strings.Cut(text, label)
+	_, err := fmt.Sscan(rest, &number)
+	must(t, err)
+	return number
+}
+
+// liveHeap returns the heap's size right after a collection. The node's metrics would also
+// count the garbage from writing the profile, which grows as the node runs.
+func liveHeap(t *testing.T, address string) float64 {
+	url := "http://" + address + "/debug/pprof/heap?gc=1"
+	_, err := gt.Fetch(http.MethodGet, url, nil, "") // it takes two collections to empty a sync.Pool
+	must(t, err)
+	profile, err := gt.Fetch(http.MethodGet, url+"&debug=1", nil, "")
+	must(t, err)
+	return numberAfter(t, string(profile.Body), "# HeapAlloc =")
+}
+
 func measure(t *testing.T, address string) usage {
-	for range 2 { // the second collection empties sync.Pools
-		_, err := gt.Fetch(http.MethodGet, "http://"+address+"/debug/pprof/heap?gc=1", nil, "")
-		must(t, err)
-	}
+	heap := liveHeap(t, address)
 	m := scrape(t, address)
 	u := usage{
 		goroutines:  m["go_goroutines"],
 		descriptors: m["process_open_fds"],
-		heap:        m["go_memstats_heap_alloc_bytes"],
+		heap:        heap,
 		resident:    m["process_resident_memory_bytes"],
 		sockets:     m["turnway_sockets_open"],
 		turns:       m["turnway_turns_running"],
@@ -158,16 +175,14 @@ func soak(t *testing.T, turnway binary) {
 
 // checkPeakMemory fails the test if the node was ever over memoryCap. Only Linux keeps that figure.
 func checkPeakMemory(t *testing.T, node *gt.Process) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", node.PID()))
-	_, rest, found := strings.Cut(string(status), "VmHWM:")
-	if !found {
+	if runtime.GOOS != "linux" {
 		return
 	}
-	var kibibytes int
-	_, err := fmt.Sscan(rest, &kibibytes)
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", node.PID()))
 	must(t, err)
-	t.Logf("peak:   %d MiB resident", kibibytes>>10)
-	if kibibytes<<10 > memoryCap {
+	peak := numberAfter(t, string(status), "VmHWM:") * (1 << 10)
+	t.Logf("peak:   %.0f MiB resident", peak/(1<<20))
+	if peak > memoryCap {
 		t.Errorf("the node went over its cap of %d MiB", memoryCap>>20)
 	}
 }
