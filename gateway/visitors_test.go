@@ -186,6 +186,18 @@ func TestAbandonedTurnsLeaveSlotsForOthersAndForKeys(t *testing.T) {
 	wantAnswer(t, n.Interact(t, ana, message("c")))
 }
 
+func TestAFullNodeIsBusyEvenIfItsTurnsHaveReservedEveryToken(t *testing.T) {
+	t.Parallel()
+	n := startBehindProxy(t, gt.Object{"concurrentTurns": 1, "agentTokensPerDay": 450}, nil)
+	n.model.Handle(func(modeltest.Request) modeltest.Reply { return modeltest.Text("").Hang() })
+	running := n.dial(noisy, "/interact", message("a"))
+	if first, _ := running.Next(); first.Type() == "error" {
+		t.Fatalf("the first message was refused: %v", first)
+	}
+
+	wantRefusal(t, n.interact(other, message("b")), "BUSY", "limits.concurrentTurns")
+}
+
 func TestEveryWayToReadHistoryIsMetered(t *testing.T) {
 	const setting = "limits.addressHistoryBytesPerMinute"
 	for name, read := range map[string]func(proxiedNode, string) gt.JSON{

@@ -68,18 +68,19 @@ func (l *limiter) admit(a *admission, before *session.State, tx *session.Tx, in 
 	return nil
 }
 
-// charge counts against the sender's meters last, so that a refusal for another reason costs them nothing.
+// charge takes the slot first, so that a full node always answers BUSY. It counts against the
+// sender's meters last, so that a refusal for another reason costs them nothing.
 func (l *limiter) charge(a *admission, before *session.State, tx *session.Tx, in Input) (err error) {
 	if before.BotMaySpeak() {
-		a.tokens, err = l.limits.Budget.Reserve(spenderOf(in.Agent, in.Sender), estimateTurn(in))
-		if err != nil {
-			return err
-		}
 		if before.Turn.ID == "" {
 			a.slot, err = l.limits.Turns.Take(in.Sender)
 		} else {
 			err = l.limits.Turns.CheckQueued(in.Sender)
 		}
+		if err != nil {
+			return err
+		}
+		a.tokens, err = l.limits.Budget.Reserve(spenderOf(in.Agent, in.Sender), estimateTurn(in))
 		if err != nil {
 			return err
 		}
