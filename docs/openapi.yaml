@@ -620,6 +620,7 @@ components:
         public: {type: boolean}
         allowedOrigins: {$ref: "./asyncapi.yaml#/components/schemas/Strings"}
         visitorSecret: {type: string}
+        remote: {$ref: "#/components/schemas/Remote"}
         model: {type: string}
         instructions: {type: string}
         variables: {type: object}
@@ -649,6 +650,18 @@ components:
             meetingLength: {$ref: "#/components/schemas/Duration"}
             schedulingLink: {type: string}
         profiles: {type: object, additionalProperties: {type: object}}
+    Remote:
+      type: object
+      description: An agent on another server, which answers in place of a model. remote-agents.md explains each member.
+      required: [protocol, url]
+      properties:
+        protocol: {enum: [ag-ui, ai-sdk, openai]}
+        url: {type: string, description: The whole endpoint.}
+        headers: {type: object, additionalProperties: {type: string}}
+        model: {type: string, description: Only for openai.}
+        retry: {type: boolean, description: A run is safe to repeat.}
+        timeout: {$ref: "#/components/schemas/Duration", description: How long the agent may stay silent. The default is 2m.}
+        visitorMayConfirm: {type: boolean, description: The session's owner may decide the agent's approvals.}
     Tool:
       type: object
       required: [name, type]

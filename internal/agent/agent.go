@@ -32,6 +32,9 @@ type Agent struct {
 	AllowedOrigins []string `json:"allowedOrigins,omitempty"`
 	VisitorSecret  string   `json:"visitorSecret,omitempty"`
 
+	// Remote, if set, answers in place of Model.
+	Remote *Remote `json:"remote,omitempty"`
+
 	Model           string   `json:"model,omitempty"` // a role
 	Instructions    string   `json:"instructions,omitempty"`
 	Greeting        string   `json:"greeting,omitempty"`

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,10 +32,8 @@ func (h *inheritance) applyToAgent(next *Agent, p patch) error {
 			return errNothingStored("visitorSecret")
 		}
 	}
-	if p.has("tools") {
-		if err := h.applyToTools("tools", next.Tools, h.from.Tools); err != nil {
-			return err
-		}
+	if err := h.applyToEndpoints(next, p); err != nil {
+		return err
 	}
 
 	for _, name := range slices.Sorted(maps.Keys(next.Profiles)) {
@@ -49,6 +48,49 @@ func (h *inheritance) applyToAgent(next *Agent, p patch) error {
 		next.Profiles[name] = setProfileTools(next.Profiles[name], defs)
 	}
 	return nil
+}
+
+// applyToEndpoints changes the remote and the tools of next, if p gave them.
+func (h *inheritance) applyToEndpoints(next *Agent, p patch) error {
+	if p.has("remote") && next.Remote != nil {
+		if err := h.applyToRemote(next.Remote); err != nil {
+			return strictjson.Under("remote", err)
+		}
+		h.dropMasked("remote", next.Remote.Headers)
+	}
+	if p.has("tools") {
+		return h.applyToTools("tools", next.Tools, h.from.Tools)
+	}
+	return nil
+}
+
+// applyToRemote leaves the masks of the headers that r may not have.
+func (h *inheritance) applyToRemote(r *Remote) error {
+	old := cmp.Or(h.from.Remote, &Remote{})
+	address, err := h.unmaskURL(r.URL, old.URL)
+	if err != nil {
+		return err
+	}
+	inherits := sameOrigin(address, old.URL)
+	if h.forOneTurn {
+		// Otherwise an unreviewed POST could be pointed at any endpoint of that server.
+		inherits = inherits && address == old.URL
+	}
+	if inherits {
+		r.URL = address
+		r.Trusted = old.Trusted
+	}
+	return cmp.Or(checkUnmasked(r.URL), unmaskHeaders(r.Headers, old.Headers, inherits))
+}
+
+// dropMasked removes the headers whose secrets were not passed on.
+func (h *inheritance) dropMasked(path string, headers map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		if headers[name] == Mask {
+			delete(headers, name)
+			h.dropped = append(h.dropped, path+".headers."+name)
+		}
+	}
 }
 
 // applyToTools changes next in place. A tool replaces the stored one with its id, or else its name.
@@ -74,52 +116,57 @@ func (h *inheritance) applyToTools(path string, next, stored []tools.Definition)
 		delete(byID, next[i].ID) // a repeat, which Validate refuses, costs nothing
 		delete(byName, old.Name)
 
+		toolPath := fmt.Sprintf("%s[%d]", path, i)
 		if err := h.applyToTool(&next[i], old, writeOrigins); err != nil {
-			return strictjson.Under(fmt.Sprintf("%s[%d]", path, i), err)
+			return strictjson.Under(toolPath, err)
 		}
-		for _, name := range slices.Sorted(maps.Keys(next[i].Headers)) {
-			if next[i].Headers[name] == Mask {
-				delete(next[i].Headers, name)
-				h.dropped = append(h.dropped, fmt.Sprintf("%s[%d].headers.%s", path, i, name))
-			}
-		}
+		h.dropMasked(toolPath, next[i].Headers)
 	}
 	return nil
 }
 
 // applyToTool leaves the masks of the headers that t may not have.
 func (h *inheritance) applyToTool(t *tools.Definition, old tools.Definition, writeOrigins map[string]bool) error {
-	address := unmaskQuery(t.URL, old.URL)
-	if t.URL == h.from.maskURL(old.URL) {
-		address = old.URL
+	address, err := h.unmaskURL(t.URL, old.URL)
+	if err != nil {
+		return err
 	}
-	if address != old.URL {
-		if err := checkEditedURLMasks(t.URL, old.URL); err != nil {
-			return err
-		}
-	}
-
-	origin := Origin(address)
-	sameOrigin := origin != "" && origin == Origin(old.URL)
-	inherits := sameOrigin && !skipsReview(*t, old)
+	inherits := sameOrigin(address, old.URL) && !skipsReview(*t, old)
 	if h.forOneTurn && t.Type == tools.TypeFunction {
 		// Otherwise a read could be pointed at the endpoint of a write.
 		sameMethod := strings.EqualFold(t.Method, old.Method)
-		mayReachWrite := address != old.URL && writeOrigins[origin]
+		mayReachWrite := address != old.URL && writeOrigins[Origin(address)]
 		inherits = inherits && sameMethod && !mayReachWrite
 	}
 	if inherits {
 		t.URL = address
 		t.Trusted = old.Trusted
 	}
-	if strings.Contains(t.URL, Mask) {
-		return fault.At("url", "the secret behind %s cannot be kept after this change; send the whole URL", Mask)
-	}
-
-	return unmaskHeaders(t.Headers, old.Headers, inherits)
+	return cmp.Or(checkUnmasked(t.URL), unmaskHeaders(t.Headers, old.Headers, inherits))
 }
 
-// unmaskHeaders checks the masks in headers and, if the tool inherits, replaces them with the old values.
+// unmaskURL returns a URL with the stored one's secrets in place of its masks.
+func (h *inheritance) unmaskURL(written, stored string) (string, error) {
+	address := unmaskQuery(written, stored)
+	if address == stored || written == h.from.maskURL(stored) {
+		return stored, nil
+	}
+	return address, checkEditedURLMasks(written, stored)
+}
+
+func sameOrigin(address, other string) bool {
+	origin := Origin(address)
+	return origin != "" && origin == Origin(other)
+}
+
+func checkUnmasked(address string) error {
+	if strings.Contains(address, Mask) {
+		return fault.At("url", "the secret behind %s cannot be kept after this change; send the whole URL", Mask)
+	}
+	return nil
+}
+
+// unmaskHeaders checks the masks in headers and, if the definition inherits, replaces them with the old values.
 func unmaskHeaders(headers, old map[string]string, inherits bool) error {
 	stored := map[string]string{}
 	for name, value := range old {

@@ -35,6 +35,9 @@ func (a *Agent) Offers() []Offer {
 }
 
 func (a *Agent) ownOffers(path string) (offers []Offer) {
+	if a.Remote != nil {
+		return nil
+	}
 	graph := flow.Graph(a.Nodes)
 	role := cmp.Or(a.Model, models.DefaultRole)
 	for i, def := range a.Tools {

@@ -30,7 +30,7 @@ func HasID(agentData json.RawMessage) (id string, ok bool) {
 
 // Overlay lays a request's agentData over base, for one turn. With a nil base
 // it is a whole definition, private to this user. Unknown keys, nulls and the
-// keys that control access are ignored.
+// keys that control access are ignored, but a null `remote` lets the model answer.
 func (r *Registry) Overlay(base *Agent, agentData json.RawMessage, account, user string) (*Agent, error) {
 	next, err := r.overlay(base, agentData, account, user)
 	return next, strictjson.Under("agentData", err)
@@ -42,7 +42,7 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 		return nil, err
 	}
 	maps.DeleteFunc(p, func(key string, value json.RawMessage) bool {
-		return isNull(value) || slices.Contains(pinnedKeys, key)
+		return isNull(value) && key != "remote" || slices.Contains(pinnedKeys, key)
 	})
 	for alias, key := range aliases {
 		if p.has(alias) && !p.has(key) {
@@ -67,11 +67,9 @@ func (r *Registry) overlay(base *Agent, agentData json.RawMessage, account, user
 	if err != nil {
 		return nil, err
 	}
-	if p.has("tools") {
-		secrets := inheritance{from: base, forOneTurn: true}
-		if err := secrets.applyToTools("tools", next.Tools, base.Tools); err != nil {
-			return nil, err
-		}
+	secrets := inheritance{from: base, forOneTurn: true}
+	if err := secrets.applyToEndpoints(next, p); err != nil {
+		return nil, err
 	}
 	if err := check(next, r.catalog); err != nil {
 		return nil, err

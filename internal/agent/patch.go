@@ -44,7 +44,7 @@ func (p patch) has(key string) bool {
 	return ok
 }
 
-// applyTo returns a new agent. Tools that p gives are untrusted and as written.
+// applyTo returns a new agent. Tools and a remote that p gives are untrusted and as written.
 func (p patch) applyTo(base *Agent, decode func([]byte, any) error) (*Agent, error) {
 	// Values that p leaves alone are not decoded again: 1e20 is written in digits, which decode refuses.
 	target := *base
@@ -54,6 +54,8 @@ func (p patch) applyTo(base *Agent, decode func([]byte, any) error) (*Agent, err
 	if !p.has("objects") {
 		target.Objects = nil
 	}
+	// A patch that changes only the URL must not take the secret headers along. An inheritance decides that.
+	target.Remote = base.maskedRemote()
 	merged, err := p.merge(jsonx.Must(&target), 0)
 	if err != nil {
 		return nil, err
@@ -61,6 +63,9 @@ func (p patch) applyTo(base *Agent, decode func([]byte, any) error) (*Agent, err
 	next := &Agent{ReadOnly: base.ReadOnly, FromEnvironment: base.FromEnvironment}
 	if err := decode(merged, next); err != nil {
 		return nil, err
+	}
+	if !p.has("remote") {
+		next.Remote = base.Remote
 	}
 	if !p.has("tools") {
 		next.Tools = base.Tools

@@ -37,7 +37,7 @@ func (a *Agent) withProfile(name string) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, key := range append([]string{"profiles"}, pinnedKeys...) {
+	for _, key := range append([]string{"profiles", "remote"}, pinnedKeys...) {
 		if p.has(key) {
 			return nil, fault.At(key, "a profile cannot change this; set it on the agent")
 		}

@@ -27,6 +27,7 @@ func (a *Agent) Redacted() *Agent {
 	if shown.VisitorSecret != "" {
 		shown.VisitorSecret = Mask
 	}
+	shown.Remote = a.maskedRemote()
 	shown.Tools = a.maskTools(a.Tools)
 	shown.Profiles = maps.Clone(a.Profiles)
 	for name, profile := range a.Profiles {
@@ -42,12 +43,27 @@ func (a *Agent) maskTools(tools []tools.Definition) []tools.Definition {
 	for i := range tools {
 		t := &tools[i]
 		t.URL = a.maskURL(t.URL)
-		t.Headers = maps.Clone(t.Headers)
-		for name := range t.Headers {
-			t.Headers[name] = Mask
-		}
+		t.Headers = maskHeaders(t.Headers)
 	}
 	return tools
+}
+
+func (a *Agent) maskedRemote() *Remote {
+	if a.Remote == nil {
+		return nil
+	}
+	masked := *a.Remote
+	masked.URL = a.maskURL(masked.URL)
+	masked.Headers = maskHeaders(masked.Headers)
+	return &masked
+}
+
+func maskHeaders(headers map[string]string) map[string]string {
+	headers = maps.Clone(headers)
+	for name := range headers {
+		headers[name] = Mask
+	}
+	return headers
 }
 
 func (a *Agent) maskURL(address string) string {

@@ -53,6 +53,7 @@ func NewRegistry(d *db.DB, v *vault.Vault, fromConfig []*Agent, catalog Catalog)
 		a := written.withDefaults()
 		a.ReadOnly = true
 		a.Tools = trusted(a.Tools)
+		a.Remote = a.Remote.trusted()
 		r.configured[a.ID] = a
 	}
 	return r

@@ -105,7 +105,7 @@ func (a *Agent) checkBehaviour(catalog Catalog) error {
 		}
 	}
 	return cmp.Or(
-		checkRole("model", cmp.Or(a.Model, models.DefaultRole), catalog.Roles),
+		a.checkAnswerer(catalog),
 		oneOf("urlPolicy", a.URLPolicy, URLsGrounded, URLsAny),
 		oneOf("whenBusy", a.WhenBusy, BusyQueue, BusyInterrupt, BusyReject),
 		oneOf("channel", a.Channel, "web", "whatsapp", "sms"),
@@ -113,6 +113,17 @@ func (a *Agent) checkBehaviour(catalog Catalog) error {
 		catalog.Tools.Validate(a.Tools, a.Objects),
 		flow.Validate(a.Nodes, a.Tools, catalog.Tools.IsNative),
 	)
+}
+
+// checkAnswerer checks the remote agent, or else the model role.
+func (a *Agent) checkAnswerer(catalog Catalog) error {
+	if a.Remote == nil {
+		return checkRole("model", cmp.Or(a.Model, models.DefaultRole), catalog.Roles)
+	}
+	if len(a.Nodes) > 0 {
+		return fault.At("nodes", "an agent with `remote` cannot have a flow, as the remote agent decides each step; remove one of the two")
+	}
+	return strictjson.Under("remote", a.Remote.validate())
 }
 
 func checkRole(path, role string, roles []string) error {

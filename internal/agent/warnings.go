@@ -25,12 +25,16 @@ func (a *Agent) Warnings(users keys.Users) []Warning {
 	warnings := slices.Concat(
 		unknownUsers("sharing.editors", a.Sharing.Editors, users),
 		unknownUsers("sharing.viewers", a.Sharing.Viewers, users),
+		a.UnusedByRemote(),
 	)
 	if a.ReadOnly {
 		return warnings // the config file's secrets were expanded, and never masked
 	}
 
 	warnings = append(warnings, secretWarnings("visitorSecret", a.VisitorSecret)...)
+	if a.Remote != nil {
+		warnings = append(warnings, endpointWarnings("remote", a.Remote.URL, a.Remote.Headers)...)
+	}
 	warnings = append(warnings, toolWarnings("tools", a.Tools)...)
 	for _, name := range slices.Sorted(maps.Keys(a.Profiles)) {
 		path := strictjson.Join("profiles", name) + ".tools"
@@ -51,11 +55,15 @@ func unknownUsers(path string, names []string, users keys.Users) (warnings []War
 
 func toolWarnings(path string, defs []tools.Definition) (warnings []Warning) {
 	for i, def := range defs {
-		toolPath := fmt.Sprintf("%s[%d]", path, i)
-		warnings = append(warnings, secretWarnings(toolPath+".url", def.URL)...)
-		for _, name := range slices.Sorted(maps.Keys(def.Headers)) {
-			warnings = append(warnings, secretWarnings(strictjson.Join(toolPath+".headers", name), def.Headers[name])...)
-		}
+		warnings = append(warnings, endpointWarnings(fmt.Sprintf("%s[%d]", path, i), def.URL, def.Headers)...)
+	}
+	return warnings
+}
+
+func endpointWarnings(path, address string, headers map[string]string) []Warning {
+	warnings := secretWarnings(path+".url", address)
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		warnings = append(warnings, secretWarnings(strictjson.Join(path+".headers", name), headers[name])...)
 	}
 	return warnings
 }

@@ -95,6 +95,7 @@ export type AnySchema =
   | Agent
   | Warning
   | Definition
+  | Remote
   | Tool
   | FlowNode
   | Duration
@@ -1177,6 +1178,7 @@ export interface Definition {
   public?: boolean;
   allowedOrigins?: Strings;
   visitorSecret?: string;
+  remote?: Remote;
   model?: string;
   instructions?: string;
   variables?: JsonObject;
@@ -1212,6 +1214,32 @@ export interface Definition {
   profiles?: {
     [k: string]: JsonObject;
   };
+}
+/**
+ * An agent on another server, which answers in place of a model. remote-agents.md explains each member.
+ */
+export interface Remote {
+  protocol: "ag-ui" | "ai-sdk" | "openai";
+  /**
+   * The whole endpoint.
+   */
+  url: string;
+  headers?: {
+    [k: string]: string;
+  };
+  /**
+   * Only for openai.
+   */
+  model?: string;
+  /**
+   * A run is safe to repeat.
+   */
+  retry?: boolean;
+  timeout?: Duration;
+  /**
+   * The session's owner may decide the agent's approvals.
+   */
+  visitorMayConfirm?: boolean;
 }
 export interface Tool {
   id?: string;

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/turnway/turnway/internal/base/egress"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/remote"
 )
@@ -64,7 +65,7 @@ func (c *Client) disconnect(conn *connection) {
 }
 
 func refuseRedirect(req *http.Request, _ []*http.Request) error {
-	target := remote.OriginOf(req.URL) + req.URL.Path
+	target := egress.OriginOf(req.URL) + req.URL.Path
 	return fmt.Errorf("the server redirects to %s, and a connector follows no redirect", target)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/turnway/turnway/internal/base/egress"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/remote"
 
@@ -35,14 +36,14 @@ func (c *Credentials) Put(ctx context.Context, account, user, agentID string, de
 	if hasScheme && strings.EqualFold(scheme, "Bearer") {
 		token = strings.TrimSpace(rest)
 	}
-	origin, err := remote.Origin(def.URL)
+	origin, err := egress.Origin(def.URL)
 	switch {
 	case def.Type != tools.TypeConnectors || err != nil:
 		return fault.New(fault.InvalidRequest, "%s is not a connector, so it takes no credential", def.Name)
 	case user == "":
 		return fault.New(fault.Forbidden, "only a user can store a credential")
-	case len(token) < remote.MinNamedSecret || len(token) > remote.MaxValueBytes:
-		return fault.At("token", "give %d to %d characters", remote.MinNamedSecret, remote.MaxValueBytes)
+	case len(token) < remote.MinNamedSecret || len(token) > egress.MaxValueBytes:
+		return fault.At("token", "give %d to %d characters", remote.MinNamedSecret, egress.MaxValueBytes)
 	case !httpguts.ValidHeaderFieldValue(token):
 		return fault.At("token", "holds a line break or a control character")
 	}
@@ -78,7 +79,7 @@ func (c *Credentials) DeleteAgent(ctx context.Context, account, agentID string) 
 }
 
 func (c *Credentials) get(ctx context.Context, account, user, agentID string, def tools.Definition) (string, error) {
-	origin, _ := remote.Origin(def.URL) // no row has the empty origin
+	origin, _ := egress.Origin(def.URL) // no row has the empty origin
 	var sealed []byte
 	found, err := c.db.Row(ctx, `
 		SELECT token FROM connector_credentials

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/turnway/turnway/gateway/tool"
+	"github.com/turnway/turnway/internal/base/egress"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/remote"
@@ -41,7 +42,7 @@ func (b *backend) send(ctx context.Context, t tools.Tool, call tool.Call) (json.
 
 	client := b.writeClient(t)
 	if !t.Write {
-		client = b.readClient(t, remote.OriginOf(req.URL), secrets)
+		client = b.readClient(t, egress.OriginOf(req.URL), secrets)
 	}
 	resp, err := client.Do(req)
 	if err != nil {
@@ -83,7 +84,7 @@ func (b *backend) readClient(t tools.Tool, origin string, secrets remote.Secrets
 				return fmt.Errorf("the server redirected more than %d times", maxRedirects)
 			}
 			req.Header.Del("Referer")
-			leftOrigin = leftOrigin || remote.OriginOf(req.URL) != origin
+			leftOrigin = leftOrigin || egress.OriginOf(req.URL) != origin
 			if !leftOrigin {
 				return nil
 			}
