@@ -24,6 +24,7 @@ func (p *parts) openEngine(ctx context.Context) error {
 		Sessions:         p.sessions,
 		Agents:           p.agents,
 		Models:           p.models,
+		RemoteAgents:     p.remoteAgents,
 		Tools:            p.tools,
 		Knowledge:        p.knowledge,
 		Contacts:         crmContacts{crm: p.crm},

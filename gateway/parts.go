@@ -28,6 +28,7 @@ import (
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/crm"
 	"github.com/turnway/turnway/internal/turn"
+	"github.com/turnway/turnway/internal/turn/remoterun"
 	"github.com/turnway/turnway/stream"
 )
 
@@ -39,25 +40,26 @@ type parts struct {
 	url      string
 	adminKey string
 
-	telemetry   *telemetry.Telemetry
-	log         *stream.Log
-	vault       *vault.Vault
-	keys        *keys.Store
-	agents      *agent.Registry
-	models      *models.Roles
-	knowledge   *knowledge.Base
-	credentials *connector.Credentials
-	crm         *crm.Service
-	tools       *tools.Registry
-	guard       *access.Guard
-	sessions    *session.Store
-	meters      *limit.Meters
-	engine      *turn.Engine
-	turns       *follow.Service
-	interact    *interact.Service
-	watch       *watch.Service
-	uploads     *upload.Service
-	channels    []*channels.Channel
+	telemetry    *telemetry.Telemetry
+	log          *stream.Log
+	vault        *vault.Vault
+	keys         *keys.Store
+	agents       *agent.Registry
+	models       *models.Roles
+	knowledge    *knowledge.Base
+	credentials  *connector.Credentials
+	crm          *crm.Service
+	tools        *tools.Registry
+	remoteAgents remoterun.Dialer
+	guard        *access.Guard
+	sessions     *session.Store
+	meters       *limit.Meters
+	engine       *turn.Engine
+	turns        *follow.Service
+	interact     *interact.Service
+	watch        *watch.Service
+	uploads      *upload.Service
+	channels     []*channels.Channel
 
 	// mux holds the routes that are off the fast path.
 	mux *http.ServeMux

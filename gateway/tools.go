@@ -25,6 +25,7 @@ func (p *parts) openTools(context.Context) error {
 		return err
 	}
 	transports := remote.NewTransports(guard)
+	p.remoteAgents = builtin.RemoteAgents(transports)
 	p.credentials = connector.NewCredentials(p.log.DB(), p.vault)
 	connectors := connector.NewClient(transports, p.credentials)
 	p.closers = append(p.closers, transports.Close, connectors.Close)

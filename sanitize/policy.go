@@ -55,7 +55,7 @@ func (p *Policy) checkURL(raw string, use urlUse) reason {
 			return notAnImage
 		}
 	}
-	if p.AnyURL || p.Grounded != nil && p.Grounded(raw) {
+	if p.AnyURL {
 		return ""
 	}
 
@@ -64,6 +64,10 @@ func (p *Policy) checkURL(raw string, use urlUse) reason {
 		if base != nil && (raw == allowed || isUnder(u, base)) {
 			return ""
 		}
+	}
+	// Grounded comes last, as it may have to look the URL up.
+	if p.Grounded != nil && p.Grounded(raw) {
+		return ""
 	}
 	return ungroundedURL
 }

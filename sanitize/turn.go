@@ -37,6 +37,8 @@ type Turn struct {
 	runes   runeJoiner
 
 	reader *replyparse.Reader // of the current output, if it has begun
+	// isMarkdown means that the current output comes from WriteMarkdown, and needs no reader.
+	isMarkdown bool
 
 	// In plain mode, one filter reads every output, as they form one text.
 	filter    *markdown.Filter
@@ -62,16 +64,28 @@ func (t *Turn) SetModelID(id string) { t.modelID = validUTF8(id) }
 // Write adds a token, which may end inside a character, and reports whether the
 // snapshot has changed. After Finish or Abort it does nothing.
 func (t *Turn) Write(token string) (changed bool) {
+	return t.write(token, false)
+}
+
+func (t *Turn) write(token string, isMarkdown bool) (changed bool) {
 	if t.ended {
 		return false
 	}
 	before, closer := t.shown()
 	size := len(before) + len(closer)
 	t.b.undone = false
+	if t.filter == nil && isMarkdown != t.isMarkdown {
+		t.Break()
+		t.isMarkdown = isMarkdown
+	}
+
 	token = t.runes.whole(token)
-	if t.filter != nil {
+	switch {
+	case t.filter != nil:
 		t.writePlain(t.plain.Write(token))
-	} else {
+	case isMarkdown:
+		t.writeMarkdownMessage(t.plain.Write(token))
+	default:
 		if t.reader == nil {
 			t.reader = replyparse.NewReader(&t.b)
 		}
@@ -103,7 +117,12 @@ func (t *Turn) Break() {
 		if t.reader != nil {
 			t.reader.Close()
 		}
+		if t.isMarkdown {
+			t.endMarkdownMessage()
+		}
 		t.reader = nil
+		t.isMarkdown = false
+		t.plain = replyparse.Plain{}
 		t.b.output = t.b.list.end()
 		t.b.earlierLabels = len(t.b.hiddenLabels)
 		return

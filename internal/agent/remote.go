@@ -52,6 +52,9 @@ func (r *Remote) MaxSilence() time.Duration {
 // TakesContext reports whether the protocol can carry Turnway's instructions, passages and tools.
 func (r *Remote) TakesContext() bool { return r.Protocol == ProtocolAGUI }
 
+// ReadsRefusalsFromHistory reports whether an approval that was refused needs no run of its own.
+func (r *Remote) ReadsRefusalsFromHistory() bool { return r.Protocol != ProtocolAGUI }
+
 // trusted returns a copy that is marked as trusted, or nil for nil.
 func (r *Remote) trusted() *Remote {
 	if r == nil {

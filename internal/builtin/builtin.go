@@ -3,6 +3,7 @@ package builtin
 
 import (
 	"github.com/turnway/turnway/gateway/channel"
+	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/channels"
 	"github.com/turnway/turnway/internal/channels/render"
 	"github.com/turnway/turnway/internal/channels/twilio"
@@ -12,6 +13,10 @@ import (
 	"github.com/turnway/turnway/internal/models/anthropic"
 	"github.com/turnway/turnway/internal/models/demo"
 	"github.com/turnway/turnway/internal/models/openai"
+	"github.com/turnway/turnway/internal/models/remoteagent"
+	"github.com/turnway/turnway/internal/models/remoteagent/agui"
+	"github.com/turnway/turnway/internal/models/remoteagent/aisdk"
+	"github.com/turnway/turnway/internal/models/remoteagent/completions"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/tools/command"
 	"github.com/turnway/turnway/internal/tools/connector"
@@ -35,6 +40,18 @@ func Backends() *config.Backends {
 		},
 		Tools:    Tools(ToolServices{CRM: crm.ForChecking()}),
 		CheckCRM: crm.CheckSection,
+	}
+}
+
+// RemoteAgents returns what reaches remote agents, in each of their protocols.
+func RemoteAgents(transports *remote.Transports) *remoteagent.Dialer {
+	return &remoteagent.Dialer{
+		Transports: transports,
+		Protocols: map[string]remoteagent.Protocol{
+			agent.ProtocolAGUI:   agui.Protocol{},
+			agent.ProtocolAISDK:  aisdk.Protocol{},
+			agent.ProtocolOpenAI: completions.Protocol{},
+		},
 	}
 }
 

@@ -27,6 +27,8 @@ var payloadTypes = map[string]reflect.Type{
 	"review_decision":   reflect.TypeFor[ReviewDecision](),
 	"tool_started":      reflect.TypeFor[ToolStarted](),
 	"tool_result":       reflect.TypeFor[ToolResult](),
+	"remote_started":    reflect.TypeFor[RemoteStarted](),
+	"remote_ended":      reflect.TypeFor[RemoteEnded](),
 	"output":            reflect.TypeFor[Output](),
 	"handoff_requested": reflect.TypeFor[HandoffRequested](),
 	"takeover":          reflect.TypeFor[Takeover](),

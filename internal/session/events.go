@@ -13,6 +13,9 @@ const (
 	KindSandbox = "sandbox" // writes run without review, on throwaway records
 )
 
+// WebOrigin is the channel of a session that names none.
+const WebOrigin = "web-chat"
+
 // Created is a session's first event.
 type Created struct {
 	// Owner is the user who owns the session; empty for a visitor or a channel.

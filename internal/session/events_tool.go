@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// ToolCall is one call by the model, or by a flow's action node.
+// ToolCall is one call by the model, by a remote agent, or by a flow's action node.
 type ToolCall struct {
 	CallID string `json:"callId"`
 	Tool   string `json:"tool"`
@@ -16,6 +16,11 @@ type ToolCall struct {
 	Step   string `json:"step,omitempty"`
 	NodeID string `json:"nodeId,omitempty"`
 	Write  bool   `json:"write,omitempty"`
+	// Remote marks a remote agent's call of its own tool, which Turnway never runs.
+	Remote bool `json:"remote,omitempty"`
+	// RunID is the remote agent's run that made the call, and RemoteID is that agent's id for it.
+	RunID    string `json:"runId,omitempty"`
+	RemoteID string `json:"remoteId,omitempty"`
 	// Said is the turn's unsanitized output since its last call, for the model and
 	// for a node that must take the turn over.
 	Said []Utterance `json:"said,omitempty"`

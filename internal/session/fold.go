@@ -17,6 +17,7 @@ func (s *State) Apply(e Entry) {
 	// Each of these ignores the others' events.
 	s.applyConversation(e)
 	s.applyTool(e)
+	s.applyRemote(e)
 	s.applyHandoff(e)
 	s.applyFlow(e)
 }
@@ -70,7 +71,7 @@ func (s *State) applyConversation(e Entry) {
 func (s *State) applyTool(e Entry) {
 	switch p := e.Payload.(type) {
 	case *ToolCall:
-		s.Calls = append(slices.Clip(s.Calls), Call{ID: p.CallID, Tool: p.Tool})
+		s.Calls = append(slices.Clip(s.Calls), Call{ID: p.CallID, Tool: p.Tool, Remote: p.Remote, RemoteID: p.RemoteID})
 		s.Flow.Acted = s.Flow.Acted || p.NodeID != ""
 	case *ReviewRequest:
 		s.changeCall(p.CallID, func(c *Call) {
@@ -92,6 +93,22 @@ func (s *State) applyTool(e Entry) {
 	}
 }
 
+func (s *State) applyRemote(e Entry) {
+	switch p := e.Payload.(type) {
+	case *RemoteStarted:
+		s.Turn.OpenRun = *p
+		s.Remote.PausedAt = 0
+	case *RemoteEnded:
+		s.Turn.OpenRun = RemoteStarted{}
+		if p.StateSaved {
+			s.Remote.StateAt = e.Seq
+		}
+		if len(p.Approvals) > 0 {
+			s.Remote.PausedAt = e.Seq
+		}
+	}
+}
+
 func (s *State) applyHandoff(e Entry) {
 	switch p := e.Payload.(type) {
 	case *HandoffRequested:
@@ -108,7 +125,8 @@ func (s *State) applyHandoff(e Entry) {
 	case *HumanMessage:
 		if s.TakenBy != "" {
 			s.Pending = false
-			s.Resume = false
+			// A remote agent's confirmed call can run only in a turn that answers.
+			s.Resume = slices.ContainsFunc(s.Calls, Call.AwaitsRemote)
 		}
 	}
 }

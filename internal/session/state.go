@@ -47,6 +47,8 @@ type State struct {
 	// UnknownWrites counts writes of unknown outcome since a person last took over.
 	UnknownWrites int `json:"unknownWrites,omitempty"`
 
+	Remote Remote `json:"remote,omitzero"`
+
 	Flow Flow `json:"flow,omitzero"`
 	// Timers counts those that have fired since the user's last message.
 	Timers int `json:"timers,omitempty"`
@@ -83,6 +85,16 @@ type Turn struct {
 	Stop string `json:"stop,omitempty"`
 	// Muted means that a person took over, so nothing of the turn may be shown.
 	Muted bool `json:"muted,omitempty"`
+	// OpenRun is the remote agent's run that has started and not ended.
+	OpenRun RemoteStarted `json:"openRun,omitzero"`
+}
+
+// Remote is what a session keeps of its remote agent.
+type Remote struct {
+	// StateAt is the seq of the event with which the agent's state is sealed, or 0.
+	StateAt int64 `json:"stateAt,omitempty"`
+	// PausedAt is the seq of a RemoteEnded whose approvals the agent has had no answer to, or 0.
+	PausedAt int64 `json:"pausedAt,omitempty"`
 }
 
 // A Call is a tool call without a result.
@@ -95,13 +107,19 @@ type Call struct {
 	OwnerMayConfirm bool      `json:"ownerMayConfirm,omitempty"`
 	Decision        string    `json:"decision,omitempty"`
 	Started         bool      `json:"started,omitempty"`
+	// Remote and RemoteID are the ToolCall's.
+	Remote   bool   `json:"remote,omitempty"`
+	RemoteID string `json:"remoteId,omitempty"`
 }
 
 // InReview reports whether the call waits for a decision.
 func (c Call) InReview() bool { return c.Review != 0 && c.Decision == "" }
 
-// Runnable reports whether the call was confirmed and has not been sent.
-func (c Call) Runnable() bool { return c.Decision == Confirm && !c.Started }
+// Runnable reports whether the call is Turnway's to run, was confirmed and has not been sent.
+func (c Call) Runnable() bool { return !c.Remote && c.Decision == Confirm && !c.Started }
+
+// AwaitsRemote reports whether the call was confirmed, and its remote agent has yet to be told.
+func (c Call) AwaitsRemote() bool { return c.Remote && c.Decision == Confirm && !c.Started }
 
 // Flow is a session's place in its agent's graph.
 type Flow struct {

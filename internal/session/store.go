@@ -10,7 +10,7 @@ import (
 
 // checkpointVersion must rise whenever the fold changes, so that states stored
 // by other releases are rebuilt from their logs.
-const checkpointVersion = 2
+const checkpointVersion = 3
 
 // replayPage is how many events are read at a time to rebuild a State.
 const replayPage = 1000

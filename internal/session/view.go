@@ -27,7 +27,7 @@ const timeLayout = "2006-01-02T15:04:05.000Z"
 // with one view share the result.
 func (v View) Encode(e *stream.Event) []byte {
 	return e.Encoded(v, func() []byte {
-		if v == EditorView {
+		if v == EditorView && e.Type != "remote_ended" {
 			return envelope(e, e.Data)
 		}
 		entry, err := Decode(e)
@@ -56,10 +56,13 @@ func envelope(e *stream.Event, data []byte) []byte {
 	return append(out, '}')
 }
 
-// redact returns what a reader other than an editor sees of a payload, or nil for
-// nothing. It may change the payload.
+// redact returns what a reader sees of a payload, or nil for nothing. It may change the
+// payload. For an editor it takes only a RemoteEnded, which may hold reasoning.
 func (v View) redact(payload Payload) Payload {
 	switch p := payload.(type) {
+	case *RemoteEnded:
+		p.Parts = nil
+		p.Approvals = nil
 	case *AgentMessage:
 		p.Dropped = nil
 		p.Notes = nil
@@ -75,7 +78,7 @@ func (v View) redact(payload Payload) Payload {
 		p.Message = v.Explain(p).Message
 	}
 
-	if v == UserView {
+	if v != VisitorView {
 		return payload
 	}
 	return forVisitor(payload)

@@ -34,6 +34,8 @@ type pendingCall struct {
 	tool tools.Tool
 	// refusal, if it has a status, is the result of a call that must not run.
 	refusal tools.Result
+	// expiresAt, if set, is when a remote agent stops waiting for the call's review.
+	expiresAt time.Time
 }
 
 func (c *pendingCall) refused() bool { return c.refusal.Status != "" }
@@ -55,17 +57,24 @@ type toolCaller struct {
 // awaitsReview reports whether the turn must end, to wait for a reviewer.
 func (c *toolCaller) awaitsReview() bool { return len(c.toReview) > 0 }
 
-// runModelCalls records the calls of one reply, and runs those that need no review.
+// runModelCalls is runStep for the calls of a model's reply.
 func (c *toolCaller) runModelCalls(ctx context.Context, reply model.Reply, offered []tools.Tool) error {
 	calls := make([]pendingCall, len(reply.Calls))
 	for i, asked := range reply.Calls {
 		calls[i] = c.newCall(asked, offered)
+	}
+	calls[0].StepExtra = reply.Extra
+	return c.runStep(ctx, calls)
+}
+
+// runStep records calls that were made together, and runs those that need no review.
+func (c *toolCaller) runStep(ctx context.Context, calls []pendingCall) error {
+	for i := range calls {
 		calls[i].Step = calls[0].CallID
 		if i >= maxCallsPerStep {
 			calls[i].refusal = tools.Failure(tools.StatusError, "at most %d calls run in one step", maxCallsPerStep)
 		}
 	}
-	calls[0].StepExtra = reply.Extra
 	if err := c.record(ctx, calls); err != nil {
 		return err
 	}
@@ -132,14 +141,19 @@ func (c *toolCaller) addReviewRequests(tx *session.Tx) {
 			OwnerMayConfirm: call.tool.OwnerMayConfirm,
 			ExpiresAt:       tx.Now.Add(time.Duration(c.setup.agent.ReviewTimeout)),
 		}
+		if call.expiresAt.After(tx.Now) && call.expiresAt.Before(request.ExpiresAt) {
+			request.ExpiresAt = call.expiresAt.UTC()
+		}
 		tx.AddSealed(request, seal(c.sealer, tx.Base, &call.tool), session.ReviewTag(call.CallID))
 	}
 }
 
 func (c *toolCaller) needsReview(call *pendingCall) bool {
-	if call.refused() || !call.tool.Confirm {
-		return false
-	}
+	return !call.refused() && call.tool.Confirm && c.holdsReviews()
+}
+
+// holdsReviews is false in a preview, a sandbox or a test, where nobody would decide.
+func (c *toolCaller) holdsReviews() bool {
 	return c.recorder.session.Kind == session.KindLive && !c.skipsWrites()
 }
 
@@ -196,6 +210,7 @@ func (c *toolCaller) record(ctx context.Context, calls []pendingCall) error {
 		if _, alreadyStored := tx.Call(calls[0].CallID); alreadyStored {
 			return nil
 		}
+		c.recorder.addRunEnd(tx)
 		c.recorder.addQueued(tx)
 		for i := range calls {
 			tx.Add(&calls[i].ToolCall)

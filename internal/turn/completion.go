@@ -162,7 +162,8 @@ func shorten(p prompt.Prompt, refused *model.Request, contextSize int) (*model.R
 
 // request makes one request, and counts its tokens.
 func (c *completion) request(ctx context.Context, role *models.Role, request *model.Request, retries bool) error {
-	if err := c.caller.reserveTokens(ctx, request); err != nil {
+	inputTokens := models.RequestTokens(request)
+	if err := c.caller.reserveTokens(ctx, inputTokens); err != nil {
 		c.reply = model.Reply{}
 		return err
 	}
@@ -184,7 +185,7 @@ func (c *completion) request(ctx context.Context, role *models.Role, request *mo
 		span.Usage(reply.Model, reply.InputTokens, reply.OutputTokens, reply.CachedTokens)
 	}
 	span.End(spanErrorType(ctx, err))
-	c.caller.countTokens(ctx, request, reply, textBytes)
+	c.caller.countTokens(ctx, inputTokens, reply, textBytes)
 	return err
 }
 

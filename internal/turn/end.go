@@ -61,6 +61,9 @@ func (r *run) closeReply(err error) ending {
 		Incomplete: err != nil,
 		Sources:    r.retriever.sources(),
 	}
+	if r.remote != nil {
+		message.Sources = append(message.Sources, r.remote.sources.list...)
+	}
 	return ending{message: message, err: err}
 }
 
@@ -121,6 +124,7 @@ func (r *run) addEnding(tx *session.Tx, end ending, outcome string) {
 	message.Outcome = outcome
 	failed := outcome == session.OutcomeFailed
 
+	r.recorder.addRunEnd(tx)
 	// A turn that was stopped, or that failed, leaves the flow where its last commit did.
 	if tx.Turn.Stop == "" && end.err == nil {
 		r.recorder.addQueued(tx)
@@ -129,6 +133,9 @@ func (r *run) addEnding(tx *session.Tx, end ending, outcome string) {
 	closeCalls(tx, "the turn was stopped")
 	if failed {
 		failConfirmedCalls(tx)
+	}
+	if r.setup.agent != nil && r.setup.agent.Remote == nil {
+		failRemoteCalls(tx)
 	}
 
 	shown := message.Turn != nil && !tx.Turn.Muted && tx.TakenBy == ""
@@ -148,6 +155,15 @@ func failConfirmedCalls(tx *session.Tx) {
 	for _, call := range tx.Calls {
 		if call.Runnable() {
 			addResult(tx, call, tools.Failure(tools.StatusError, "the call was not sent, as its turn failed"))
+		}
+	}
+}
+
+// failRemoteCalls closes the calls that wait for a remote agent, when the agent no longer has one.
+func failRemoteCalls(tx *session.Tx) {
+	for _, call := range tx.Calls {
+		if call.Remote && !call.InReview() {
+			addResult(tx, call, tools.Failure(tools.StatusError, "the call did not run, as the agent is no longer a remote one"))
 		}
 	}
 }

@@ -7,7 +7,8 @@
 //
 // To follow a turn, read submit.go (an input is stored), run.go (the turn's steps),
 // answer.go (the loop of model and tools), output.go (snapshots) and end.go (the
-// last commit). parts.go shows what each part of a run depends on.
+// last commit). parts.go shows what each part of a run depends on. For a remote agent,
+// remote_answer.go takes the place of answer.go.
 package turn
 
 import (
@@ -26,20 +27,22 @@ import (
 	"github.com/turnway/turnway/internal/models"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/tools"
+	"github.com/turnway/turnway/internal/turn/remoterun"
 	"github.com/turnway/turnway/stream"
 )
 
 // Options are the services that an Engine uses.
 type Options struct {
-	Sessions  *session.Store
-	Agents    *agent.Registry
-	Models    *models.Roles
-	Tools     *tools.Registry
-	Knowledge *knowledge.Base
-	Contacts  Contacts
-	Vault     *vault.Vault
-	Logger    *slog.Logger
-	Telemetry *telemetry.Telemetry
+	Sessions     *session.Store
+	Agents       *agent.Registry
+	Models       *models.Roles
+	RemoteAgents remoterun.Dialer
+	Tools        *tools.Registry
+	Knowledge    *knowledge.Base
+	Contacts     Contacts
+	Vault        *vault.Vault
+	Logger       *slog.Logger
+	Telemetry    *telemetry.Telemetry
 
 	Limits           Limits
 	SnapshotInterval time.Duration

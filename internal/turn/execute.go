@@ -178,5 +178,5 @@ func (c *finishedCall) asksForPerson() bool {
 	if c.result.Handoff != "" {
 		return true
 	}
-	return c.Tool == tools.RequestHandoff && c.result.Status == tools.StatusOK
+	return !c.Remote && c.Tool == tools.RequestHandoff && c.result.Status == tools.StatusOK
 }

@@ -29,6 +29,8 @@ type groundedURLs struct {
 	// The author's URLs are added on first use, because most replies have no link.
 	authorsAdded sync.Once
 	lookups      int
+	// awaitSource is set while a remote agent runs. It waits to see whether that names a URL as a source.
+	awaitSource func(url string) bool
 }
 
 func (g *groundedURLs) add(urls []string) {
@@ -45,14 +47,22 @@ func (g *groundedURLs) contains(url string) bool {
 	if grounded, known := g.known[url]; known {
 		return grounded
 	}
-	s := g.recorder.session
-	if !s.Grounds || g.lookups >= maxURLLookups {
+	if g.lookups >= maxURLLookups {
 		return false
 	}
 
 	g.lookups++
+	grounded := g.inLog(url) || g.awaitSource != nil && g.awaitSource(url)
+	g.known[url] = grounded
+	return grounded
+}
+
+func (g *groundedURLs) inLog(url string) bool {
+	s := g.recorder.session
+	if !s.Grounds {
+		return false
+	}
 	seq, _ := g.log.Find(g.halted, s.Head, session.URLTag(url)) // a failed lookup means not grounded
-	g.known[url] = seq != 0
 	return seq != 0
 }
 

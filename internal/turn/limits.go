@@ -120,7 +120,6 @@ func estimateTurn(in Input) int {
 	return instructions + min(message, in.Agent.ContextTokens) + likelyReplyTokens
 }
 
-func costOf(request *model.Request) limit.Cost {
-	input := models.RequestTokens(request)
+func costOf(input int) limit.Cost {
 	return limit.Cost{Likely: input + likelyReplyTokens, Most: input*models.BytesPerToken + longReplyTokens}
 }

@@ -32,6 +32,9 @@ type modelCaller struct {
 
 // firstModelName names the model that the agent asks first. It returns "" if there is none.
 func (m *modelCaller) firstModelName() string {
+	if remote := m.setup.agent.Remote; remote != nil {
+		return remote.Model
+	}
 	roles := m.roles.Chain(m.setup.agent.Model)
 	if roles == nil {
 		return ""
@@ -74,20 +77,20 @@ func (m *modelCaller) complete(
 
 // reserveTokens waits until the day's tokens have room for a request, or refuses it.
 // countTokens must follow if it succeeds.
-func (m *modelCaller) reserveTokens(ctx context.Context, request *model.Request) error {
+func (m *modelCaller) reserveTokens(ctx context.Context, inputTokens int) error {
 	if m.allowance.tokens == nil {
 		spender := spenderOf(m.setup.agent, m.allowance.sender)
 		spender.AddressDigest = m.setup.turn.Input.Options.AddressDigest
 		m.allowance.tokens = m.budget.Force(spender)
 	}
-	err := m.allowance.tokens.Begin(ctx, costOf(request))
+	err := m.allowance.tokens.Begin(ctx, costOf(inputTokens))
 	m.telemetry.Refused(err)
 	return err
 }
 
 // countTokens counts a request, and estimates what the provider did not report. A
 // cancelled stream reports nothing, though the provider bills it.
-func (m *modelCaller) countTokens(ctx context.Context, request *model.Request, reply model.Reply, textBytes int) {
+func (m *modelCaller) countTokens(ctx context.Context, estimatedInput int, reply model.Reply, textBytes int) {
 	m.report.InputTokens += reply.InputTokens
 	m.report.OutputTokens += reply.OutputTokens
 	m.report.CachedTokens += reply.CachedTokens
@@ -95,7 +98,7 @@ func (m *modelCaller) countTokens(ctx context.Context, request *model.Request, r
 	input := reply.InputTokens
 	billed := textBytes > 0 || len(reply.Calls) > 0 || ctx.Err() != nil
 	if input == 0 && billed {
-		input = models.RequestTokens(request)
+		input = estimatedInput
 	}
 	output := reply.OutputTokens
 	if output == 0 {

@@ -101,14 +101,28 @@ func (o *output) readDelay() time.Duration {
 }
 
 // write adds a model's token.
-func (o *output) write(token string) {
+func (o *output) write(token string) { o.writeWith((*sanitize.Turn).Write, token) }
+
+// writeMarkdown adds a remote agent's token.
+func (o *output) writeMarkdown(token string) { o.writeWith((*sanitize.Turn).WriteMarkdown, token) }
+
+func (o *output) writeWith(write func(*sanitize.Turn, string) bool, token string) {
 	o.locked(func() {
-		if o.turn.Write(token) {
+		if write(o.turn, token) {
 			o.unsent = true
 		}
 		if o.unsent && !o.batching {
 			o.changed()
 		}
+	})
+}
+
+// restart replaces the turn with a new one, once fill has written to that.
+func (o *output) restart(turn *sanitize.Turn, fill func(*sanitize.Turn)) {
+	o.locked(func() {
+		fill(turn)
+		o.turn = turn
+		o.changed()
 	})
 }
 

@@ -18,11 +18,12 @@ type runFactory struct {
 func (f *runFactory) newRun(s *session.Session, j journal, allowed allowance) *run {
 	o := &f.options
 	r := &run{
-		journal:   j,
-		allowance: allowed,
-		halted:    f.halted,
-		logger:    o.Logger,
-		telemetry: o.Telemetry,
+		journal:      j,
+		allowance:    allowed,
+		halted:       f.halted,
+		logger:       o.Logger,
+		telemetry:    o.Telemetry,
+		remoteAgents: o.RemoteAgents,
 	}
 	r.setup = setup{turn: s.Turn, began: time.Now()}
 	r.report.TurnID = s.Turn.ID

@@ -35,20 +35,21 @@ func (s *setup) prompt(current *session.Session, window []session.Entry, node *f
 // prefix that the provider can cache.
 func (s *setup) promptContext(current *session.Session) prompt.Context {
 	c := prompt.Context{Now: s.began.In(s.agent.Zone)}
-	sharesInputs := s.agent.ShareConvoData == nil || *s.agent.ShareConvoData
-	if sharesInputs {
+	if s.sharesInputs() {
 		c.Shared = current.Shared
 		c.Inputs = current.Inputs
 	}
 	return c
 }
 
+func (s *setup) sharesInputs() bool { return s.agent.ShareConvoData == nil || *s.agent.ShareConvoData }
+
 // history returns the conversation that the model sees.
 func (s *setup) history(window []session.Entry) prompt.History {
 	h := prompt.History{
 		Window:   window,
 		TurnID:   s.turn.ID,
-		UIEngine: !s.plain,
+		UIEngine: !s.plain && s.agent.Remote == nil,
 		Tokens:   s.agent.ContextTokens,
 	}
 	switch {

@@ -26,6 +26,9 @@ type recorder struct {
 	window []session.Entry
 	// queued holds a flow's events, which are stored with the next tool call or the turn's end.
 	queued []session.Payload
+	// runEnd is the end of a remote agent's run, until it is stored. sealedState goes with it.
+	runEnd      *session.RemoteEnded
+	sealedState []byte
 }
 
 func (r *recorder) loadWindow() error {
@@ -42,6 +45,18 @@ func (r *recorder) queue(event session.Payload) {
 func (r *recorder) addQueued(tx *session.Tx) {
 	for _, event := range r.queued {
 		tx.Add(event)
+	}
+}
+
+// keepRunEnd keeps the end of a remote agent's run for addRunEnd.
+func (r *recorder) keepRunEnd(end *session.RemoteEnded, sealedState []byte) {
+	r.runEnd = end
+	r.sealedState = sealedState
+}
+
+func (r *recorder) addRunEnd(tx *session.Tx) {
+	if r.runEnd != nil && tx.Turn.OpenRun.RunID == r.runEnd.RunID {
+		tx.AddSealed(r.runEnd, r.sealedState)
 	}
 }
 
@@ -73,6 +88,9 @@ func (r *recorder) commitOnce(decide func(*session.Tx) error) error {
 		r.window = append(r.window, s.Added...)
 	}
 	r.session = s
+	if r.runEnd != nil && s.Turn.OpenRun.RunID != r.runEnd.RunID {
+		r.keepRunEnd(nil, nil) // it is stored
+	}
 	return nil
 }
 

@@ -33,7 +33,8 @@ type replyWriter struct {
 	urls          *groundedURLs
 
 	// output is nil until open is called.
-	output *output
+	output    *output
+	modelName string
 	// uncommitted is what has been said since the last tool call. It is stored with the
 	// next one, so that another attempt at the turn can show it again.
 	uncommitted []session.Utterance
@@ -44,27 +45,15 @@ type replyWriter struct {
 
 // open starts the reply. A later attempt at a turn begins with what the earlier ones committed.
 func (w *replyWriter) open(modelName string, abort context.CancelCauseFunc) {
-	s := w.setup
-	policy := sanitize.Policy{
-		Channel:     s.channel,
-		Grounded:    w.urls.contains,
-		AllowedURLs: s.agent.AllowedURLs,
-		AnyURL:      s.agent.URLPolicy != agent.URLsGrounded,
-		Fallback:    s.agent.FallbackMessage,
-	}
-	options := sanitize.TurnOptions{
-		ID:      s.turn.ID,
-		ModelID: modelName,
-		TS:      s.began.Unix(),
-		Plain:   s.plain,
-	}
+	w.modelName = modelName
 	w.output = &output{
 		interval: w.interval,
 		abort:    abort,
 		publish:  w.publisher(),
-		turn:     sanitize.NewTurn(policy, options),
+		turn:     w.newTurn(),
 	}
 
+	s := w.setup
 	if s.turn.Attempt == 1 {
 		return
 	}
@@ -77,6 +66,27 @@ func (w *replyWriter) open(modelName string, abort context.CancelCauseFunc) {
 			w.show(utterance)
 		}
 	}
+}
+
+func (w *replyWriter) policy() sanitize.Policy {
+	s := w.setup
+	return sanitize.Policy{
+		Channel:     s.channel,
+		Grounded:    w.urls.contains,
+		AllowedURLs: s.agent.AllowedURLs,
+		AnyURL:      s.agent.URLPolicy != agent.URLsGrounded,
+		Fallback:    s.agent.FallbackMessage,
+	}
+}
+
+func (w *replyWriter) newTurn() *sanitize.Turn {
+	s := w.setup
+	return sanitize.NewTurn(w.policy(), sanitize.TurnOptions{
+		ID:      s.turn.ID,
+		ModelID: w.modelName,
+		TS:      s.began.Unix(),
+		Plain:   s.plain,
+	})
 }
 
 // publisher returns the function that sends a snapshot to the session's clients.

@@ -102,14 +102,18 @@ func addResult(tx *session.Tx, call session.Call, result tools.Result) {
 	tx.Add(&session.ToolResult{CallID: call.ID, Tool: call.Tool, Status: result.Status, Output: result.Output})
 }
 
-// closeCalls gives a result to each call that is still open when its turn ends. A call
-// that is under review, or is confirmed and not yet sent, stays open for a later turn.
+// closeCalls gives a result to each call that is still open when its turn ends. A call stays
+// open for a later turn if it is under review, if it is confirmed and not yet sent, or if
+// its remote agent has paused and may yet finish it.
 func closeCalls(tx *session.Tx, why string) {
 	for _, call := range tx.Calls {
-		if call.Started {
+		withRemote := call.Remote && call.Review == 0 && tx.Turn.Stop == ""
+		switch {
+		case withRemote && tx.Remote.PausedAt != 0:
+		case withRemote || call.Started:
 			const format = "%s; it may or may not have taken effect, and must not be repeated"
 			addResult(tx, call, tools.Failure(tools.StatusUnknown, format, why))
-		} else if call.Review == 0 {
+		case call.Review == 0:
 			addResult(tx, call, tools.Failure(tools.StatusCancelled, "%s before it finished", why))
 		}
 	}

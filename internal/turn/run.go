@@ -10,6 +10,7 @@ import (
 	"github.com/turnway/turnway/internal/base/stack"
 	"github.com/turnway/turnway/internal/base/telemetry"
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn/remoterun"
 )
 
 const turnTimeout = 10 * time.Minute
@@ -23,11 +24,12 @@ var (
 // A run is one attempt at a turn. It and its parts belong to one goroutine, unless
 // a comment says otherwise.
 type run struct {
-	journal   journal
-	allowance allowance
-	halted    context.Context
-	logger    *slog.Logger
-	telemetry *telemetry.Telemetry
+	journal      journal
+	allowance    allowance
+	halted       context.Context
+	logger       *slog.Logger
+	telemetry    *telemetry.Telemetry
+	remoteAgents remoterun.Dialer
 
 	setup     setup
 	report    report
@@ -41,6 +43,8 @@ type run struct {
 	calls     toolCaller
 	answerer  answerer
 	walker    walker
+	// remote is nil unless a remote agent answers.
+	remote *remoteAnswerer
 }
 
 // run takes the turn from its start to its last commit.
@@ -99,6 +103,9 @@ func (r *run) respond(ctx context.Context) error {
 	case r.setup.greets():
 		r.writer.say(r.setup.variables.Fill(r.setup.agent.Greeting))
 		return nil
+	case r.setup.agent.Remote != nil:
+		r.remote = r.newRemoteAnswerer()
+		return r.remote.answer(ctx)
 	case r.setup.runsFlow():
 		return r.walker.walk(ctx)
 	default:

@@ -68,6 +68,7 @@ func (e *Engine) SubmitUnrecorded(ctx context.Context, base *session.Session, in
 func makeIdle(s *session.State) {
 	s.Turn = session.Turn{}
 	s.Calls = nil
+	s.Remote.PausedAt = 0
 	s.TakenBy = ""
 	s.Pending = false
 	s.Resume = false

@@ -30,8 +30,13 @@ func TraceParent(given string) string {
 	if given == "" {
 		return ""
 	}
+	return TraceParentOf(withParent(context.Background(), given))
+}
+
+// TraceParentOf returns the W3C traceparent of ctx's span, or "" if it has none.
+func TraceParentOf(ctx context.Context) string {
 	carrier := propagation.MapCarrier{}
-	propagation.TraceContext{}.Inject(withParent(context.Background(), given), carrier)
+	propagation.TraceContext{}.Inject(ctx, carrier)
 	return carrier.Get("traceparent")
 }
 
@@ -59,6 +64,11 @@ func (t *Telemetry) Retrieval(ctx context.Context) (context.Context, Span) {
 // Chat starts the span of a request to a model.
 func (t *Telemetry) Chat(ctx context.Context, provider, model string) (context.Context, Span) {
 	return t.start(ctx, trace.SpanKindClient, "chat", model, keyProvider.String(provider), keyModel.String(model))
+}
+
+// RemoteAgent starts the span of a remote agent's run.
+func (t *Telemetry) RemoteAgent(ctx context.Context, agent, protocol string) (context.Context, Span) {
+	return t.start(ctx, trace.SpanKindClient, "invoke_agent", agent, keyAgent.String(agent), keyProvider.String(protocol))
 }
 
 // Tool starts the span of a call. name must be a definition's, never the model's own word.

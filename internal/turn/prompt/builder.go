@@ -36,9 +36,9 @@ func (b *builder) addBlock(message model.Message) {
 func (b *builder) add(e session.Entry) {
 	switch p := e.Payload.(type) {
 	case *session.UserMessage:
-		b.waiting = append(b.waiting, model.Message{Role: model.RoleUser, Text: b.userText(p), Images: p.Images})
+		b.waiting = append(b.waiting, model.Message{Role: model.RoleUser, Text: b.UserText(p), Images: p.Images})
 	case *session.Trigger:
-		b.waiting = append(b.waiting, userMessage(triggerNote(p.Name)))
+		b.waiting = append(b.waiting, userMessage(TriggerNote(p.Name)))
 	case *session.Handback:
 		b.waiting = append(b.waiting, userMessage(handbackNote))
 	case *session.TurnStarted:
@@ -59,12 +59,12 @@ func (b *builder) add(e session.Entry) {
 		b.resumes = false
 		b.seq = e.Seq
 		b.takeWaiting()
-		b.addBlock(b.assistantMessage([]uiengine.Item{uiengine.TextItem(personPrefix + p.Text)}))
+		b.addBlock(b.assistantMessage([]uiengine.Item{uiengine.TextItem(PersonPrefix + p.Text)}))
 	case *session.AgentMessage:
 		b.addReport(p.Report)
 		b.addReply(p)
 	case *session.ToolCall:
-		if p.NodeID == "" {
+		if p.NodeID == "" && !p.Remote {
 			b.addCall(p)
 		}
 	}

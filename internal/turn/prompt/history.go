@@ -12,10 +12,10 @@ import (
 // What the model is told of things that nobody said.
 const (
 	greetNote    = "(The user has opened the chat. Greet them.)"
-	continueNote = "(Continue the conversation.)"
+	ContinueNote = "(Continue the conversation.)"
 	handbackNote = "(A person from the team handled the chat and has handed it back to you. " +
 		"Any earlier request for a person is settled: do not ask for one again for the same reason.)"
-	personPrefix = "[A person from the team wrote:] "
+	PersonPrefix = "[A person from the team wrote:] "
 )
 
 // A History describes the messages of a model request.
@@ -90,7 +90,7 @@ func (d dialogue) messages() (messages []model.Message) {
 		messages = append(messages, b.messages...)
 	}
 	if len(messages) == 0 || messages[len(messages)-1].Role == model.RoleAssistant {
-		messages = append(messages, userMessage(continueNote))
+		messages = append(messages, userMessage(ContinueNote))
 	}
 	return messages
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/turnway/turnway/uiengine"
 )
 
-func (h History) userText(m *session.UserMessage) string {
+// UserText is a user's message, with the form that it answers and the message that it quotes.
+func (h History) UserText(m *session.UserMessage) string {
 	text := m.Text
 	if m.Submission != nil {
 		if text == m.Submission.Summary {
@@ -63,7 +64,8 @@ func textWithMID(e session.Entry, mid string) string {
 	return ""
 }
 
-func triggerNote(name string) string {
+// TriggerNote stands for the user's message in a turn that a trigger starts.
+func TriggerNote(name string) string {
 	switch name {
 	case session.TriggerStart, "chat_started":
 		return greetNote

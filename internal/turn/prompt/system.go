@@ -15,8 +15,25 @@ type System struct {
 	hidesInputs bool
 }
 
-// text clips each untrusted value to valueTokens.
 func (s System) text(valueTokens int) string {
+	parts := s.instructions(valueTokens)
+	if s.Format != "" {
+		parts = append(parts, s.Format)
+	}
+	return strings.Join(append(parts, tagsNotice), "\n\n")
+}
+
+// ForRemote returns the instructions alone, for an agent that has a system prompt of its own.
+func (s System) ForRemote() string {
+	text := strings.Join(s.instructions(unlimited), "\n\n")
+	if strings.Contains(text, "<untrusted ") {
+		text += "\n\n" + untrustedNotice
+	}
+	return text
+}
+
+// instructions fills in the placeholders, and clips each untrusted value to valueTokens.
+func (s System) instructions(valueTokens int) (parts []string) {
 	render := func(name string, v Variable) string {
 		if v.Trusted {
 			return textOf(v.Value)
@@ -27,14 +44,10 @@ func (s System) text(valueTokens int) string {
 		return untrustedInput(name, clip(textOf(v.Value), valueTokens, valueClipped))
 	}
 
-	var parts []string
 	for _, text := range s.Instructions {
 		if text != "" {
 			parts = append(parts, s.Variables.replace(text, render))
 		}
 	}
-	if s.Format != "" {
-		parts = append(parts, s.Format)
-	}
-	return strings.Join(append(parts, tagsNotice), "\n\n")
+	return parts
 }

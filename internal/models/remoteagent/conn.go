@@ -1,0 +1,166 @@
+package remoteagent
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/turnway/turnway/internal/agent"
+	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/base/telemetry"
+	"github.com/turnway/turnway/internal/tools/remote"
+	"github.com/turnway/turnway/internal/turn/remoterun"
+)
+
+// lastEventsWait is how long a run that is whole waits for what may follow, such as its usage.
+const lastEventsWait = time.Second
+
+var errSilent = errors.New("the agent is silent")
+
+// A conn is the connection of one run. It follows no redirect, and resends nothing.
+type conn struct {
+	dialer *Dialer
+	to     *agent.Remote
+	http   *http.ClientConn
+	// errorSecrets also holds the parts of the URL's path that may be secret.
+	secrets      remote.Secrets
+	errorSecrets remote.Secrets
+}
+
+func (c *conn) Close() { _ = c.http.Close() }
+
+func (c *conn) Run(ctx context.Context, r *remoterun.Request, emit func(remoterun.Event)) (remoterun.Outcome, error) {
+	requestCtx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	silence := &silenceTimer{limit: c.to.MaxSilence(), expired: func() { abort(errSilent) }}
+
+	transcript := newTranscript(r.MaxOutputBytes, c.secrets, emit)
+	decoder := c.dialer.Protocols[c.to.Protocol].NewDecoder(r, transcript)
+	err := c.exchange(requestCtx, r, silence, decoder, transcript)
+	decoder.Finish(err == nil)
+	if err == nil {
+		err = transcript.err
+	}
+
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case errors.Is(context.Cause(requestCtx), errSilent):
+		err = fault.New(fault.Timeout, "the remote agent sent nothing for %v; raise remote.timeout if it needs longer", c.to.MaxSilence())
+	}
+	return transcript.outcome(), err
+}
+
+func (c *conn) exchange(ctx context.Context, r *remoterun.Request, silence *silenceTimer, decoder Decoder, transcript *Transcript) error {
+	request, err := c.newRequest(ctx, r)
+	if err != nil {
+		return c.unanswered(err)
+	}
+	silence.start()
+	response, err := c.http.RoundTrip(request)
+	silence.stop()
+	if err != nil {
+		return c.unanswered(err)
+	}
+	defer response.Body.Close()
+
+	body := silence.watch(response.Body)
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated {
+		return c.refusal(response, body)
+	}
+	events := newEventReader(body)
+	progress := Continues
+	recognized := false
+	for progress != Ended && transcript.err == nil {
+		data, err := events.next()
+		switch {
+		case err != nil && progress == MayEnd && !errors.Is(err, errEventTooLarge):
+			return nil
+		case err != nil:
+			return c.unreadable(err, recognized, response)
+		}
+
+		if !recognized {
+			recognized, err = c.checkProtocol(data)
+			if err != nil {
+				return err
+			}
+		}
+		progress, err = decoder.Decode(data)
+		if err != nil {
+			return failure("%s", c.quote(err.Error()))
+		}
+		silence.limit = c.to.MaxSilence()
+		if progress == MayEnd {
+			silence.limit = lastEventsWait
+		}
+	}
+	if !recognized {
+		return c.unreadable(io.EOF, false, response)
+	}
+	return transcript.err
+}
+
+func (c *conn) newRequest(ctx context.Context, r *remoterun.Request) (*http.Request, error) {
+	header := http.Header{
+		"Content-Type": {"application/json"},
+		"Accept":       {"text/event-stream"},
+		// A server that compresses may hold events back.
+		"Accept-Encoding": {"identity"},
+		"User-Agent":      {"Turnway"},
+	}
+	body := c.dialer.Protocols[c.to.Protocol].Encode(c.to, r, header)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.to.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+
+	request.Header = header
+	if user := request.URL.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	if parent := telemetry.TraceParentOf(ctx); parent != "" {
+		header.Set("Traceparent", parent)
+	}
+	for name, value := range c.to.Headers {
+		header.Set(name, strings.TrimSpace(value))
+	}
+	return request, nil
+}
+
+// A silenceTimer runs only while a run waits for its agent, so a turn that is slow to take
+// events does not make the agent seem silent.
+type silenceTimer struct {
+	limit   time.Duration
+	expired func()
+	timer   *time.Timer
+}
+
+func (s *silenceTimer) start() {
+	if s.timer == nil {
+		s.timer = time.AfterFunc(s.limit, s.expired)
+	} else {
+		s.timer.Reset(s.limit)
+	}
+}
+
+func (s *silenceTimer) stop() { s.timer.Stop() }
+
+func (s *silenceTimer) watch(body io.Reader) io.Reader { return watchedReader{body: body, silence: s} }
+
+type watchedReader struct {
+	body    io.Reader
+	silence *silenceTimer
+}
+
+func (r watchedReader) Read(into []byte) (int, error) {
+	r.silence.start()
+	defer r.silence.stop()
+	return r.body.Read(into)
+}
