@@ -371,6 +371,8 @@ components:
         - {required: [type], properties: {type: {const: review_request}, data: {$ref: "#/components/schemas/review_request"}}}
         - {required: [type], properties: {type: {const: review_decision}, data: {$ref: "#/components/schemas/review_decision"}}}
         - {required: [type], properties: {type: {const: tool_started}, data: {$ref: "#/components/schemas/tool_started"}}}
+        - {required: [type], properties: {type: {const: remote_started}, data: {$ref: "#/components/schemas/remote_started"}}}
+        - {required: [type], properties: {type: {const: remote_ended}, data: {$ref: "#/components/schemas/remote_ended"}}}
         - {required: [type], properties: {type: {const: tool_result}, data: {$ref: "#/components/schemas/tool_result"}}}
         - {required: [type], properties: {type: {const: output}, data: {$ref: "#/components/schemas/output"}}}
         - {required: [type], properties: {type: {const: handoff_requested}, data: {$ref: "#/components/schemas/handoff_requested"}}}
@@ -470,6 +472,9 @@ components:
         step: {type: string, description: The first of the calls that the model made together.}
         nodeId: {type: string}
         write: {type: boolean}
+        remote: {type: boolean, description: "A remote agent's call of its own tool, which Turnway does not run."}
+        runId: {type: string, description: The remote agent's run that made the call.}
+        remoteId: {type: string, description: The remote agent's own id for the call.}
         said:
           type: array
           description: Editors only. Not sanitized.
@@ -505,6 +510,22 @@ components:
         simulated: {type: boolean}
         durationMs: {$ref: "#/components/schemas/Count"}
         grounds: {type: boolean, description: The output's URLs are grounded.}
+    remote_started:
+      type: object
+      description: A remote agent is connected, and is about to be sent a run.
+      required: [turnId, runId]
+      properties:
+        turnId: {type: string}
+        runId: {type: string}
+        resumes: {type: boolean, description: "The run carries decisions on the agent's approvals, and no new input."}
+    remote_ended:
+      type: object
+      description: A remote agent's run has ended. A run whose node stopped has no such event.
+      required: [turnId, runId]
+      properties:
+        turnId: {type: string}
+        runId: {type: string}
+        stateSaved: {type: boolean, description: The run changed the agent's AG-UI state.}
     output:
       type: object
       required: [kind, name, value]

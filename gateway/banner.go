@@ -25,7 +25,7 @@ func (g *Gateway) Banner() string {
 	if _, err := os.Stat("turnway.yaml"); err == nil && g.settings.File == "" {
 		b.WriteString("\nThe turnway.yaml in this folder is not in use. To use it, pass --config turnway.yaml.\n")
 	}
-	if g.settings.UsesDemoModel() {
+	if g.settings.UsesDemoModel() && !g.settings.HasOnlyRemoteAgents() {
 		b.WriteString("\nThe default model is a stand-in that searches a sample shop. It is not a language model.\n" +
 			"For a real one, set OPENAI_API_KEY, or pass --model-url and --model.\n")
 	}

@@ -65,6 +65,10 @@ func printSummary(settings *config.Config, roles *models.Roles) {
 		if a.Public {
 			visibility = "public"
 		}
+		if a.Remote != nil {
+			fmt.Printf("  agent %s: %s, remote over %s, tools: %d\n", a.ID, visibility, a.Remote.Protocol, len(a.Tools))
+			continue
+		}
 		fmt.Printf("  agent %s: %s, tools: %d, nodes: %d\n", a.ID, visibility, len(a.Tools), len(a.Nodes))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/turnway/turnway/internal/builtin"
 	"github.com/turnway/turnway/internal/cli/doctor"
 	"github.com/turnway/turnway/internal/config"
+	"github.com/turnway/turnway/internal/tools/remote"
 )
 
 type doctorCommand struct {
@@ -14,6 +15,8 @@ type doctorCommand struct {
 	Redis    string `placeholder:"URL" help:"As for serve."`
 	ModelURL string `placeholder:"URL" help:"As for serve."`
 	Model    string `placeholder:"NAME" help:"As for serve."`
+
+	RunRemote bool `help:"Send each remote agent one run, marked as a preview. Without this they are only connected to."`
 }
 
 func (c *doctorCommand) Run() error {
@@ -29,9 +32,10 @@ func (c *doctorCommand) Run() error {
 		return err
 	}
 
+	remotes := doctor.RemoteAgents{Dialer: builtin.RemoteAgents(remote.NewTransports(nil)), Run: c.RunRemote}
 	total := 0
 	failed := 0
-	for finding := range doctor.Examine(context.Background(), settings) {
+	for finding := range doctor.Examine(context.Background(), settings, remotes) {
 		total++
 		if finding.Fix == "" {
 			fmt.Printf("ok    %s: %s\n", finding.Part, finding.Found)

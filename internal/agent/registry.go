@@ -53,7 +53,7 @@ func NewRegistry(d *db.DB, v *vault.Vault, fromConfig []*Agent, catalog Catalog)
 		a := written.withDefaults()
 		a.ReadOnly = true
 		a.Tools = trusted(a.Tools)
-		a.Remote = a.Remote.trusted()
+		a.Remote = a.Remote.AsTrusted()
 		r.configured[a.ID] = a
 	}
 	return r

@@ -55,8 +55,8 @@ func (r *Remote) TakesContext() bool { return r.Protocol == ProtocolAGUI }
 // ReadsRefusalsFromHistory reports whether an approval that was refused needs no run of its own.
 func (r *Remote) ReadsRefusalsFromHistory() bool { return r.Protocol != ProtocolAGUI }
 
-// trusted returns a copy that is marked as trusted, or nil for nil.
-func (r *Remote) trusted() *Remote {
+// AsTrusted returns a copy that is marked as trusted, or nil for nil.
+func (r *Remote) AsTrusted() *Remote {
 	if r == nil {
 		return nil
 	}

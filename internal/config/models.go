@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/strictjson"
 	"github.com/turnway/turnway/internal/models"
 )
@@ -39,6 +40,11 @@ func (c *Config) ChatRoles() []string {
 // UsesDemoModel reports whether the default role is the built-in stand-in.
 func (c *Config) UsesDemoModel() bool {
 	return c.Models[models.DefaultRole].Provider == models.ProviderDemo
+}
+
+// HasOnlyRemoteAgents reports whether the file has agents, and none of them needs a model.
+func (c *Config) HasOnlyRemoteAgents() bool {
+	return !c.Demo && len(c.Agents) > 0 && !slices.ContainsFunc(c.Agents, func(a *agent.Agent) bool { return a.Remote == nil })
 }
 
 // attachModelSections lets each provider decode its own keys.

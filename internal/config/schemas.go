@@ -51,6 +51,11 @@ func (c *Config) CheckAgainstProviders(roles *models.Roles) (warnings []string, 
 			warnings = append(warnings, "models."+name+advisor.Warning())
 		}
 	}
+	for i, a := range c.Agents {
+		for _, unused := range a.UnusedByRemote() {
+			warnings = append(warnings, fmt.Sprintf("agents[%d].%s: %s", i, unused.Path, unused.Message))
+		}
+	}
 	return warnings, nil
 }
 

@@ -17,6 +17,9 @@ type documentedSchema struct {
 	Properties map[string]any     `yaml:"properties"`
 }
 
+// neverServed lists the members that every View removes.
+var neverServed = map[string]bool{"remote_ended.parts": true, "remote_ended.approvals": true}
+
 func TestEveryMemberOfEveryEventIsDocumented(t *testing.T) {
 	var file struct {
 		Components struct{ Schemas map[string]documentedSchema }
@@ -38,7 +41,7 @@ func TestEveryMemberOfEveryEventIsDocumented(t *testing.T) {
 		}
 		var members []string
 		for _, field := range reflect.VisibleFields(payload) {
-			if member, _, _ := strings.Cut(field.Tag.Get("json"), ","); member != "" && member != "-" {
+			if member, _, _ := strings.Cut(field.Tag.Get("json"), ","); member != "" && member != "-" && !neverServed[name+"."+member] {
 				members = append(members, member)
 			}
 		}

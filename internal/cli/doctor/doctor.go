@@ -34,7 +34,7 @@ func failed(part string, err error, fix string) Finding {
 }
 
 // Examine yields each finding as it is made.
-func Examine(ctx context.Context, settings *config.Config) iter.Seq[Finding] {
+func Examine(ctx context.Context, settings *config.Config, remotes RemoteAgents) iter.Seq[Finding] {
 	return func(yield func(Finding) bool) {
 		database, databaseID := checkDatabase(ctx, settings)
 		if !yield(database) {
@@ -52,6 +52,11 @@ func Examine(ctx context.Context, settings *config.Config) iter.Seq[Finding] {
 		defer roles.Close()
 		for _, name := range slices.Sorted(maps.Keys(settings.Models)) {
 			if !yield(checkModel(ctx, settings, roles, name)) {
+				return
+			}
+		}
+		for _, a := range settings.Agents {
+			if a.Remote != nil && !yield(checkRemote(ctx, a, remotes)) {
 				return
 			}
 		}

@@ -31,7 +31,7 @@ func (c Conversation) Whole(runID string) []Message {
 			return messages
 		}
 	}
-	return append(messages, textMessage(ownID(runID), model.RoleUser, prompt.ContinueNote))
+	return append(messages, UserMessage(ownID(runID), prompt.ContinueNote))
 }
 
 // ownID names a message that the agent did not write. A mid would not do, as a client
@@ -64,11 +64,11 @@ func (r *reader) add(e session.Entry) {
 	id := ownID(strconv.FormatInt(e.Seq, 10))
 	switch p := e.Payload.(type) {
 	case *session.UserMessage:
-		message := textMessage(id, model.RoleUser, r.UserText(p))
+		message := UserMessage(id, r.UserText(p))
 		message.Images = p.Images
 		r.unseen = append(r.unseen, message)
 	case *session.Trigger:
-		r.unseen = append(r.unseen, textMessage(id, model.RoleUser, prompt.TriggerNote(p.Name)))
+		r.unseen = append(r.unseen, UserMessage(id, prompt.TriggerNote(p.Name)))
 	case *session.HumanMessage:
 		r.unseen = append(r.unseen, textMessage(id, model.RoleAssistant, prompt.PersonPrefix+p.Text))
 		if r.runs.runningSince == 0 || e.Seq < r.runs.runningSince {

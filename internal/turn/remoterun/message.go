@@ -38,6 +38,9 @@ type Call struct {
 	Approval *session.RemoteApproval
 }
 
+// UserMessage returns a user's message of text alone.
+func UserMessage(id, text string) Message { return textMessage(id, model.RoleUser, text) }
+
 func textMessage(id, role, text string) Message {
 	part := session.RemotePart{Kind: session.PartText, MessageID: id, Text: text}
 	return Message{ID: id, Role: role, Parts: []Part{{RemotePart: part}}}

@@ -52,7 +52,7 @@ func (i interrupt) approval() remoterun.Approval {
 	}
 	asked := question{Reason: i.Reason, Message: i.Message, Details: i.Metadata}
 	if value := langGraphValue(i.Metadata); value != nil {
-		asked = question{Message: i.Message, Details: value}
+		asked = question{Message: i.Message, Details: withoutMessage(value)}
 		actions := langChainActions(value)
 		form.Actions = len(actions)
 		if len(actions) == 1 && readableName.MatchString(actions[0].Name) {

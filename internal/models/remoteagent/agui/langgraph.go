@@ -26,6 +26,24 @@ func langGraphValue(metadata json.RawMessage) json.RawMessage {
 	return m.LangGraph.Raw
 }
 
+// withoutMessage returns an interrupt's value without what has become its message, or nil if that is all.
+func withoutMessage(value json.RawMessage) json.RawMessage {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(value, &members) != nil {
+		if value[0] == '"' {
+			return nil
+		}
+		return value
+	}
+	if message := members["message"]; len(message) > 0 && message[0] == '"' {
+		delete(members, "message")
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	return jsonx.Must(members)
+}
+
 // addLangGraphInterrupt reads the event as the interrupt that the adapter would make of it.
 func (d *decoder) addLangGraphInterrupt(data []byte) {
 	var e struct {
