@@ -10,7 +10,7 @@ import type {
   RequestFrame,
   TurnProps,
 } from "./protocol.gen";
-import { backOff, closeCodes, connect, randomId, TurnwayError } from "./socket";
+import { backOff, closeCodes, connect, randomId, TurnwayError, type WebSocketClass } from "./socket";
 import type { Action, Debug, Metadata } from "./types";
 
 /** A visitor's convoId is the secret that guards the chat: make it with randomId. */
@@ -29,6 +29,8 @@ export interface InteractOptions {
   retries?: number;
   /** Stops listening. The turn goes on: to stop it, send `@cancel:`. */
   signal?: AbortSignal;
+  /** For a runtime that has no global WebSocket, such as Node 20. */
+  WebSocket?: WebSocketClass;
 }
 
 type Frame = HistoryFrame | ChunkFrame | ChunkPatchFrame | ActionFrame | DebugFrame | MetadataFrame | ErrorFrame;
@@ -89,6 +91,7 @@ function attempt(
     };
 
     const close = connect<Frame>(server, "/interact", () => [request], {
+      WebSocket: options.WebSocket,
       frame(frame) {
         switch (frame.type) {
           case "sync_chat_history":

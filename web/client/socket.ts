@@ -43,23 +43,32 @@ export const closeCodes = { abnormal: 1006, policyViolation: 1008, messageTooBig
 
 export type Reviver = Parameters<JSON["parse"]>[1];
 
-interface Listener<Frame> {
+/** A class with the standard WebSocket interface, such as that of the `ws` package. */
+export type WebSocketClass = new (url: string) => { send(data: string): void; close(): void };
+
+interface ConnectOptions<Frame> {
   frame(frame: Frame): void;
   reviver?: Reviver;
+  WebSocket?: WebSocketClass;
   closed(code: number, reason: string): void;
 }
 
 /**
  * Opens a socket, sends the first frames, and returns the function that closes it without
- * telling the listener. A peer that stops answering pings is reported as closed with 1006.
+ * calling `closed`. A peer that stops answering pings is reported as closed with 1006.
  */
 export function connect<Frame>(
   server: string,
   route: string,
   first: () => object[],
-  listener: Listener<Frame>,
+  options: ConnectOptions<Frame>,
 ): () => void {
-  const socket = new WebSocket(routeUrl(server, route).replace(/^http/, "ws"));
+  const Socket: WebSocketClass | undefined = options.WebSocket ?? globalThis.WebSocket;
+  if (!Socket) {
+    throw new TypeError('This runtime has no WebSocket. Pass one, such as that of "ws", as the option WebSocket.');
+  }
+
+  const socket = new Socket(routeUrl(server, route).replace(/^http/, "ws")) as WebSocket;
   let unansweredPings = 0;
   const heartbeat = setInterval(() => {
     unansweredPings++;
@@ -72,21 +81,24 @@ export function connect<Frame>(
     socket.onopen = null;
     socket.onmessage = null;
     socket.onclose = null;
+    socket.onerror = () => {}; // "ws" throws an error that has no listener, and closing early is one.
     socket.close();
   }
 
   function lost(code: number, reason: string) {
     close();
-    listener.closed(code, reason);
+    options.closed(code, reason);
   }
 
   socket.onopen = () => first().forEach((frame) => socket.send(JSON.stringify(frame)));
   socket.onmessage = ({ data }: MessageEvent<string>) => {
     unansweredPings = 0;
-    listener.frame(JSON.parse(data, listener.reviver) as Frame);
+    options.frame(JSON.parse(data, options.reviver) as Frame);
   };
 
   socket.onclose = ({ code, reason }) => lost(code, reason);
+  // Node's own WebSocket may report a failed connection with no close event.
+  socket.onerror = () => lost(closeCodes.abnormal, "");
   return close;
 }
 

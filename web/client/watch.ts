@@ -10,7 +10,7 @@ import type {
   Subscribe,
   SubscribedFrame,
 } from "./protocol.gen";
-import { backOff, connect, TurnwayError, type Reviver } from "./socket";
+import { backOff, connect, TurnwayError, type Reviver, type WebSocketClass } from "./socket";
 
 /** A visitor gives their convoId as sessionId. A user may leave it out, to follow every session of the agent. */
 export type Subscription = Pick<Subscribe, "agentId" | "sessionId" | "after" | "summariesOnly">;
@@ -25,6 +25,8 @@ export interface WatchOptions {
   onStatus?(status: "connected" | "reconnecting"): void;
   /** Given to JSON.parse for each frame: a tool's result may hold a number that JavaScript would round. */
   reviver?: Reviver;
+  /** For a runtime that has no global WebSocket, such as Node 20. */
+  WebSocket?: WebSocketClass;
 }
 
 /**
@@ -46,6 +48,7 @@ export function watch(server: string, subscriptions: Subscription[], options: Wa
     return connect(server, "/watch", subscribe, {
       frame: receive,
       reviver: options.reviver,
+      WebSocket: options.WebSocket,
       closed: () => void reconnect(),
     });
   }

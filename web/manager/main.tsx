@@ -3,6 +3,7 @@ import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import "../messages/messages.css";
 import { guardPresses } from "../messages/press-guard";
+import "../messages/press-guard.css";
 import { asError, type ApiError } from "./api";
 import { startRouter } from "./route";
 import { Shell } from "./shell";

@@ -1,4 +1,4 @@
-import type { FieldValue } from "../client";
+import type { FieldValue, TurnProps } from "../client";
 
 /** The words that messages show. `{n}` stands for a number. */
 export const messageStrings = {
@@ -29,6 +29,17 @@ export const messageStrings = {
 
 export type MessageStrings = typeof messageStrings;
 
+export const speakerStrings = {
+  you: "You",
+  assistant: "Assistant",
+  person: "Team member",
+};
+
+export function speakerOf(turn: TurnProps, strings: typeof speakerStrings): string {
+  if (turn.from === "human") return strings.you;
+  return turn.handledBy ? strings.person : strings.assistant;
+}
+
 export function fill(template: string, n: number): string {
   return template.replace("{n}", String(n));
 }
@@ -36,11 +47,11 @@ export function fill(template: string, n: number): string {
 /** What a reader can do with messages. Without it they are read-only. */
 export interface MessageActions {
   /** A button sent this text. */
-  send(text: string): void;
+  send: (text: string) => void;
   /** The form with this mid was filled in. A rejection's message is shown in the form. */
-  submit(mid: string, values: Record<string, FieldValue>): Promise<void>;
+  submit: (mid: string, values: Record<string, FieldValue>) => Promise<void>;
   /** Stores a file and returns its URL. */
-  upload(file: File): Promise<string>;
+  upload: (file: File) => Promise<string>;
 }
 
 export interface Host {

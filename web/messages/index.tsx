@@ -22,14 +22,14 @@ export function TurnView({ turn, actions, strings = messageStrings }: Props) {
     <div class="tw-turn" data-from={turn.from}>
       {turn.messages.map((message) => (
         <div key={message.mid} class="tw-message" data-type={message.item.type} data-mid={message.mid}>
-          <Content message={message} host={{ actions, strings }} />
+          <MessageContent message={message} host={{ actions, strings }} />
         </div>
       ))}
     </div>
   );
 }
 
-function Content({ message: { from, mid, item }, host }: { message: Message; host: Host }) {
+export function MessageContent({ message: { from, mid, item }, host }: { message: Message; host: Host }) {
   switch (item.type) {
     case "text":
       return (

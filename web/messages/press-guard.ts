@@ -1,4 +1,4 @@
-// Keeps a click or a tap from reaching a control that the reader was not aiming at.
+// Keeps a click or a tap from reaching a control that the reader was not aiming at. Include press-guard.css.
 import { Placement } from "./placement";
 
 /** About the time that a person needs to see a change and hold back a click. */

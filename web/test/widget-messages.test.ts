@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import type { Button, Card, Field, Item } from "../client";
+import type { Field } from "../client";
 import { assertAccessible, desktop, eventually, gate, phone, screenshot } from "./harness";
+import { button, everyType, form, options } from "./samples";
 import {
   beginning,
   bubbles,
@@ -20,62 +21,10 @@ import {
 
 const shop = useShop();
 
-const button = (name: string): Button => ({
-  name,
-  request: { type: "text", payload: { message: `I choose ${name}` } },
-});
-const form = (fields: Field[], message?: string): Item => ({
-  type: "form",
-  payload: {
-    title: "Return an item",
-    description: "We answer within a day.",
-    fields,
-    onSubmit: { type: "submit_form", message },
-  },
-});
-const options = [
-  { value: "s", label: "Small" },
-  { value: "l", label: "Large" },
-];
-
-function everyType(): Item[] {
-  const card = (title: string, image: string): Card => ({
-    title,
-    imageUrl: `${shop.site.url}/${image}.png`,
-    description: { text: "**$79** · light and tough" },
-    buttons: [
-      button(title),
-      { name: "View", request: { type: "open_url", payload: { url: `${shop.site.url}/${image}` } } },
-    ],
-  });
-
-  return [
-    text(
-      `Our **range**, in [full](${shop.site.url}/range):\n\n- tents\n- \`packs\`\n\n| Size | Litres |\n|-|-|\n| Small | 22 |`,
-    ),
-    { type: "cardV2", payload: card("Hollow Tent", "tent") },
-    {
-      type: "carousel",
-      payload: { cards: [card("Daypack", "daypack"), card("Lantern", "lantern"), card("Boots", "boots")] },
-    },
-    { type: "visual", payload: { image: `${shop.site.url}/mug.png` } },
-    { type: "iFrame", payload: { layout: "vertical", url: `https://127.0.0.1:${shop.site.port}/video` } },
-    form([
-      { id: "name", type: "text", label: "Name", required: true },
-      { id: "size", type: "radio", label: "Size", options },
-    ]),
-    {
-      type: "input",
-      payload: { field: { id: "code", type: "text", label: "Discount code" }, onSubmit: { type: "submit_input" } },
-    },
-    { type: "choice", payload: { buttons: [button("Tents"), button("Packs")] } },
-  ];
-}
-
 test("a chat shows every type of message, and its buttons and input answer", async () => {
   const page = await shop.visit();
   await shown(page, greeting);
-  shop.model.reply(says(...everyType()));
+  shop.model.reply(says(...everyType(shop.site)));
   await type(page, "Show me everything");
   await page.getByRole("button", { name: "Packs" }).waitFor();
 
@@ -86,7 +35,7 @@ test("a chat shows every type of message, and its buttons and input answer", asy
     .evaluateAll((all) => all.map((one) => one.dataset.type));
   assert.deepEqual(
     types,
-    everyType().map((item) => item.type),
+    everyType(shop.site).map((item) => item.type),
   );
   assert.equal(await page.locator(".tw-bubble strong").innerText(), "range");
   assert.equal(await page.getByRole("link", { name: "full" }).getAttribute("rel"), "noopener noreferrer");
@@ -129,7 +78,7 @@ for (const [look, [data, device]] of Object.entries(looks)) {
     const page = await shop.visit({ open: "", ...data }, device);
     await shown(page, greeting);
     const rtl = "dir" in data;
-    shop.model.reply(says(...(rtl ? [text("أهلاً! هذه **منتجاتنا**، اختر ما يناسبك.")] : []), ...everyType()));
+    shop.model.reply(says(...(rtl ? [text("أهلاً! هذه **منتجاتنا**، اختر ما يناسبك.")] : []), ...everyType(shop.site)));
     await type(page, rtl ? "أرني كل المنتجات." : "Show me everything");
     await page.getByRole("button", { name: "Packs" }).waitFor();
     await settled(page);

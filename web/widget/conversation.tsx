@@ -1,14 +1,14 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Chat, Outgoing } from "../chat/chat";
+import { keyOf } from "../chat/transcript";
 import type { TurnProps } from "../client";
 import { TurnView, userTurn, type MessageActions } from "../messages";
+import { speakerOf } from "../messages/host";
 import { Icon } from "../messages/icon";
-import type { Chat, Outgoing } from "./chat";
 import { icons } from "./icons";
 import { Reviews } from "./reviews";
-import { speakerOf } from "./speech";
 import { refusals, type Strings } from "./strings";
-import { keyOf } from "./transcript";
 
 interface Props {
   chat: Chat;

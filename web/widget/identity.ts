@@ -1,5 +1,5 @@
+import { removeStoredUnder, Stored } from "../chat/storage";
 import { randomId } from "../client";
-import { removeStoredUnder, Stored } from "./storage";
 
 interface SignIns {
   /** Changes at each sign-out, so a tab that slept through one can tell. It is "" before the first. */
@@ -104,17 +104,5 @@ export class Identity {
   #write(signIns: SignIns) {
     const isStored = this.#shared.set(signIns);
     if (!isStored) this.#channel.postMessage(signIns);
-  }
-}
-
-/** Reads a token's `sub`, only to keep visitors' chats apart in this browser. The server verifies it. */
-export function subjectOf(token = ""): string {
-  try {
-    const base64Url = token.split(".")[1] ?? "";
-    const base64 = base64Url.replaceAll("-", "+").replaceAll("_", "/");
-    const claims = JSON.parse(atob(base64)) as { sub?: string };
-    return claims.sub ?? "";
-  } catch {
-    return "";
   }
 }

@@ -1,9 +1,9 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Chat } from "../chat/chat";
 import type { TurnwayError } from "../client";
 import type { MessageActions } from "../messages";
 import { Icon } from "../messages/icon";
-import type { Chat } from "./chat";
 import { Composer } from "./composer";
 import { Conversation } from "./conversation";
 import { IconButton, icons } from "./icons";

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
+import type { Chat } from "../chat/chat";
 import { useKeptReviews } from "../messages/kept-reviews";
-import type { Chat } from "./chat";
 import type { Strings } from "./strings";
 
 interface Props {

@@ -1,11 +1,7 @@
 import type { Card, Item, TurnProps } from "../client";
+import { speakerOf } from "../messages/host";
 import { markdownWords } from "../messages/markdown";
 import type { Strings } from "./strings";
-
-export function speakerOf(turn: TurnProps, strings: Strings): string {
-  if (turn.from === "human") return strings.you;
-  return turn.handledBy ? strings.person : strings.assistant;
-}
 
 /** A finished turn in words, for a screen reader. */
 export function speak(turn: TurnProps, strings: Strings): string {

@@ -1,8 +1,9 @@
-import { messageStrings } from "../messages";
+import { messageStrings, speakerStrings } from "../messages/host";
 
 /** Every word that the widget shows. A site replaces any of them with `data-strings`. */
 export const defaultStrings = {
   ...messageStrings,
+  ...speakerStrings,
   title: "Chat with us",
   subtitle: "Automated assistant",
   open: "Open chat",
@@ -22,9 +23,6 @@ export const defaultStrings = {
   remove: "Remove",
   tooManyImages: "A message takes up to {n} images.",
   notAnImage: "That file could not be read as an image.",
-  you: "You",
-  assistant: "Assistant",
-  person: "Team member",
   typing: "Writing a reply",
   sending: "Sending…",
   notSent: "Not sent.",

@@ -1,9 +1,10 @@
+import { Chat } from "../chat/chat";
+import { Stored } from "../chat/storage";
+import { subjectOf } from "../chat/subject";
 import { randomId, type Json, type TurnProps } from "../client";
-import { Chat } from "./chat";
-import { Identity, subjectOf } from "./identity";
+import { Identity } from "./identity";
 import { warn, type Settings } from "./settings";
 import { speak } from "./speech";
-import { Stored } from "./storage";
 
 /** A chat this recent is followed even while the panel is closed, as a person may yet answer it. */
 const recentMs = 24 * 60 * 60 * 1000;

@@ -45,8 +45,12 @@ function routeUrl(server, route) {
 var pingIntervalMs = 15e3;
 var maxUnansweredPings = 2;
 var closeCodes = { abnormal: 1006, policyViolation: 1008, messageTooBig: 1009, internalError: 1011 };
-function connect(server, route, first, listener) {
-  const socket = new WebSocket(routeUrl(server, route).replace(/^http/, "ws"));
+function connect(server, route, first, options) {
+  const Socket = options.WebSocket ?? globalThis.WebSocket;
+  if (!Socket) {
+    throw new TypeError('This runtime has no WebSocket. Pass one, such as that of "ws", as the option WebSocket.');
+  }
+  const socket = new Socket(routeUrl(server, route).replace(/^http/, "ws"));
   let unansweredPings = 0;
   const heartbeat = setInterval(() => {
     unansweredPings++;
@@ -58,18 +62,21 @@ function connect(server, route, first, listener) {
     socket.onopen = null;
     socket.onmessage = null;
     socket.onclose = null;
+    socket.onerror = () => {
+    };
     socket.close();
   }
   function lost(code, reason) {
     close();
-    listener.closed(code, reason);
+    options.closed(code, reason);
   }
   socket.onopen = () => first().forEach((frame) => socket.send(JSON.stringify(frame)));
   socket.onmessage = ({ data }) => {
     unansweredPings = 0;
-    listener.frame(JSON.parse(data, listener.reviver));
+    options.frame(JSON.parse(data, options.reviver));
   };
   socket.onclose = ({ code, reason }) => lost(code, reason);
+  socket.onerror = () => lost(closeCodes.abnormal, "");
   return close;
 }
 function backOff(failures, signal, askedSeconds = 0) {
@@ -126,6 +133,7 @@ function attempt(server, request, options, onProgress) {
       options.onTurn?.(turn, turnId);
     };
     const close = connect(server, "/interact", () => [request], {
+      WebSocket: options.WebSocket,
       frame(frame) {
         switch (frame.type) {
           case "sync_chat_history":
@@ -199,6 +207,7 @@ function watch(server, subscriptions, options) {
     return connect(server, "/watch", subscribe, {
       frame: receive,
       reviver: options.reviver,
+      WebSocket: options.WebSocket,
       closed: () => void reconnect()
     });
   }

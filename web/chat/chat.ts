@@ -32,7 +32,7 @@ const retryReasons: Record<string, RetryReason> = { BUSY: "busy", RATE_LIMITED: 
 
 export interface ChatListener {
   /** Called before anything is sent or shown. It closes the chat if its visitor has signed out. */
-  checkIdentity(): void;
+  checkIdentity?(): void;
   changed(): void;
   replied(turn: TurnProps): void;
   command(command: EventData["output"]): void;
@@ -119,7 +119,7 @@ export class Chat {
   }
 
   async upload(file: File): Promise<string> {
-    this.#listener.checkIdentity();
+    this.#listener.checkIdentity?.();
     return (await upload(this.address.server, this.address, file, this.#closed.signal)).url;
   }
 
@@ -174,7 +174,7 @@ export class Chat {
     const { server, agentId, convoId, token, details } = this.address;
     const request = new AbortController();
     const abort = () => request.abort();
-    this.#listener.checkIdentity();
+    this.#listener.checkIdentity?.();
     this.#closed.signal.throwIfAborted();
     this.#closed.signal.addEventListener("abort", abort);
     try {
@@ -211,7 +211,7 @@ export class Chat {
   }
 
   #receive(frame: WatchFrame) {
-    this.#listener.checkIdentity();
+    this.#listener.checkIdentity?.();
     if (this.#closed.signal.aborted) return;
 
     switch (frame.type) {

@@ -1,5 +1,5 @@
 import type { Decision, EventData, Message, Review, SessionEvent, SubscribedFrame, TurnProps } from "../client";
-import { markSubmitted, userTurn } from "../messages";
+import { markSubmitted, userTurn } from "../messages/turns";
 
 /** Names a turn the same way while it is pending or live and once it is stored. */
 export function keyOf({ from, handledBy, messages }: TurnProps): string {
