@@ -1,7 +1,8 @@
 /** What a save would do that the user must agree to first. */
 import type { Agent as Definition } from "../../client";
 import { isObject, type JsonObject } from "../api";
-import { environmentReferences, notExpanded } from "./secrets";
+import { originOf, remoteOf, retryRisk } from "./remote";
+import { environmentReferences, mask, notExpanded } from "./secrets";
 
 type Version = Partial<Definition>;
 
@@ -20,7 +21,7 @@ export function consequencesOf(before: JsonObject, after: JsonObject): Consequen
   const now = after as Version;
   const newOwner = was.owner === now.owner ? undefined : (now.owner ?? "the account’s admins");
   const openings = [...teamOpenings(was, now), ...visitorOpenings(was, now), ...reviewOpenings(was, now)];
-  const cautions = added(referencesIn(was), referencesIn(now)).map(notExpanded);
+  const cautions = [...added(referencesIn(was), referencesIn(now)).map(notExpanded), ...remoteCautions(was, now)];
   if (was.visitorSecret && !now.visitorSecret) {
     cautions.push("The visitor secret is removed, so signed visitors are refused.");
   }
@@ -73,6 +74,37 @@ function sitesOf({ allowedOrigins = [] }: Version): string[] | undefined {
 function* reviewOpenings(was: Version, now: Version) {
   const tools = added(selfConfirmedTools(was), selfConfirmedTools(now));
   if (tools.length > 0) yield `Whoever chats with it can confirm their own calls of ${listed(tools)}.`;
+
+  const opensApprovals = remoteOf(now)?.visitorMayConfirm === true && !was.remote?.visitorMayConfirm;
+  if (opensApprovals) yield "Whoever chats with it can decide the remote agent’s approvals in their own chat.";
+}
+
+function* remoteCautions(was: Version, now: Version) {
+  const before = remoteOf(was);
+  const after = remoteOf(now);
+  if (after?.retry === true && !before?.retry) yield retryRisk;
+  if (!before) return;
+
+  if (!after) {
+    const names = maskedHeaders(before);
+    if (names.length > 0) yield `The remote agent’s stored ${listed(names)} will be deleted.`;
+    return;
+  }
+
+  // The server refuses a URL that has no origin, so that loses nothing.
+  const origin = originOf(after);
+  const names = maskedHeaders(after);
+  if (origin && origin !== originOf(before) && names.length > 0) {
+    yield (
+      `The stored ${listed(names)} will be deleted, as secrets never follow a URL to another server. ` +
+      `Replace the asterisks with what ${origin} should get.`
+    );
+  }
+}
+
+function maskedHeaders({ headers }: JsonObject): string[] {
+  const entries = Object.entries(isObject(headers) ? headers : {});
+  return entries.filter(([, value]) => value === mask).map(([name]) => `${name} header`);
 }
 
 /** Tools come from YAML that the server has not yet checked, so they may have any shape. */

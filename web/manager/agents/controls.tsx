@@ -92,6 +92,8 @@ export function FieldControl({ field, text, locked, error, warnings, onInput }: 
       case "long":
       case "lines":
         return <textarea {...typed} class={field.path === "instructions" ? "tall" : undefined} rows={2} dir="auto" />;
+      case "headers":
+        return <textarea {...typed} rows={2} autocomplete="off" autocapitalize="off" />;
       case "secret":
         return <input {...typed} type="text" autocomplete="off" onFocus={selectMask} onClick={selectMask} />;
       default:

@@ -1,6 +1,8 @@
 /** An agent's definition, and the draft of it that the editor changes. */
 import type { Agent as StoredAgent } from "../../client";
 import { ApiError, ExactNumber, isObject, type JsonObject } from "../api";
+import { readHeaders, writeHeaders } from "./headers";
+import { applies, type Answerer } from "./remote";
 import { YamlError, lineOf, readYaml, writeYaml } from "./yaml";
 
 /** The editor reads a definition as plain JSON, so that it keeps keys that it does not know. The server sets a name. */
@@ -13,7 +15,7 @@ export type Tab = "settings" | "tools" | "sharing";
 export interface Field {
   path: string;
   label: string;
-  kind: "text" | "long" | "lines" | "number" | "secret" | "switch" | "select";
+  kind: "text" | "long" | "lines" | "headers" | "number" | "secret" | "switch" | "select";
   hint?: string;
   placeholder?: string;
   options?: Record<string, string>;
@@ -23,6 +25,8 @@ export interface Field {
   ownerOnly?: boolean;
   /** A list whose entries may hold spaces and commas, so that only a new line starts another. */
   wholeLines?: boolean;
+  /** The field is hidden unless one of these answers. A hidden member of `remote` is also left out of a save. */
+  onlyFor?: Answerer[];
 }
 
 export interface Section {
@@ -46,6 +50,11 @@ export function toDraft(definition: JsonObject, fields: Field[]): Draft {
     const [key = "", inner] = path.split(".");
     const outer = definition[key];
     const value = inner && isObject(outer) ? outer[inner] : outer;
+    if (kind === "headers" && isObject(value)) {
+      texts[path] = writeHeaders(value);
+      continue;
+    }
+
     const items = Array.isArray(value) ? value : [value ?? (kind === "switch" ? onByDefault : "")];
     texts[path] = items.map((item) => (typeof item === "string" ? item : JSON.stringify(item))).join("\n");
   }
@@ -54,9 +63,13 @@ export function toDraft(definition: JsonObject, fields: Field[]): Draft {
   return { texts, yaml: Object.keys(rest).length > 0 ? writeYaml(rest) : "" };
 }
 
-/** Throws a YamlError if the YAML cannot be read, and an ApiError for a field that cannot. */
+/**
+ * Throws a YamlError if the YAML cannot be read, and an ApiError for a field that cannot. `remote` alone may be in
+ * both, so that it can be pasted from a config file. The YAML's members then take priority.
+ */
 export function fromDraft(draft: Draft, fields: Field[]): JsonObject {
-  const definition: Record<string, unknown> = readYaml(draft.yaml);
+  const { remote, ...rest } = readYaml(draft.yaml);
+  const definition: Record<string, unknown> = rest;
   const misplaced = fields.find((field) => topKey(field) in definition);
   if (misplaced) {
     const key = topKey(misplaced);
@@ -64,13 +77,15 @@ export function fromDraft(draft: Draft, fields: Field[]): JsonObject {
   }
 
   for (const field of fields) {
+    if (topKey(field) === "remote" && !applies(field, draft)) continue;
     const value = read(field, draft.texts[field.path] ?? "");
     if (value === undefined) continue;
     const [key = "", inner] = field.path.split(".");
     definition[key] = inner ? { ...(definition[key] as JsonObject | undefined), [inner]: value } : value;
   }
 
-  return definition as JsonObject; // An ExactNumber is written as a JSON number.
+  const typed = definition as JsonObject; // An ExactNumber is written as a JSON number.
+  return remote === undefined ? typed : applyPatch(typed, { remote });
 }
 
 function read(field: Field, text: string) {
@@ -81,6 +96,8 @@ function read(field: Field, text: string) {
       return text === String(onByDefault) ? undefined : !onByDefault;
     case "lines":
       return entries(field, text);
+    case "headers":
+      return readHeaders(path, text);
     case "number":
       return wholeNumber(path, text.trim());
     default:
@@ -148,18 +165,26 @@ export interface LocatedError {
 export function locateError(error: { path: string; message: string }, draft: Draft, sections: Section[]): LocatedError {
   const { path, message } = error;
   if (error instanceof YamlError) return { message, tab: "tools", line: error.line };
+
+  const line = lineOf(draft.yaml, path);
+  if (line) return { message, tab: "tools", line };
+
   for (const { tab, fields } of sections) {
-    const field = fields.find((f) => path === f.path || path.startsWith(`${f.path}[`));
+    const field = fields.find((f) => isWithin(path, f.path) && applies(f, draft));
     if (!field) continue;
 
     const index = Number(/\[(\d+)\]$/.exec(path)?.[1]);
-    const entry = entries(field, draft.texts[field.path] ?? "")[index];
+    const header = field.kind === "headers" && path.slice(field.path.length + 1);
+    const entry = header || entries(field, draft.texts[field.path] ?? "")[index];
     const reason = message.replace(`${path}: `, "");
     return { message: entry && !reason.includes(entry) ? `“${entry}” ${reason}` : reason, tab, field: field.path };
   }
 
-  const line = lineOf(draft.yaml, path);
-  return line ? { message, tab: "tools", line } : { message };
+  return { message };
+}
+
+function isWithin(path: string, outer: string): boolean {
+  return path === outer || path.startsWith(`${outer}[`) || path.startsWith(`${outer}.`);
 }
 
 /** The server's warnings about a stored agent. */

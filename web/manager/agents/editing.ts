@@ -11,10 +11,12 @@ import {
   locateError,
   toDraft,
   warningsOf,
+  without,
   type Agent,
   type Draft,
 } from "./definition";
 import { sectionsFor } from "./fields";
+import { answererOf } from "./remote";
 
 /** A save that waits for the user to agree. */
 export interface Question {
@@ -42,11 +44,11 @@ function slug(name: string): string {
 export function useEditing(agent: Agent | undefined, start: JsonObject, draftKey: string) {
   const workspace = useWorkspace();
   const { agentsApi: api, me, drafts } = workspace;
-  const sections = useMemo(() => sectionsFor(me.models), [me]);
-  const fields = sections.flatMap((section) => section.fields);
+  const fields = useMemo(() => sectionsFor(me.models, "").flatMap((section) => section.fields), [me]);
   const stored = useMemo(() => toDraft(start, fields), [start]);
   const unsaved = drafts.value.get(draftKey);
   const draft = unsaved?.draft ?? stored;
+  const sections = sectionsFor(me.models, answererOf(draft));
   const [saved, setSaved] = useState<{ droppedSecrets: string[] }>();
   const [question, setQuestion] = useState<Question>();
   const action = useAction();
@@ -72,7 +74,7 @@ export function useEditing(agent: Agent | undefined, start: JsonObject, draftKey
     const texts = { ...draft.texts, [path]: text };
     const idFollowsName = !agent && draft.texts.id === slug(draft.texts.name ?? "");
     if (path === "name" && idFollowsName) texts.id = slug(text);
-    if (error?.field === path) action.clear();
+    if (error?.field === path || path === "remote.protocol") action.clear();
     change({ ...draft, texts });
   }
 
@@ -100,7 +102,8 @@ export function useEditing(agent: Agent | undefined, start: JsonObject, draftKey
   /** Returns the request that saves the draft, and what it would do. */
   async function prepare() {
     const definition = fromDraft(draft, fields);
-    if (!agent) return { request: definition, consequences: consequencesOf(start, definition) };
+    // A copy has none of the original's secret headers to lose.
+    if (!agent) return { request: definition, consequences: consequencesOf(without(start, ["remote"]), definition) };
 
     // A list is replaced whole, so a save can bring back a name that a colleague has just removed.
     const current = await api.get<Agent>(url`/agents/${agent.id}`);

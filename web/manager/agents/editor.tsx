@@ -6,6 +6,7 @@ import { sentence } from "../format";
 import { FieldControl, YamlEditor } from "./controls";
 import type { Agent, Field, Tab } from "./definition";
 import type { useEditing } from "./editing";
+import { answererOf, applies, takesContext } from "./remote";
 
 interface Props {
   /** Absent for an agent that is being created. */
@@ -20,6 +21,8 @@ export function Editor({ agent, editing, tab, children }: Props) {
   const { draft, error, busy, dirty, saved, warnings } = editing;
   const warningElsewhere = warnings.find((warning) => warning.tab !== tab);
   const readOnly = Boolean(agent?.readOnly);
+
+  const answerer = answererOf(draft);
 
   function locked(field: Field): boolean {
     if (busy || readOnly) return true;
@@ -65,27 +68,38 @@ export function Editor({ agent, editing, tab, children }: Props) {
               <section class="card" key={title}>
                 <h2>{title}</h2>
                 <div class="fields">
-                  {fields.map((field) => (
-                    <FieldControl
-                      key={field.path}
-                      field={field}
-                      text={draft.texts[field.path] ?? ""}
-                      locked={locked(field)}
-                      error={error?.field === field.path ? error : undefined}
-                      warnings={warnings.filter((w) => w.field === field.path).map((w) => w.message)}
-                      onInput={(text) => editing.setText(field.path, text)}
-                    />
-                  ))}
+                  {fields
+                    .filter((field) => applies(field, draft))
+                    .map((field) => (
+                      <FieldControl
+                        key={field.path}
+                        field={field}
+                        text={draft.texts[field.path] ?? ""}
+                        locked={locked(field)}
+                        error={error?.field === field.path ? error : undefined}
+                        warnings={warnings.filter((w) => w.field === field.path).map((w) => w.message)}
+                        onInput={(text) => editing.setText(field.path, text)}
+                      />
+                    ))}
                 </div>
               </section>
             ))}
+          {tab === "tools" && answerer && (
+            <Notice tone="info">
+              {takesContext(answerer)
+                ? "The remote agent is offered these tools beside its own."
+                : "The remote agent uses only its own tools: only an AG-UI agent is offered these."}{" "}
+              It cannot have a flow.
+            </Notice>
+          )}
           {tab === "tools" && (
             <section class="card">
               <h2>Tools and flow</h2>
               <p class="hint">
                 YAML or JSON, as in the config file: <code>tools</code>, <code>objects</code>, <code>nodes</code>,{" "}
                 <code>variables</code>, <code>crm</code> and <code>profiles</code>. Leave <code>********</code> as it is
-                to keep a stored secret, or replace all of it.
+                to keep a stored secret, or replace all of it. A <code>remote</code> block moves to Settings when you
+                save.
               </p>
               <YamlEditor
                 text={draft.yaml}
@@ -109,7 +123,7 @@ export function Editor({ agent, editing, tab, children }: Props) {
           {error && !error.tab && <Failure error={new ApiError("", error.message)} />}
           {saved && saved.droppedSecrets.length > 0 && (
             <Notice tone="warn" role="alert">
-              These secrets could not follow their tool, so enter them again: {saved.droppedSecrets.join(", ")}
+              These secrets could not follow the change, so enter them again: {saved.droppedSecrets.join(", ")}
             </Notice>
           )}
           {saved && warningElsewhere && (

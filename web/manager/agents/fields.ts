@@ -1,7 +1,85 @@
 /** The form of an agent. Whatever is not listed here is edited as YAML. */
-import type { Section } from "./definition";
+import type { Field, Section } from "./definition";
+import { anyRemote, retryRisk, takesContext, type Answerer } from "./remote";
 
-export function sectionsFor(models: string[]): Section[] {
+function answererFields(models: string[]): Field[] {
+  return [
+    {
+      path: "remote.protocol",
+      label: "Answered by",
+      kind: "select",
+      options: {
+        "": "A model",
+        "ag-ui": "A remote agent: AG-UI",
+        "ai-sdk": "A remote agent: AI SDK",
+        openai: "A remote agent: OpenAI API",
+      },
+      hint: "A remote agent runs on your own server.",
+    },
+    {
+      path: "model",
+      label: "Model",
+      kind: "select",
+      onlyFor: [""],
+      options: Object.fromEntries(["default", ...models].map((role) => [role, role])),
+    },
+    {
+      path: "remote.url",
+      label: "URL",
+      kind: "text",
+      onlyFor: anyRemote,
+      placeholder: "https://agent.example/run",
+      hint: "The whole endpoint. It is sent each session’s history.",
+    },
+    {
+      path: "remote.headers",
+      label: "Headers",
+      kind: "headers",
+      onlyFor: anyRemote,
+      placeholder: "Authorization: Bearer …",
+      hint: "Name: value, one to a line. Values are secret. Leave the asterisks to keep one, or replace them all.",
+    },
+    {
+      path: "remote.model",
+      label: "Model name",
+      kind: "text",
+      onlyFor: ["openai"],
+      hint: "Sent as the request’s model.",
+    },
+    {
+      path: "remote.timeout",
+      label: "Give up after a silence of",
+      kind: "text",
+      onlyFor: anyRemote,
+      placeholder: "2m",
+      hint: "Such as 30s or 5m.",
+    },
+    {
+      path: "remote.visitorMayConfirm",
+      label: "Visitors decide its approvals",
+      kind: "switch",
+      onlyFor: ["ag-ui", "ai-sdk"],
+      hint: "Otherwise only editors do.",
+    },
+    {
+      path: "remote.retry",
+      label: "A run is safe to repeat",
+      kind: "switch",
+      onlyFor: anyRemote,
+      hint: retryRisk,
+    },
+  ];
+}
+
+function instructionsHint(answerer: Answerer): string {
+  if (!takesContext(answerer)) return "Not used: only a model or an AG-UI agent is given instructions.";
+  const purpose = answerer ? "Sent to the remote agent as context." : "What the model is told.";
+  return `${purpose} {name} is filled from the session’s inputs.`;
+}
+
+/** The answerer changes only labels and hints. */
+export function sectionsFor(models: string[], answerer: Answerer): Section[] {
+  const writer = answerer ? "remote agent" : "model";
   return [
     {
       tab: "settings",
@@ -15,18 +93,19 @@ export function sectionsFor(models: string[]): Section[] {
           placeholder: "support",
           hint: "Names the agent in links and in the widget. It cannot be changed.",
         },
+      ],
+    },
+    { tab: "settings", title: "Who answers", fields: answererFields(models) },
+    {
+      tab: "settings",
+      title: "Behaviour",
+      fields: [
         {
           path: "instructions",
           label: "Instructions",
           kind: "long",
           placeholder: "You help {userName} with their orders. Be brief and friendly.",
-          hint: "What the model is told. {name} is filled from the session’s inputs.",
-        },
-        {
-          path: "model",
-          label: "Model",
-          kind: "select",
-          options: Object.fromEntries(["default", ...models].map((role) => [role, role])),
+          hint: instructionsHint(answerer),
         },
         {
           path: "channel",
@@ -39,6 +118,7 @@ export function sectionsFor(models: string[]): Section[] {
           label: "Time zone",
           kind: "text",
           placeholder: "UTC",
+          onlyFor: [""],
           hint: "The model is told the date and time there. Such as Europe/Lisbon.",
         },
         {
@@ -52,6 +132,7 @@ export function sectionsFor(models: string[]): Section[] {
           label: "May ask for a person",
           kind: "switch",
           onByDefault: true,
+          onlyFor: ["", "ag-ui"],
           hint: "The session then goes to the top of the list.",
         },
         {
@@ -59,7 +140,7 @@ export function sectionsFor(models: string[]): Section[] {
           label: "Knows the user’s details",
           kind: "switch",
           onByDefault: true,
-          hint: "The model is given the name, email, phone and captured variables that a client sends.",
+          hint: `The ${writer} is given the name, email, phone and captured variables that a client sends.`,
         },
       ],
     },
@@ -67,7 +148,7 @@ export function sectionsFor(models: string[]): Section[] {
       tab: "settings",
       title: "Fixed messages",
       fields: [
-        { path: "greeting", label: "Greeting", kind: "long", hint: "If empty, the model writes one." },
+        { path: "greeting", label: "Greeting", kind: "long", hint: `If empty, the ${writer} writes one.` },
         { path: "reviewNotice", label: "While a call waits for review", kind: "long" },
         { path: "fallbackMessage", label: "When there is no answer to show", kind: "long" },
       ],
@@ -95,7 +176,12 @@ export function sectionsFor(models: string[]): Section[] {
           placeholder: "https://shop.example/help/",
           hint: "One to a line. Each allows everything under its path.",
         },
-        { path: "maxSteps", label: "Model calls in a turn", kind: "number", placeholder: "8" },
+        {
+          path: "maxSteps",
+          label: answerer ? "Runs in a turn" : "Model calls in a turn",
+          kind: "number",
+          placeholder: "8",
+        },
         { path: "contextTokens", label: "Tokens of history", kind: "number", placeholder: "16000" },
         {
           path: "dailyTokens",

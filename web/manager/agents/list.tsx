@@ -5,6 +5,7 @@ import { isWaiting } from "../sessions/summary";
 import { Avatar, Badge, Empty } from "../ui/parts";
 import { useTitle, useWorkspace } from "../workspace";
 import type { Agent } from "./definition";
+import { originOf, remoteOf } from "./remote";
 
 function visibility(agent: Agent): string {
   if (agent.public) return "Public";
@@ -17,6 +18,7 @@ export function AgentBadges({ agent }: { agent: Agent }) {
     <div class="badges">
       {role !== "none" && <Badge tone={agent.public ? "good" : "neutral"}>{visibility(agent)}</Badge>}
       {(role === "viewer" || role === "editor") && <Badge tone="info">{words(role)}</Badge>}
+      {remoteOf(agent) && <Badge>Remote</Badge>}
       {agent.readOnly && <Badge>Read-only</Badge>}
       {agent.orphaned && <Badge tone="warn">Owner has no key</Badge>}
     </div>
@@ -49,7 +51,8 @@ export function AgentList() {
             {agents.value.map((agent) => {
               const sessions = inbox.sessions.value.filter(({ agentRid }) => agentRid === agent.id);
               const waiting = sessions.filter(isWaiting).length;
-              const about = agent.instructions ?? agent.greeting;
+              const remote = remoteOf(agent);
+              const about = remote ? `Answered by ${originOf(remote)}` : (agent.instructions ?? agent.greeting);
               return (
                 <li key={agent.id}>
                   <a class="card agent-card" href={paths.agent(agent.id)}>

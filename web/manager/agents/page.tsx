@@ -13,6 +13,7 @@ import { Knowledge } from "./knowledge";
 import { AgentBadges } from "./list";
 import { OrphanNotice } from "./orphan";
 import { Preview } from "./preview";
+import { answererOf, takesContext } from "./remote";
 
 const editorTabs = { settings: "Settings", tools: "Tools and flow", sharing: "Sharing" };
 const agentTabs = { ...editorTabs, knowledge: "Knowledge", preview: "Preview" };
@@ -142,6 +143,9 @@ function EditableAgent({ agent, tab }: { agent: Agent; tab: string }) {
         <div class="editor">
           <div class="scroll">
             <div class="column">
+              {!takesContext(answererOf(editing.draft)) && (
+                <Notice tone="info">This remote agent is not given these documents: only an AG-UI agent is.</Notice>
+              )}
               <Knowledge agentId={agent.id} />
             </div>
           </div>
@@ -204,7 +208,7 @@ export function NewAgentPage({ from }: { from: string | undefined }) {
         {original && (
           <Notice tone="info">
             This is a copy of <strong>{original.name}</strong>, without its knowledge, sharing and secrets. Where a tool
-            shows <code>********</code>, enter its secret again.
+            or a header shows <code>********</code>, enter its secret again.
           </Notice>
         )}
       </Editor>

@@ -14,6 +14,7 @@ import { Composer } from "../ui/composer";
 import { Empty, Failure, Notice } from "../ui/parts";
 import { useWorkspace } from "../workspace";
 import type { Agent } from "./definition";
+import { remoteOf } from "./remote";
 
 const channels = ["web-chat", "whatsapp", "sms", "telephony", "voice", "messenger", "instagram", "discord"];
 
@@ -56,6 +57,16 @@ export function Preview({ agent, stale }: { agent: Agent; stale?: boolean }) {
       />
     </section>
   );
+}
+
+function effectsOf(agent: Agent): string {
+  if (remoteOf(agent)) {
+    return "The remote agent is told that this is a preview, and its approvals are declined. Its other tools may run.";
+  }
+
+  const effects = "Tools that read will run. Tools that write are checked, and never run.";
+  // A viewer is not shown whether the agent is remote.
+  return agent.role === "viewer" ? `${effects} A remote agent’s own tools may run.` : effects;
 }
 
 interface ChatProps {
@@ -144,7 +155,7 @@ function Chat({ agent, convoId, origin, lastAsked, onAsk }: ChatProps) {
         <Timeline session={session} customer="You" agent={agent.name} allSteps drawTurn={drawTurn} />
       ) : (
         <Empty icon={FlaskConical} title={`Try it on ${channelName(origin)}`}>
-          <p>Tools that read will run. Tools that write are checked, and never run.</p>
+          <p>{effectsOf(agent)}</p>
           <button type="button" class="btn" disabled={phase === "starting"} onClick={greet}>
             Show the greeting
           </button>
