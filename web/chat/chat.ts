@@ -257,9 +257,11 @@ export class Chat {
 
   /** Tells the listener of a failure, and returns its code. Closing the chat is not a failure. */
   #report(error: unknown): string | undefined {
-    if (!(error instanceof TurnwayError)) return;
-    this.#listener.failed(error);
-    return error.code;
+    if (this.#closed.signal.aborted) return;
+    // A browser refuses some URLs by itself, such as an http one on an https page.
+    const failure = error instanceof TurnwayError ? error : new TurnwayError("INVALID_REQUEST", String(error));
+    this.#listener.failed(failure);
+    return failure.code;
   }
 
   #changed() {

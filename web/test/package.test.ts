@@ -308,6 +308,11 @@ test("a failed reply, a refused message and an expired token are errors that the
   await showsOnly(page, greeting);
 });
 
+test("a URL that the browser refuses is an error too", async () => {
+  const page = await open({ options: newChat({ server: `${shop.turnway.url}#chat` }) });
+  await hasState(page, "unavailable INVALID_REQUEST");
+});
+
 test("MessageView works without the hook", async () => {
   const messages = [
     { type: "choice", payload: { buttons: [button("Tents")] } },
@@ -337,6 +342,9 @@ test("MessageView works without the hook", async () => {
   await press(page, "Send");
   await page.getByText("Sent", { exact: true }).waitFor();
   assert.deepEqual(await eventsOf(page), ["I choose Tents", { code: "NEW", size: "s", count: 2, gift: true }]);
+
+  await show(page, { messages: [messages[0], form([{ id: "code", type: "text", label: "Another code" }])] });
+  await page.getByLabel("Another code").waitFor();
 });
 
 test("MessageView draws Markdown as the shared table says", async () => {

@@ -59,7 +59,7 @@ interface MessageViewProps {
 export function MessageView(props: MessageViewProps): ReactElement | null {
   const { message: item, onSend, onSubmit, onUpload = refuseUpload } = props;
   const strings = { ...messageStrings, ...props.strings };
-  const [answers, setAnswers] = useState<Answer[]>();
+  const [answered, setAnswered] = useState<{ form: string; answers: Answer[] }>();
   if (!isItem(item)) return null;
 
   const actions: MessageActions = {
@@ -67,17 +67,20 @@ export function MessageView(props: MessageViewProps): ReactElement | null {
     upload: onUpload,
     async submit(_, values) {
       await onSubmit?.(values);
-      setAnswers(Object.entries(values).map(([field_id, value]) => ({ field_id, value })));
+      const answers = Object.entries(values).map(([field_id, value]) => ({ field_id, value }));
+      setAnswered({ form: JSON.stringify(item), answers });
     },
   };
 
   const isForm = item.type === "form" || item.type === "input";
   const isEnabled = Boolean(isForm ? onSubmit : onSend);
+  // Another form may take the place of the one that was answered.
+  const isAnswered = answered && answered.form === JSON.stringify(item);
   const message: Message = { from: "bot", type: item.type, ts: 0, mid: "", item };
   return (
     <div className="tw-turn" data-from="bot">
       <Row
-        message={answers ? markSubmitted(message, answers) : message}
+        message={isAnswered ? markSubmitted(message, answered.answers) : message}
         actions={isEnabled ? actions : undefined}
         strings={strings}
       />
