@@ -16,7 +16,9 @@ const results: Record<string, [string, Tone]> = {
   unknown: ["Unknown outcome", "bad"],
 };
 
-function callStatus({ reviewed, decision, result }: Call): [label: string, tone: Tone] {
+function callStatus({ request, reviewed, decision, result }: Call): [label: string, tone: Tone] {
+  // In a live session too, a remote agent may leave its own call without a result.
+  if (request?.remote && result?.status === "skipped") return ["No result", "neutral"];
   if (result) return results[result.status] ?? [words(result.status), "neutral"];
   if (reviewed && !decision) return ["Needs a decision", "warn"];
   if (decision?.decision === "reject") return ["Rejected", "neutral"];
@@ -42,6 +44,7 @@ export function CallStep({ call, ts }: { call: Call; ts: string }) {
       )}
       <p class="hint">
         {request?.write ? "Write" : "Call"} <code>{(request ?? result)?.callId}</code>
+        {request?.remote && ". The remote agent runs this tool, and Turnway only logs it."}
       </p>
     </>
   );
@@ -49,6 +52,12 @@ export function CallStep({ call, ts }: { call: Call; ts: string }) {
   return (
     <Step icon={Wrench} ts={ts} details={details}>
       <code>{(request ?? result)?.tool}</code> <Badge tone={tone}>{label}</Badge>
+      {request?.remote && (
+        <>
+          {" "}
+          <Badge>Remote</Badge>
+        </>
+      )}
       {result?.simulated && (
         <>
           {" "}
@@ -67,10 +76,14 @@ export function UnknownWrite({ result, call }: { result: EventData["tool_result"
         <strong>
           Nobody knows whether <code>{result.tool}</code> went through.
         </strong>
-        <p>
-          It was sent and not answered, and it will not be sent again. Check in the system that received it, under the
-          idempotency key <code>{result.callId}</code>.
-        </p>
+        {call.request?.remote ? (
+          <p>The remote agent began it, and gave no result. Check in that agent’s own records.</p>
+        ) : (
+          <p>
+            It was sent and not answered, and it will not be sent again. Check in the system that received it, under the
+            idempotency key <code>{result.callId}</code>.
+          </p>
+        )}
         {call.request && <Values value={call.request.args} />}
       </Notice>
     </div>

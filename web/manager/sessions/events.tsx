@@ -40,8 +40,10 @@ export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentCh
           <p>{sentence(data.message)}</p>
         </Notice>
       );
-    case "tool_call":
-      return (all || data.write) && <CallStep call={log.calls.get(data.callId) ?? {}} ts={ts} />;
+    case "tool_call": {
+      const call = log.calls.get(data.callId) ?? {};
+      return (all || data.write || call.reviewed) && <CallStep call={call} ts={ts} />;
+    }
     case "tool_result": {
       const call = log.calls.get(data.callId) ?? {};
       if (data.status === "unknown") return <UnknownWrite result={data} call={call} />;
@@ -119,6 +121,8 @@ function detailOf(event: SessionEvent): ComponentChildren {
   switch (type) {
     case "session_created":
     case "delivery":
+    case "remote_ended":
+    case "remote_started":
     case "review_request":
     case "tool_started":
       return null;

@@ -30,14 +30,24 @@ export function TurnReport({ report }: { report: Report & Partial<EventData["age
       </span>
     </li>
   ));
-  const passages = sources.map(({ title, document, score }) => (
-    <li>
-      {title || document}{" "}
-      <span class="hint">
-        {document} · score {score.toFixed(2)}
-      </span>
-    </li>
-  ));
+  // A source that a remote agent named is in no document of ours.
+  const named = sources
+    .filter(({ documentId }) => !documentId)
+    .map(({ title, url }) => (
+      <li>
+        {title} <span class="hint">{url}</span>
+      </li>
+    ));
+  const passages = sources
+    .filter(({ documentId }) => documentId)
+    .map(({ title, document, score }) => (
+      <li>
+        {title || document}{" "}
+        <span class="hint">
+          {document} · score {score.toFixed(2)}
+        </span>
+      </li>
+    ));
 
   return (
     <>
@@ -58,9 +68,14 @@ export function TurnReport({ report }: { report: Report & Partial<EventData["age
           {count(dropped.length, "part")} removed or changed
         </Step>
       )}
-      {sources.length > 0 && (
+      {passages.length > 0 && (
         <Step icon={BookOpen} details={<ul>{passages}</ul>}>
-          Given {count(sources.length, "passage")} of knowledge
+          Given {count(passages.length, "passage")} of knowledge
+        </Step>
+      )}
+      {named.length > 0 && (
+        <Step icon={BookOpen} details={<ul>{named}</ul>}>
+          The remote agent named {count(named.length, "source")}
         </Step>
       )}
       {notes.map((note) => (

@@ -67,7 +67,12 @@ function ReviewCard({ session, review, isOpen, cardCount }: Props) {
       <Values value={review.args ?? {}} />
       <div class="review-foot">
         {mayDecide ? (
-          <Controls review={review} disabled={busy || !isOpen} refusal={isOpen && refusal} decide={decide} />
+          <Controls
+            terms={termsOf(review, session.events.value)}
+            disabled={busy || !isOpen}
+            refusal={isOpen && refusal}
+            decide={decide}
+          />
         ) : (
           <p class="hint">An editor of the agent must decide this.</p>
         )}
@@ -92,14 +97,21 @@ function outcomeOf({ callId }: Review, events: SessionEvent[]): string {
   return by ? `${verb} by ${by}` : verb;
 }
 
+/** What confirming means. */
+function termsOf({ callId, expiresAt }: Review, events: SessionEvent[]): string {
+  const isRemote = events.some(({ type, data }) => type === "tool_call" && data.callId === callId && data.remote);
+  const effect = isRemote ? "The remote agent runs this itself." : "Runs once, with exactly these arguments.";
+  return `${effect} Expires ${dateAndTime(expiresAt)}.`;
+}
+
 interface ControlsProps {
-  review: Review;
+  terms: string;
   disabled: boolean;
   refusal: ComponentChildren;
   decide: (decision: Decision, reason?: string) => void;
 }
 
-function Controls({ review, disabled, refusal, decide }: ControlsProps) {
+function Controls({ terms, disabled, refusal, decide }: ControlsProps) {
   const [reason, setReason] = useState<string>();
 
   function reject(event: Event) {
@@ -110,9 +122,7 @@ function Controls({ review, disabled, refusal, decide }: ControlsProps) {
   if (reason === undefined) {
     return (
       <div class="buttons">
-        <p class="hint">
-          {refusal || `Runs once, with exactly these arguments. Expires ${dateAndTime(review.expiresAt)}.`}
-        </p>
+        <p class="hint">{refusal || terms}</p>
         <button type="button" class="btn" disabled={disabled} onClick={() => setReason("")}>
           Reject…
         </button>
