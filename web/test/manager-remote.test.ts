@@ -222,7 +222,7 @@ test("a session shows the agent's own tools and sources, and its approval is a r
 
   const review = page.getByRole("region", { name: /^Review of refund/ });
   await review.getByText("7900").waitFor();
-  await review.getByText("The remote agent runs this itself").waitFor();
+  await review.getByText("The remote agent needs approval").waitFor();
   const step = (tool: string) =>
     conversation(page).locator("details", { has: page.locator(`summary code:text-is("${tool}")`) });
   await step("refund").getByText("Needs a decision").waitFor();

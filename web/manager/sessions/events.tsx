@@ -26,6 +26,9 @@ import type { Log } from "./log";
 import { TurnReport } from "./report";
 import { Step } from "./step";
 
+/** These record where a remote agent's run began and ended, which its turn already shows. */
+const runMarkers = ["remote_started", "remote_ended"];
+
 const who = (by: string | undefined, otherwise: string) => <strong>{by || otherwise}</strong>;
 const because = (reason: string | undefined) => (reason ? `: ${reason}` : "");
 
@@ -118,11 +121,11 @@ export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentCh
 
 function detailOf(event: SessionEvent): ComponentChildren {
   const { type, data, ts } = event;
+  if (runMarkers.includes(type)) return null;
+
   switch (type) {
     case "session_created":
     case "delivery":
-    case "remote_ended":
-    case "remote_started":
     case "review_request":
     case "tool_started":
       return null;

@@ -7,6 +7,7 @@ import { url } from "../api";
 import { dateAndTime, sentence } from "../format";
 import { useAction } from "../ui/hooks";
 import { Values } from "../ui/values";
+import { isRemote } from "./log";
 import type { OpenSession } from "./open";
 
 /** How long a decided card says that this operator's own decision came too late. */
@@ -55,20 +56,28 @@ function ReviewCard({ session, review, isOpen, cardCount }: Props) {
     return () => clearTimeout(timer);
   }, [isOpen, error]);
 
+  const isRemoteCall = session.events.value.some(
+    ({ type, data }) => type === "tool_call" && data.callId === review.callId && isRemote(data),
+  );
+  // A remote agent may also pause on a question that is about no tool.
+  const asking = isRemoteCall ? "The remote agent needs approval:" : "The agent wants to run";
+  const effect = isRemoteCall
+    ? "It is sent your decision, and acts on it."
+    : "Runs once, with exactly these arguments.";
   const call = `${review.tool}, call ${review.callId}`;
   return (
     <section class={isOpen ? "review" : "decided"} aria-label={isOpen ? `Review of ${call}` : `Closed: ${call}`}>
       <h3>
         <ShieldQuestionMark />
         <span>
-          The agent wants to run <code>{review.tool}</code>
+          {asking} <code>{review.tool}</code>
         </span>
       </h3>
       <Values value={review.args ?? {}} />
       <div class="review-foot">
         {mayDecide ? (
           <Controls
-            terms={termsOf(review, session.events.value)}
+            terms={`${effect} Expires ${dateAndTime(review.expiresAt)}.`}
             disabled={busy || !isOpen}
             refusal={isOpen && refusal}
             decide={decide}
@@ -95,13 +104,6 @@ function outcomeOf({ callId }: Review, events: SessionEvent[]): string {
   if (by === "timeout") return "Expired";
   const verb = decision === "confirm" ? "Confirmed" : "Rejected";
   return by ? `${verb} by ${by}` : verb;
-}
-
-/** What confirming means. */
-function termsOf({ callId, expiresAt }: Review, events: SessionEvent[]): string {
-  const isRemote = events.some(({ type, data }) => type === "tool_call" && data.callId === callId && data.remote);
-  const effect = isRemote ? "The remote agent runs this itself." : "Runs once, with exactly these arguments.";
-  return `${effect} Expires ${dateAndTime(expiresAt)}.`;
 }
 
 interface ControlsProps {
