@@ -26,6 +26,9 @@ import type { Log } from "./log";
 import { TurnReport } from "./report";
 import { Step } from "./step";
 
+/** These record where a remote agent's run began and ended, which its turn already shows. */
+const runMarkers = ["remote_started", "remote_ended"];
+
 const who = (by: string | undefined, otherwise: string) => <strong>{by || otherwise}</strong>;
 const because = (reason: string | undefined) => (reason ? `: ${reason}` : "");
 
@@ -40,8 +43,10 @@ export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentCh
           <p>{sentence(data.message)}</p>
         </Notice>
       );
-    case "tool_call":
-      return (all || data.write) && <CallStep call={log.calls.get(data.callId) ?? {}} ts={ts} />;
+    case "tool_call": {
+      const call = log.calls.get(data.callId) ?? {};
+      return (all || data.write || call.reviewed) && <CallStep call={call} ts={ts} />;
+    }
     case "tool_result": {
       const call = log.calls.get(data.callId) ?? {};
       if (data.status === "unknown") return <UnknownWrite result={data} call={call} />;
@@ -116,6 +121,8 @@ export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentCh
 
 function detailOf(event: SessionEvent): ComponentChildren {
   const { type, data, ts } = event;
+  if (runMarkers.includes(type)) return null;
+
   switch (type) {
     case "session_created":
     case "delivery":

@@ -7,6 +7,7 @@ import { url } from "../api";
 import { dateAndTime, sentence } from "../format";
 import { useAction } from "../ui/hooks";
 import { Values } from "../ui/values";
+import { isRemote } from "./log";
 import type { OpenSession } from "./open";
 
 /** How long a decided card says that this operator's own decision came too late. */
@@ -55,19 +56,32 @@ function ReviewCard({ session, review, isOpen, cardCount }: Props) {
     return () => clearTimeout(timer);
   }, [isOpen, error]);
 
+  const isRemoteCall = session.events.value.some(
+    ({ type, data }) => type === "tool_call" && data.callId === review.callId && isRemote(data),
+  );
+  // A remote agent may also pause on a question that is about no tool.
+  const asking = isRemoteCall ? "The remote agent needs approval:" : "The agent wants to run";
+  const effect = isRemoteCall
+    ? "It is sent your decision, and acts on it."
+    : "Runs once, with exactly these arguments.";
   const call = `${review.tool}, call ${review.callId}`;
   return (
     <section class={isOpen ? "review" : "decided"} aria-label={isOpen ? `Review of ${call}` : `Closed: ${call}`}>
       <h3>
         <ShieldQuestionMark />
         <span>
-          The agent wants to run <code>{review.tool}</code>
+          {asking} <code>{review.tool}</code>
         </span>
       </h3>
       <Values value={review.args ?? {}} />
       <div class="review-foot">
         {mayDecide ? (
-          <Controls review={review} disabled={busy || !isOpen} refusal={isOpen && refusal} decide={decide} />
+          <Controls
+            terms={`${effect} Expires ${dateAndTime(review.expiresAt)}.`}
+            disabled={busy || !isOpen}
+            refusal={isOpen && refusal}
+            decide={decide}
+          />
         ) : (
           <p class="hint">An editor of the agent must decide this.</p>
         )}
@@ -93,13 +107,13 @@ function outcomeOf({ callId }: Review, events: SessionEvent[]): string {
 }
 
 interface ControlsProps {
-  review: Review;
+  terms: string;
   disabled: boolean;
   refusal: ComponentChildren;
   decide: (decision: Decision, reason?: string) => void;
 }
 
-function Controls({ review, disabled, refusal, decide }: ControlsProps) {
+function Controls({ terms, disabled, refusal, decide }: ControlsProps) {
   const [reason, setReason] = useState<string>();
 
   function reject(event: Event) {
@@ -110,9 +124,7 @@ function Controls({ review, disabled, refusal, decide }: ControlsProps) {
   if (reason === undefined) {
     return (
       <div class="buttons">
-        <p class="hint">
-          {refusal || `Runs once, with exactly these arguments. Expires ${dateAndTime(review.expiresAt)}.`}
-        </p>
+        <p class="hint">{refusal || terms}</p>
         <button type="button" class="btn" disabled={disabled} onClick={() => setReason("")}>
           Reject…
         </button>
