@@ -94,7 +94,7 @@ func (g *Gateway) errBodyTooLarge() error {
 // refuseBody answers before the body has been read. It then reads on for a
 // moment, since closing on unread bytes resets the connection and loses the answer.
 func (g *Gateway) refuseBody(ctx *fasthttp.RequestCtx, refusal error) {
-	g.refuse(ctx, refusal)
+	g.refuseForRoute(ctx, refusal)
 	ctx.SetConnectionClose()
 	conn := ctx.Conn()
 	defer conn.Close()

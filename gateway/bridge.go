@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"sync"
 
@@ -30,21 +31,32 @@ func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
 	}
 	if fileBytes(&ctx.Request.Header) == 0 {
 		if err := g.settings.Limits.CheckDepth(body); err != nil {
-			g.refuse(ctx, err)
+			g.refuseForRoute(ctx, err)
 			return
 		}
 	}
+	r, err := newRequest(ctx, address, body)
+	if err != nil {
+		g.refuse(ctx, err)
+		return
+	}
+	g.respond(ctx, identify, func() {
+		w := &bridgedResponse{ctx: ctx, gateway: g, header: http.Header{}}
+		handler.ServeHTTP(w, r)
+		w.WriteHeader(http.StatusOK)
+	})
+}
+
+func newRequest(ctx *fasthttp.RequestCtx, address netip.Addr, body []byte) (*http.Request, error) {
 	target := string(ctx.RequestURI())
 	parsed, err := url.ParseRequestURI(target)
 	if err != nil {
-		g.refuse(ctx, fault.New(fault.InvalidRequest, "the request's path is not a valid URL path"))
-		return
+		return nil, fault.New(fault.InvalidRequest, "the request's path is not a valid URL path")
 	}
 	withAddress := api.WithClientAddress(context.Background(), address)
 	r, err := http.NewRequestWithContext(withAddress, string(ctx.Method()), "/", bytes.NewReader(body))
 	if err != nil {
-		g.refuse(ctx, fault.New(fault.InvalidRequest, "the request's method is not valid"))
-		return
+		return nil, fault.New(fault.InvalidRequest, "the request's method is not valid")
 	}
 	r.URL = parsed
 	r.RequestURI = target
@@ -54,11 +66,23 @@ func (g *Gateway) bridge(ctx *fasthttp.RequestCtx, handler http.Handler) {
 	for name, value := range ctx.Request.Header.All() {
 		r.Header.Add(string(name), string(value))
 	}
-	g.respond(ctx, identify, func() {
-		w := &bridgedResponse{ctx: ctx, gateway: g, header: http.Header{}}
-		handler.ServeHTTP(w, r)
-		w.WriteHeader(http.StatusOK)
-	})
+	return r, nil
+}
+
+// refuseForRoute is refuse in the form that the request's route gives its errors.
+func (g *Gateway) refuseForRoute(ctx *fasthttp.RequestCtx, refusal error) {
+	r, err := newRequest(ctx, g.clientAddress(ctx), nil)
+	if err != nil {
+		g.refuse(ctx, refusal)
+		return
+	}
+	handler, _ := g.mux.Handler(r)
+	refuser, hasOwnForm := handler.(api.Refuser)
+	if !hasOwnForm {
+		g.refuse(ctx, refusal)
+		return
+	}
+	refuser.Refuse(&bridgedResponse{ctx: ctx, gateway: g, header: http.Header{}}, r, fault.From(refusal))
 }
 
 func (g *Gateway) hasKey(ctx *fasthttp.RequestCtx) bool {
@@ -101,4 +125,11 @@ func (w *bridgedResponse) Stream(open func(socket.Peer) api.Handler) {
 	address := w.gateway.clientAddress(w.ctx)
 	client := w.gateway.socketClient(address, nil, func(peer socket.Peer) socket.Handler { return open(peer) })
 	w.gateway.sockets.Stream(w.ctx, client)
+}
+
+func (w *bridgedResponse) Answer(exchange socket.Exchange, open func(socket.Peer, *limit.SocketClaim) api.Handler) {
+	address := w.gateway.clientAddress(w.ctx)
+	claim := w.gateway.socketCounts.Claim(address)
+	client := w.gateway.socketClient(address, claim, func(peer socket.Peer) socket.Handler { return open(peer, claim) })
+	w.gateway.sockets.Answer(w.ctx, client, exchange)
 }

@@ -90,6 +90,7 @@ func (p *parts) open(ctx context.Context) error {
 		p.openTools,
 		p.openEngine,
 		p.openSocketAPIs,
+		p.openFrontEnds,
 		p.openUploads,
 		p.openChannels,
 		p.openREST,

@@ -4,9 +4,12 @@ package api
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/turnway/turnway/internal/access"
+	"github.com/turnway/turnway/internal/access/limit"
 	"github.com/turnway/turnway/internal/api/socket"
+	"github.com/turnway/turnway/internal/base/fault"
 )
 
 // A Handler serves a connection that stays open. Such a connection may outlive its
@@ -22,4 +25,16 @@ type Handler interface {
 // instead. Each frame of the Handler is then a whole event, blank line included.
 type Streamer interface {
 	Stream(open func(socket.Peer) Handler)
+}
+
+// An Answerer is an http.ResponseWriter that can answer on a connection of package socket
+// instead. The Handler must release the claim, which counts a visitor against their address.
+type Answerer interface {
+	Answer(exchange socket.Exchange, open func(socket.Peer, *limit.SocketClaim) Handler)
+}
+
+// A Refuser is an http.Handler whose errors have a form of their own. The gateway lets it
+// answer a request that is refused before it is served, and whose body is therefore missing.
+type Refuser interface {
+	Refuse(w http.ResponseWriter, r *http.Request, refusal *fault.Error)
 }

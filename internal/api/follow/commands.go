@@ -8,13 +8,14 @@ import (
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn"
 	"github.com/turnway/turnway/stream"
+	"github.com/turnway/turnway/uiengine"
 )
 
 // Submit stores an input, and follows the turn that answers it. An empty Input
 // starts no turn: the Encoder gets only the history and the session's state.
 func (f *Follower) Submit(ctx context.Context, in Input) error {
 	toolTest := f.editor.Overrides.ToolTest
-	if in.isEmpty() {
+	if in.IsEmpty() {
 		if toolTest == nil {
 			return f.endWithoutTurn(ctx, f.session)
 		}
@@ -29,7 +30,7 @@ func (f *Follower) Submit(ctx context.Context, in Input) error {
 			return err
 		}
 	}
-	start, err := f.sessionStart()
+	start, err := f.sessionStart(in.Earlier)
 	if err != nil {
 		return err
 	}
@@ -51,6 +52,12 @@ func (f *Follower) Submit(ctx context.Context, in Input) error {
 	if dropped {
 		return f.endWithoutTurn(ctx, receipt.Session)
 	}
+	stored, isMessage := receipt.Input.Payload.(*session.UserMessage)
+	if receipt.Repeated && isMessage && in.CheckRepeat != nil {
+		if err := in.CheckRepeat(stored.Text); err != nil {
+			return err
+		}
+	}
 	return f.followFrom(ctx, receipt)
 }
 
@@ -65,7 +72,7 @@ func (f *Follower) submitUnrecorded(ctx context.Context, input turn.Input) error
 }
 
 // sessionStart returns what the session begins with. It is zero if the session exists.
-func (f *Follower) sessionStart() (start turn.Start, err error) {
+func (f *Follower) sessionStart(earlier []uiengine.TurnProps) (start turn.Start, err error) {
 	if f.session.Exists() {
 		return start, nil
 	}
@@ -75,6 +82,9 @@ func (f *Follower) sessionStart() (start turn.Start, err error) {
 	}
 	if f.isDraft() {
 		start.Created.Markings = []string{access.DraftMarking}
+	}
+	if len(earlier) > 0 && !f.caller.Visitor() {
+		start.Seed = &turn.Seed{History: earlier}
 	}
 	if f.editor.Seed != nil {
 		start.Seed, err = f.editor.Seed(f.agent, f.service.Agents)
@@ -91,24 +101,28 @@ func (f *Follower) turnOverrides() *turn.Overrides {
 	return overrides
 }
 
-// Decide records the caller's decision of a review, and follows the turn that comes of it.
-func (f *Follower) Decide(ctx context.Context, decision session.ReviewDecision) error {
-	if !f.session.Exists() {
-		return session.ErrNotFound()
+// Resume follows the turn that is running or is owed, from its start. If there is none,
+// it reports false, and the Follower takes another command.
+func (f *Follower) Resume(ctx context.Context) (found bool, err error) {
+	running := f.session.Turn
+	answering := running.Through != 0 && !running.Muted
+	// A turn that has been told to stop matters less than the one that will follow it.
+	owed := f.session.OwesAnswer() && (!answering || running.Stop != "")
+
+	var from session.Entry
+	switch {
+	case owed:
+		from.Seq = f.session.Seq
+	case answering:
+		from.Seq = running.Through
+	default:
+		return false, nil
 	}
-	if err := f.admitHistory(ctx); err != nil {
-		return err
+	if err := f.followFrom(ctx, turn.Receipt{Session: f.session, Input: from, Repeated: true}); err != nil {
+		return false, err
 	}
-	decision.By = f.caller.Name()
-	reviewer := turn.Reviewer{Authorize: f.rights.MayDecide}
-	if f.caller.Visitor() {
-		reviewer.Sender = f.sender()
-	}
-	receipt, err := f.service.Engine.Decide(ctx, f.session, decision, reviewer)
-	if err != nil {
-		return err
-	}
-	return f.followFrom(ctx, receipt)
+	f.openContinuedCalls()
+	return true, nil
 }
 
 // Cancel stops the session's turn. The Encoder gets the history and the state once it has stopped.

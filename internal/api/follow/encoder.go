@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/turnway/turnway/internal/access"
 	"github.com/turnway/turnway/internal/session"
 )
 
@@ -18,7 +19,7 @@ type Encoder interface {
 	Begin(History)
 	// Snapshot gives all that a turn of UI messages has said so far.
 	Snapshot(Snapshot)
-	// Text gives more of a plain Markdown turn.
+	// Text gives more of a plain Markdown turn, or of the open text if the Delivery is not Replacing.
 	Text(Text)
 	// Event gives anything else that happens in the turn. An Encoder ignores the
 	// kinds that its protocol lacks.
@@ -34,6 +35,7 @@ type History struct {
 
 	// entries stay private, as they hold more than the turns.
 	entries []session.Entry
+	rights  access.Rights
 }
 
 // AppendJSON appends the turns as a JSON array of uiengine.TurnProps. Stored turns
@@ -55,10 +57,13 @@ type Snapshot struct {
 // A Text is sanitized Markdown to append. The Deltas of a turn add up to its stored text.
 type Text struct {
 	TurnID string
-	Delta  string
+	// MID names the text's message. It is empty if the Delivery is Replacing.
+	MID   string
+	Delta string
 }
 
-// An Event is a TurnStarted, ToolCall, ToolResult, Command, Handoff, Review, Dropped or Note.
+// An Event is a TurnStarted, TextStart, TextEnd, UIMessage, ToolCall, ToolResult, Command,
+// Handoff, Review, Dropped or Note.
 type Event interface{ isEvent() }
 
 // TurnStarted names the turn that answers the input. It comes once, before the turn's
@@ -67,20 +72,40 @@ type TurnStarted struct {
 	TurnID string
 }
 
-// A ToolCall is a call that is about to run or to wait for review. Visitors get none.
+// TextStart opens a text message. Only one is open at a time.
+type TextStart struct {
+	MID string
+}
+
+// TextEnd closes the open text message.
+type TextEnd struct {
+	MID string
+}
+
+// A UIMessage is a finished message of any type but text.
+type UIMessage struct {
+	MID string
+	// Item is its {type, payload}.
+	Item json.RawMessage
+}
+
+// A ToolCall is a call that is about to run or to wait for review. Visitors get none, but
+// for a call that they may decide if the Delivery is not Replacing. Its Args are then {}.
 type ToolCall struct {
 	CallID string
 	Tool   string
 	Args   json.RawMessage
 }
 
-// A ToolResult is the end of a call. For a visitor it has only CallID and Tool.
+// A ToolResult is the end of a call. For a visitor it has only CallID, Tool and Declined.
 type ToolResult struct {
 	CallID string
 	Tool   string
-	Status string
-	Args   json.RawMessage
-	Output json.RawMessage
+	// Declined means that the call's review rejected it.
+	Declined bool
+	Status   string
+	Args     json.RawMessage
+	Output   json.RawMessage
 }
 
 // A Command is for the user's application to carry out.
@@ -94,6 +119,7 @@ type Command struct {
 type Handoff struct{}
 
 // A Review is a call that waits for a decision. Reviews come after the turn's last output.
+// Unless the Delivery is Replacing, only those come that are still open and that the caller may decide.
 type Review struct {
 	CallID string
 	Tool   string
@@ -117,6 +143,9 @@ type Note struct {
 }
 
 func (TurnStarted) isEvent() {}
+func (TextStart) isEvent()   {}
+func (TextEnd) isEvent()     {}
+func (UIMessage) isEvent()   {}
 func (ToolCall) isEvent()    {}
 func (ToolResult) isEvent()  {}
 func (Command) isEvent()     {}
@@ -144,7 +173,9 @@ type Result struct {
 	State          string
 	HandledBy      string
 	PendingReviews []session.ReviewRequest
-	Preview        bool
+	// Decidable holds those of them that the caller may decide.
+	Decidable []session.ReviewRequest
+	Preview   bool
 }
 
 // Usage is what a turn used of its model.
@@ -156,10 +187,11 @@ type Usage struct {
 	CachedTokens int
 }
 
-type nopEncoder struct{}
+// A NopEncoder writes nothing. An Encoder embeds it for the calls that it has no use for.
+type NopEncoder struct{}
 
-func (nopEncoder) Begin(History)     {}
-func (nopEncoder) Snapshot(Snapshot) {}
-func (nopEncoder) Text(Text)         {}
-func (nopEncoder) Event(Event)       {}
-func (nopEncoder) End(Result)        {}
+func (NopEncoder) Begin(History)     {}
+func (NopEncoder) Snapshot(Snapshot) {}
+func (NopEncoder) Text(Text)         {}
+func (NopEncoder) Event(Event)       {}
+func (NopEncoder) End(Result)        {}

@@ -3,7 +3,7 @@
 // A protocol reads its own request, and then:
 //
 //  1. calls Service.Open with an Encoder, which admits the caller to a session;
-//  2. gives the Follower one command: Submit, Decide, Cancel or Rewind;
+//  2. gives the Follower one command: Submit, Decide, Resume, Cancel or Rewind;
 //  3. calls Pull each time it is woken, or Wait if it can block;
 //  4. calls Close.
 //
@@ -57,6 +57,8 @@ type Request struct {
 type Client struct {
 	// Encoder may be nil, for a client that only waits.
 	Encoder Encoder
+	// Delivery is how the Encoder is given the reply.
+	Delivery Delivery
 	// Wake is called whenever Pull may have more to give. It must not block. It is nil
 	// for a client that calls Wait in place of Pull.
 	Wake func()
@@ -65,13 +67,30 @@ type Client struct {
 	Backlog socket.Hold
 }
 
+// A Delivery is a way to give an Encoder a reply.
+type Delivery int
+
+// The deliveries.
+const (
+	// Replacing gives a turn of UI messages as Snapshots, and a plain one as Texts.
+	Replacing Delivery = iota
+	// Appending is for a protocol that cannot take anything back. It gives no Snapshot. Each
+	// text is a TextStart, Texts and a TextEnd, and any other message is one UIMessage. Every
+	// ToolResult and Review follows its ToolCall. If the stored reply does not begin with what
+	// was given, the request fails.
+	Appending
+	// Stored is Appending, but gives nothing of the reply until it is stored.
+	Stored
+)
+
 // A Follower is one caller's request in one session. Recheck may run at any time;
 // no two of its other methods may run at once.
 type Follower struct {
-	service *Service
-	encoder Encoder
-	wake    func()
-	backlog socket.Hold
+	service  *Service
+	encoder  Encoder
+	delivery Delivery
+	wake     func()
+	backlog  socket.Hold
 	// woken is where Wait learns of news. It is nil if the client gave its own Wake.
 	woken chan struct{}
 
@@ -104,12 +123,13 @@ func (s *Service) Open(ctx context.Context, r Request, client Client) (*Follower
 	f := &Follower{
 		service:     s,
 		encoder:     client.Encoder,
+		delivery:    client.Delivery,
 		wake:        client.Wake,
 		backlog:     client.Backlog,
 		traceParent: r.Credentials.TraceParent,
 	}
 	if f.encoder == nil {
-		f.encoder = nopEncoder{}
+		f.encoder = NopEncoder{}
 	}
 	if f.backlog == nil {
 		f.backlog = socket.Unlimited{}

@@ -11,12 +11,16 @@ import (
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/internal/turn"
 	"github.com/turnway/turnway/internal/turn/form"
+	"github.com/turnway/turnway/uiengine"
 )
 
 const (
 	maxImages  = 10
 	webChannel = "web-chat"
 )
+
+// ContactInputs name the inputs that reach the model with no placeholder, in every protocol.
+var ContactInputs = []string{"userName", "userEmail", "userPhone"}
 
 // An Input is what a client says to the agent.
 type Input struct {
@@ -28,6 +32,12 @@ type Input struct {
 	Trigger string
 	// MID identifies the input. Repeating it stores nothing, and follows the turn that answered it.
 	MID string
+	// CheckRepeat, unless nil, is given the stored message's text if MID is known. Its error fails the request.
+	CheckRepeat func(storedText string) error
+
+	// Earlier is the conversation that a new session starts from. Only the model is given it.
+	// It is ignored for a visitor.
+	Earlier []uiengine.TurnProps
 
 	// Inputs are session inputs to set. Shared names those that reach the model with no placeholder.
 	Inputs map[string]any
@@ -77,7 +87,8 @@ func (in *Input) HasAttachments() bool {
 	return len(in.Images.urls) > 0 || in.Answers != nil
 }
 
-func (in *Input) isEmpty() bool {
+// IsEmpty reports whether the Input would start no turn.
+func (in *Input) IsEmpty() bool {
 	return strings.TrimSpace(in.Text) == "" && in.Trigger == "" && !in.HasAttachments()
 }
 

@@ -7,9 +7,10 @@ import (
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/session"
-	"github.com/turnway/turnway/internal/turn"
 	"github.com/turnway/turnway/stream"
 )
+
+var errBegunAgain = fault.New(fault.Restarting, "the turn has begun again on another server; repeat the request with the same mid")
 
 // progress is how far a Follower has read its session.
 type progress struct {
@@ -28,6 +29,12 @@ type progress struct {
 	snapshot []byte
 	// textBytes is how much of a plain turn's text the Encoder has been given.
 	textBytes int
+	// appended is what the Encoder has been given, unless the Delivery is Replacing.
+	appended appender
+	// openCalls holds the calls that such a client has been shown without their results.
+	openCalls map[string]bool
+	// decided holds the calls of DecideAll, whose results are awaited even if no turn answers.
+	decided []string
 
 	// These are kept for the end.
 	report  session.Report
@@ -59,15 +66,11 @@ func (f *Follower) catchUp(ctx context.Context) error {
 			return err
 		}
 		if frame != nil { // a frame comes only when no event is left
-			turnID, plain := turn.Describe(frame)
-			if turnID == f.turnID {
-				f.sendOutput(frame.Data, plain)
-			}
-			return nil
+			return f.sendFrame(frame)
 		}
 		if len(events) == 0 {
-			if f.turnID == "" && !f.state.OwesAnswer() {
-				f.end() // a review or a person holds the answer back
+			if f.turnID == "" && !f.state.OwesAnswer() && !f.awaitsResults() {
+				return f.endTurn() // a review or a person holds the answer back
 			}
 			return nil
 		}
@@ -116,7 +119,7 @@ func (f *Follower) handleEvents(events []*stream.Event) error {
 		}
 	}
 	if over {
-		f.end()
+		return f.endTurn()
 	}
 	return nil
 }
@@ -138,6 +141,10 @@ func (f *Follower) handleBeforeTurn(entry session.Entry) (over bool) {
 			f.turnID = payload.TurnID
 			f.encoder.Event(TurnStarted{TurnID: f.turnID})
 		}
+	case *session.ToolResult:
+		if f.appends() {
+			f.sendToolResult(payload)
+		}
 	case *session.Cancel, *session.Takeover:
 		return true
 	case *session.HumanMessage:
@@ -152,9 +159,9 @@ func (f *Follower) handleInTurn(entry session.Entry) (over bool, err error) {
 	case *session.TurnStarted:
 		// A new attempt replaces snapshots, but it cannot take back appended text.
 		if f.textBytes > 0 {
-			return true, fault.New(fault.Restarting,
-				"the turn has begun again on another server; repeat the request with the same mid")
+			return true, errBegunAgain
 		}
+		f.appended.begunAgain = true
 	case *session.ToolCall:
 		f.sendToolCall(payload)
 	case *session.ToolResult:
@@ -170,7 +177,9 @@ func (f *Follower) handleInTurn(entry session.Entry) (over bool, err error) {
 	case *session.AgentMessage:
 		f.report = payload.Report
 		f.sources = payload.Sources
-		f.sendOutput(payload.Turn, !payload.UIEngine)
+		if err := f.sendStored(payload); err != nil {
+			return true, err
+		}
 		f.sendDiagnostics(payload.Dropped, payload.Notes)
 		return payload.Outcome != session.OutcomeFailed, nil // a Failure follows a failed reply
 	case *session.TurnEnded:

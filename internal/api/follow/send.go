@@ -2,13 +2,13 @@ package follow
 
 import (
 	"bytes"
-	"encoding/json"
-	"slices"
 
 	"github.com/bytedance/sonic"
 
 	"github.com/turnway/turnway/internal/session"
+	"github.com/turnway/turnway/internal/turn"
 	"github.com/turnway/turnway/sanitize"
+	"github.com/turnway/turnway/stream"
 )
 
 // The functions here make the Encoder's arguments, and leave out what the caller may not see.
@@ -16,11 +16,37 @@ import (
 func (f *Follower) hasVisitorView() bool { return f.rights.View == session.VisitorView }
 
 func (f *Follower) history() History {
-	history := History{Seq: f.session.Head.Seq, entries: f.window}
+	history := History{Seq: f.session.Head.Seq, entries: f.window, rights: f.rights}
 	if len(f.window) > 0 && !f.editor.Unrecorded {
 		history.Seq = f.window[len(f.window)-1].Seq
 	}
 	return history
+}
+
+func (f *Follower) appends() bool { return f.delivery != Replacing }
+
+// sendFrame gives the Encoder what is new in a live frame.
+func (f *Follower) sendFrame(frame *stream.Frame) error {
+	turnID, plain := turn.Describe(frame)
+	switch {
+	case turnID != f.turnID:
+	case f.delivery == Replacing:
+		f.sendOutput(frame.Data, plain)
+	case f.delivery == Appending && turn.Settled(frame):
+		f.awaitRoom(len(frame.Data))
+		return f.appended.advance(f.encoder, f.turnID, frame.Data)
+	}
+	return nil
+}
+
+// sendStored gives the Encoder the rest of the reply.
+func (f *Follower) sendStored(message *session.AgentMessage) error {
+	if !f.appends() {
+		f.sendOutput(message.Turn, !message.UIEngine)
+		return nil
+	}
+	f.awaitRoom(len(message.Turn))
+	return f.appended.finish(f.encoder, f.turnID, message.Turn)
 }
 
 // sendOutput gives the Encoder what is new in a snapshot of the turn.
@@ -49,33 +75,6 @@ func plainText(snapshot []byte) string {
 	return text
 }
 
-func (f *Follower) sendToolCall(call *session.ToolCall) {
-	if !f.hasVisitorView() {
-		f.encoder.Event(ToolCall{CallID: call.CallID, Tool: call.Tool, Args: call.Args})
-	}
-}
-
-func (f *Follower) sendToolResult(result *session.ToolResult) {
-	event := ToolResult{CallID: result.CallID, Tool: result.Tool}
-	if !f.hasVisitorView() {
-		event.Status = result.Status
-		event.Args = f.argsOf(result.CallID)
-		event.Output = result.Output
-	}
-	f.encoder.Event(event)
-}
-
-// argsOf returns a call's arguments, or nil if the call is older than the window.
-func (f *Follower) argsOf(callID string) json.RawMessage {
-	for _, entry := range slices.Backward(f.window) {
-		call, ok := entry.Payload.(*session.ToolCall)
-		if ok && call.CallID == callID {
-			return call.Args
-		}
-	}
-	return nil
-}
-
 func (f *Follower) sendDiagnostics(dropped []sanitize.Drop, notes []string) {
 	if f.rights.View != session.EditorView {
 		return
@@ -88,18 +87,14 @@ func (f *Follower) sendDiagnostics(dropped []sanitize.Drop, notes []string) {
 	}
 }
 
-func (f *Follower) sendReview(request *session.ReviewRequest) {
-	review := Review{
-		CallID:          request.CallID,
-		Tool:            request.Tool,
-		OwnerMayConfirm: request.OwnerMayConfirm,
-		ExpiresAt:       request.ExpiresAt,
-		MayDecide:       f.rights.MayDecide(request) == nil,
+// endTurn is end for a request that has followed the log. It fails if the client holds
+// a part of a reply that was not stored.
+func (f *Follower) endTurn() error {
+	if err := f.appended.checkStored(f.state.TakenBy != ""); err != nil {
+		return err
 	}
-	if !f.hasVisitorView() {
-		review.Args = request.Args
-	}
-	f.encoder.Event(review)
+	f.end()
+	return nil
 }
 
 // end gives the Encoder the turn's reviews, and then the Result.
@@ -124,6 +119,7 @@ func (f *Follower) end() {
 		State:          f.state.Status(),
 		HandledBy:      f.state.HandledBy(),
 		PendingReviews: f.state.OpenReviews(),
+		Decidable:      f.decidableReviews(),
 		Preview:        f.state.Kind == session.KindPreview,
 	}
 	if !f.hasVisitorView() {

@@ -89,7 +89,7 @@ func (r *Request) sessionInputs() map[string]any {
 
 // sharedInputs names the members of lightConvoData that need no placeholder to reach the model.
 func (r *Request) sharedInputs() (names []string) {
-	for _, name := range []string{"userName", "userEmail", "userPhone"} {
+	for _, name := range follow.ContactInputs {
 		if r.LightConvoData[name] != nil {
 			names = append(names, name)
 		}

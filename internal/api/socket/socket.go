@@ -1,5 +1,5 @@
-// Package socket serves connections that stay open on fasthttp: WebSockets and
-// server-sent events. It knows no access rule.
+// Package socket serves connections that stay open on fasthttp: WebSockets,
+// server-sent events, and requests that wait for a turn. It knows no access rule.
 //
 // A connection has one reading goroutine, and borrows a writing one while there is
 // something to write. Nothing is queued for it: the writer asks the Handler for
@@ -42,7 +42,7 @@ type Handler interface {
 	Close()
 }
 
-// A Client is what the caller of Upgrade or Stream supplies for one connection.
+// A Client is what the caller of Upgrade, Stream or Answer supplies for one connection.
 type Client struct {
 	Open func(Peer) Handler
 	// Backlog returns the Hold for what waits to be written. It may call disconnect at any time.

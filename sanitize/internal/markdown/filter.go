@@ -63,6 +63,8 @@ type Filter struct {
 	codeEnd      int    // output up to here is known to be in a code span
 
 	labels map[string]labelUse
+	// sawReference means that the text has a label that a later definition could refer to.
+	sawReference bool
 }
 
 // New returns a Filter for a new text.
@@ -129,6 +131,9 @@ func (f *Filter) Take() []byte {
 	f.taken = end
 	return fresh
 }
+
+// MayRevise reports whether Revised could change the output so far, whatever follows.
+func (f *Filter) MayRevise() bool { return f.sawReference }
 
 // Revised returns the flushed text with its references to removed definitions
 // reduced to their labels, if it has any. The stream itself cannot do that for

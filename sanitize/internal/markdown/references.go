@@ -53,6 +53,7 @@ func (f *Filter) admitImageLabel() bool {
 // reference handles a "]" with no destination after it.
 func (f *Filter) reference(rest []byte) bool {
 	m := f.opener()
+	f.sawReference = f.sawReference || m != nil && f.span == 0
 	if m != nil && len(f.labels) > 0 {
 		label := f.out[m.label:]
 		n := 1

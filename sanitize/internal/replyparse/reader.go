@@ -65,6 +65,9 @@ func NewReader(sink Sink) *Reader {
 // Holding reports whether what the sink has been told must stay hidden for now.
 func (r *Reader) Holding() bool { return r.hasWords && r.read <= holdBack }
 
+// MayDiscard reports whether what the sink has been told may yet prove to be a preamble or reasoning.
+func (r *Reader) MayDiscard() bool { return r.hasWords || r.redo }
+
 // Write reads more output, which must be whole UTF-8 characters.
 func (r *Reader) Write(s string) {
 	for s != "" {
