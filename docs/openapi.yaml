@@ -352,6 +352,180 @@ paths:
         "200": {$ref: "#/components/responses/Summary"}
         4XX: {$ref: "#/components/responses/Error"}
         5XX: {$ref: "#/components/responses/Error"}
+  /v1/models:
+    get:
+      operationId: listModels
+      tags: [openai]
+      summary: List the agents that the caller may use, as OpenAI's models
+      responses:
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [object, data]
+                properties: {object: {const: list}, data: {type: array, items: {$ref: "#/components/schemas/OpenAIModel"}}}
+        4XX: {$ref: "#/components/responses/OpenAIError"}
+        5XX: {$ref: "#/components/responses/OpenAIError"}
+  /v1/models/{model}:
+    parameters:
+      - {name: model, in: path, required: true, description: The agent's id., schema: {type: string}}
+    get:
+      operationId: getModel
+      tags: [openai]
+      summary: Read an agent as one of OpenAI's models
+      responses:
+        "200": {description: The model., content: {application/json: {schema: {$ref: "#/components/schemas/OpenAIModel"}}}}
+        4XX: {$ref: "#/components/responses/OpenAIError"}
+        5XX: {$ref: "#/components/responses/OpenAIError"}
+  /v1/chat/completions:
+    post:
+      operationId: createChatCompletion
+      tags: [openai]
+      summary: Send a message as an OpenAI chat completion
+      description: OpenAI defines the bodies, and front-ends.md says what is read of them.
+      parameters:
+        - {name: Turnway-Session-Id, in: header, description: The session to continue or start. Without it a new one starts., schema: {type: string}}
+        - {name: Idempotency-Key, in: header, description: A repeat follows the stored turn., schema: {type: string}}
+        - {name: X-Stainless-Retry-Count, in: header, description: Above 0 it marks a retry of the same body., schema: {type: integer}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [model, messages]}}}}
+      responses:
+        "200":
+          description: The completion, or its chunks.
+          headers:
+            Turnway-Session-Id: {description: The session that holds the message., schema: {type: string}}
+          content:
+            application/json: {schema: {type: object, required: [id, object, created, model, choices, usage, turnway]}}
+            text/event-stream: {}
+        4XX: {$ref: "#/components/responses/OpenAIError"}
+        5XX: {$ref: "#/components/responses/OpenAIError"}
+  /ai-sdk/{agentId}:
+    parameters:
+      - $ref: "#/components/parameters/agentId"
+    options:
+      operationId: preflightAiSdk
+      tags: [ai-sdk]
+      summary: Answer a browser's preflight by the agent's allowedOrigins, here and on each path below
+      security: []
+      responses:
+        "204": {description: The origin is allowed.}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: postAiSdk
+      tags: [ai-sdk]
+      summary: Send a message or decide reviews, and get the turn as the AI SDK's UI message stream
+      description: The protocol defines the bodies, and front-ends.md says what is read of them.
+      security: [{}, {key: []}, {visitorToken: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [id]}}}}
+      responses:
+        "200": {description: The turn., content: {text/event-stream: {}}}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+  /ai-sdk/{agentId}/{convoId}:
+    parameters:
+      - $ref: "#/components/parameters/agentId"
+      - $ref: "#/components/parameters/convoId"
+    get:
+      operationId: getAiSdkHistory
+      tags: [ai-sdk]
+      summary: Read the latest messages, which are none if the session does not exist
+      security: [{}, {key: []}, {visitorToken: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Messages"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+  /ai-sdk/{agentId}/{convoId}/stream:
+    parameters:
+      - $ref: "#/components/parameters/agentId"
+      - $ref: "#/components/parameters/convoId"
+    get:
+      operationId: resumeAiSdk
+      tags: [ai-sdk]
+      summary: Follow the running turn from its start
+      security: [{}, {key: []}, {visitorToken: []}]
+      responses:
+        "200": {description: The turn., content: {text/event-stream: {}}}
+        "204": {description: No turn is running.}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+  /ai-sdk/{agentId}/{convoId}/cancel:
+    parameters:
+      - $ref: "#/components/parameters/agentId"
+      - $ref: "#/components/parameters/convoId"
+    post:
+      operationId: cancelAiSdk
+      tags: [ai-sdk]
+      summary: Stop the running turn and close the open reviews
+      security: [{}, {key: []}, {visitorToken: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Messages"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+  /ag-ui/{agentId}:
+    parameters:
+      - $ref: "#/components/parameters/agentId"
+    options:
+      operationId: preflightAgUi
+      tags: [ag-ui]
+      summary: Answer a browser's preflight by the agent's allowedOrigins, here and on each path below
+      security: []
+      responses:
+        "204": {description: The origin is allowed.}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: postAgUi
+      tags: [ag-ui]
+      summary: Send a message or decide reviews, and get the turn as an AG-UI run
+      description: The protocol defines the bodies, and front-ends.md says what is read of them.
+      security: [{}, {key: []}, {visitorToken: []}]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, required: [threadId]}}}}
+      responses:
+        "200": {description: The turn., content: {text/event-stream: {}}}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+  /ag-ui/{agentId}/{convoId}:
+    parameters:
+      - $ref: "#/components/parameters/agentId"
+      - $ref: "#/components/parameters/convoId"
+    get:
+      operationId: getAgUiHistory
+      tags: [ag-ui]
+      summary: Read the latest messages, which are none if the session does not exist
+      security: [{}, {key: []}, {visitorToken: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Messages"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+  /ag-ui/{agentId}/{convoId}/stream:
+    parameters:
+      - $ref: "#/components/parameters/agentId"
+      - $ref: "#/components/parameters/convoId"
+    get:
+      operationId: resumeAgUi
+      tags: [ag-ui]
+      summary: Follow the running turn from its start
+      security: [{}, {key: []}, {visitorToken: []}]
+      responses:
+        "200": {description: The turn., content: {text/event-stream: {}}}
+        "204": {description: No turn is running.}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
+  /ag-ui/{agentId}/{convoId}/cancel:
+    parameters:
+      - $ref: "#/components/parameters/agentId"
+      - $ref: "#/components/parameters/convoId"
+    post:
+      operationId: cancelAgUi
+      tags: [ag-ui]
+      summary: Stop the running turn and close the open reviews
+      security: [{}, {key: []}, {visitorToken: []}]
+      responses:
+        "200": {$ref: "#/components/responses/Messages"}
+        4XX: {$ref: "#/components/responses/Error"}
+        5XX: {$ref: "#/components/responses/Error"}
   /uploads:
     parameters:
       - {name: agentId, in: query, required: true, schema: {type: string}}
@@ -494,6 +668,8 @@ components:
 
   parameters:
     agentRid: {name: agentRid, in: path, required: true, description: The agent's id., schema: {type: string}}
+    agentId: {name: agentId, in: path, required: true, schema: {type: string}}
+    convoId: {name: convoId, in: path, required: true, description: The chat's or the thread's id., schema: {type: string}}
     sessionId: {name: sessionId, in: path, required: true, schema: {type: string}}
     callId: {name: callId, in: path, required: true, schema: {type: string}}
     pageSize: {name: pageSize, in: query, description: More than 1000 gives 1000., schema: {type: integer, minimum: 1, default: 100}}
@@ -512,6 +688,29 @@ components:
       content:
         application/json:
           schema: {type: object, required: [error], properties: {error: {$ref: "./asyncapi.yaml#/components/schemas/Error"}}}
+    OpenAIError:
+      description: The statuses of Error, and 502 or 504 for a turn that failed.
+      headers:
+        X-Should-Retry: {description: Whether the same request may succeed., schema: {type: boolean}}
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error:
+                type: object
+                required: [message, type, param, code]
+                properties: {message: {type: string}, type: {type: string}, param: {type: [string, "null"]}, code: {type: string}}
+    Messages:
+      description: The history, in the protocol's own form.
+      headers:
+        Turnway-State: {description: The session's state., schema: {type: string}}
+        Turnway-Handled-By: {schema: {enum: [bot, human]}}
+        Turnway-Seq: {description: The event after which /watch can resume., schema: {type: integer}}
+      content:
+        application/json:
+          schema: {type: object, required: [messages], properties: {messages: {type: array, items: {type: object, required: [id, role]}}}}
     Agent: {description: The agent., content: {application/json: {schema: {$ref: "#/components/schemas/Agent"}}}}
     Session: {description: The session., content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
     Summary: {description: The session as it now stands., content: {application/json: {schema: {$ref: "./asyncapi.yaml#/components/schemas/Summary"}}}}
@@ -788,3 +987,7 @@ components:
           title: {type: string}
           description: {type: string}
           message: {type: string}
+    OpenAIModel:
+      type: object
+      required: [id, object, created, owned_by]
+      properties: {id: {type: string}, object: {const: model}, created: {type: integer}, owned_by: {type: string}}

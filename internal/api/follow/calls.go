@@ -70,6 +70,12 @@ func visibleResult(result *session.ToolResult, rights access.Rights) ToolResult 
 	return visible
 }
 
+func (f *Follower) sendCommand(output *session.Output) {
+	if output.Kind == session.OutputCommand {
+		f.encoder.Event(Command{CallID: output.CallID, Name: output.Name, Args: output.Value})
+	}
+}
+
 // argsOf returns a call's arguments, or nil if the call is older than the window.
 func (f *Follower) argsOf(callID string) json.RawMessage {
 	for _, entry := range slices.Backward(f.window) {

@@ -107,9 +107,18 @@ func (f *Follower) openDecidedCalls() {
 		f.openCall(callID)
 	}
 	for _, entry := range f.window {
-		result, isResult := entry.Payload.(*session.ToolResult)
-		if isResult {
-			f.sendToolResult(result)
+		f.sendDecidedOutcome(entry.Payload)
+	}
+}
+
+// sendDecidedOutcome gives what has come of a reviewed call outside the turn that answers.
+func (f *Follower) sendDecidedOutcome(payload session.Payload) {
+	switch payload := payload.(type) {
+	case *session.ToolResult:
+		f.sendToolResult(payload)
+	case *session.Output:
+		if slices.Contains(f.decided, payload.CallID) {
+			f.sendCommand(payload)
 		}
 	}
 }

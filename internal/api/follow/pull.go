@@ -141,9 +141,9 @@ func (f *Follower) handleBeforeTurn(entry session.Entry) (over bool) {
 			f.turnID = payload.TurnID
 			f.encoder.Event(TurnStarted{TurnID: f.turnID})
 		}
-	case *session.ToolResult:
+	case *session.ToolResult, *session.Output:
 		if f.appends() {
-			f.sendToolResult(payload)
+			f.sendDecidedOutcome(payload)
 		}
 	case *session.Cancel, *session.Takeover:
 		return true
@@ -167,9 +167,7 @@ func (f *Follower) handleInTurn(entry session.Entry) (over bool, err error) {
 	case *session.ToolResult:
 		f.sendToolResult(payload)
 	case *session.Output:
-		if payload.Kind == session.OutputCommand {
-			f.encoder.Event(Command{CallID: payload.CallID, Name: payload.Name, Args: payload.Value})
-		}
+		f.sendCommand(payload)
 	case *session.HandoffRequested:
 		f.encoder.Event(Handoff{})
 	case *session.ReviewRequest:

@@ -64,6 +64,9 @@ func (ac *accessCheck) named(token string) string {
 func (ac *accessCheck) send(body any, replacements ...string) gt.Response {
 	replacements = append(replacements,
 		"{agentRid}", ac.agentID,
+		"{agentId}", ac.agentID,
+		"{model}", ac.agentID,
+		"{convoId}", ac.named(ac.token),
 		"{sessionId}", ac.sessionID,
 		"{callId}", ac.callID,
 		"{tool}", "mail",

@@ -35,6 +35,16 @@ var (
 	whoSeesItOnASocket = rule{
 		"ok  ok  404 ok  404 404 404 404 404  404",
 		"ok  ok  404 404 404 404 404 ok  none none"}
+	whoDecidesOnASocket = rule{
+		"ok  ok  404 403 404 404 404 404 404 404",
+		"ok  ok  404 404 404 404 404 403 404 404"}
+	// The streams of the front ends hold no history.
+	whoWritesOnAFrontEnd = rule{
+		"403 403 404 none 404 404 404 404  404  404",
+		"403 403 404 404  404 404 404 none none none"}
+	whoAsksOnAFrontEnd = rule{
+		"none none 404 none 404 404 404 404  404  404",
+		"none none 404 404  404 404 404 none none none"}
 )
 
 type row struct {
@@ -110,15 +120,35 @@ var accessTable = []row{
 	{"GET /interact", object{"prompt": "@rewind:nowhere"}, rule{ // 400 is past the check of access
 		"400 400 404 403 404 404 404 404 404 404",
 		"400 400 404 404 404 404 404 403 403 403"}, (*accessCheck).interact},
-	{"GET /interact", nil, rule{
-		"ok  ok  404 403 404 404 404 404 404 404",
-		"ok  ok  404 404 404 404 404 403 404 404"}, (*accessCheck).decideOnInteract},
+	{"GET /interact", nil, whoDecidesOnASocket, (*accessCheck).decideOnInteract},
 	{"GET /watch", nil, rule{
 		"ok  ok  404 ok  404 404 404 404 404 404",
 		"ok  ok  404 404 404 404 404 ok  404 404"}, (*accessCheck).watchSession},
 	{"GET /watch", nil, rule{
 		"ok  ok  none ok   404  404  404 404 404 404",
 		"ok  ok  none none none none 404 403 403 403"}, (*accessCheck).watchAgent},
+
+	{"GET /v1/models", nil, rule{
+		"ok  ok  ok  ok  none none none 401 401 401",
+		"ok  ok  ok  ok  ok   ok   none 401 401 401"}, (*accessCheck).list},
+	{"GET /v1/models/{model}", nil, viewers, nil},
+	{"POST /v1/chat/completions", nil, rule{
+		"403 403 404 ok  404 404 404 401 401 401",
+		"403 403 404 404 404 404 404 401 401 401"}, (*accessCheck).complete},
+
+	{"OPTIONS /ai-sdk/{agentId}", nil, anyone, nil},
+	{"POST /ai-sdk/{agentId}", nil, whoWritesOnAFrontEnd, (*accessCheck).postToAISDK},
+	{"POST /ai-sdk/{agentId}", nil, whoDecidesOnASocket, (*accessCheck).decideOnAISDK},
+	{"GET /ai-sdk/{agentId}/{convoId}", nil, whoSeesItOnASocket, (*accessCheck).readChat},
+	{"GET /ai-sdk/{agentId}/{convoId}/stream", nil, whoAsksOnAFrontEnd, (*accessCheck).readChat},
+	{"POST /ai-sdk/{agentId}/{convoId}/cancel", nil, whoSeesItOnASocket, (*accessCheck).readChat},
+
+	{"OPTIONS /ag-ui/{agentId}", nil, anyone, nil},
+	{"POST /ag-ui/{agentId}", nil, whoWritesOnAFrontEnd, (*accessCheck).postToAGUI},
+	{"POST /ag-ui/{agentId}", nil, whoDecidesOnASocket, (*accessCheck).decideOnAGUI},
+	{"GET /ag-ui/{agentId}/{convoId}", nil, whoSeesItOnASocket, (*accessCheck).readChat},
+	{"GET /ag-ui/{agentId}/{convoId}/stream", nil, whoAsksOnAFrontEnd, (*accessCheck).readChat},
+	{"POST /ag-ui/{agentId}/{convoId}/cancel", nil, whoSeesItOnASocket, (*accessCheck).readChat},
 
 	{"OPTIONS /uploads", nil, rule{"404 404 404 404 404 404 404 404 404 404", anyone[1]}, (*accessCheck).upload},
 	{"POST /uploads", nil, rule{

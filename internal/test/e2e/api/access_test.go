@@ -36,6 +36,7 @@ func TestEveryRouteIsDocumentedAndHasARow(t *testing.T) {
 	known := []string{
 		`"/interact"`, `"/watch"`, `"/healthz"`, `"/readyz"`,
 		`rest.Prefix+"/"`, `upload.Path`, `upload.Path+"/"`, `channels.Path`, `mcp.Path`,
+		`openai.Path`, `aisdk.Path`, `agui.Path`,
 		`"/"`, `"/demo/"`, // static pages
 	}
 	files, _ := filepath.Glob("../../../../gateway/*.go")
@@ -45,7 +46,7 @@ func TestEveryRouteIsDocumentedAndHasARow(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, match := range regexp.MustCompile(`\.mux\.Handle\w*\(([^,]+),|case ("/.*"):`).FindAllSubmatch(source, -1) {
+		for _, match := range regexp.MustCompile(`\.mux\.Handle(?:Func)?\(([^,]+),|case ("/.*"):`).FindAllSubmatch(source, -1) {
 			mounted = append(mounted, string(match[1])+string(match[2]))
 		}
 	}
