@@ -55,14 +55,20 @@ func (s *stream) messageToSend(ctx context.Context, r *request) (*requestMessage
 		return nil, err
 	}
 	resumes := len(r.Resume) > 0
-	switch {
-	case message.isLast && !resumes:
-		return message, nil
-	case resumes && (!message.isLast || !s.follower.Session().Exists()):
+	if resumes && (!message.isLast || !s.follower.Session().Exists()) {
 		return nil, nil
 	}
 	known, err := s.follower.Knows(ctx, message.ID)
-	if err != nil || known {
+	if err != nil || !known {
+		return message, err
+	}
+	if resumes || !message.isLast {
+		return nil, nil
+	}
+
+	// A repeat follows the stored turn, but only catching up gives a person's reply.
+	latest, err := s.follower.LatestMessages(ctx)
+	if err != nil || len(latest) > 0 && latest[0].MID == message.ID && latest[0].PersonReplied {
 		return nil, err
 	}
 	return message, nil

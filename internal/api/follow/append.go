@@ -2,56 +2,10 @@ package follow
 
 import (
 	"encoding/json"
-	"strings"
-
-	"github.com/bytedance/sonic"
 
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/uiengine"
 )
-
-// A replyMessage is one message of a turn.
-type replyMessage struct {
-	mid  string
-	kind string
-	// content is a text's Markdown, or any other message's {type, payload}.
-	content string
-}
-
-func (m replyMessage) isText() bool { return m.kind == uiengine.TypeText }
-
-// startsWith reports whether m is the same as earlier, or is a text that has grown from it.
-func (m replyMessage) startsWith(earlier replyMessage) bool {
-	if m.isText() && earlier.isText() {
-		return strings.HasPrefix(m.content, earlier.content)
-	}
-	return m == earlier
-}
-
-// messagesOf decodes a turn that the server itself has encoded.
-func messagesOf(turn []byte) []replyMessage {
-	var props struct {
-		Messages []struct {
-			MID  string                 `json:"mid"`
-			Type string                 `json:"type"`
-			Item sonic.NoCopyRawMessage `json:"item"`
-		} `json:"messages"`
-	}
-	_ = jsonx.Unmarshal(turn, &props)
-
-	messages := make([]replyMessage, len(props.Messages))
-	for i, message := range props.Messages {
-		messages[i] = replyMessage{mid: message.MID, kind: message.Type}
-		if messages[i].isText() {
-			node, _ := sonic.Get(message.Item, "payload", "message")
-			messages[i].content, _ = node.StrictString()
-		} else {
-			messages[i].content = string(message.Item)
-		}
-	}
-	return messages
-}
 
 // An appender turns a turn's snapshots into output that is only ever added to.
 type appender struct {
@@ -94,16 +48,16 @@ func (a *appender) send(to Encoder, turnID string, messages []replyMessage) erro
 		last := len(a.sent) - 1
 		grown := messages[last].content[len(a.sent[last].content):]
 		if grown != "" {
-			to.Text(Text{TurnID: turnID, MID: messages[last].mid, Delta: grown})
+			to.Text(Text{TurnID: turnID, MID: messages[last].mid, Delta: unescape(grown)})
 		}
-		a.sent[last] = messages[last]
+		copy(a.sent, messages) // which frees the earlier snapshot
 	}
 
 	for _, message := range messages[len(a.sent):] {
 		a.endText(to)
 		if message.isText() {
 			to.Event(TextStart{MID: message.mid})
-			to.Text(Text{TurnID: turnID, MID: message.mid, Delta: message.content})
+			to.Text(Text{TurnID: turnID, MID: message.mid, Delta: unescape(message.content)})
 		} else {
 			to.Event(UIMessage{MID: message.mid, Item: json.RawMessage(message.content)})
 		}

@@ -1,11 +1,15 @@
 package follow
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/turnway/turnway/internal/base/settled"
 	"github.com/turnway/turnway/sanitize"
@@ -61,7 +65,7 @@ func (p *playback) read() error {
 }
 
 var markdownPieces = []string{
-	"word ", "é😀", "\n", "\n\n", "**", "`", "```\n", "    ", "> ", "- ", "|", "|-|-|\n", "<b>", "\\", "!", "[", "]", "(", ")", ":",
+	"word ", `"`, "\t", "é😀", "\n", "\n\n", "**", "`", "```\n", "    ", "> ", "- ", "|", "|-|-|\n", "<b>", "\\", "!", "[", "]", "(", ")", ":",
 	"[a]", "[a][b]", "![a]", "[b][]", "x[0]", "[a](https://shop.example/a)", "[a](https://else.example)",
 	"\n\n[a]: https://else.example\n", "\n\n[b]: javascript:x\n", "\n\n[a]: https://shop.example/a\n",
 }
@@ -125,6 +129,13 @@ func (p *playback) play(random *rand.Rand, output string) error {
 	return nil
 }
 
+func contentsOf(turn []byte) (contents []string) {
+	for _, item := range gjson.GetBytes(turn, "messages.#.item").Array() {
+		contents = append(contents, cmp.Or(item.Get("payload.message").Str, item.Raw))
+	}
+	return contents
+}
+
 func TestAppendedOutputAddsUpToTheStoredTurn(t *testing.T) {
 	for seed := range uint64(3000) {
 		random := rand.New(rand.NewPCG(seed, 1))
@@ -140,10 +151,7 @@ func TestAppendedOutputAddsUpToTheStoredTurn(t *testing.T) {
 
 		stored := p.turn.AppendSnapshot(nil)
 		err := p.appender.finish(p, turnID, stored)
-		var want []string
-		for _, message := range messagesOf(stored) {
-			want = append(want, message.content)
-		}
+		want := contentsOf(stored)
 		if err != nil || p.open != "" || !slices.Equal(p.messages, want) {
 			t.Fatalf("seed %d, %q: got %q, %v; want %q", seed, outputs, p.messages, err, want)
 		}
@@ -158,5 +166,14 @@ func TestTextThatCannotBeTakenBackIsNotHeld(t *testing.T) {
 		if err := p.read(); err != nil || !slices.Equal(p.messages, []string{text}) {
 			t.Errorf("got %q, %v; want %q", p.messages, err, text)
 		}
+	}
+}
+
+func TestAReaderKeepsNoCopyOfASnapshot(t *testing.T) {
+	snapshot := snapshotOf("We open\nat nine")
+	messages := messagesOf(snapshot)
+	copy(snapshot[bytes.Index(snapshot, []byte("nine")):], "five")
+	if text := unescape(messages[0].content); text != "We open\nat five" {
+		t.Errorf("the message has its own copy: %q", text)
 	}
 }

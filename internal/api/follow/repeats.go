@@ -27,6 +27,8 @@ type StoredMessage struct {
 	Time time.Time
 	// Unanswered means that the turn for it failed or was cancelled.
 	Unanswered bool
+	// PersonReplied means that a person has written since.
+	PersonReplied bool
 }
 
 // LatestMessages returns the user's last message, and then those before it that were sent
@@ -38,16 +40,21 @@ func (f *Follower) LatestMessages(ctx context.Context) ([]StoredMessage, error) 
 	}
 
 	var messages []StoredMessage
-	unanswered := false
+	var next StoredMessage
 	for _, entry := range slices.Backward(window) {
 		switch payload := entry.Payload.(type) {
 		case *session.UserMessage:
-			messages = append(messages, StoredMessage{MID: payload.MID, Seq: entry.Seq, Time: entry.Time, Unanswered: unanswered})
+			next.MID = payload.MID
+			next.Seq = entry.Seq
+			next.Time = entry.Time
+			messages = append(messages, next)
 		case *session.AgentMessage, *session.TurnEnded, *session.Failure, *session.HumanMessage:
 			if len(messages) > 0 {
 				return messages, nil
 			}
-			unanswered = unanswered || endsWithoutAnswer(payload)
+			_, byPerson := payload.(*session.HumanMessage)
+			next.PersonReplied = next.PersonReplied || byPerson
+			next.Unanswered = next.Unanswered || endsWithoutAnswer(payload)
 		}
 	}
 	return messages, nil

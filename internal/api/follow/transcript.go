@@ -38,9 +38,11 @@ type transcript struct {
 	// decided means that a review has been decided since the agent last began to answer.
 	decided bool
 
-	// reply is the running turn's message, and calls are the steps that it gets at the turn's end.
-	reply *Message
-	calls []Part
+	// reply is the running turn's message. At the turn's end it gets the steps in calls,
+	// then what was said, then the steps that are shown only for their reviews.
+	reply   *Message
+	calls   []Part
+	reviews []Part
 }
 
 func (h History) transcript() *transcript {
@@ -74,16 +76,12 @@ func (t *transcript) addMessage(payload session.Payload) {
 			t.startTurn(p.TurnID)
 		}
 	case *session.AgentMessage:
-		parts := turnParts(t.turnOf(p))
-		if len(p.Sources) > 0 {
-			parts = append(parts, Sources(withoutURLs(p.Sources)))
-		}
-		t.endTurn(p.TurnID, parts)
+		t.endTurn(p.TurnID, turnParts(t.turnOf(p)), p.Sources)
 	case *session.TurnEnded:
-		t.endTurn(p.TurnID, nil)
+		t.endTurn(p.TurnID, nil, nil)
 	case *session.Failure:
 		if p.TurnID != "" {
-			t.endTurn(p.TurnID, nil)
+			t.endTurn(p.TurnID, nil, nil)
 		}
 	}
 }
@@ -97,8 +95,11 @@ func (t *transcript) startTurn(turnID string) {
 	}
 }
 
-func (t *transcript) endTurn(turnID string, said []Part) {
-	parts := slices.Concat(t.calls, said)
+func (t *transcript) endTurn(turnID string, said []Part, sources []session.Source) {
+	parts := slices.Concat(t.calls, said, t.reviews)
+	if len(sources) > 0 {
+		parts = append(parts, Sources(withoutURLs(sources)))
+	}
 	if len(parts) > 0 {
 		if t.reply == nil { // it began before the window, or only ran confirmed calls
 			t.reply = &Message{ID: turnID, Author: ByAgent}
@@ -111,20 +112,21 @@ func (t *transcript) endTurn(turnID string, said []Part) {
 	}
 	t.reply = nil
 	t.calls = nil
+	t.reviews = nil
 }
 
 func (t *transcript) addStep(payload session.Payload) {
 	switch p := payload.(type) {
 	case *session.ToolCall:
 		if t.rights.View != session.VisitorView {
-			t.startStep(ToolCall{CallID: p.CallID, Tool: p.Tool, Args: p.Args})
+			t.calls = append(t.calls, t.newStep(ToolCall{CallID: p.CallID, Tool: p.Tool, Args: p.Args}))
 		}
 	case *session.ReviewRequest:
 		if t.rights.MayDecide(p) != nil {
 			return
 		}
 		if t.steps[p.CallID] == nil {
-			t.startStep(ToolCall{CallID: p.CallID, Tool: p.Tool, Args: hiddenArgs})
+			t.reviews = append(t.reviews, t.newStep(ToolCall{CallID: p.CallID, Tool: p.Tool, Args: hiddenArgs}))
 		}
 		t.steps[p.CallID].MayDecide = true
 	case *session.ReviewDecision:
@@ -149,10 +151,10 @@ func (t *transcript) endStep(result *session.ToolResult) {
 	}
 }
 
-func (t *transcript) startStep(call ToolCall) {
+func (t *transcript) newStep(call ToolCall) *Step {
 	step := &Step{ToolCall: call}
 	t.steps[call.CallID] = step
-	t.calls = append(t.calls, step)
+	return step
 }
 
 func userParts(message *session.UserMessage) (parts []Part) {
@@ -168,7 +170,7 @@ func userParts(message *session.UserMessage) (parts []Part) {
 func turnParts(turn []byte) (parts []Part) {
 	for _, message := range messagesOf(turn) {
 		if message.isText() {
-			parts = append(parts, TextPart{MID: message.mid, Text: message.content})
+			parts = append(parts, TextPart{MID: message.mid, Text: unescape(message.content)})
 		} else {
 			parts = append(parts, UIMessage{MID: message.mid, Item: json.RawMessage(message.content)})
 		}

@@ -2,60 +2,13 @@ package socket
 
 import (
 	"bytes"
-	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"strconv"
 	"sync"
 
-	"github.com/valyala/fasthttp"
-
 	"github.com/turnway/turnway/internal/base/fault"
 )
-
-// An Exchange is one HTTP request that is answered on a connection of this package.
-type Exchange struct {
-	// Body is the Handler's one message.
-	Body []byte
-	// Response is where the Handler writes, in place of Peer.Send.
-	Response *Response
-	// Fail writes the error with which the connection finishes. It runs after the Handler has
-	// closed, or without one if the connection is refused.
-	Fail func(*fault.Error)
-}
-
-// Answer takes over the connection of an HTTP request, so that the request is counted,
-// limited and closed as a socket is. Its response may be a whole body or server-sent events.
-func (s *Server) Answer(ctx *fasthttp.RequestCtx, client Client, exchange Exchange) {
-	response := exchange.Response
-	response.chunked = ctx.Request.Header.IsHTTP11()
-	response.fail = exchange.Fail
-
-	ctx.HijackSetNoResponse(true)
-	ctx.Hijack(func(hijacked net.Conn) {
-		response.wire = new(bufferedConn)
-		response.wire.takeOver(hijacked)
-
-		c := &conn{server: s, wire: response.wire, transport: response}
-		s.serve(c, client, func() {
-			receiveBody(c, exchange.Body, client.Incoming())
-			exchange.Body = nil
-			_, _ = c.wire.Read(make([]byte, 1)) // returns when either side closes
-		})
-	})
-}
-
-func receiveBody(c *conn, body []byte, hold Hold) {
-	defer hold.Release()
-	if err := hold.Await(context.Background(), len(body)); err != nil {
-		c.Finish(err)
-	}
-	if body == nil {
-		body = []byte{} // nil would be no message
-	}
-	processOnNewStack(c, body)
-}
 
 // A Response is the answer to an Exchange: one call of Whole, or any number of Event.
 // Only the Handler and Exchange.Fail may use it.
@@ -66,7 +19,8 @@ type Response struct {
 	wire *bufferedConn
 	fail func(*fault.Error)
 	// chunked lets a client tell the end of a stream from a broken connection.
-	chunked bool
+	chunked     bool
+	toNodeFetch bool
 
 	// mu keeps a ping from splitting an event, and guards the fields below.
 	mu        sync.Mutex
@@ -123,7 +77,12 @@ func (r *Response) head(status int) []byte {
 	r.begun = true
 	r.Header.Set("Cache-Control", "no-store")
 	r.Header.Set("X-Content-Type-Options", "nosniff")
-	r.Header.Set("Connection", "close")
+	if r.streaming && r.toNodeFetch {
+		// After "Connection: close", it would take a broken stream for a whole one.
+		r.Header.Set("Keep-Alive", "timeout=0")
+	} else {
+		r.Header.Set("Connection", "close")
+	}
 
 	var head bytes.Buffer
 	fmt.Fprintf(&head, "HTTP/1.1 %d %s\r\n", status, http.StatusText(status))
