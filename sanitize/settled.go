@@ -7,9 +7,10 @@ func init() {
 }
 
 func (t *Turn) isSettled() bool {
-	if t.reader == nil || t.reader.Holding() {
+	if t.reader != nil && t.reader.Holding() {
 		return true // only finished outputs are shown
 	}
+	mayBeDiscarded := t.reader != nil && t.reader.MayDiscard()
 	mayBeRevised := t.b.text != nil && t.b.text.MayRevise()
-	return !mayBeRevised && !t.reader.MayDiscard()
+	return !mayBeDiscarded && !mayBeRevised
 }

@@ -1,4 +1,5 @@
 # The controller must pass WebSockets, take bodies of 12 MiB, and leave event streams unbuffered.
+# Keep paths out of its log: those under /ai-sdk and /ag-ui hold a visitor's secret id.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:

@@ -1,7 +1,7 @@
 package follow
 
 import (
-	"encoding/json"
+	"strings"
 
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/uiengine"
@@ -24,7 +24,7 @@ func (a *appender) advance(to Encoder, turnID string, snapshot []byte) error {
 	if last >= 0 && messages[last].kind == uiengine.TypeCarousel {
 		messages = messages[:last] // it may get more cards, or become single ones
 	}
-	if startsWith(a.sent, messages) {
+	if !continues(messages, a.sent) && continues(a.sent, messages) {
 		return nil // a new attempt may yet say the same
 	}
 	return a.send(to, turnID, messages)
@@ -41,16 +41,19 @@ func (a *appender) finish(to Encoder, turnID string, turn []byte) error {
 }
 
 func (a *appender) send(to Encoder, turnID string, messages []replyMessage) error {
-	if !startsWith(messages, a.sent) {
+	if !continues(messages, a.sent) {
 		return a.errTakenBack()
 	}
-	if len(a.sent) > 0 {
-		last := len(a.sent) - 1
-		grown := messages[last].content[len(a.sent[last].content):]
-		if grown != "" {
-			to.Text(Text{TurnID: turnID, MID: messages[last].mid, Delta: unescape(grown)})
+	for i, sent := range a.sent {
+		message := messages[i]
+		switch {
+		case message == sent:
+		case message.isText():
+			to.Text(Text{TurnID: turnID, MID: message.mid, Delta: unescape(message.content[len(sent.content):])})
+		default:
+			to.Event(message.asUI())
 		}
-		copy(a.sent, messages) // which frees the earlier snapshot
+		a.sent[i] = message // which frees the earlier snapshot
 	}
 
 	for _, message := range messages[len(a.sent):] {
@@ -59,7 +62,7 @@ func (a *appender) send(to Encoder, turnID string, messages []replyMessage) erro
 			to.Event(TextStart{MID: message.mid})
 			to.Text(Text{TurnID: turnID, MID: message.mid, Delta: unescape(message.content)})
 		} else {
-			to.Event(UIMessage{MID: message.mid, Item: json.RawMessage(message.content)})
+			to.Event(message.asUI())
 		}
 		a.sent = append(a.sent, message)
 	}
@@ -88,22 +91,22 @@ func (a *appender) errTakenBack() error {
 	if a.begunAgain {
 		return errBegunAgain
 	}
-	return fault.New(fault.Conflict, "the model took back a part of its reply; repeat the request with the same mid")
+	return fault.New(fault.Conflict, "the agent took back a part of its reply; repeat the request with the same mid")
 }
 
-// startsWith reports whether messages only adds to earlier.
-func startsWith(messages, earlier []replyMessage) bool {
-	if len(earlier) == 0 {
-		return true
-	}
-	last := len(earlier) - 1
-	if last >= len(messages) {
+// continues reports whether a client that has earlier can be given messages: by adding
+// messages, appending to the last text, and replacing messages that are not text.
+func continues(messages, earlier []replyMessage) bool {
+	if len(earlier) > len(messages) {
 		return false
 	}
-	for i := range last {
-		if messages[i] != earlier[i] {
+	for i, before := range earlier {
+		after := messages[i]
+		replaced := !before.isText() && !after.isText()
+		grown := i == len(earlier)-1 && before.isText() && after.isText() && strings.HasPrefix(after.content, before.content)
+		if after != before && !replaced && !grown {
 			return false
 		}
 	}
-	return messages[last].startsWith(earlier[last])
+	return true
 }

@@ -117,8 +117,9 @@ func randomOutput(random *rand.Rand) string {
 
 // play gives an output in tokens of random sizes to a reader who skips some snapshots.
 func (p *playback) play(random *rand.Rand, output string) error {
+	write := []func(string) bool{p.turn.Write, p.turn.Write, p.turn.WriteMarkdown}[random.IntN(3)]
 	for token := range slices.Chunk([]byte(output), 1+random.IntN(20)) {
-		p.turn.Write(string(token))
+		write(string(token))
 		if random.IntN(3) == 0 {
 			continue
 		}

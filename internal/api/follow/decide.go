@@ -123,10 +123,11 @@ func (f *Follower) sendDecidedOutcome(payload session.Payload) {
 	}
 }
 
-// awaitsResults reports whether a call that the request decided has yet to finish.
+// awaitsResults reports whether a call that the request decided has yet to finish. One
+// that a remote agent runs does not count, as it finishes only in a turn that answers.
 func (f *Follower) awaitsResults() bool {
 	return slices.ContainsFunc(f.decided, func(callID string) bool {
-		_, open := f.state.Call(callID)
-		return open
+		call, open := f.state.Call(callID)
+		return open && !call.Remote
 	})
 }

@@ -82,7 +82,8 @@ type TextEnd struct {
 	MID string
 }
 
-// A UIMessage is a finished message of any type but text.
+// A UIMessage is a finished message of any type but text. It replaces an earlier one with its
+// MID, as when a remote agent has changed it.
 type UIMessage struct {
 	MID string
 	// Item is its {type, payload}.

@@ -75,7 +75,7 @@ const (
 	// Replacing gives a turn of UI messages as Snapshots, and a plain one as Texts.
 	Replacing Delivery = iota
 	// Appending is for a protocol that cannot take anything back. It gives no Snapshot. Each
-	// text is a TextStart, Texts and a TextEnd, and any other message is one UIMessage. Every
+	// text is a TextStart, Texts and a TextEnd, and any other message is a UIMessage. Every
 	// ToolResult and Review follows its ToolCall. If the stored reply does not begin with what
 	// was given, the request fails.
 	Appending

@@ -1,7 +1,7 @@
 package follow
 
 import (
-	"strings"
+	"encoding/json"
 
 	"github.com/bytedance/sonic"
 	"github.com/bytedance/sonic/ast"
@@ -21,12 +21,8 @@ type replyMessage struct {
 
 func (m replyMessage) isText() bool { return m.kind == uiengine.TypeText }
 
-// startsWith reports whether m is the same as earlier, or is a text that has grown from it.
-func (m replyMessage) startsWith(earlier replyMessage) bool {
-	if m.isText() && earlier.isText() {
-		return strings.HasPrefix(m.content, earlier.content)
-	}
-	return m == earlier
+func (m replyMessage) asUI() UIMessage {
+	return UIMessage{MID: m.mid, Item: json.RawMessage(m.content)}
 }
 
 // messagesOf splits a turn. The server itself has encoded it, so no step can fail.

@@ -1,7 +1,6 @@
 package follow
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/turnway/turnway/internal/access"
@@ -172,7 +171,7 @@ func turnParts(turn []byte) (parts []Part) {
 		if message.isText() {
 			parts = append(parts, TextPart{MID: message.mid, Text: unescape(message.content)})
 		} else {
-			parts = append(parts, UIMessage{MID: message.mid, Item: json.RawMessage(message.content)})
+			parts = append(parts, message.asUI())
 		}
 	}
 	return parts

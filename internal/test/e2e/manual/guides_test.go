@@ -21,12 +21,14 @@ import (
 var guideTests = map[string]func(*testing.T, *guideReader){
 	"support-agent.md":    followSupportAgent,
 	"tool-with-review.md": followToolWithReview,
+	"own-front-end.md":    followOwnFrontEnd,
 	"production.md":       followProduction,
 }
 
 // notRunnable names the only blocks that the tests skip, each by one of its commands.
 var notRunnable = []string{
 	"systemctl enable --now turnway", // its block adds a user and a service to the machine
+	"npm start &",                    // web/test/front-use-chat.test.ts builds that page, and runs it in a browser
 }
 
 func TestGuides(t *testing.T) {
