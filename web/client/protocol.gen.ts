@@ -109,7 +109,8 @@ export type AnySchema =
   | RenderRequest
   | Rendered
   | ChannelMessage
-  | Options;
+  | Options
+  | OpenAIModel;
 export type Strings = string[];
 export type FieldValues = {
   field_id: string;
@@ -1368,4 +1369,10 @@ export interface ChannelMessage {
   cards?: ChannelMessage[];
   encoding?: string;
   segments?: number;
+}
+export interface OpenAIModel {
+  id: string;
+  object: "model";
+  created: number;
+  owned_by: string;
 }

@@ -97,7 +97,7 @@ test("a failed turn is a RUN_ERROR, a refusal is a status, and a cancel is an ou
   server.model.reply(400);
   await thread.say("Hi");
 
-  server.holdReply();
+  void server.holdReply();
   const cancel = async () => void (await fetch(`${thread.url}/${thread.threadId}/cancel`, { method: "POST" }));
   await thread.say("Again", { onTextMessageStartEvent: cancel });
   assert.deepEqual(endings, ["MODEL_ERROR", "cancelled"]);

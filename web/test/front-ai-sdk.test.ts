@@ -106,7 +106,7 @@ test("after stop() or a broken connection, resuming gives the reply once", async
     const held = server.holdReply();
     const sent = chat.sendMessage({ text: "Hi" });
     await eventually("the first words", () => textOf(chat.lastMessage) === "First words");
-    await interrupt();
+    void interrupt();
     await sent;
     assert.equal(chat.status, interrupt === link.cut ? "error" : "ready");
 

@@ -88,7 +88,7 @@ test("a reload during a turn resumes it, and Stop cancels one", async (t) => {
   held.open();
   await shows(page, "Hi", "First words and the rest.");
 
-  server.holdReply();
+  void server.holdReply();
   await say(page, "More");
   await shows(page, "Hi", "First words and the rest.", "More", "First words");
   await page.getByRole("button", { name: "Stop" }).click();

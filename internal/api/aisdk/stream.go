@@ -116,7 +116,13 @@ func (s *stream) Event(event follow.Event) {
 		s.send(uiPart(event))
 	case follow.ToolCall:
 		// The page must not try to run a tool that is marked providerExecuted.
-		s.send(chunk{Type: "tool-input-available", ToolCallID: event.CallID, ToolName: event.Tool, Input: event.Args, ProviderExecuted: true})
+		s.send(chunk{
+			Type:             "tool-input-available",
+			ToolCallID:       event.CallID,
+			ToolName:         event.Tool,
+			Input:            event.Args,
+			ProviderExecuted: true,
+		})
 	case follow.ToolResult:
 		s.sendResult(event)
 	case follow.Review:

@@ -65,7 +65,8 @@ func (p *playback) read() error {
 }
 
 var markdownPieces = []string{
-	"word ", `"`, "\t", "é😀", "\n", "\n\n", "**", "`", "```\n", "    ", "> ", "- ", "|", "|-|-|\n", "<b>", "\\", "!", "[", "]", "(", ")", ":",
+	"word ", `"`, "\t", "é😀", "\n", "\n\n", "**", "`", "```\n", "    ", "> ", "- ", "|", "|-|-|\n",
+	"<b>", "\\", "!", "[", "]", "(", ")", ":",
 	"[a]", "[a][b]", "![a]", "[b][]", "x[0]", "[a](https://shop.example/a)", "[a](https://else.example)",
 	"\n\n[a]: https://else.example\n", "\n\n[b]: javascript:x\n", "\n\n[a]: https://shop.example/a\n",
 }

@@ -87,10 +87,7 @@ func (c *completion) start(ctx context.Context, conn *frontend.Conn, body []byte
 		return c.submitOnce(ctx, in)
 	}
 	c.fingerprint = digest(c.caller.ID, string(body))
-	if c.sessionID == "" {
-		return c.submitInNewSession(ctx, in)
-	}
-	return c.submitInSession(ctx, in)
+	return c.submitUnlessRetried(ctx, in)
 }
 
 func (c *completion) open(ctx context.Context, sessionID string) (*follow.Follower, error) {

@@ -29,7 +29,7 @@ func Handler(service *frontend.Service) http.Handler {
 type handler struct {
 	*frontend.Service
 	*http.ServeMux
-	starts sessionLocks
+	locks requestLocks
 }
 
 // route serves a pattern to callers with a key. serve returns an error only if it has written nothing.

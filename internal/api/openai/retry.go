@@ -18,6 +18,9 @@ import (
 // The SDKs retry by themselves, and send nothing that names a request: only a count of its
 // retries. So a message's mid begins with its request's fingerprint. A first attempt is always
 // stored, and a retry follows the latest message with that fingerprint, if there is one.
+//
+// A retry may come while its first attempt is still being stored. On one node it waits for a
+// lock. On two, both choose the same session and mid, so that the log takes only one.
 
 const (
 	// attemptTime is the SDKs' default timeout, and their longest wait before a retry.
@@ -48,6 +51,20 @@ func (c *completion) submitOnce(ctx context.Context, in follow.Input) error {
 	return follower.Submit(ctx, in)
 }
 
+var errTaken = errors.New("another node has stored an identical request under this mid")
+
+// submitUnlessRetried sends a request that has no idempotency key.
+func (c *completion) submitUnlessRetried(ctx context.Context, in follow.Input) error {
+	defer c.handler.locks.lock(c.fingerprint + c.sessionID)()
+	if c.retries <= 0 {
+		in.CheckRepeat = func(string) error { return errTaken }
+	}
+	if c.sessionID == "" {
+		return c.submitInNewSession(ctx, in)
+	}
+	return c.submitInSession(ctx, in)
+}
+
 func (c *completion) submitInSession(ctx context.Context, in follow.Input) error {
 	follower, err := c.open(ctx, c.sessionID)
 	if err != nil {
@@ -57,9 +74,13 @@ func (c *completion) submitInSession(ctx context.Context, in follow.Input) error
 	if err != nil {
 		return err
 	}
-	in.MID = cmp.Or(earlierMID, session.NewID(c.fingerprint+"-"))
+	in.MID = cmp.Or(earlierMID, fmt.Sprintf("%s-%d", c.fingerprint, follower.Session().Input.Seq))
 
 	err = follower.Submit(ctx, in)
+	if errors.Is(err, errTaken) {
+		in.MID = session.NewID(c.fingerprint + "-")
+		err = follower.Submit(ctx, in)
+	}
 	if earlierMID == "" && c.wasRefused(err) {
 		lookalike, _ := c.earlierAttempt(ctx, follower, c.retries+1) // the refusal is the error to give
 		c.retryIsAmbiguous = lookalike != ""
@@ -69,15 +90,33 @@ func (c *completion) submitInSession(ctx context.Context, in follow.Input) error
 
 func (c *completion) submitInNewSession(ctx context.Context, in follow.Input) error {
 	in.MID = c.fingerprint
-	earlier, err := c.earlierSession(ctx, c.retries)
+	for {
+		// This comes first, so that a first attempt which is stored meanwhile has this id or is found.
+		id, err := c.freeSessionID(ctx)
+		if err != nil {
+			return err
+		}
+		earlier, err := c.earlierSession(ctx, c.retries)
+		if err != nil {
+			return err
+		}
+		if earlier != nil {
+			return earlier.Submit(ctx, in)
+		}
+
+		err = c.startSession(ctx, id, in)
+		if !errors.Is(err, errTaken) {
+			return err
+		}
+	}
+}
+
+func (c *completion) startSession(ctx context.Context, id string, in follow.Input) error {
+	follower, err := c.open(ctx, id)
 	if err != nil {
 		return err
 	}
-	if earlier != nil {
-		return earlier.Submit(ctx, in)
-	}
-
-	err = c.startSession(ctx, in)
+	err = follower.Submit(ctx, in)
 	if c.wasRefused(err) {
 		lookalike, _ := c.earlierSession(ctx, c.retries+1) // the refusal is the error to give
 		c.retryIsAmbiguous = lookalike != nil
@@ -128,26 +167,4 @@ func (c *completion) earlierSession(ctx context.Context, retries int) (*follow.F
 		return nil, err
 	}
 	return follower, nil
-}
-
-var errSessionTaken = errors.New("another node has started this session")
-
-// startSession sends the input as the first of a session that no other request has.
-func (c *completion) startSession(ctx context.Context, in follow.Input) error {
-	defer c.handler.starts.lock(c.fingerprint)()
-	in.CheckRepeat = func(string) error { return errSessionTaken }
-	for {
-		id, err := c.freeSessionID(ctx)
-		if err != nil {
-			return err
-		}
-		follower, err := c.open(ctx, id)
-		if err != nil {
-			return err
-		}
-		err = follower.Submit(ctx, in)
-		if !errors.Is(err, errSessionTaken) {
-			return err
-		}
-	}
 }

@@ -69,12 +69,11 @@ func lastTaken(isTaken func(number int) (bool, error)) (int, error) {
 	return taken, nil
 }
 
-// sessionLocks make a node's identical requests start their sessions one at a time, where
-// they would otherwise all try for the same id.
-type sessionLocks [1024]sync.Mutex
+// requestLocks make a node store identical requests one at a time.
+type requestLocks [1024]sync.Mutex
 
-func (l *sessionLocks) lock(fingerprint string) (unlock func()) {
-	mutex := &l[crc32.ChecksumIEEE([]byte(fingerprint))%uint32(len(l))]
+func (l *requestLocks) lock(request string) (unlock func()) {
+	mutex := &l[crc32.ChecksumIEEE([]byte(request))%uint32(len(l))]
 	mutex.Lock()
 	return mutex.Unlock
 }

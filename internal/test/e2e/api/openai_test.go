@@ -132,7 +132,8 @@ func TestACompletionIsEmptyWhileAReviewOrAPersonHoldsIt(t *testing.T) {
 func TestACompletionGivesUIMessagesInWords(t *testing.T) {
 	s := newSite(t)
 	_, gate := s.hold(vi)
-	queued := s.node.Stream(t, completions, withHeaders(vi, sessionHeader, chat), with(gt.Completion("shop", "One"), object{"stream": true}))
+	body := with(gt.Completion("shop", "One"), object{"stream": true})
+	queued := s.node.Stream(t, completions, withHeaders(vi, sessionHeader, chat), body)
 	s.model.Script(modeltest.Text(openText + `Look."}},{"type":"cardV2","payload":{"title":"<b>Tent</b> [buy](https://else.example)"}}]`))
 	s.begin(vi, ask("Two")).Until("sync_chat_history") // the turn that answers both takes this one's options
 	gate.Release()

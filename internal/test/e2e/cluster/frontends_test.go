@@ -72,4 +72,27 @@ func completionIsRetriedOnAnotherNode(t *testing.T, c *cluster) {
 	}
 	requests.Wait()
 	want(t, "sessions", nodes[0].Must(t, ana, "GET /support/sessions", nil).Int("data.#"), 22)
+
+	inSession := anasHeader()
+	inSession.Set("Turnway-Session-Id", "s")
+	for i := range 20 {
+		requests.Go(func() { nodes[i%2].Stream(t, route, inSession, body).Drain() })
+	}
+	requests.Wait()
+	want(t, "messages", len(gt.OfType(logOf(t, nodes[0]), "user_message")), 21)
+
+	// Attempts of one request that are all still being stored.
+	body = gt.Completion("support", "Once")
+	for _, session := range []string{"", "s"} {
+		header := anasHeader()
+		header.Set("Turnway-Session-Id", session)
+		header.Set("X-Stainless-Retry-Count", "1")
+		c.Model.Forget()
+		for i := range 10 {
+			requests.Go(func() { want(t, "status", nodes[i%2].Stream(t, route, header, body).Drain().Status, 200) })
+		}
+		requests.Wait()
+		want(t, "model calls", len(c.Model.Requests()), 1)
+	}
+	want(t, "messages", len(gt.OfType(logOf(t, nodes[0]), "user_message")), 22)
 }
