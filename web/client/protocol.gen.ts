@@ -38,6 +38,8 @@ export type AnySchema =
   | ReviewDecisionData
   | ToolStartedData
   | ToolResultData
+  | RemoteStartedData
+  | RemoteEndedData
   | OutputData
   | HandoffRequestedData
   | TakeoverData
@@ -288,6 +290,18 @@ export type SessionEvent =
       ts: Time;
       type: "tool_started";
       data: ToolStartedData;
+    }
+  | {
+      seq: number;
+      ts: Time;
+      type: "remote_started";
+      data: RemoteStartedData;
+    }
+  | {
+      seq: number;
+      ts: Time;
+      type: "remote_ended";
+      data: RemoteEndedData;
     }
   | {
       seq: number;
@@ -992,6 +1006,18 @@ export interface ToolCallData {
   nodeId?: string;
   write?: boolean;
   /**
+   * A remote agent's call of its own tool, which Turnway does not run.
+   */
+  remote?: boolean;
+  /**
+   * The remote agent's run that made the call.
+   */
+  runId?: string;
+  /**
+   * The remote agent's own id for the call.
+   */
+  remoteId?: string;
+  /**
    * Editors only. Not sanitized.
    */
   said?: {
@@ -1018,6 +1044,28 @@ export interface ReviewDecisionData {
  */
 export interface ToolStartedData {
   callId: string;
+}
+/**
+ * A remote agent is connected, and is about to be sent a run.
+ */
+export interface RemoteStartedData {
+  turnId: string;
+  runId: string;
+  /**
+   * The run carries decisions on the agent's approvals, and no new input.
+   */
+  resumes?: boolean;
+}
+/**
+ * A remote agent's run has ended. A run whose node stopped has no such event.
+ */
+export interface RemoteEndedData {
+  turnId: string;
+  runId: string;
+  /**
+   * The run changed the agent's AG-UI state.
+   */
+  stateSaved?: boolean;
 }
 export interface ToolResultData {
   callId: string;

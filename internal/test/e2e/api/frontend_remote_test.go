@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+
+	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
 
 // addRemote makes the agent "remote", which answers each run with the AI SDK chunks that it is sent, until an empty one.
@@ -44,6 +46,8 @@ func TestAFrontEndIsGivenARemoteAgentsReplacedMessage(t *testing.T) {
 		chunks <- ""
 		wantEnd(t, stream, f.lastEvent)
 		want(t, "text", stream.Deltas(), wholeReply)
+		stored := gt.OfType(s.log("remote", chat), "agent_message")
+		want(t, "stored", gt.TextOf(stored[0].Get("data.turn")), wholeReply)
 	})
 }
 
