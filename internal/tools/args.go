@@ -32,6 +32,15 @@ func (r *Registry) Check(t Tool, args []byte) error {
 	return nil
 }
 
+// CheckForReview is Check for a reviewed call that another program runs, whose schema is not known.
+func CheckForReview(name string, args json.RawMessage) error {
+	shown := fmt.Appendf(nil, `{"tool":%s,"arguments":%s}`, jsonx.Must(name), args)
+	if _, err := (Tool{Confirm: true}).Parse(shown); err != nil {
+		return fmt.Errorf("invalid arguments: %w", err)
+	}
+	return nil
+}
+
 func (r *Registry) checkBeyondSchema(t Tool, args []byte, values map[string]any) error {
 	def := t.Definition
 	if def.Native != "" {

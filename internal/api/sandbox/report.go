@@ -38,6 +38,7 @@ const (
 const (
 	scopeRead    = "read"    // it ran, and changes nothing
 	scopeSandbox = "sandbox" // it was simulated, or it changed the throwaway contact or session
+	scopeRemote  = "remote"  // it is a remote agent's own, and may have had real effects
 )
 
 // A Report is what has happened in a chat since the last one.
@@ -169,7 +170,10 @@ func (r *reporter) addTurn(turn session.Report) {
 
 func (r *reporter) addCall(call *session.ToolCall, result *session.ToolResult) {
 	scope := scopeRead
-	if result.Simulated || call.Write || call.Tool == tools.RequestHandoff {
+	switch {
+	case call.Remote:
+		scope = scopeRemote
+	case result.Simulated || call.Write || call.Tool == tools.RequestHandoff:
 		scope = scopeSandbox
 	}
 	r.SideEffects = append(r.SideEffects, SideEffect{

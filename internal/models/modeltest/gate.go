@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"context"
 	"sync"
 	"testing"
 	"time"
@@ -27,6 +28,18 @@ func NewGate() *Gate {
 
 // Release lets every stream through, now and later.
 func (g *Gate) Release() { g.release() }
+
+// Hold waits at the gate, for another package's mock. It reports false if the request ends first.
+func (g *Gate) Hold(request context.Context) bool {
+	g.reach()
+	select {
+	case <-g.released:
+		return true
+	case <-request.Done():
+		g.abandon()
+		return false
+	}
+}
 
 // Reached is closed once a stream has come to the gate.
 func (g *Gate) Reached() <-chan struct{} { return g.reached }

@@ -12,6 +12,7 @@ import (
 	"github.com/turnway/turnway/gateway/model"
 	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/models/modeltest"
+	"github.com/turnway/turnway/internal/models/remoteagent/remotetest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 	"github.com/turnway/turnway/internal/test/testenv"
 )
@@ -111,6 +112,8 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 		)
 	})
 
+	t.Run("remote agents", func(t *testing.T) { doctorChecksRemoteAgents(t, turnway) })
+
 	t.Run("tool calls", func(t *testing.T) {
 		mock := modeltest.Start(t)
 		config := object{"models": object{"default": mock.Config()}}
@@ -133,6 +136,33 @@ func doctorFindsFaults(t *testing.T, turnway binary) {
 			t.Errorf("%d refusals", mock.Refused())
 		}
 	})
+}
+
+func doctorChecksRemoteAgents(t *testing.T, turnway binary) {
+	remote := remotetest.Start(t, "ag-ui")
+	configWith := func(change object) string {
+		config := object{"agents": []object{{"id": "shop", "remote": remote.Config(change)}}}
+		return write(t, filepath.Join(t.TempDir(), "turnway.yaml"), jsonx.Must(config))
+	}
+	turnway.expect(t, []string{"doctor", "--config", configWith(nil)}, nil, 0, "ok    agent shop: its server takes connections")
+	turnway.expect(t, []string{"doctor", "--config", configWith(object{"url": "http://" + freeAddress(t)})}, nil, 1, "cannot be reached")
+	if len(remote.Requests()) > 0 {
+		t.Error("doctor made a run without being asked to")
+	}
+
+	withRun := func(change object, status int, text string) {
+		t.Helper()
+		output := turnway.expect(t, []string{"doctor", "--run-remote", "--config", configWith(change)}, nil, status, text)
+		if strings.Contains(output, "wrong-token") {
+			t.Errorf("a secret was printed:\n%s", output)
+		}
+	}
+	withRun(nil, 0, "it answers over ag-ui")
+	if caller := remote.Last().Caller(); caller.Get("preview") != "true" {
+		t.Errorf("the trial run does not say that it is one: %s", caller)
+	}
+	withRun(object{"url": remote.URL + "/more"}, 1, "the whole endpoint")
+	withRun(object{"headers": object{"Authorization": "Bearer wrong-token"}}, 1, "check the credentials")
 }
 
 // callsOnce is a model that calls the first tool, and gives this reply to its result.
