@@ -14,10 +14,7 @@ import (
 	"github.com/turnway/turnway/uiengine"
 )
 
-const (
-	maxImages  = 10
-	webChannel = "web-chat"
-)
+const maxImages = 10
 
 // ContactInputs name the inputs that reach the model with no placeholder, in every protocol.
 var ContactInputs = []string{"userName", "userEmail", "userPhone"}
@@ -112,7 +109,7 @@ func (f *Follower) turnInput(in *Input) turn.Input {
 	}
 	// A session with no channel is on the web already.
 	if in.Channel == "" && !in.KeepChannel && f.session.Origin != "" {
-		message.Options.Origin = webChannel
+		message.Options.Origin = session.WebOrigin
 	}
 
 	return turn.Input{

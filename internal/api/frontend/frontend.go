@@ -43,11 +43,12 @@ func (s *Service) Answer(w http.ResponseWriter, r *http.Request, request Request
 	body, _ := io.ReadAll(r.Body) // the gateway has it in memory
 	request.Credentials.Address = api.ClientAddress(r)
 	request.Credentials.TraceParent = r.Header.Get("Traceparent")
+	sender := senderOf(r)
 
 	exchange := socket.Exchange{Body: body, Response: request.Response, Fail: request.Fail}
 	w.(api.Answerer).Answer(exchange, func(peer socket.Peer, claim *limit.SocketClaim) api.Handler {
 		request.Credentials.SocketClaim = claim
-		return &Conn{turns: s.Turns, peer: peer, request: request}
+		return &Conn{turns: s.Turns, peer: peer, request: request, sender: sender}
 	})
 }
 
@@ -56,6 +57,7 @@ type Conn struct {
 	turns   *follow.Service
 	peer    socket.Peer
 	request Request
+	sender  sendingTurn
 	// follower is nil until Open. It is atomic because Recheck runs at any time.
 	follower atomic.Pointer[follow.Follower]
 }
@@ -75,7 +77,7 @@ func (c *Conn) Open(
 	if earlier != nil {
 		earlier.Close()
 	}
-	return follower, nil
+	return follower, c.refuseLoop(ctx, follower.Session().Head.Key)
 }
 
 // Receive starts the request.

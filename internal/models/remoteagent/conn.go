@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -113,6 +114,9 @@ func (c *conn) newRequest(ctx context.Context, r *remoterun.Request) (*http.Requ
 		// A server that compresses may hold events back.
 		"Accept-Encoding": {"identity"},
 		"User-Agent":      {"Turnway"},
+		// With these, a server can tell that a run has come back to its own agent.
+		"Turnway-Session-Id": {PercentEncode(r.Caller.SessionID)},
+		"Turnway-Turn-Id":    {r.Caller.TurnID},
 	}
 	body := c.dialer.Protocols[c.to.Protocol].Encode(c.to, r, header)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.to.URL, bytes.NewReader(body))
@@ -132,6 +136,19 @@ func (c *conn) newRequest(ctx context.Context, r *remoterun.Request) (*http.Requ
 		header.Set(name, strings.TrimSpace(value))
 	}
 	return request, nil
+}
+
+// PercentEncode escapes only what a header cannot hold, so that an ordinary id reads as it is.
+func PercentEncode(text string) string {
+	var out strings.Builder
+	for _, c := range []byte(text) {
+		if c <= ' ' || c > '~' || c == '%' {
+			fmt.Fprintf(&out, "%%%02X", c)
+		} else {
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
 }
 
 // A silenceTimer runs only while a run waits for its agent, so a turn that is slow to take

@@ -73,14 +73,12 @@ func withImages(text string, images []string) (parts []contentPart) {
 
 func setHeaders(header http.Header, r *remoterun.Request) {
 	caller := r.Caller
-	header.Set("Turnway-Agent-Id", percentEncode(caller.AgentID))
-	header.Set("Turnway-Session-Id", percentEncode(caller.SessionID))
+	header.Set("Turnway-Agent-Id", remoteagent.PercentEncode(caller.AgentID))
 	header.Set("Turnway-Thread-Id", r.ThreadID)
-	header.Set("Turnway-Turn-Id", caller.TurnID)
-	header.Set("Turnway-Channel", percentEncode(caller.Channel))
+	header.Set("Turnway-Channel", remoteagent.PercentEncode(caller.Channel))
 	if caller.User != nil {
 		header.Set("Turnway-User", asciiJSON(caller.User))
-		header.Set("Turnway-User-Id", percentEncode(caller.User.ID))
+		header.Set("Turnway-User-Id", remoteagent.PercentEncode(caller.User.ID))
 	}
 	if inputsFit(caller) {
 		header.Set("Turnway-Inputs", asciiJSON(caller.Inputs))
@@ -94,19 +92,6 @@ func setHeaders(header http.Header, r *remoterun.Request) {
 }
 
 func inputsFit(caller remoterun.Caller) bool { return len(asciiJSON(caller.Inputs)) <= maxInputsBytes }
-
-// percentEncode escapes only what a header cannot hold, so that an ordinary id reads as it is.
-func percentEncode(text string) string {
-	var out strings.Builder
-	for _, c := range []byte(text) {
-		if c <= ' ' || c > '~' || c == '%' {
-			fmt.Fprintf(&out, "%%%02X", c)
-		} else {
-			out.WriteByte(c)
-		}
-	}
-	return out.String()
-}
 
 // asciiJSON encodes a value so that a header can hold it.
 func asciiJSON(value any) string {

@@ -187,3 +187,17 @@ func TestAnAgentCanChangeBetweenAModelAndARemote(t *testing.T) {
 			"user: one | assistant: From the remote. | user: two | assistant: From the model. | user: three")
 	})
 }
+
+func TestAnAgentThatIsItsOwnRemoteIsToldSo(t *testing.T) {
+	eachProtocol(t, rt.Protocols, func(t *testing.T, f *remoteFixture) {
+		f.start(nil, object{"egress": object{"allow": list{"127.0.0.1"}}})
+		protocol := f.remote.Protocol
+		path := map[bool]string{true: "/v1/chat/completions", false: "/" + protocol + "/own"}[protocol == agent.ProtocolOpenAI]
+		remote := object{"protocol": protocol, "url": f.URL + path, "headers": object{"Authorization": "Bearer " + ana}}
+		f.Must(t, ana, "POST /agents", object{"id": "own", "remote": remote})
+
+		x := f.say("hi", object{"agentId": "own", "convoId": "ein Gespräch"})
+		wantIn(t, "the error", x.Last("error"), "points back at this agent")
+		want(t, "sessions", len(f.Must(t, ana, "GET /own/sessions", nil).List("data")), 1)
+	})
+}
