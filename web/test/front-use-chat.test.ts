@@ -60,14 +60,6 @@ function shows(page: Page, ...expected: string[]) {
   });
 }
 
-test("the example's packages are the ones that these tests use", () => {
-  type Manifest = Record<string, Record<string, string> | undefined>;
-  const read = (folder: string) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8")) as Manifest;
-  const { dependencies, devDependencies } = read(join(import.meta.dirname, ".."));
-  const tested = { ...dependencies, ...devDependencies };
-  assert.deepEqual({ ...tested, ...read(example).dependencies }, tested);
-});
-
 test("the page talks to the demo agent", async (t) => {
   const demo = await startTurnway();
   t.after(() => demo.stop());

@@ -1,15 +1,17 @@
 // A scripted model provider that speaks OpenAI's streaming chat completions, on loopback.
+import { randomUUID } from "node:crypto";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { listen } from "./loopback";
 
-/** Text to stream, a call to make, a promise to wait for first, or an HTTP status to fail with. */
-export type Step = string | { tool: string; args: object } | Promise<unknown> | number;
+/** Text or reasoning to stream, a call to make, a promise to wait for first, or an HTTP status to fail with. */
+export type Step = string | { reasoning: string } | { tool: string; args: object } | Promise<unknown> | number;
 
 export interface ModelRequest {
   model?: string;
   stream?: boolean;
-  messages?: { role: string; content: unknown }[];
+  parallel_tool_calls?: boolean;
+  messages?: { role: string; content: unknown; tool_calls?: { function: { name: string } }[] }[];
   tools?: { function: { name: string } }[];
 }
 
@@ -54,8 +56,10 @@ export async function startModel(): Promise<Model> {
     if (!steps) return refuse(400, "the test queued no reply");
     if (typeof steps[0] === "number") return refuse(steps[0], "the provider's own words");
 
-    const send = (chunk: object) =>
-      response.write(`data: ${JSON.stringify({ object: "chat.completion.chunk", model: body.model, ...chunk })}\n\n`);
+    // Agent libraries tell messages and calls apart by their ids, so none is used twice.
+    const id = randomUUID();
+    const common = { id, object: "chat.completion.chunk", model: body.model };
+    const send = (chunk: object) => response.write(`data: ${JSON.stringify({ ...common, ...chunk })}\n\n`);
     const delta = (delta: object, finish_reason: string | null = null) =>
       send({ choices: [{ index: 0, delta, finish_reason }] });
     response.writeHead(200, { "Content-Type": "text/event-stream" });
@@ -64,9 +68,11 @@ export async function startModel(): Promise<Model> {
     for (const step of steps) {
       if (typeof step === "string") delta({ content: step });
       else if (step instanceof Promise) await step;
-      else if (typeof step === "object") {
+      else if (typeof step === "number") throw new Error("a status must be a reply's first step");
+      else if ("reasoning" in step) delta({ reasoning_content: step.reasoning });
+      else {
         const call = { name: step.tool, arguments: JSON.stringify(step.args) };
-        delta({ tool_calls: [{ index: calls, id: `call_${calls}`, type: "function", function: call }] });
+        delta({ tool_calls: [{ index: calls, id: `call_${calls}_${id}`, type: "function", function: call }] });
         calls++;
       }
     }
