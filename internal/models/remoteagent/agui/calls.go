@@ -3,6 +3,7 @@ package agui
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"strings"
 
 	"github.com/turnway/turnway/internal/models/remoteagent"
@@ -35,10 +36,27 @@ type call struct {
 func newCalls(r *remoterun.Request, into *remoteagent.Transcript) calls {
 	return calls{
 		transcript: into,
-		unfinished: r.UnfinishedCalls(),
+		unfinished: unfinishedCalls(r),
 		byID:       map[string]*call{},
 		results:    map[string]*remoteagent.Part{},
 	}
+}
+
+// unfinishedCalls also holds the calls that a cancel has closed during a review. The agent
+// does not know of the cancel, and finishes them when it hears that its interrupt is refused.
+func unfinishedCalls(r *remoterun.Request) map[string]string {
+	names := r.UnfinishedCalls()
+	if !r.Resumes {
+		return names
+	}
+	for _, m := range remoterun.SinceUser(r.Messages) {
+		for _, call := range m.Calls() {
+			if call.Remote && call.Result != nil && call.Result.Status == tools.StatusCancelled {
+				names[call.RemoteID] = call.Tool
+			}
+		}
+	}
+	return names
 }
 
 func (c *calls) add(e *event) {
@@ -107,6 +125,18 @@ func (c *calls) partOf(id string) *remoteagent.Part {
 		return known.part
 	}
 	return nil
+}
+
+// waitingID returns the id of the run's call that has this name, these arguments and no result, or "".
+func (c *calls) waitingID(name string, arguments any) string {
+	for _, made := range c.inOrder {
+		var its any
+		_ = json.Unmarshal([]byte(made.arguments.String()), &its) // a model may write anything
+		if made.name == name && c.results[made.id] == nil && its != nil && reflect.DeepEqual(its, arguments) {
+			return made.id
+		}
+	}
+	return ""
 }
 
 // addResult reports a call's first result. A later one only renames the message that holds it.

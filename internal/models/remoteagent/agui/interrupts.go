@@ -1,6 +1,7 @@
 package agui
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"time"
@@ -38,7 +39,8 @@ type answerForm struct {
 	Actions int `json:"actions,omitempty"`
 }
 
-func (i interrupt) approval() remoterun.Approval {
+// approval looks in `made` for the call that LangChain's middleware asks about, as that names no id.
+func (i interrupt) approval(made *calls) remoterun.Approval {
 	var schema struct {
 		Type       any                        `json:"type"`
 		Properties map[string]json.RawMessage `json:"properties"`
@@ -57,6 +59,7 @@ func (i interrupt) approval() remoterun.Approval {
 		form.Actions = len(actions)
 		if len(actions) == 1 && readableName.MatchString(actions[0].Name) {
 			name = actions[0].Name
+			i.ToolCallID = cmp.Or(i.ToolCallID, made.waitingID(name, actions[0].Args))
 		}
 	}
 

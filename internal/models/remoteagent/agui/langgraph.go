@@ -73,11 +73,12 @@ func (d *decoder) addLangGraphInterrupt(data []byte) {
 	var metadata langGraphMetadata
 	metadata.LangGraph.Raw = e.RawEvent.Value
 	asked.Metadata = jsonx.Must(metadata)
-	d.transcript.Approval(asked.approval())
+	d.transcript.Approval(asked.approval(&d.calls))
 }
 
 type langChainAction struct {
 	Name string `json:"name"`
+	Args any    `json:"args"`
 }
 
 // langChainActions returns the calls that an interrupt of LangChain's human-in-the-loop middleware is about.

@@ -194,7 +194,7 @@ func (d *decoder) finishRun(e *event) error {
 		return remoteagent.Reported("its run was cancelled on its own server")
 	}
 	for _, asked := range e.Outcome.Interrupts {
-		d.transcript.Approval(asked.approval())
+		d.transcript.Approval(asked.approval(&d.calls))
 	}
 	return nil
 }
