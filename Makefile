@@ -29,7 +29,7 @@ test: ## Run the Go tests
 	go test ./...
 
 # The flags go in GOFLAGS so that they also reach the server that the tests build.
-test-race: ## Run them with the race detector, and fail where a server is missing
+test-race: web/node_modules ## Run them with the race detector, and fail where a server is missing
 	TURNWAY_TEST_REQUIRE_SERVERS=1 GOFLAGS="$$(go env GOFLAGS) $(RACE_FLAGS)" go test ./...
 
 race-flags:

@@ -83,12 +83,18 @@ func Program(t testing.TB, name string, folders ...string) string {
 
 	path, err := exec.LookPath(name)
 	if err != nil {
-		if os.Getenv("TURNWAY_TEST_REQUIRE_SERVERS") != "" {
-			t.Fatalf("%s is not installed, and TURNWAY_TEST_REQUIRE_SERVERS forbids skipping", name)
-		}
-		t.Skipf("%s is not installed; install it to run this test", name)
+		Missing(t, name)
 	}
 	return path
+}
+
+// Missing skips a test that needs something which is not installed, or fails it if skipping is forbidden.
+func Missing(t testing.TB, name string) {
+	t.Helper()
+	if os.Getenv("TURNWAY_TEST_REQUIRE_SERVERS") != "" {
+		t.Fatalf("%s is not installed, and TURNWAY_TEST_REQUIRE_SERVERS forbids skipping", name)
+	}
+	t.Skipf("%s is not installed; install it to run this test", name)
 }
 
 // A process is a child that can be stopped and started again.

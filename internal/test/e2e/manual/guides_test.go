@@ -22,6 +22,7 @@ var guideTests = map[string]func(*testing.T, *guideReader){
 	"support-agent.md":    followSupportAgent,
 	"tool-with-review.md": followToolWithReview,
 	"own-front-end.md":    followOwnFrontEnd,
+	"own-agent.md":        followOwnAgent,
 	"production.md":       followProduction,
 }
 
@@ -29,6 +30,7 @@ var guideTests = map[string]func(*testing.T, *guideReader){
 var notRunnable = []string{
 	"systemctl enable --now turnway", // its block adds a user and a service to the machine
 	"npm start &",                    // web/test/front-use-chat.test.ts builds that page, and runs it in a browser
+	"npm install",                    // the test uses the same packages, from web/node_modules
 }
 
 func TestGuides(t *testing.T) {
