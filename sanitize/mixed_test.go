@@ -31,7 +31,7 @@ func TestAddMessageTakesOneMessageOnly(t *testing.T) {
 	} {
 		turn := sanitize.NewTurn(policy(""), turnOptions)
 		turn.AddMessage([]byte(given))
-		if drops := turn.Drops(); !turn.Empty() || len(drops) != 1 || string(drops[0].Rule) != rule {
+		if drops := turn.Drops(); !turn.Empty() || len(drops) != 1 || drops[0].Rule != rule {
 			t.Errorf("%s gave %s and %v, want only %s", given, turn.AppendSnapshot(nil), drops, rule)
 		}
 	}

@@ -70,7 +70,11 @@ func TestARemotesSecretStaysWithItsServer(t *testing.T) {
 }
 
 func TestWhatARemoteIsNeverGivenIsWarnedOf(t *testing.T) {
-	for protocol, want := range map[string]string{"ag-ui": "remote.model", "ai-sdk": "remote.model instructions", "openai": "instructions"} {
+	for protocol, want := range map[string]string{
+		"ag-ui":  "remote.model",
+		"ai-sdk": "remote.model instructions",
+		"openai": "instructions",
+	} {
 		a := agent.Agent{Instructions: "Help.", Remote: &agent.Remote{Protocol: protocol, Model: "m"}}
 		var paths []string
 		for _, warning := range a.UnusedByRemote() {

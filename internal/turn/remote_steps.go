@@ -175,7 +175,8 @@ func (s *remoteSteps) hold(ctx context.Context, approval remoterun.Approval, hel
 	}
 
 	if err := tools.CheckForReview(call.Tool, call.Args); err != nil {
-		return call.CallID, s.finish(ctx, call, tools.Failure(tools.StatusError, "the call was declined, as it cannot be reviewed: %v", err))
+		declined := tools.Failure(tools.StatusError, "the call was declined, as it cannot be reviewed: %v", err)
+		return call.CallID, s.finish(ctx, call, declined)
 	}
 	if !s.calls.holdsReviews() {
 		return call.CallID, s.finish(ctx, call, declinedInTest)

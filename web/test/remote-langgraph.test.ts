@@ -34,7 +34,8 @@ suite("a graph whose tool calls interrupt()", () => {
     assert.deepEqual(resultsIn(session), ["find_order: ok"]);
     assert.deepEqual(example.toolRuns(), ["Looked up A7"]);
     assert.match(example.modelHistory().at(-2) ?? "", /^assistant: .*It ships on Monday/);
-    assert.equal((example.requests[1]?.state as { modelCalls: number }).modelCalls, 2);
+    const { modelCalls, messages } = example.requests[1]?.state as { modelCalls: number; messages: unknown[] };
+    assert.deepEqual({ modelCalls, messages }, { modelCalls: 2, messages: [] });
     assert.deepEqual(await checkpoint(), { types: ["human", "ai", "tool", "ai", "ai", "human", "ai"], modelCalls: 3 });
   });
 

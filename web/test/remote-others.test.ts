@@ -90,7 +90,7 @@ test("Turnway's own chat completions serve as an openai agent", async () => {
 test("an openai agent's refusal or failure is the turn's error, and is not retried", async () => {
   const misnamed = await newChat(outer, "misnamed");
   const [refusal] = itemsOf(await misnamed.say("Hi"), "error");
-  assert.match(refusal?.message ?? "", /HTTP 404.*there is no model/);
+  assert.match(refusal?.message ?? "", /HTTP 404.*there is no model.*check remote.model/);
 
   const chained = await newChat(outer, "chained");
   model.reply(400);

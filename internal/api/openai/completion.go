@@ -46,7 +46,7 @@ func (h *handler) complete(w http.ResponseWriter, r *http.Request, caller *acces
 		handler:        h,
 		caller:         caller,
 		encoder:        encoder{response: &socket.Response{Header: http.Header{}}},
-		sessionID:      r.Header.Get(sessionHeader),
+		sessionID:      sessionIDOf(r),
 		idempotencyKey: r.Header.Get(idempotencyHeader),
 		retries:        retries,
 	}
@@ -57,6 +57,15 @@ func (h *handler) complete(w http.ResponseWriter, r *http.Request, caller *acces
 		Fail:        c.fail,
 	})
 	return nil
+}
+
+// sessionIDOf ignores the header in a run of another Turnway, whose own session it names. That
+// request's messages are the history, with the replies of that server's people.
+func sessionIDOf(r *http.Request) string {
+	if r.Header.Get("Turnway-Thread-Id") != "" {
+		return ""
+	}
+	return r.Header.Get(sessionHeader)
 }
 
 func (c *completion) start(ctx context.Context, conn *frontend.Conn, body []byte) error {

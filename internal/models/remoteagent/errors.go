@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/remoterun"
@@ -75,6 +76,8 @@ func (c *conn) adviceFor(response *http.Response) string {
 		return fmt.Sprintf("a run follows no redirect, so set remote.url to where it points: %s", c.quote(response.Header.Get("Location")))
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return "check the credentials in remote.headers"
+	case status == http.StatusNotFound && c.to.Protocol == agent.ProtocolOpenAI:
+		return "check remote.model, and remote.url, which must be the whole endpoint, such as /v1/chat/completions"
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 		return "check remote.url, which must be the whole endpoint, with its path"
 	case status == http.StatusTooManyRequests:
@@ -90,7 +93,7 @@ func (c *conn) unreadable(err error, recognized bool, response *http.Response) e
 	notEvents, isNotEvents := errors.AsType[*notEventsError](err)
 	switch {
 	case isNotEvents:
-		return failure("answered with %s, which is not an event stream (%s); check remote.url, and that it speaks %s, as remote.protocol says",
+		return failure("answered with %s, which is not an event stream (%s); check remote.url, and that it speaks %s",
 			c.quote(contentTypeOf(response)), c.quote(notEvents.start), c.to.Protocol)
 	case errors.Is(err, errEventTooLarge):
 		return failure("sent an event of more than %d MiB", maxEventBytes>>20)

@@ -76,6 +76,26 @@ func (d *decoder) addLangGraphInterrupt(data []byte) {
 	d.transcript.Approval(asked.approval(&d.calls))
 }
 
+// withoutLangChainMessages returns a state without the thread's messages. LangGraph's adapter
+// puts them all in each snapshot, but reads them only from its own store.
+func withoutLangChainMessages(state json.RawMessage) json.RawMessage {
+	var members map[string]json.RawMessage
+	var messages []langChainMessage
+	if json.Unmarshal(state, &members) != nil || json.Unmarshal(members["messages"], &messages) != nil {
+		return state
+	}
+	if !slices.ContainsFunc(messages, func(m langChainMessage) bool { return m.Type == "human" && m.ID != "" }) {
+		return state
+	}
+	members["messages"] = json.RawMessage("[]")
+	return jsonx.Must(members)
+}
+
+type langChainMessage struct {
+	ID   string `json:"id"`
+	Type string `json:"type"`
+}
+
 type langChainAction struct {
 	Name string `json:"name"`
 	Args any    `json:"args"`

@@ -101,7 +101,8 @@ func appendMessage(messages []message, r *remoterun.Request, m remoterun.Message
 		switch part.Kind {
 		case session.PartReasoning:
 			if part.ID != "" {
-				messages = append(messages, message{ID: part.ID, Role: "reasoning", Content: jsonx.Must(part.Text), EncryptedValue: encrypted})
+				reasoning := message{ID: part.ID, Role: "reasoning", Content: jsonx.Must(part.Text), EncryptedValue: encrypted}
+				messages = append(messages, reasoning)
 			}
 		case session.PartText:
 			said.EncryptedValue = encrypted

@@ -81,7 +81,8 @@ func (s *state) finish() {
 		return
 	}
 	var compact bytes.Buffer
-	if json.Compact(&compact, s.value) != nil || compact.Len() > maxStateBytes || tools.TooDeep(compact.Bytes()) {
+	err := json.Compact(&compact, withoutLangChainMessages(s.value))
+	if err != nil || compact.Len() > maxStateBytes || tools.TooDeep(compact.Bytes()) {
 		s.transcript.Note(fmt.Sprintf("has a state of more than %d MiB or too deeply nested, so its next run gets none", maxStateBytes>>20))
 		s.transcript.SetState(json.RawMessage("{}"))
 		return

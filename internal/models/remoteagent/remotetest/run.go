@@ -67,6 +67,7 @@ func (r Run) Reasoning(text string) Run {
 func (r Run) Call(id, name, arguments string) Run {
 	return r.then(func(s *stream) {
 		s.closeText()
+		input := json.RawMessage(arguments)
 		function := gt.Object{"name": name, "arguments": arguments}
 		s.send(forms{
 			agui: events(
@@ -74,7 +75,7 @@ func (r Run) Call(id, name, arguments string) Run {
 				gt.Object{"type": "TOOL_CALL_ARGS", "toolCallId": id, "delta": arguments},
 				gt.Object{"type": "TOOL_CALL_END", "toolCallId": id},
 			),
-			aiSDK:  events(gt.Object{"type": "tool-input-available", "toolCallId": id, "toolName": name, "input": json.RawMessage(arguments)}),
+			aiSDK:  events(gt.Object{"type": "tool-input-available", "toolCallId": id, "toolName": name, "input": input}),
 			openAI: choice(gt.Object{"tool_calls": []gt.Object{{"index": 0, "id": id, "function": function}}}),
 		})
 	})

@@ -16,7 +16,10 @@ import (
 func TestARunIsNeverSentTwice(t *testing.T) {
 	eachProtocol(t, rt.Protocols, func(t *testing.T, f *remoteFixture) {
 		f.start(nil)
-		failures := []rt.Run{rt.Status(500, ""), rt.Status(503, ""), rt.Status(429, ""), rt.Status(307, ""), rt.Run{}.Cut(), rt.Events().Cut()}
+		failures := []rt.Run{
+			rt.Status(500, ""), rt.Status(503, ""), rt.Status(429, ""), rt.Status(307, ""),
+			rt.Run{}.Cut(), rt.Events().Cut(),
+		}
 		for i, failure := range failures {
 			f.remote.Script(failure)
 			sameMessage := object{"actionMetadata": object{"mid": fmt.Sprint(i)}}

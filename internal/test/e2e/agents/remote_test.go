@@ -9,6 +9,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/turnway/turnway/internal/agent"
+	mt "github.com/turnway/turnway/internal/models/modeltest"
 	rt "github.com/turnway/turnway/internal/models/remoteagent/remotetest"
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
 )
@@ -239,4 +240,18 @@ func TestAnAGUIAgentThatKeepsCallingToolsIsStopped(t *testing.T) {
 	want(t, "the last run's tools", f.remote.Last().Body.Get("tools"), "[]")
 	f.onlyCall("/order")
 	wantReply(t, f.say("hello?"), rt.DefaultText)
+}
+
+func TestATurnwayAgentCanBeARemoteForVisitors(t *testing.T) {
+	f := newFixture(t)
+	f.start(nil, object{"egress": object{"allow": list{"127.0.0.1"}}})
+	headers := object{"Authorization": "Bearer " + ana}
+	remote := object{"protocol": "openai", "url": f.URL + "/v1/chat/completions", "model": "support", "headers": headers}
+	f.Must(t, ana, "POST /agents", object{"id": "outer", "public": true, "remote": remote})
+
+	outer := object{"agentId": "outer"}
+	x := f.Interact(t, visitor, request("I am Ada.", outer))
+	f.Must(t, ana, "POST /outer/sessions/"+x.Metadata().Text("sessionId")+"/reply", object{"text": "Welcome back."})
+	wantReply(t, f.Interact(t, visitor, request("Who am I?", outer)), mt.DefaultText)
+	wantIn(t, "the model's request", string(f.model.Last().Body), "I am Ada.", "Welcome back.", "Who am I?")
 }
