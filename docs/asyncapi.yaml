@@ -490,6 +490,8 @@ components:
         args: {type: object}
         ownerMayConfirm: {type: boolean}
         expiresAt: {$ref: "#/components/schemas/Time"}
+        remote: {type: boolean, description: It is a remote agent's approval.}
+        message: {type: string, description: Not for visitors. What the remote agent says about the call.}
     review_decision:
       type: object
       required: [callId, decision]

@@ -689,7 +689,7 @@ components:
         application/json:
           schema: {type: object, required: [error], properties: {error: {$ref: "./asyncapi.yaml#/components/schemas/Error"}}}
     OpenAIError:
-      description: The statuses of Error, and 502 or 504 for a turn that failed.
+      description: The statuses of Error, and 502 or 504 for a turn that failed. It is 424 where a retry would repeat a remote agent's run.
       headers:
         X-Should-Retry: {description: Whether the same request may succeed., schema: {type: boolean}}
       content:

@@ -43,6 +43,9 @@ type ReviewRequest struct {
 	Args            json.RawMessage `json:"args,omitempty"`
 	OwnerMayConfirm bool            `json:"ownerMayConfirm"`
 	ExpiresAt       time.Time       `json:"expiresAt"`
+	// Remote means that it is a remote agent's approval, and Message is what that agent says about the call.
+	Remote  bool   `json:"remote,omitempty"`
+	Message string `json:"message,omitempty"`
 }
 
 // The decisions of a review.

@@ -27,6 +27,7 @@ func (s *State) OpenReviews() []ReviewRequest {
 				Tool:            call.Tool,
 				OwnerMayConfirm: call.OwnerMayConfirm,
 				ExpiresAt:       call.ExpiresAt,
+				Remote:          call.Remote,
 			})
 		}
 	}

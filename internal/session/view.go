@@ -102,6 +102,7 @@ func forVisitor(payload Payload) Payload {
 		return &TurnEnded{Report: Report{TurnID: p.TurnID, Outcome: p.Outcome}}
 	case *ReviewRequest:
 		p.Args = nil
+		p.Message = ""
 		return p
 	case *ReviewDecision:
 		return &ReviewDecision{CallID: p.CallID, Decision: p.Decision}

@@ -32,9 +32,10 @@ func (r *Registry) Check(t Tool, args []byte) error {
 	return nil
 }
 
-// CheckForReview is Check for a reviewed call that another program runs, whose schema is not known.
-func CheckForReview(name string, args json.RawMessage) error {
-	shown := fmt.Appendf(nil, `{"tool":%s,"arguments":%s}`, jsonx.Must(name), args)
+// CheckForReview is Check for a reviewed call that another program runs, whose schema is not
+// known. It also checks the texts that are shown beside the arguments.
+func CheckForReview(args json.RawMessage, texts ...string) error {
+	shown := fmt.Appendf(nil, `{"texts":%s,"arguments":%s}`, jsonx.Must(texts), args)
 	if _, err := (Tool{Confirm: true}).Parse(shown); err != nil {
 		return fmt.Errorf("invalid arguments: %w", err)
 	}

@@ -36,6 +36,8 @@ type pendingCall struct {
 	refusal tools.Result
 	// expiresAt, if set, is when a remote agent stops waiting for the call's review.
 	expiresAt time.Time
+	// message is what a remote agent says to the reviewer.
+	message string
 }
 
 func (c *pendingCall) refused() bool { return c.refusal.Status != "" }
@@ -140,6 +142,8 @@ func (c *toolCaller) addReviewRequests(tx *session.Tx) {
 			Args:            call.Args,
 			OwnerMayConfirm: call.tool.OwnerMayConfirm,
 			ExpiresAt:       tx.Now.Add(time.Duration(c.setup.agent.ReviewTimeout)),
+			Remote:          call.Remote,
+			Message:         call.message,
 		}
 		if call.expiresAt.After(tx.Now) && call.expiresAt.Before(request.ExpiresAt) {
 			request.ExpiresAt = call.expiresAt.UTC()

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"encoding/json"
 	"sync"
 	"time"
 
@@ -31,6 +32,9 @@ type output struct {
 	turn *sanitize.Turn
 	// panicked is set after a panic, when turn is no longer safe to use.
 	panicked error
+
+	// held, if set, counts the messages before the first that may yet be replaced.
+	held *int
 
 	lastPublished []byte
 	snapshotBytes int       // the size of the last snapshot
@@ -123,6 +127,27 @@ func (o *output) restart(turn *sanitize.Turn, fill func(*sanitize.Turn)) {
 		fill(turn)
 		o.turn = turn
 		o.changed()
+	})
+}
+
+// holdFromHere marks the messages that follow as ones that may change, until release. No text may be open.
+func (o *output) holdFromHere() {
+	o.locked(func() {
+		if o.held == nil {
+			var shown struct{ Messages []json.RawMessage }
+			_ = json.Unmarshal(o.snapshot(), &shown) // a snapshot always decodes
+			o.held = new(len(shown.Messages))
+		}
+	})
+}
+
+// release ends a hold, if there is one.
+func (o *output) release() {
+	o.locked(func() {
+		if o.held != nil {
+			o.held = nil
+			o.changed()
+		}
 	})
 }
 

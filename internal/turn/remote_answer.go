@@ -136,7 +136,7 @@ func (a *remoteAnswerer) handle(ctx context.Context, event remoterun.Event) erro
 	case remoterun.Source:
 		a.sources.add(e)
 	case remoterun.ToolCall:
-		a.output.endAnyText()
+		a.output.endTexts()
 		return a.steps.addCall(ctx, e)
 	case remoterun.ToolResult:
 		return a.steps.addResult(ctx, e)

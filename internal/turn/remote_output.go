@@ -21,24 +21,31 @@ type remoteOutput struct {
 	setup  *setup
 	writer *replyWriter
 
-	// pieces holds the whole reply, since the sanitizer must start again when a UI message is replaced.
+	// pieces holds the whole reply, since the sanitizer must start again when a UI message is
+	// replaced. It has been given the first `shown` of them. The rest wait for the last of
+	// those to end, so that a text stays whole whatever the agent sends between its deltas.
 	pieces      []*replyPiece
+	shown       int
 	size        int
 	redoneBytes int
 	// outdated means that a replacement has not been shown yet.
 	outdated bool
 
-	// These are of the current run. text is nil unless the last piece is a text that may go on.
-	text      *replyPiece
-	textPart  int
-	uiByPart  map[int]*replyPiece
-	uiInOrder []*replyPiece
+	// These are of the current run.
+	byPart    map[int]*replyPiece
+	reasoning remoterun.ReasoningFilter
+	// plainUI holds the UI messages of a plain reply. That can take nothing back, so they wait for the run's end.
+	plainUI []*replyPiece
 }
 
 // A replyPiece is a text, or else a UI message.
 type replyPiece struct {
 	text strings.Builder
-	ui   json.RawMessage
+	// open means that the text may go on.
+	open bool
+
+	ui          json.RawMessage
+	replaceable bool
 }
 
 func (p *replyPiece) addTo(t *sanitize.Turn) {
@@ -47,6 +54,9 @@ func (p *replyPiece) addTo(t *sanitize.Turn) {
 		t.AddMessage(p.ui)
 	} else {
 		t.WriteMarkdown(p.text.String())
+	}
+	if !p.open {
+		t.Break()
 	}
 }
 
@@ -66,6 +76,7 @@ func (o *remoteOutput) showEarlierAttempts(window []session.Entry) {
 			switch part.Kind {
 			case session.PartText:
 				o.write(remoterun.Text{Part: i, Delta: part.Text})
+				o.endText(i)
 			case session.PartUI:
 				o.showUI(remoterun.UI{Part: i, Message: part.Data})
 			}
@@ -75,60 +86,94 @@ func (o *remoteOutput) showEarlierAttempts(window []session.Entry) {
 }
 
 func (o *remoteOutput) beginRun() {
-	o.uiByPart = map[int]*replyPiece{}
-	o.uiInOrder = nil
-	for _, said := range o.writer.takeUncommitted() { // by Turnway's tools, since the last run
-		o.addPiece().text.WriteString(said.Text)
+	o.byPart = map[int]*replyPiece{}
+	o.reasoning = remoterun.ReasoningFilter{}
+	o.plainUI = nil
+	for _, said := range o.writer.takeUncommitted() { // Turnway's tools have shown it since the last run
+		piece := &replyPiece{}
+		piece.text.WriteString(said.Text)
+		o.pieces = append(o.pieces, piece)
+		o.shown++
 	}
-}
-
-func (o *remoteOutput) addPiece() *replyPiece {
-	piece := &replyPiece{}
-	o.pieces = append(o.pieces, piece)
-	return piece
 }
 
 func (o *remoteOutput) write(text remoterun.Text) {
-	if o.text == nil || o.textPart != text.Part {
-		o.endAnyText()
-		o.text = o.addPiece()
-		o.textPart = text.Part
+	o.addText(text.Part, o.reasoning.Write(text))
+}
+
+func (o *remoteOutput) addText(part int, text string) {
+	if text == "" {
+		return
 	}
-	o.text.text.WriteString(text.Delta)
-	o.size += len(text.Delta)
-	o.writer.output.writeMarkdown(text.Delta)
+	piece := o.byPart[part]
+	if piece == nil || !piece.open {
+		piece = &replyPiece{open: true}
+		o.byPart[part] = piece
+		o.pieces = append(o.pieces, piece)
+	}
+	piece.text.WriteString(text)
+	o.size += len(text)
+	if piece == o.lastShown() {
+		o.writer.output.writeMarkdown(text)
+	}
+	o.showWaiting()
 }
 
 func (o *remoteOutput) endText(part int) {
-	if o.textPart == part {
-		o.endAnyText()
+	o.addText(part, o.reasoning.End(part))
+	piece := o.byPart[part]
+	if piece == nil || !piece.open {
+		return
 	}
-}
-
-func (o *remoteOutput) endAnyText() {
-	if o.text != nil {
-		o.text = nil
+	piece.open = false
+	if piece == o.lastShown() {
 		o.writer.output.endModelText()
 	}
+	o.showWaiting()
 }
 
-// showUI shows a message, or replaces one. A plain reply can take nothing back, so there
-// the messages wait for the run's end.
+// endTexts ends those that are open, as a call or the run's end does.
+func (o *remoteOutput) endTexts() {
+	for _, part := range o.reasoning.Parts() {
+		o.endText(part)
+	}
+}
+
+func (o *remoteOutput) lastShown() *replyPiece {
+	if o.shown == 0 {
+		return &replyPiece{}
+	}
+	return o.pieces[o.shown-1]
+}
+
+func (o *remoteOutput) showWaiting() {
+	for o.shown < len(o.pieces) && !o.lastShown().open {
+		piece := o.pieces[o.shown]
+		o.shown++
+		if piece.replaceable {
+			o.writer.output.holdFromHere()
+		}
+		o.writer.output.edit(piece.addTo)
+	}
+}
+
+// showUI shows a message, or replaces one.
 func (o *remoteOutput) showUI(ui remoterun.UI) {
-	piece, replaces := o.uiByPart[ui.Part]
+	piece, replaces := o.byPart[ui.Part]
 	if !replaces {
-		piece = o.addPiece()
-		o.uiByPart[ui.Part] = piece
-		o.uiInOrder = append(o.uiInOrder, piece)
+		piece = &replyPiece{replaceable: ui.Replaceable}
+		o.byPart[ui.Part] = piece
 	}
 	o.size += len(ui.Message) - len(piece.ui)
 	piece.ui = ui.Message
 
 	switch {
+	case o.setup.plain && replaces:
 	case o.setup.plain:
+		o.plainUI = append(o.plainUI, piece)
 	case !replaces:
-		o.text = nil
-		o.writer.output.edit(piece.addTo)
+		o.pieces = append(o.pieces, piece)
+		o.showWaiting()
 	case o.redoneBytes < maxRedoneBytes:
 		o.redo()
 	default:
@@ -140,24 +185,19 @@ func (o *remoteOutput) redo() {
 	o.outdated = false
 	o.redoneBytes += o.size
 	o.writer.output.restart(o.writer.newTurn(), func(t *sanitize.Turn) {
-		for _, piece := range o.pieces {
+		for _, piece := range o.pieces[:o.shown] {
 			piece.addTo(t)
-		}
-		if o.text == nil {
-			t.Break()
 		}
 	})
 }
 
 func (o *remoteOutput) endRun() {
-	o.endAnyText()
+	o.endTexts()
 	if o.outdated {
 		o.redo()
 	}
-	if !o.setup.plain {
-		return
-	}
-	for _, piece := range o.uiInOrder {
+	o.writer.output.release()
+	for _, piece := range o.plainUI {
 		text := o.asMarkdown(piece.ui)
 		o.writer.output.edit(func(t *sanitize.Turn) { t.Say(text) })
 	}
@@ -169,5 +209,5 @@ func (o *remoteOutput) asMarkdown(message json.RawMessage) string {
 	checked.AddMessage(message)
 	var turn uiengine.TurnProps
 	_ = jsonx.Unmarshal(checked.AppendSnapshot(nil), &turn) // a snapshot always decodes
-	return prompt.Markdown(prompt.ItemsOf(turn))
+	return prompt.MarkdownWithLinks(prompt.ItemsOf(turn))
 }

@@ -14,8 +14,11 @@ import (
 	"github.com/turnway/turnway/internal/turn/remoterun"
 )
 
-// maxRemoteCalls bounds the calls of one turn, as each takes two commits.
-const maxRemoteCalls = 200
+const (
+	// maxRemoteCalls bounds the calls of one turn, as each takes two commits.
+	maxRemoteCalls          = 200
+	maxApprovalMessageBytes = 2000
+)
 
 var (
 	errTooManyRemoteCalls = fault.New(fault.ModelError, "the remote agent made more than %d tool calls in one turn", maxRemoteCalls)
@@ -165,16 +168,18 @@ func (s *remoteSteps) endRun(ctx context.Context, approvals []remoterun.Approval
 // or a sandbox it declines that call, since nothing can simulate the agent's own tools.
 func (s *remoteSteps) hold(ctx context.Context, approval remoterun.Approval, held []session.RemoteApproval) (callID string, err error) {
 	call := s.openCall(approval.Call.ID)
+	message := tools.Clip(approval.Message, maxApprovalMessageBytes)
 	if call == nil || slices.ContainsFunc(held, func(a session.RemoteApproval) bool { return a.CallID == call.CallID }) {
 		question := approval.Call
 		question.ID = ""
+		message = "" // the question holds it
 		call, err = s.record(ctx, question)
 		if err != nil {
 			return "", err
 		}
 	}
 
-	if err := tools.CheckForReview(call.Tool, call.Args); err != nil {
+	if err := tools.CheckForReview(call.Args, call.Tool, message); err != nil {
 		declined := tools.Failure(tools.StatusError, "the call was declined, as it cannot be reviewed: %v", err)
 		return call.CallID, s.finish(ctx, call, declined)
 	}
@@ -182,6 +187,6 @@ func (s *remoteSteps) hold(ctx context.Context, approval remoterun.Approval, hel
 		return call.CallID, s.finish(ctx, call, declinedInTest)
 	}
 	tool := tools.Tool{Name: call.Tool, OwnerMayConfirm: s.setup.agent.Remote.VisitorMayConfirm}
-	s.calls.toReview = append(s.calls.toReview, pendingCall{ToolCall: *call, tool: tool, expiresAt: approval.ExpiresAt})
+	s.calls.toReview = append(s.calls.toReview, pendingCall{ToolCall: *call, tool: tool, expiresAt: approval.ExpiresAt, message: message})
 	return call.CallID, nil
 }

@@ -6,29 +6,9 @@ import (
 
 	"github.com/turnway/turnway/internal/agent"
 	"github.com/turnway/turnway/internal/base/fault"
-	"github.com/turnway/turnway/internal/base/settled"
 	"github.com/turnway/turnway/internal/session"
 	"github.com/turnway/turnway/sanitize"
-	"github.com/turnway/turnway/stream"
 )
-
-// A frame's label is one of these prefixes, followed by its turn's id.
-const (
-	uiLabel    = "u"
-	plainLabel = "p"
-	// settledLabel replaces uiLabel on a snapshot that is settled.
-	settledLabel = "s"
-)
-
-// Describe returns the turn whose snapshot a live frame is, and whether that turn is
-// plain Markdown: one text message that only grows.
-func Describe(f *stream.Frame) (turnID string, plain bool) {
-	return f.Label[1:], f.Label[:1] == plainLabel
-}
-
-// Settled reports whether later snapshots of the same attempt will only add to a live
-// frame. Package settled has the exact promise.
-func Settled(f *stream.Frame) bool { return f.Label[:1] != uiLabel }
 
 // A replyWriter builds the turn's reply from the model's tokens and from fixed texts.
 type replyWriter struct {
@@ -101,13 +81,12 @@ func (w *replyWriter) publisher() func(snapshot []byte) {
 	if w.recorder.session.TakenBy != "" {
 		return func([]byte) {} // a person has the chat, so the bot shows nothing
 	}
+	labels := newFrameLabels(w.setup.turn.ID)
 	if w.setup.plain {
-		label := plainLabel + w.setup.turn.ID
-		return func(snapshot []byte) { w.journal.publish(label, snapshot) }
+		return func(snapshot []byte) { w.journal.publish(labels.plain, snapshot) }
 	}
-	labels := map[bool]string{false: uiLabel + w.setup.turn.ID, true: settledLabel + w.setup.turn.ID}
-	// The output calls this under its lock, so its turn may be read.
-	return func(snapshot []byte) { w.journal.publish(labels[settled.Turn(w.output.turn)], snapshot) }
+	// The output calls this under its lock, so it may be read.
+	return func(snapshot []byte) { w.journal.publish(labels.of(w.output), snapshot) }
 }
 
 // show adds a whole utterance to the output.

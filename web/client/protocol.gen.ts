@@ -875,6 +875,14 @@ export interface Review {
   args?: JsonObject;
   ownerMayConfirm: boolean;
   expiresAt: Time;
+  /**
+   * It is a remote agent's approval.
+   */
+  remote?: boolean;
+  /**
+   * Not for visitors. What the remote agent says about the call.
+   */
+  message?: string;
 }
 /**
  * Without sessionId it is agent-wide.

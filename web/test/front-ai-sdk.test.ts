@@ -98,6 +98,23 @@ for (const [who, tool, headers] of [
   }
 }
 
+test("an approval that is answered after a later message goes with the next one", async () => {
+  const chat = openChat(asUser);
+  server.model.reply({ tool: "refund", args: {} });
+  await chat.sendMessage({ text: "Do it" });
+  const id = chat.lastMessage?.parts.find(isToolUIPart)?.approval?.id ?? "";
+  await chat.sendMessage({ text: "How much?" });
+  await chat.addToolApprovalResponse({ id, approved: true });
+
+  for (const reply of ["Refunded.", "You are welcome."]) {
+    server.model.reply(says(text(reply)));
+    await chat.sendMessage({ text: "Hello?" });
+    assert.equal(chat.error, undefined);
+    assert.equal(textOf(chat.lastMessage), reply);
+  }
+  assert.equal(server.writes, 1);
+});
+
 test("after stop() or a broken connection, resuming gives the reply once", async (t) => {
   const link = await startLink(server.turnway.port);
   t.after(link.stop);

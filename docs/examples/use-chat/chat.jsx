@@ -18,13 +18,18 @@ async function readHistory(signal) {
   return (await response.json()).messages;
 }
 
+// The user may have written more before answering an approval, so every message is looked at.
+function hasAnsweredApprovals({ messages }) {
+  return messages.some((message) => lastAssistantMessageIsCompleteWithApprovalResponses({ messages: [message] }));
+}
+
 function Chat({ history }) {
   const chat = useChat({
     id,
     transport,
     messages: history,
     resume: true,
-    sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
+    sendAutomaticallyWhen: hasAnsweredApprovals,
   });
   const { status, setMessages } = chat;
   const busy = status === "submitted" || status === "streaming";

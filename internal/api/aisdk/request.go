@@ -68,6 +68,25 @@ func (r *request) decisions() (decisions []follow.Decision, messageID string, er
 	if index < 0 {
 		return nil, "", err
 	}
+	return r.decisionsIn(index)
+}
+
+// unsentDecisions returns the approvals that are answered in any message, and still wait. By default,
+// useChat does not send an answer if the user has written something since the question.
+func (r *request) unsentDecisions(waits func(callID string) bool) (unsent []follow.Decision) {
+	for index := range r.Messages {
+		decisions, _, _ := r.decisionsIn(index) // other messages are not checked
+		for _, decision := range decisions {
+			if waits(decision.CallID) {
+				decision.IfOpen = true
+				unsent = append(unsent, decision)
+			}
+		}
+	}
+	return unsent
+}
+
+func (r *request) decisionsIn(index int) (decisions []follow.Decision, messageID string, err error) {
 	var message requestMessage
 	if err := r.Messages.Decode(index, &message); err != nil || message.Role != "assistant" {
 		return nil, "", err

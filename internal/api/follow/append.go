@@ -17,9 +17,10 @@ type appender struct {
 	stored bool
 }
 
-// advance gives the Encoder what a settled snapshot adds.
-func (a *appender) advance(to Encoder, turnID string, snapshot []byte) error {
+// advance gives the Encoder what a snapshot adds in its first messages, of which `settled` are settled.
+func (a *appender) advance(to Encoder, turnID string, snapshot []byte, settled int) error {
 	messages := messagesOf(snapshot)
+	messages = messages[:min(settled, len(messages))]
 	last := len(messages) - 1
 	if last >= 0 && messages[last].kind == uiengine.TypeCarousel {
 		messages = messages[:last] // it may get more cards, or become single ones

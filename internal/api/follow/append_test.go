@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ func (p *playback) read() error {
 	if !settled.Turn(p.turn) {
 		return nil
 	}
-	return p.appender.advance(p, turnID, p.turn.AppendSnapshot(nil))
+	return p.appender.advance(p, turnID, p.turn.AppendSnapshot(nil), math.MaxInt)
 }
 
 var markdownPieces = []string{

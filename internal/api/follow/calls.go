@@ -111,6 +111,12 @@ func (f *Follower) sendReview(request *session.ReviewRequest) {
 	f.encoder.Event(review)
 }
 
+// MayDecide reports whether a call waits for a decision that the caller may make.
+func (f *Follower) MayDecide(callID string) bool {
+	call, _ := f.session.Call(callID)
+	return call.InReview() && f.rights.MayDecide(&session.ReviewRequest{OwnerMayConfirm: call.OwnerMayConfirm}) == nil
+}
+
 func (f *Follower) decidableReviews() []session.ReviewRequest {
 	return slices.DeleteFunc(f.state.OpenReviews(), func(review session.ReviewRequest) bool {
 		return f.rights.MayDecide(&review) != nil

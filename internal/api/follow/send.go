@@ -32,9 +32,9 @@ func (f *Follower) sendFrame(frame *stream.Frame) error {
 	case turnID != f.turnID:
 	case f.delivery == Replacing:
 		f.sendOutput(frame.Data, plain)
-	case f.delivery == Appending && turn.Settled(frame):
+	case f.delivery == Appending && turn.Settled(frame) > 0:
 		f.awaitRoom(len(frame.Data))
-		return f.appended.advance(f.encoder, f.turnID, frame.Data)
+		return f.appended.advance(f.encoder, f.turnID, frame.Data, turn.Settled(frame))
 	}
 	return nil
 }

@@ -30,6 +30,7 @@ type completion struct {
 	sessionID      string
 	idempotencyKey string
 	retries        int
+	marksRetries   bool
 
 	// start sets these.
 	conn  *frontend.Conn
@@ -49,6 +50,7 @@ func (h *handler) complete(w http.ResponseWriter, r *http.Request, caller *acces
 		sessionID:      sessionIDOf(r),
 		idempotencyKey: r.Header.Get(idempotencyHeader),
 		retries:        retries,
+		marksRetries:   r.Header.Get(retryHeader) != "" || r.Header.Get(idempotencyHeader) != "",
 	}
 	h.Answer(w, r, frontend.Request{
 		Credentials: access.Credentials{User: caller},
@@ -109,5 +111,16 @@ func (c *completion) open(ctx context.Context, sessionID string) (*follow.Follow
 }
 
 func (c *completion) fail(failure *fault.Error) {
-	c.encoder.fail(failure, isTemporary(failure) && !c.retryIsAmbiguous)
+	c.encoder.fail(failure, c.statusOf(failure), isTemporary(failure) && !c.retryIsAmbiguous)
+}
+
+// statusOf keeps a client from repeating a remote agent's run. One that does not mark its
+// retries would send the message anew after any 5xx, whatever X-Should-Retry says.
+func (c *completion) statusOf(failure *fault.Error) int {
+	status := failure.HTTPStatus()
+	mayHaveRun := c.encoder.stored && c.agent.Remote != nil && !c.agent.Remote.Retry
+	if status >= http.StatusInternalServerError && mayHaveRun && !c.marksRetries {
+		return http.StatusFailedDependency
+	}
+	return status
 }

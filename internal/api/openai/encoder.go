@@ -65,10 +65,10 @@ type encoder struct {
 	created int64
 	// stored means that the request's message is in the log.
 	stored bool
-	// content gathers the reply, unless it streams.
-	content    strings.Builder
-	hasContent bool
-	ended      bool
+	// content gathers the reply's first message, and later the others, which wait for the turn's end.
+	content strings.Builder
+	later   []*strings.Builder
+	ended   bool
 }
 
 func (e *encoder) Begin(follow.History) {
@@ -81,36 +81,44 @@ func (e *encoder) Begin(follow.History) {
 	}
 }
 
-func (e *encoder) Text(text follow.Text) { e.write(text.Delta) }
+func (e *encoder) Text(text follow.Text) {
+	if len(e.later) == 0 {
+		e.write(text.Delta)
+	} else {
+		e.later[len(e.later)-1].WriteString(text.Delta)
+	}
+}
 
 // Event handles a turn of several messages, as when it also answers a message from another route.
 func (e *encoder) Event(event follow.Event) {
 	switch event := event.(type) {
 	case follow.TextStart:
-		e.separate()
+		if e.content.Len() > 0 || len(e.later) > 0 {
+			e.addLater("")
+		}
 	case follow.UIMessage:
-		e.separate()
-		e.write(markdownOf(event))
+		e.addLater(markdownOf(event))
 	}
 }
 
-func (e *encoder) separate() {
-	if e.hasContent {
-		e.write("\n\n")
-	}
+func (e *encoder) addLater(text string) {
+	message := &strings.Builder{}
+	message.WriteString(text)
+	e.later = append(e.later, message)
 }
 
 func (e *encoder) write(text string) {
-	e.hasContent = true
+	e.content.WriteString(text)
 	if e.streams {
 		e.sendChunk(reply{Choices: []choice{{Delta: &delta{Content: &text}}}})
-	} else {
-		e.content.WriteString(text)
 	}
 }
 
 func (e *encoder) End(result follow.Result) {
 	e.ended = true
+	if len(e.later) > 0 {
+		e.write(continuation(e.content.String(), e.later))
+	}
 	status := frontend.StatusOf(result)
 	last := choice{FinishReason: new("stop")}
 	if !e.streams {
@@ -134,14 +142,14 @@ func usageOf(used follow.Usage) *usage {
 	return u
 }
 
-func (e *encoder) fail(failure *fault.Error, retry bool) {
+func (e *encoder) fail(failure *fault.Error, status int, retry bool) {
 	switch {
 	case e.ended:
 	case e.response.Begun():
 		e.response.Event(errorBody(failure))
 	default:
 		setErrorHeaders(e.response.Header, failure, retry)
-		e.response.Whole(failure.HTTPStatus(), errorBody(failure))
+		e.response.Whole(status, errorBody(failure))
 	}
 }
 

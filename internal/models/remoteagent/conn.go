@@ -17,18 +17,16 @@ import (
 	"github.com/turnway/turnway/internal/turn/remoterun"
 )
 
-// lastEventsWait is how long a run that is whole waits for what may follow, such as its usage.
-const lastEventsWait = time.Second
-
 var errSilent = errors.New("the agent is silent")
 
 // A conn is the connection of one run. It follows no redirect, and resends nothing.
 type conn struct {
-	dialer *Dialer
-	to     *agent.Remote
-	http   *http.ClientConn
+	dialer      *Dialer
+	to          *agent.Remote
+	http        *http.ClientConn
+	secrets     remote.Secrets
+	credentials remote.Secrets
 	// errorSecrets also holds the parts of the URL's path that may be secret.
-	secrets      remote.Secrets
 	errorSecrets remote.Secrets
 }
 
@@ -39,10 +37,11 @@ func (c *conn) Run(ctx context.Context, r *remoterun.Request, emit func(remoteru
 	defer abort(nil)
 	silence := &silenceTimer{limit: c.to.MaxSilence(), expired: func() { abort(errSilent) }}
 
-	transcript := newTranscript(r.MaxOutputBytes, c.secrets, emit)
+	transcript := &Transcript{maxBytes: r.MaxOutputBytes, secrets: c.secrets, credentials: c.credentials, emit: emit}
 	decoder := c.dialer.Protocols[c.to.Protocol].NewDecoder(r, transcript)
 	err := c.exchange(requestCtx, r, silence, decoder, transcript)
 	decoder.Finish(err == nil)
+	transcript.flushTexts()
 	if err == nil {
 		err = transcript.err
 	}
@@ -71,7 +70,7 @@ func (c *conn) exchange(ctx context.Context, r *remoterun.Request, silence *sile
 	defer response.Body.Close()
 
 	body := silence.watch(response.Body)
-	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated {
+	if response.StatusCode/100 != 2 {
 		return c.refusal(response, body)
 	}
 	events := newEventReader(body)
@@ -80,7 +79,7 @@ func (c *conn) exchange(ctx context.Context, r *remoterun.Request, silence *sile
 	for progress != Ended && transcript.err == nil {
 		data, err := events.next()
 		switch {
-		case err != nil && progress == MayEnd && !errors.Is(err, errEventTooLarge):
+		case errors.Is(err, io.EOF) && progress == MayEnd:
 			return nil
 		case err != nil:
 			return c.unreadable(err, recognized, response)
@@ -95,10 +94,6 @@ func (c *conn) exchange(ctx context.Context, r *remoterun.Request, silence *sile
 		progress, err = decoder.Decode(data)
 		if err != nil {
 			return failure("%s", c.quote(err.Error()))
-		}
-		silence.limit = c.to.MaxSilence()
-		if progress == MayEnd {
-			silence.limit = lastEventsWait
 		}
 	}
 	if !recognized {

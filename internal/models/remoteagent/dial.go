@@ -44,7 +44,7 @@ type Progress int
 const (
 	// Continues means that the run is cut off if the stream ends here.
 	Continues Progress = iota
-	// MayEnd means that the run is whole, though a few more events may follow.
+	// MayEnd means that the run is whole if the response ends here, though it may go on.
 	MayEnd
 	// Ended means that the rest of the stream is not read.
 	Ended
@@ -64,7 +64,7 @@ func (d *Dialer) Dial(ctx context.Context, to *agent.Remote) (remoterun.Conn, er
 		return nil, failure("cannot be reached, as this server does not know its protocol or cannot read its URL")
 	}
 	endpoint := tools.Definition{URL: to.URL, Headers: to.Headers}
-	c := &conn{dialer: d, to: to, secrets: remote.SecretsOf(endpoint)}
+	c := &conn{dialer: d, to: to, secrets: remote.SecretsOf(endpoint), credentials: remote.CredentialsOf(endpoint)}
 	c.errorSecrets = c.secrets.WithPath(endpoint)
 
 	dialCtx, cancel := context.WithTimeout(ctx, dialTimeout)

@@ -26,8 +26,10 @@ const (
 // After the first thing that is over a limit it emits no more, and the run fails.
 type Transcript struct {
 	maxBytes int
-	secrets  remote.Secrets
-	emit     func(remoterun.Event)
+	// secrets are masked in results, and credentials in all else that a reader may be shown.
+	secrets     remote.Secrets
+	credentials remote.Secrets
+	emit        func(remoterun.Event)
 
 	parts  []*Part
 	result remoterun.Outcome
@@ -42,6 +44,7 @@ type Part struct {
 	index  int
 	text   strings.Builder
 	runes  surrogateJoiner
+	masked remote.StreamRedactor
 }
 
 // Text returns what has been written to the part.
@@ -50,13 +53,10 @@ func (p *Part) Text() string { return p.text.String() }
 // Data returns the part's UI message, or what SetData gave it.
 func (p *Part) Data() json.RawMessage { return p.stored.Data }
 
-func newTranscript(maxBytes int, secrets remote.Secrets, emit func(remoterun.Event)) *Transcript {
-	return &Transcript{maxBytes: maxBytes, secrets: secrets, emit: emit}
-}
-
 // Begin adds a part of one of session's kinds. id is for a call, a result or a UI message.
 func (t *Transcript) Begin(kind, messageID, id string) *Part {
 	part := &Part{MessageID: messageID, stored: session.RemotePart{Kind: kind, ID: id}, index: len(t.parts)}
+	part.masked.Secrets = t.credentials
 	if len(t.parts) == maxParts {
 		t.fail("wrote more than %d texts, calls and other parts in one run", maxParts)
 	}
@@ -73,18 +73,34 @@ func (t *Transcript) Write(part *Part, delta json.RawMessage) {
 		return
 	}
 	part.text.WriteString(text)
-	if part.stored.Kind == session.PartText {
-		t.emit(remoterun.Text{Part: part.index, Delta: text})
+	t.sendText(part, part.masked.Write(text))
+}
+
+func (t *Transcript) sendText(part *Part, text string) {
+	if part.stored.Kind == session.PartText && text != "" {
+		t.send(remoterun.Text{Part: part.index, Delta: text})
 	}
 }
 
-// EndText says that a text is whole.
-func (t *Transcript) EndText(part *Part) { t.send(remoterun.TextEnd{Part: part.index}) }
+// EndText says that a text is whole. It ignores nil.
+func (t *Transcript) EndText(part *Part) {
+	if part != nil {
+		t.sendText(part, part.masked.Flush())
+		t.send(remoterun.TextEnd{Part: part.index})
+	}
+}
+
+// flushTexts sends what is held back of the texts that the agent has not ended.
+func (t *Transcript) flushTexts() {
+	for _, part := range t.parts {
+		t.sendText(part, part.masked.Flush())
+	}
+}
 
 // SetUI gives a UI part its message, in place of any that it had.
 func (t *Transcript) SetUI(part *Part, message json.RawMessage) {
-	t.SetData(part, message)
-	t.send(remoterun.UI{Part: part.index, Message: part.stored.Data})
+	t.SetData(part, json.RawMessage(t.credentials.Redact(string(message))))
+	t.send(remoterun.UI{Part: part.index, Message: part.stored.Data, Replaceable: part.stored.ID != ""})
 }
 
 // SetData keeps JSON that the agent is to get back with the part.
@@ -103,7 +119,9 @@ func (t *Transcript) Call(call remoterun.ToolCall) {
 	case call.ID == "" || call.Name == "":
 		t.fail("made a tool call without an id or a name")
 	case t.checkCall(call):
-		t.emit(call)
+		call.Arguments = t.credentials.Redact(call.Arguments)
+		t.flushTexts()
+		t.send(call)
 	}
 }
 
@@ -117,11 +135,15 @@ func (t *Transcript) Result(callID, status string, output []byte) {
 }
 
 // Source reports a page or a document that the agent drew on.
-func (t *Transcript) Source(url, title string) { t.send(remoterun.Source{URL: url, Title: title}) }
+func (t *Transcript) Source(url, title string) {
+	t.send(remoterun.Source{URL: t.credentials.Redact(url), Title: t.credentials.Redact(title)})
+}
 
 // Approval adds a question on which the agent pauses. One with a known id replaces the earlier one.
 func (t *Transcript) Approval(approval remoterun.Approval) {
 	approval.Data = t.keep(approval.Data)
+	approval.Message = t.credentials.Redact(approval.Message)
+	approval.Call.Arguments = t.credentials.Redact(approval.Call.Arguments)
 	if approval.ID == "" {
 		t.fail("asked for an approval without an id")
 	}
@@ -144,6 +166,17 @@ func (t *Transcript) SetState(state json.RawMessage) { t.result.State = state }
 func (t *Transcript) SetUsage(input, output, cached int) {
 	bounded := func(tokens int) int { return min(max(tokens, 0), maxTokens) }
 	t.result.Usage = remoterun.Usage{InputTokens: bounded(input), OutputTokens: bounded(output), CachedTokens: bounded(cached)}
+}
+
+// CheckFinish takes the reason why the agent's model has stopped, and returns an error if that is one.
+func (t *Transcript) CheckFinish(reason string) error {
+	switch reason {
+	case "error":
+		return Reported("its reply ended in an error")
+	case "length":
+		t.Note("stopped at its model's length limit")
+	}
+	return nil
 }
 
 // Note tells editors of a problem. Its text goes on from "the remote agent".
@@ -212,7 +245,7 @@ func (t *Transcript) outcome() remoterun.Outcome {
 	for _, part := range t.parts {
 		stored := part.stored
 		stored.MessageID = tools.Clip(part.MessageID, maxIDBytes)
-		stored.Text = part.Text()
+		stored.Text = t.credentials.Redact(part.Text())
 		outcome.Parts = append(outcome.Parts, stored)
 	}
 	return outcome

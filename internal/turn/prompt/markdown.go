@@ -1,29 +1,35 @@
 package prompt
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/turnway/turnway/uiengine"
 )
 
 // Markdown renders messages as text, for a reader who cannot be shown them.
-func Markdown(items []uiengine.Item) string {
+func Markdown(items []uiengine.Item) string { return markdown(items, buttonsText) }
+
+// MarkdownWithLinks is Markdown for a reader who must be able to follow the buttons that open URLs.
+func MarkdownWithLinks(items []uiengine.Item) string { return markdown(items, buttonsWithLinks) }
+
+func markdown(items []uiengine.Item, buttons func([]uiengine.Button) string) string {
 	var parts []string
 	for _, item := range items {
 		switch p := item.Payload.(type) {
 		case *uiengine.Text:
 			parts = append(parts, p.Message)
 		case *uiengine.Choice:
-			parts = append(parts, buttonsText(p.Buttons))
+			parts = append(parts, buttons(p.Buttons))
 		case *uiengine.Visual:
 			parts = append(parts, p.Image)
 		case *uiengine.IFrame:
 			parts = append(parts, p.URL)
 		case *uiengine.Card:
-			parts = append(parts, cardText(*p))
+			parts = append(parts, cardText(*p, buttons(p.Buttons)))
 		case *uiengine.Carousel:
 			for _, c := range p.Cards {
-				parts = append(parts, cardText(c))
+				parts = append(parts, cardText(c, buttons(c.Buttons)))
 			}
 		case *uiengine.Form:
 			parts = append(parts, strings.TrimSpace(p.Title+"\n"+fieldsText(p.Fields...)))
@@ -34,12 +40,12 @@ func Markdown(items []uiengine.Item) string {
 	return strings.Join(parts, "\n\n")
 }
 
-func cardText(c uiengine.Card) string {
+func cardText(c uiengine.Card, buttons string) string {
 	text := "**" + c.Title + "**"
 	if c.Description != nil {
 		text += "\n" + c.Description.Text
 	}
-	return strings.TrimSpace(text + "\n" + buttonsText(c.Buttons))
+	return strings.TrimSpace(text + "\n" + buttons)
 }
 
 func buttonsText(buttons []uiengine.Button) string {
@@ -48,6 +54,16 @@ func buttonsText(buttons []uiengine.Button) string {
 		lines[i] = "- " + button.Name
 	}
 	return strings.Join(lines, "\n")
+}
+
+func buttonsWithLinks(buttons []uiengine.Button) string {
+	named := slices.Clone(buttons)
+	for i, button := range buttons {
+		if url := button.Request.Payload.URL; url != "" {
+			named[i].Name += ": " + url
+		}
+	}
+	return buttonsText(named)
 }
 
 func fieldsText(fields ...uiengine.Field) string {

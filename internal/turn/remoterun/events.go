@@ -24,6 +24,8 @@ type TextEnd struct{ Part int }
 type UI struct {
 	Part    int
 	Message json.RawMessage
+	// Replaceable means that the agent has given it an id, and so may replace it.
+	Replaceable bool
 }
 
 // A ToolCall is a call whose arguments are whole.
@@ -74,6 +76,8 @@ type Approval struct {
 	// Call is what it is about. Its ID is empty if the agent named none of its calls. Its
 	// Name and Arguments describe the question, for when there is no such call to review.
 	Call ToolCall
+	// Message is what the agent says to the reviewer, if anything.
+	Message string
 	// ExpiresAt is zero unless the agent set a time.
 	ExpiresAt time.Time
 	// Data comes back with the Decision.

@@ -7,7 +7,6 @@ import { url } from "../api";
 import { dateAndTime, sentence } from "../format";
 import { useAction } from "../ui/hooks";
 import { Values } from "../ui/values";
-import { isRemote } from "./log";
 import type { OpenSession } from "./open";
 
 /** How long a decided card says that this operator's own decision came too late. */
@@ -56,12 +55,9 @@ function ReviewCard({ session, review, isOpen, cardCount }: Props) {
     return () => clearTimeout(timer);
   }, [isOpen, error]);
 
-  const isRemoteCall = session.events.value.some(
-    ({ type, data }) => type === "tool_call" && data.callId === review.callId && isRemote(data),
-  );
   // A remote agent may also pause on a question that is about no tool.
-  const asking = isRemoteCall ? "The remote agent needs approval:" : "The agent wants to run";
-  const effect = isRemoteCall
+  const asking = review.remote ? "The remote agent needs approval:" : "The agent wants to run";
+  const effect = review.remote
     ? "It is sent your decision, and acts on it."
     : "Runs once, with exactly these arguments.";
   const call = `${review.tool}, call ${review.callId}`;
@@ -73,6 +69,7 @@ function ReviewCard({ session, review, isOpen, cardCount }: Props) {
           {asking} <code>{review.tool}</code>
         </span>
       </h3>
+      {review.message && <p class="review-message">{review.message}</p>}
       <Values value={review.args ?? {}} />
       <div class="review-foot">
         {mayDecide ? (

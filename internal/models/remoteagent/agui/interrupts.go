@@ -67,6 +67,7 @@ func (i interrupt) approval(made *calls) remoterun.Approval {
 	return remoterun.Approval{
 		ID:        i.ID,
 		Call:      remoterun.ToolCall{ID: i.ToolCallID, Name: name, Arguments: string(jsonx.Must(asked))},
+		Message:   i.Message,
 		ExpiresAt: expiresAt,
 		Data:      jsonx.Must(form),
 	}

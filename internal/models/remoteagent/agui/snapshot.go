@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/turnway/turnway/gateway/model"
+	"github.com/turnway/turnway/internal/base/jsonx"
 	"github.com/turnway/turnway/internal/models/remoteagent"
 	"github.com/turnway/turnway/internal/tools"
 	"github.com/turnway/turnway/internal/turn/remoterun"
@@ -14,18 +15,8 @@ import (
 // without streaming it, and gives what was streamed the ids under which the agent stored it.
 // The rest is history, which the agent cannot change.
 func (d *decoder) reconcile(snapshot []message) {
-	for i, m := range slices.Backward(snapshot) {
-		if m.Role == model.RoleUser {
-			snapshot = snapshot[i+1:]
-			break
-		}
-	}
-
 	sent := sentIn(d.request)
-	for _, m := range snapshot {
-		if sent.messageIDs[m.ID] {
-			continue
-		}
+	for _, m := range sent.answerIn(snapshot) {
 		switch {
 		case m.Role == model.RoleAssistant:
 			d.reconcileText(m, sent.texts)
@@ -42,16 +33,28 @@ func (d *decoder) reconcile(snapshot []message) {
 
 // sentMessages describes a request's history, to know it again in a snapshot.
 type sentMessages struct {
-	messageIDs map[string]bool
-	// These hold only what follows the user's last message. They serve for agents that change ids.
+	byID     map[string]remoterun.Message
+	lastUser remoterun.Message
+	// userTexts holds what the user said before lastUser.
+	userTexts map[string]bool
+	// These hold only what follows lastUser. They serve for agents that change ids.
 	texts   map[string]bool
 	callIDs map[string]bool
 }
 
 func sentIn(r *remoterun.Request) sentMessages {
-	sent := sentMessages{messageIDs: map[string]bool{}, texts: map[string]bool{}, callIDs: map[string]bool{}}
+	sent := sentMessages{
+		byID:      map[string]remoterun.Message{},
+		userTexts: map[string]bool{},
+		texts:     map[string]bool{},
+		callIDs:   map[string]bool{},
+	}
 	for _, m := range r.Messages {
-		sent.messageIDs[m.ID] = true
+		sent.byID[m.ID] = m
+		if m.Role == model.RoleUser {
+			sent.userTexts[sent.lastUser.Text()] = true
+			sent.lastUser = m
+		}
 	}
 	for _, m := range remoterun.SinceUser(r.Messages) {
 		sent.texts[strings.TrimSpace(m.Text())] = true
@@ -62,10 +65,49 @@ func sentIn(r *remoterun.Request) sentMessages {
 	return sent
 }
 
+// answerIn returns the messages of a snapshot that may be this run's.
+func (s sentMessages) answerIn(snapshot []message) []message {
+	for i, m := range slices.Backward(snapshot) {
+		switch {
+		case m.Role != model.RoleUser:
+		case s.isEarlierUser(m):
+			return nil // it is the thread as the agent had stored it before this run
+		default:
+			return snapshot[i+1:]
+		}
+	}
+	return slices.DeleteFunc(snapshot, s.repeats)
+}
+
+func (s sentMessages) isEarlierUser(m message) bool {
+	if _, known := s.byID[m.ID]; known {
+		return m.ID != s.lastUser.ID
+	}
+	text := remoterun.AsText(m.Content)
+	return text != s.lastUser.Text() && s.userTexts[text]
+}
+
+// repeats compares the text too, as some agents give every reply the same id.
+func (s sentMessages) repeats(m message) bool {
+	earlier, known := s.byID[m.ID]
+	return known && (textOf(m) == "" || textOf(m) == strings.TrimSpace(earlier.Text()))
+}
+
+// textOf returns a message's text without the white space around it, or "" if its content is no string.
+func textOf(m message) string {
+	if len(m.Content) == 0 || m.Content[0] != '"' {
+		return ""
+	}
+	return strings.TrimSpace(remoterun.AsText(m.Content))
+}
+
 func (d *decoder) reconcileText(m message, sentTexts map[string]bool) {
-	text := strings.TrimSpace(remoterun.AsText(m.Content))
-	isString := len(m.Content) > 0 && m.Content[0] == '"'
-	if _, streamed := d.texts[m.ID]; streamed || !isString || text == "" || sentTexts[text] {
+	text := textOf(m)
+	if text == "" || sentTexts[text] {
+		return
+	}
+	if part, known := d.texts[m.ID]; known {
+		d.extendText(part, remoterun.AsText(m.Content))
 		return
 	}
 
@@ -78,8 +120,21 @@ func (d *decoder) reconcileText(m message, sentTexts map[string]bool) {
 		d.texts[m.ID] = nil
 	default:
 		d.beginText(m.ID, m.Role)
-		d.transcript.Write(d.texts[m.ID], m.Content)
-		d.transcript.EndText(d.texts[m.ID])
+		d.unannounced = d.texts[m.ID]
+		d.transcript.Write(d.unannounced, m.Content)
+	}
+}
+
+// extendText adds what a snapshot has beyond a text so far. What has been shown cannot be changed.
+func (d *decoder) extendText(part *remoteagent.Part, whole string) {
+	if part == nil || strings.TrimSpace(whole) == strings.TrimSpace(part.Text()) {
+		return
+	}
+	rest, grown := strings.CutPrefix(whole, part.Text())
+	if grown {
+		d.transcript.Write(part, jsonx.Must(rest))
+	} else {
+		d.transcript.Note("changed a text in a MESSAGES_SNAPSHOT after it had been shown; the change was left out")
 	}
 }
 

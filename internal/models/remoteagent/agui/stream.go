@@ -38,16 +38,20 @@ type event struct {
 	EncryptedValue json.RawMessage `json:"encryptedValue"`
 	Name           string          `json:"name"`
 
-	Message string `json:"message"`
-	Outcome struct {
-		Type       string      `json:"type"`
-		Interrupts []interrupt `json:"interrupts"`
-	} `json:"outcome"`
-	Usage []struct {
-		InputTokens       int `json:"inputTokens"`
-		OutputTokens      int `json:"outputTokens"`
-		CachedInputTokens int `json:"cachedInputTokens"`
-	} `json:"usage"`
+	Message string          `json:"message"`
+	Outcome json.RawMessage `json:"outcome"`
+	Usage   json.RawMessage `json:"usage"`
+}
+
+type outcome struct {
+	Type       string      `json:"type"`
+	Interrupts []interrupt `json:"interrupts"`
+}
+
+type usage struct {
+	InputTokens       int `json:"inputTokens"`
+	OutputTokens      int `json:"outputTokens"`
+	CachedInputTokens int `json:"cachedInputTokens"`
 }
 
 type decoder struct {
@@ -65,6 +69,8 @@ type decoder struct {
 	// A chunk without an id goes on with these.
 	lastTextID      string
 	lastReasoningID string
+	// unannounced is the text that began without a TEXT_MESSAGE_START, and so gets no end either.
+	unannounced *remoteagent.Part
 }
 
 // Recognizes knows an event by its type.
@@ -118,9 +124,7 @@ func (d *decoder) addContent(e *event) {
 	case "TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_CHUNK":
 		d.addText(e)
 	case "TEXT_MESSAGE_END":
-		if part := d.texts[e.MessageID]; part != nil {
-			d.transcript.EndText(part)
-		}
+		d.transcript.EndText(d.texts[e.MessageID])
 	case "REASONING_MESSAGE_START", "REASONING_MESSAGE_CONTENT", "REASONING_MESSAGE_CHUNK":
 		d.lastReasoningID = cmp.Or(e.MessageID, d.lastReasoningID)
 		d.transcript.Write(d.reasoningPart(d.lastReasoningID), e.Delta)
@@ -139,6 +143,7 @@ func (d *decoder) addContent(e *event) {
 }
 
 func (d *decoder) beginText(id, role string) {
+	d.endUnannounced()
 	d.lastTextID = id
 	if role != "" && role != model.RoleAssistant {
 		d.transcript.Count(len(id))
@@ -154,11 +159,17 @@ func (d *decoder) addText(e *event) {
 	id := cmp.Or(e.MessageID, d.lastTextID)
 	if _, begun := d.texts[id]; !begun {
 		d.beginText(id, e.Role)
+		d.unannounced = d.texts[id]
 	}
 	d.lastTextID = id
 	if part := d.texts[id]; part != nil {
 		d.transcript.Write(part, e.Delta)
 	}
+}
+
+func (d *decoder) endUnannounced() {
+	d.transcript.EndText(d.unannounced)
+	d.unannounced = nil
 }
 
 func (d *decoder) reasoningPart(id string) *remoteagent.Part {
@@ -170,7 +181,9 @@ func (d *decoder) reasoningPart(id string) *remoteagent.Part {
 
 func (d *decoder) setActivity(id string, content json.RawMessage) {
 	if d.activities[id] == nil {
-		d.activities[id] = d.transcript.Begin(session.PartUI, cmp.Or(id, d.request.RunID), id)
+		d.endUnannounced()
+		messageID := cmp.Or(id, d.request.RunID)
+		d.activities[id] = d.transcript.Begin(session.PartUI, messageID, messageID)
 	}
 	d.transcript.SetUI(d.activities[id], content)
 }
@@ -190,23 +203,32 @@ func (d *decoder) patchActivity(e *event) {
 
 func (d *decoder) finishRun(e *event) error {
 	d.setUsage(e)
-	if e.Outcome.Type == "cancelled" {
+	if e.Outcome == nil || remoterun.AsText(e.Outcome) == "success" {
+		return nil
+	}
+	var ended outcome
+	if json.Unmarshal(e.Outcome, &ended) != nil {
+		return remoteagent.Malformed(e.Outcome)
+	}
+	if ended.Type == "cancelled" {
 		return remoteagent.Reported("its run was cancelled on its own server")
 	}
-	for _, asked := range e.Outcome.Interrupts {
+	for _, asked := range ended.Interrupts {
 		d.transcript.Approval(asked.approval(&d.calls))
 	}
 	return nil
 }
 
 func (d *decoder) setUsage(e *event) {
-	var input, output, cached int
-	for _, usage := range e.Usage {
-		input += usage.InputTokens
-		output += usage.OutputTokens
-		cached += usage.CachedInputTokens
+	var byModel []usage
+	_ = json.Unmarshal(e.Usage, &byModel) // a usage of another shape is no reason to fail a run
+	var sum usage
+	for _, used := range byModel {
+		sum.InputTokens += used.InputTokens
+		sum.OutputTokens += used.OutputTokens
+		sum.CachedInputTokens += used.CachedInputTokens
 	}
-	d.transcript.SetUsage(input, output, cached)
+	d.transcript.SetUsage(sum.InputTokens, sum.OutputTokens, sum.CachedInputTokens)
 }
 
 func (d *decoder) Finish(complete bool) {

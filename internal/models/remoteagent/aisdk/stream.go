@@ -99,9 +99,7 @@ func (d *decoder) Decode(data []byte) (remoteagent.Progress, error) {
 		d.transcript.Begin(session.PartStep, d.messageID, "")
 	case "finish":
 		d.progress = remoteagent.MayEnd
-		if c.FinishReason == "length" {
-			d.transcript.Note("stopped at its model's length limit")
-		}
+		err = d.transcript.CheckFinish(c.FinishReason)
 	default:
 		d.addContent(&c)
 		err = d.addTool(&c)

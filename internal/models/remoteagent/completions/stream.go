@@ -72,6 +72,8 @@ type decoder struct {
 	calls      []*openCall
 	callsBegun int
 	progress   remoteagent.Progress
+	// othersMessage means that the deltas are not of the assistant's reply.
+	othersMessage bool
 }
 
 // NewDecoder returns a decoder that reads only the first choice.
@@ -105,11 +107,8 @@ func (d *decoder) Decode(data []byte) (remoteagent.Progress, error) {
 			continue
 		}
 		d.addDelta(cmp.Or(choice.Message, &choice.Delta))
-		switch choice.FinishReason {
-		case "error":
-			return 0, remoteagent.Reported("its reply ended in an error")
-		case "length":
-			d.transcript.Note("stopped at its model's length limit")
+		if err := d.transcript.CheckFinish(choice.FinishReason); err != nil {
+			return 0, err
 		}
 		if choice.FinishReason != "" || choice.Message != nil {
 			d.progress = remoteagent.MayEnd
@@ -125,6 +124,12 @@ func (d *decoder) addDelta(piece *delta) {
 	if piece.Role == "tool" {
 		d.endCalls()
 		d.transcript.Result(piece.ToolCallID, tools.StatusOK, []byte(remoterun.AsText(piece.Content)))
+		return
+	}
+	if piece.Role != "" {
+		d.othersMessage = slices.Contains([]string{"system", "developer", "user"}, piece.Role)
+	}
+	if d.othersMessage {
 		return
 	}
 	for _, annotation := range piece.Annotations {
@@ -174,6 +179,7 @@ func (d *decoder) addCall(piece callDelta) {
 		call = &openCall{index: piece.Index, id: cmp.Or(piece.ID, fmt.Sprintf("call_%d", d.callsBegun))}
 		d.calls = append(d.calls, call)
 		d.transcript.Begin(session.PartCall, d.messageID, call.id)
+		d.transcript.EndText(d.text)
 		d.text = nil
 	}
 

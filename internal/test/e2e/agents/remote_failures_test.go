@@ -148,7 +148,9 @@ func TestARemoteAgentsSecretsAreNeverShown(t *testing.T) {
 	eachProtocol(t, rt.Protocols, func(t *testing.T, f *remoteFixture) {
 		f.start(nil)
 		f.remote.Script(
-			rt.Call("c1", "debug", `{}`).Result("c1", `{"header":"Bearer `+rt.Token+`"}`).Text("Done."),
+			rt.Call("c1", "debug", `{"header":"`+rt.Token+`"}`).Result("c1", `{"header":"Bearer `+rt.Token+`"}`).
+				UI("a", card(rt.Token)).Source("https://shop.example/?key="+rt.Token, rt.Token).
+				Text("It was "+rt.Token[:9], rt.Token[9:], ", or "+rt.Token[:9]),
 			rt.Status(400, "bad header "+rt.Token),
 			rt.Run{}.Fail("bad header "+rt.Token),
 		)
@@ -157,7 +159,7 @@ func TestARemoteAgentsSecretsAreNeverShown(t *testing.T) {
 			shown = append(shown, f.say("hi").Frames...)
 		}
 		shown = append(shown, f.Must(t, ana, "GET /agents/support", nil))
-		wantIn(t, "what is shown", shown, "bad header")
+		wantIn(t, "what is shown", shown, "bad header", "It was [redacted], or "+rt.Token[:9])
 		wantNotIn(t, "what is shown", append(shown, f.log()...), rt.Token)
 		wantNotIn(t, "a viewer's copy", f.Must(t, vi, "GET /agents/support", nil), f.remote.URL)
 	})

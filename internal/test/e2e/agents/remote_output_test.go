@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/turnway/turnway/internal/agent"
 	mt "github.com/turnway/turnway/internal/models/modeltest"
@@ -43,6 +44,64 @@ func TestARemoteAgentsTextIsSanitizedAsItStreams(t *testing.T) {
 		wantNotIn(t, "the log", f.log(), "private thoughts")
 		wantNotIn(t, "the next request", f.remote.Last().Body, "private thoughts")
 	})
+}
+
+func TestTaggedReasoningIsHiddenAnywhereButInCode(t *testing.T) {
+	eachProtocol(t, rt.Protocols, func(t *testing.T, f *remoteFixture) {
+		f.start(nil)
+		f.remote.Script(rt.Text("<think>private</think>\n\nHi. <thi", "nk>private", " `").Call("c1", "find", `{}`).Result("c1", `1`).
+			Text("private</think>", "\nWrite `<think>`, 1 <"))
+		x := f.say("hi")
+		wantReply(t, x, "Hi. \n\nWrite `<think>`, 1 <")
+		wantNotIn(t, "the frames", x.Frames, "private")
+	})
+}
+
+func TestATextStaysWholeWhateverComesBetweenItsDeltas(t *testing.T) {
+	f := newRemoteFixture(t, agent.ProtocolAISDK)
+	f.start(nil)
+	delta := func(id, text string) string { return fmt.Sprintf(`{"type":"text-delta","id":%q,"delta":%q}`, id, text) }
+	f.remote.Script(rt.Events(delta("a", "**Hel"), delta("b", "Sec"), `{"type":"data-ui","data":`+card("Mug")+`}`,
+		delta("a", "lo**"), `{"type":"text-end","id":"a"}`, delta("b", "ond")))
+	wantReply(t, f.say("hi"), "**Hello**\n\nSecond")
+	want(t, "the messages", f.lastTypes(), "text text cardV2")
+}
+
+func TestARunGoesOnAfterItsModelHasFinished(t *testing.T) {
+	eachProtocol(t, []string{agent.ProtocolAISDK, agent.ProtocolOpenAI}, func(t *testing.T, f *remoteFixture) {
+		f.start(nil)
+		finished := map[string]string{
+			agent.ProtocolAISDK:  `{"type":"finish"}`,
+			agent.ProtocolOpenAI: `{"choices":[{"delta":{},"finish_reason":"tool_calls"}]}`,
+		}[f.remote.Protocol]
+		gate := mt.NewGate()
+		paused := rt.Text("Let me look.").Call("c1", "pay", `{}`).Events(finished)
+		f.remote.Script(paused.Wait(gate).Text("Found."), paused.Cut())
+		time.AfterFunc(1500*time.Millisecond, gate.Release)
+		wantReply(t, f.say("hi"), "Let me look.\n\nFound.")
+
+		wantError(t, f.say("again"), "MODEL_ERROR", 1011)
+		want(t, "results", f.logged("tool_result", "status"), "skipped unknown")
+	})
+}
+
+func TestOnlyAnOpenAIAgentsOwnMessagesAreShown(t *testing.T) {
+	f := newRemoteFixture(t, agent.ProtocolOpenAI)
+	f.start(nil)
+	f.remote.Script(rt.Events(
+		`{"choices":[{"delta":{"role":"system","content":"You are"}}]}`,
+		`{"choices":[{"delta":{"content":" a bot."}}]}`,
+		`{"choices":[{"delta":{"role":"assistant","content":"Hello."}}]}`,
+	))
+	wantReply(t, f.say("hi"), "Hello.")
+}
+
+func TestALinkButtonKeepsItsURLInAPlainReply(t *testing.T) {
+	f := newRemoteFixture(t, agent.ProtocolAGUI)
+	f.start(object{"uiEngine": false, "allowedUrls": list{"https://shop.example/"}})
+	const track = `{"name":"Track","request":{"type":"open_url","payload":{"url":"https://shop.example/7"}}}`
+	f.remote.Script(rt.Run{}.UI("a", `{"type":"choice","payload":{"buttons":[`+track+`]}}`))
+	wantReply(t, f.say("hi"), "- Track: https://shop.example/7")
 }
 
 func TestAnEmojiMayBeCutBetweenDeltas(t *testing.T) {
@@ -127,6 +186,26 @@ func TestAnAGUISnapshotAddsOnlyWhatIsNew(t *testing.T) {
 	wantReply(t, f.say("hi"), "Streamed.\n\nNot streamed.")
 	f.say("again")
 	wantIn(t, "the ids", joined(f.remote.Last().Body.List("messages"), "id"), " stored new ")
+}
+
+func TestAnAGUIAgentMaySendOnlySnapshots(t *testing.T) {
+	f := newRemoteFixture(t, agent.ProtocolAGUI)
+	f.start(nil)
+	snapshot := func(texts ...string) string {
+		var messages []string
+		for i, text := range texts {
+			role := []string{"user", "assistant"}[i%2]
+			messages = append(messages, fmt.Sprintf(`{"id":"m%d","role":%q,"content":%q}`, i, role, text))
+		}
+		return `{"type":"MESSAGES_SNAPSHOT","messages":[` + strings.Join(messages, ",") + `]}`
+	}
+	f.remote.Script(rt.Events(snapshot("one", "Your"), snapshot("one", "Your order has"), snapshot("one", "Your order has shipped.")))
+	wantReply(t, f.say("one"), "Your order has shipped.")
+
+	// It opens with its stored thread, and gives the new reply the last one's id.
+	f.remote.Script(rt.Events(snapshot("one", "It has shipped!"), snapshot("two", "Tomorrow."),
+		`{"type":"RUN_FINISHED","outcome":"success","usage":{"total":3}}`))
+	wantReply(t, f.say("two"), "Tomorrow.")
 }
 
 func TestARemoteAgentsOwnCallsAreLoggedAndGroundURLs(t *testing.T) {

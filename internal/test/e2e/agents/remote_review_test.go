@@ -209,6 +209,20 @@ func interrupted(interrupt string) rt.Run {
 	return rt.Events(`{"type":"RUN_FINISHED","outcome":{"type":"interrupt","interrupts":[` + interrupt + `]}}`)
 }
 
+func TestAnInterruptsMessageIsShownBesideItsCall(t *testing.T) {
+	f := newRemoteFixture(t, agent.ProtocolAGUI)
+	f.start(nil)
+	const interrupt = `{"id":"i1","reason":"tool_call","toolCallId":"c1","message":"This account is flagged."}`
+	f.remote.Script(rt.Call("c1", "refund", `{}`).Events(`{"type":"RUN_FINISHED","outcome":{"interrupts":[` + interrupt + `]}}`))
+	x := f.Interact(t, visitor, request("refund me"))
+	review := f.Must(t, ana, "GET /support/sessions/"+x.Metadata().Text("sessionId"), nil).Get("pendingReviews.0")
+	want(t, "the review", review.Text("tool")+": "+review.Text("message"), "refund: This account is flagged.")
+
+	watcher := f.Watch(t, visitor, "support", convo)
+	watcher.Until("review_request")
+	wantNotIn(t, "the visitor's frames", append(x.Frames, watcher.Frames...), "flagged")
+}
+
 func TestAnInterruptExpiresWhenItsAgentSays(t *testing.T) {
 	f := newRemoteFixture(t, agent.ProtocolAGUI)
 	f.start(nil)

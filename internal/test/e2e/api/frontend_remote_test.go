@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	gt "github.com/turnway/turnway/internal/test/gatewaytest"
@@ -29,26 +30,35 @@ func (s *site) addRemote() chan<- string {
 	return chunks
 }
 
-func TestAFrontEndIsGivenARemoteAgentsReplacedMessage(t *testing.T) {
+func TestAFrontEndWaitsForWhatARemoteAgentMayReplace(t *testing.T) {
 	eachFrontEnd(t, func(t *testing.T, f frontEnd) {
 		s := newSite(t)
 		chunks := s.addRemote()
-		const card = `{"type":"data-ui","id":"c","data":{"type":"cardV2","payload":{"title":"%s"}}}`
-		chunks <- fmt.Sprintf(card, "Searching")
-		chunks <- `{"type":"text-start","id":"t"}`
-		chunks <- `{"type":"text-delta","id":"t","delta":"First words"}`
+		chunks <- `{"type":"text-delta","id":"a","delta":"First words."}`
+		chunks <- `{"type":"text-end","id":"a"}`
+		chunks <- `{"type":"data-ui","id":"c","data":{"type":"cardV2","payload":{"title":"Searching"}}}`
+		chunks <- `{"type":"text-delta","id":"b","delta":"Last."}`
 		stream := s.post(f, ana, "remote", f.message(chat, "m", "Hi"))
 		stream.Until(firstWords)
 
-		chunks <- fmt.Sprintf(card, "Found")
-		stream.Until("Found")
-		chunks <- `{"type":"text-delta","id":"t","delta":" and the rest."}`
+		chunks <- `{"type":"data-ui","id":"c","data":{"type":"text","payload":{"message":"None found."}}}`
 		chunks <- ""
 		wantEnd(t, stream, f.lastEvent)
-		want(t, "text", stream.Deltas(), wholeReply)
+		want(t, "text", stream.Deltas(), "First words.None found.Last.")
+		wantIn(t, joined(stream.Events), "!Searching")
 		stored := gt.OfType(s.log("remote", chat), "agent_message")
-		want(t, "stored", gt.TextOf(stored[0].Get("data.turn")), wholeReply)
+		want(t, "the stored text", strings.ReplaceAll(gt.TextOf(stored[0].Get("data.turn")), "\n", ""), stream.Deltas())
 	})
+}
+
+func TestAFailedRunIsNotLeftToAClientsOwnRetries(t *testing.T) {
+	s := newSite(t)
+	chunks := s.addRemote()
+	for status, header := range map[int]http.Header{424: bearer(ana), 502: withHeaders(ana, "X-Stainless-Retry-Count", "0")} {
+		chunks <- `{"type":"error","errorText":"it broke"}`
+		chunks <- ""
+		want(t, "status", s.node.Stream(t, completions, header, gt.Completion("remote", fmt.Sprint("Pay ", status))).Status, status)
+	}
 }
 
 func TestOneOfARemoteAgentsApprovalsIsAnsweredWithoutWaitingForTheOther(t *testing.T) {

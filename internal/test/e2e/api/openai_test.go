@@ -172,3 +172,16 @@ func TestACompletionsErrorsHaveOpenAIsShape(t *testing.T) {
 	}
 	wantAt(t, s.node.Stream(t, "POST /v1/responses", bearer(vi), nil).Body, "error.code", "not_found")
 }
+
+func TestACompletionsMessagesAreSafeTogether(t *testing.T) {
+	s := newSite(t)
+	_, gate := s.hold(vi)
+	body := with(gt.Completion("shop", "One"), object{"stream": true})
+	queued := s.node.Stream(t, completions, withHeaders(vi, sessionHeader, chat), body)
+	const fence = "```"
+	s.model.Script(modeltest.Text(openText + fence + `\ncode"}},{"type":"text","payload":{"message":"` +
+		fence + `\n<img src=x> [a](https://else.example)\n` + fence + `"}}]`))
+	s.begin(vi, ask("Two")).Until("sync_chat_history")
+	gate.Release()
+	wantIn(t, queued.Drain().Deltas(), "code", "&lt;img", "!<img", "!else.example")
+}
