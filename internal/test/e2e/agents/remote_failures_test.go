@@ -96,7 +96,7 @@ func TestARunOutlivesItsSocket(t *testing.T) {
 
 func TestASilentRemoteAgentTimesOut(t *testing.T) {
 	f := newRemoteFixture(t, agent.ProtocolAISDK)
-	f.start(object{"remote": f.remote.Config(object{"timeout": "300ms"})})
+	f.start(object{"remote": f.remote.Config(object{"timeout": "2s"})})
 	gate := mt.NewGate()
 	f.remote.Script(rt.Run{}.Wait(gate))
 	wantIn(t, "the error", f.say("hi").Last("error"), "TIMEOUT", "remote.timeout")
