@@ -1,9 +1,11 @@
 // Making, editing and following a remote agent in Agent Manager.
 import assert from "node:assert/strict";
+import { createServer } from "node:http";
 import { after, afterEach, before, test } from "node:test";
 import type { Browser, Page } from "playwright-core";
 import type { Agent } from "../client";
 import { modelsOf, startBrowser, startModel, startTurnway, type Model, type Turnway } from "./harness";
+import { listen } from "./loopback";
 import {
   assertFault,
   button,
@@ -248,4 +250,24 @@ test("a session shows the agent's own tools and sources, and its approval is a r
   await assert.rejects(visit(page, "refunds", "Kim", "And a label"));
   await conversation(page).getByText("The remote agent began it, and gave no result").waitFor();
   assert.doesNotMatch(await conversation(page).innerText(), /Remote (started|ended)|knowledge|idempotency/);
+});
+
+test("an interrupt's message is shown as text beside its call", async (t) => {
+  const message = "This account is <b>flagged</b>.\nCheck it first.";
+  const interrupts = [{ id: "i", reason: "tool_call", toolCallId: "c", message }];
+  const events = [
+    { type: "TOOL_CALL_CHUNK", toolCallId: "c", toolCallName: "refund", delta: '{"cents":7900}' },
+    { type: "RUN_FINISHED", outcome: { type: "interrupt", interrupts } },
+  ];
+  const stream = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+  const { url, stop } = await listen(createServer((_, response) => response.end(stream)));
+  t.after(stop);
+
+  const page = await editing("flagging", { public: true, remote: { protocol: "ag-ui", url } });
+  const sessionId = await visit(page, "flagging", "Kim", "Refund me");
+  await page.goto(`${server.url}/manager/sessions/flagging/${encodeURIComponent(sessionId)}`);
+  const review = page.getByRole("region", { name: /^Review of refund/ });
+  await review.getByText("7900").waitFor();
+  assert.ok((await review.innerText()).includes(message));
+  await inspect(page, "remote-message");
 });
