@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -95,4 +96,15 @@ type Output struct {
 	Name   string          `json:"name"`
 	Value  json.RawMessage `json:"value"`
 	CallID string          `json:"callId,omitempty"`
+}
+
+// FindCall returns a call's event, or nil if the window does not hold it.
+func FindCall(window []Entry, callID string) *ToolCall {
+	for _, entry := range slices.Backward(window) {
+		call, ok := entry.Payload.(*ToolCall)
+		if ok && call.CallID == callID {
+			return call
+		}
+	}
+	return nil
 }

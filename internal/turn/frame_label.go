@@ -39,14 +39,14 @@ func Settled(f *stream.Frame) (messages int) {
 	return math.MaxInt
 }
 
-// frameLabels holds one turn's labels, so that a snapshot does not build its own.
-type frameLabels struct{ ui, plain, settled string }
+// frameLabels holds the labels of a turn of UI messages, so that a snapshot does not build its own.
+type frameLabels struct{ ui, settled string }
 
 func newFrameLabels(turnID string) frameLabels {
-	return frameLabels{ui: uiLabel + turnID, plain: plainLabel + turnID, settled: settledLabel + turnID}
+	return frameLabels{ui: uiLabel + turnID, settled: settledLabel + turnID}
 }
 
-// of returns the label of a snapshot of UI messages. It needs the output's lock.
+// of returns the label of the output's snapshot. It needs that output's lock.
 func (l frameLabels) of(o *output) string {
 	switch {
 	case o.held != nil:

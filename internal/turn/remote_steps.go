@@ -117,11 +117,8 @@ func (s *remoteSteps) openCall(remoteID string) *session.ToolCall {
 
 // stored returns a call's event. One that is older than the window has lost its arguments.
 func (s *remoteSteps) stored(open session.Call) *session.ToolCall {
-	for _, entry := range slices.Backward(s.recorder.window) {
-		call, ok := entry.Payload.(*session.ToolCall)
-		if ok && call.CallID == open.ID {
-			return call
-		}
+	if call := session.FindCall(s.recorder.window, open.ID); call != nil {
+		return call
 	}
 	return &session.ToolCall{CallID: open.ID, Tool: open.Tool, Remote: true, RemoteID: open.RemoteID}
 }

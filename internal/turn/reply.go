@@ -81,10 +81,11 @@ func (w *replyWriter) publisher() func(snapshot []byte) {
 	if w.recorder.session.TakenBy != "" {
 		return func([]byte) {} // a person has the chat, so the bot shows nothing
 	}
-	labels := newFrameLabels(w.setup.turn.ID)
 	if w.setup.plain {
-		return func(snapshot []byte) { w.journal.publish(labels.plain, snapshot) }
+		label := plainLabel + w.setup.turn.ID
+		return func(snapshot []byte) { w.journal.publish(label, snapshot) }
 	}
+	labels := newFrameLabels(w.setup.turn.ID)
 	// The output calls this under its lock, so it may be read.
 	return func(snapshot []byte) { w.journal.publish(labels.of(w.output), snapshot) }
 }

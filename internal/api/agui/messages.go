@@ -1,10 +1,9 @@
 package agui
 
 import (
-	"strings"
-
 	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/api/frontend"
+	"github.com/turnway/turnway/internal/base/dataurl"
 	"github.com/turnway/turnway/internal/base/jsonx"
 )
 
@@ -90,10 +89,9 @@ func userMessage(stored follow.Message) message {
 }
 
 func imageSource(url string) *source {
-	inline, isInline := strings.CutPrefix(url, "data:")
+	mimeType, data, isInline := dataurl.Split(url)
 	if !isInline {
 		return &source{Type: "url", Value: url}
 	}
-	mimeType, data, _ := strings.Cut(inline, ";base64,")
 	return &source{Type: "data", Value: data, MimeType: mimeType}
 }

@@ -2,10 +2,10 @@ package aisdk
 
 import (
 	"encoding/json"
-	"strings"
 
 	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/api/frontend"
+	"github.com/turnway/turnway/internal/base/dataurl"
 	"github.com/turnway/turnway/internal/session"
 )
 
@@ -82,11 +82,10 @@ func partsOf(stored follow.Message) (parts []part) {
 }
 
 func mediaTypeOf(imageURL string) string {
-	inline, isInline := strings.CutPrefix(imageURL, "data:")
+	mediaType, _, isInline := dataurl.Split(imageURL)
 	if !isInline {
 		return "image/*"
 	}
-	mediaType, _, _ := strings.Cut(inline, ";")
 	return mediaType
 }
 

@@ -26,7 +26,7 @@ func (s *stream) Post(ctx context.Context, body []byte, open frontend.Opener) er
 		return err
 	}
 	if len(decisions) == 0 {
-		return s.submitAndDecide(ctx, follower, r)
+		return submitAndDecide(ctx, follower, r)
 	}
 
 	s.continues = true
@@ -40,15 +40,11 @@ func (s *stream) Post(ctx context.Context, body []byte, open frontend.Opener) er
 }
 
 // submitAndDecide sends the message first. The reviews hold it back, so that one turn answers both.
-func (s *stream) submitAndDecide(ctx context.Context, follower *follow.Follower, r *request) error {
-	var unsent []follow.Decision
-	if len(follower.Session().OpenReviews()) > 0 {
-		unsent = r.unsentDecisions(follower.MayDecide)
-	}
+func submitAndDecide(ctx context.Context, follower *follow.Follower, r *request) error {
+	unsent := r.unsentDecisions(follower.DecidableReviews())
 	if err := submit(ctx, follower, r); err != nil || len(unsent) == 0 {
 		return err
 	}
-	s.announced = map[string]bool{}
 	_, err := follower.DecideAll(ctx, unsent)
 	return err
 }

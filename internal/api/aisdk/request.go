@@ -3,12 +3,14 @@ package aisdk
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/turnway/turnway/internal/api/follow"
 	"github.com/turnway/turnway/internal/api/frontend"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/session"
 )
 
 const regenerateTrigger = "regenerate-message"
@@ -73,12 +75,16 @@ func (r *request) decisions() (decisions []follow.Decision, messageID string, er
 
 // unsentDecisions returns the approvals that are answered in any message, and still wait. By default,
 // useChat does not send an answer if the user has written something since the question.
-func (r *request) unsentDecisions(waits func(callID string) bool) (unsent []follow.Decision) {
+func (r *request) unsentDecisions(waiting []session.ReviewRequest) (unsent []follow.Decision) {
+	if len(waiting) == 0 {
+		return nil
+	}
 	for index := range r.Messages {
 		decisions, _, _ := r.decisionsIn(index) // other messages are not checked
 		for _, decision := range decisions {
-			if waits(decision.CallID) {
+			if slices.ContainsFunc(waiting, func(review session.ReviewRequest) bool { return review.CallID == decision.CallID }) {
 				decision.IfOpen = true
+				decision.WithoutResult = true // the stream is of a new message
 				unsent = append(unsent, decision)
 			}
 		}

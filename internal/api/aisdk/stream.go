@@ -41,8 +41,6 @@ type stream struct {
 	messageID string
 	// unresolved holds the calls whose approvals the client has answered, until they have results.
 	unresolved map[string]bool
-	// announced, if not nil, holds the only calls that the client's message has. It would refuse another's result.
-	announced map[string]bool
 
 	started bool
 	inStep  bool
@@ -117,9 +115,6 @@ func (s *stream) Event(event follow.Event) {
 	case follow.UIMessage:
 		s.send(uiPart(event))
 	case follow.ToolCall:
-		if s.announced != nil {
-			s.announced[event.CallID] = true
-		}
 		// The page must not try to run a tool that is marked providerExecuted.
 		s.send(chunk{
 			Type:             "tool-input-available",
@@ -143,7 +138,6 @@ func (s *stream) sendResult(result follow.ToolResult) {
 	delete(s.unresolved, result.CallID)
 	problem := frontend.ToolError(result)
 	switch {
-	case s.announced != nil && !s.announced[result.CallID]:
 	case result.Declined:
 		s.send(chunk{Type: "tool-output-denied", ToolCallID: result.CallID})
 	case problem != "":

@@ -78,13 +78,11 @@ func (f *Follower) sendCommand(output *session.Output) {
 
 // argsOf returns a call's arguments, or nil if the call is older than the window.
 func (f *Follower) argsOf(callID string) json.RawMessage {
-	for _, entry := range slices.Backward(f.window) {
-		call, ok := entry.Payload.(*session.ToolCall)
-		if ok && call.CallID == callID {
-			return call.Args
-		}
+	call := session.FindCall(f.window, callID)
+	if call == nil {
+		return nil
 	}
-	return nil
+	return call.Args
 }
 
 func (f *Follower) sendReview(request *session.ReviewRequest) {
@@ -111,14 +109,11 @@ func (f *Follower) sendReview(request *session.ReviewRequest) {
 	f.encoder.Event(review)
 }
 
-// MayDecide reports whether a call waits for a decision that the caller may make.
-func (f *Follower) MayDecide(callID string) bool {
-	call, _ := f.session.Call(callID)
-	return call.InReview() && f.rights.MayDecide(&session.ReviewRequest{OwnerMayConfirm: call.OwnerMayConfirm}) == nil
-}
+// DecidableReviews returns the open reviews that the caller may decide. It may come before the Follower's command.
+func (f *Follower) DecidableReviews() []session.ReviewRequest { return f.decidableIn(&f.session.State) }
 
-func (f *Follower) decidableReviews() []session.ReviewRequest {
-	return slices.DeleteFunc(f.state.OpenReviews(), func(review session.ReviewRequest) bool {
+func (f *Follower) decidableIn(state *session.State) []session.ReviewRequest {
+	return slices.DeleteFunc(state.OpenReviews(), func(review session.ReviewRequest) bool {
 		return f.rights.MayDecide(&review) != nil
 	})
 }

@@ -31,6 +31,8 @@ type Decision struct {
 	Reason   string
 	// IfOpen passes over a review that has been closed in another way, which is otherwise a conflict.
 	IfOpen bool
+	// WithoutResult is for a client that can no longer add to the call's message.
+	WithoutResult bool
 }
 
 // DecideAll is Decide for a client whose Delivery is not Replacing. The Encoder is given each
@@ -55,6 +57,9 @@ func (f *Follower) DecideAll(ctx context.Context, decisions []Decision) (followi
 		}
 		f.session = receipt.Session
 		f.decided = append(f.decided, decision.CallID)
+		if !decision.WithoutResult {
+			f.openCall(decision.CallID)
+		}
 		if receipt.Input.Seq > latest.Input.Seq {
 			latest = receipt
 		}
@@ -103,9 +108,6 @@ func (f *Follower) storeDecision(ctx context.Context, decision session.ReviewDec
 // openDecidedCalls gives the results that the decided calls already have, and looks out for the rest.
 func (f *Follower) openDecidedCalls() {
 	f.openContinuedCalls()
-	for _, callID := range f.decided {
-		f.openCall(callID)
-	}
 	for _, entry := range f.window {
 		f.sendDecidedOutcome(entry.Payload)
 	}

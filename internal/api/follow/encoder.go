@@ -83,7 +83,7 @@ type TextEnd struct {
 }
 
 // A UIMessage is a finished message of any type but text. It replaces an earlier one with its
-// MID, as when a remote agent has changed it.
+// MID, as when another attempt at the turn has written it differently.
 type UIMessage struct {
 	MID string
 	// Item is its {type, payload}.
@@ -174,7 +174,7 @@ type Result struct {
 	State          string
 	HandledBy      string
 	PendingReviews []session.ReviewRequest
-	// Decidable holds those of them that the caller may decide.
+	// Decidable holds those of them that the caller may decide, unless the Delivery is Replacing.
 	Decidable []session.ReviewRequest
 	Preview   bool
 }

@@ -119,11 +119,13 @@ func (f *Follower) end() {
 		State:          f.state.Status(),
 		HandledBy:      f.state.HandledBy(),
 		PendingReviews: f.state.OpenReviews(),
-		Decidable:      f.decidableReviews(),
 		Preview:        f.state.Kind == session.KindPreview,
 	}
 	if !f.hasVisitorView() {
 		result.Nodes = f.report.Nodes
+	}
+	if f.appends() {
+		result.Decidable = f.decidableIn(&f.state)
 	}
 	f.awaitRoom(sizeOf(f.window))
 	f.encoder.End(result)

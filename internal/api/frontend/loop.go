@@ -6,6 +6,7 @@ import (
 	"net/url"
 
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/turn/remoterun"
 	"github.com/turnway/turnway/stream"
 )
 
@@ -16,8 +17,8 @@ type sendingTurn struct {
 }
 
 func senderOf(r *http.Request) sendingTurn {
-	sessionID, _ := url.PathUnescape(r.Header.Get("Turnway-Session-Id")) // a run's is well formed
-	return sendingTurn{sessionID: sessionID, turnID: r.Header.Get("Turnway-Turn-Id")}
+	sessionID, _ := url.PathUnescape(r.Header.Get(remoterun.SessionHeader)) // a run's is well formed
+	return sendingTurn{sessionID: sessionID, turnID: r.Header.Get(remoterun.TurnHeader)}
 }
 
 // refuseLoop fails if the request comes from a turn of the agent that it asks, as each turn would then start another.

@@ -11,6 +11,7 @@ import (
 	"github.com/turnway/turnway/internal/api/frontend"
 	"github.com/turnway/turnway/internal/api/socket"
 	"github.com/turnway/turnway/internal/base/fault"
+	"github.com/turnway/turnway/internal/turn/remoterun"
 )
 
 const (
@@ -64,7 +65,7 @@ func (h *handler) complete(w http.ResponseWriter, r *http.Request, caller *acces
 // sessionIDOf ignores the header in a run of another Turnway, whose own session it names. That
 // request's messages are the history, with the replies of that server's people.
 func sessionIDOf(r *http.Request) string {
-	if r.Header.Get("Turnway-Thread-Id") != "" {
+	if r.Header.Get(remoterun.ThreadHeader) != "" {
 		return ""
 	}
 	return r.Header.Get(sessionHeader)

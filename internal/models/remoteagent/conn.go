@@ -110,8 +110,8 @@ func (c *conn) newRequest(ctx context.Context, r *remoterun.Request) (*http.Requ
 		"Accept-Encoding": {"identity"},
 		"User-Agent":      {"Turnway"},
 		// With these, a server can tell that a run has come back to its own agent.
-		"Turnway-Session-Id": {PercentEncode(r.Caller.SessionID)},
-		"Turnway-Turn-Id":    {r.Caller.TurnID},
+		remoterun.SessionHeader: {PercentEncode(r.Caller.SessionID)},
+		remoterun.TurnHeader:    {r.Caller.TurnID},
 	}
 	body := c.dialer.Protocols[c.to.Protocol].Encode(c.to, r, header)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.to.URL, bytes.NewReader(body))

@@ -5,13 +5,15 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"github.com/turnway/turnway/internal/base/dataurl"
 )
 
 // DescribeImage returns the media type of a user's image, which is "" if its URL does not
 // tell. For a data: URL it also returns the bytes, in Base64.
 func DescribeImage(image string) (mediaType, base64 string) {
-	if inline, ok := strings.CutPrefix(image, "data:"); ok {
-		mediaType, base64, _ = strings.Cut(inline, ";base64,")
+	mediaType, base64, isInline := dataurl.Split(image)
+	if isInline {
 		return mediaType, base64
 	}
 	parsed, err := url.Parse(image)

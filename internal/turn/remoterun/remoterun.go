@@ -11,6 +11,13 @@ import (
 	"github.com/turnway/turnway/internal/session"
 )
 
+// These headers of a run are also read when it comes to one of Turnway's own routes.
+const (
+	SessionHeader = "Turnway-Session-Id"
+	TurnHeader    = "Turnway-Turn-Id"
+	ThreadHeader  = "Turnway-Thread-Id"
+)
+
 // A Dialer connects to remote agents. It must be safe for concurrent use.
 type Dialer interface {
 	// Dial sends no request, so it is safe to repeat.

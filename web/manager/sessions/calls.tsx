@@ -4,7 +4,7 @@ import type { EventData } from "../../client";
 import { duration, words } from "../format";
 import { Badge, Notice, type Tone } from "../ui/parts";
 import { Values } from "../ui/values";
-import { isRemote, type Call } from "./log";
+import type { Call } from "./log";
 import { Step } from "./step";
 
 const results: Record<string, [string, Tone]> = {
@@ -18,7 +18,7 @@ const results: Record<string, [string, Tone]> = {
 
 function callStatus({ request, reviewed, decision, result }: Call): [label: string, tone: Tone] {
   // In a live session too, a remote agent may leave its own call without a result.
-  if (isRemote(request) && result?.status === "skipped") return ["No result", "neutral"];
+  if (request?.remote && result?.status === "skipped") return ["No result", "neutral"];
   if (result) return results[result.status] ?? [words(result.status), "neutral"];
   if (reviewed && !decision) return ["Needs a decision", "warn"];
   if (decision?.decision === "reject") return ["Rejected", "neutral"];
@@ -44,7 +44,7 @@ export function CallStep({ call, ts }: { call: Call; ts: string }) {
       )}
       <p class="hint">
         {request?.write ? "Write" : "Call"} <code>{(request ?? result)?.callId}</code>
-        {isRemote(request) && ". The remote agent runs this tool, and Turnway only logs it."}
+        {request?.remote && ". The remote agent runs this tool, and Turnway only logs it."}
       </p>
     </>
   );
@@ -52,7 +52,7 @@ export function CallStep({ call, ts }: { call: Call; ts: string }) {
   return (
     <Step icon={Wrench} ts={ts} details={details}>
       <code>{(request ?? result)?.tool}</code> <Badge tone={tone}>{label}</Badge>
-      {isRemote(request) && (
+      {request?.remote && (
         <>
           {" "}
           <Badge>Remote</Badge>
@@ -76,7 +76,7 @@ export function UnknownWrite({ result, call }: { result: EventData["tool_result"
         <strong>
           Nobody knows whether <code>{result.tool}</code> went through.
         </strong>
-        {isRemote(call.request) ? (
+        {call.request?.remote ? (
           <p>The remote agent began it, and gave no result. Check in that agent’s own records.</p>
         ) : (
           <p>

@@ -26,9 +26,6 @@ import type { Log } from "./log";
 import { TurnReport } from "./report";
 import { Step } from "./step";
 
-/** These record where a remote agent's run began and ended, which its turn already shows. */
-const runMarkers = ["remote_started", "remote_ended"];
-
 const who = (by: string | undefined, otherwise: string) => <strong>{by || otherwise}</strong>;
 const because = (reason: string | undefined) => (reason ? `: ${reason}` : "");
 
@@ -121,13 +118,13 @@ export function stepOf(event: SessionEvent, log: Log, all: boolean): ComponentCh
 
 function detailOf(event: SessionEvent): ComponentChildren {
   const { type, data, ts } = event;
-  if (runMarkers.includes(type)) return null;
-
   switch (type) {
     case "session_created":
     case "delivery":
     case "review_request":
     case "tool_started":
+    case "remote_started":
+    case "remote_ended":
       return null;
     case "turn_started":
       return (

@@ -9,11 +9,6 @@ export interface Call {
   result?: EventData["tool_result"];
 }
 
-/** Whether a call is of a remote agent's own tool, which Turnway never runs. */
-export function isRemote(request: Call["request"]): boolean {
-  return request !== undefined && "remote" in request && request.remote === true;
-}
-
 type Submission = NonNullable<EventData["user_message"]["submission"]>;
 
 export interface Log {

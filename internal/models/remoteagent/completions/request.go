@@ -74,7 +74,7 @@ func withImages(text string, images []string) (parts []contentPart) {
 func setHeaders(header http.Header, r *remoterun.Request) {
 	caller := r.Caller
 	header.Set("Turnway-Agent-Id", remoteagent.PercentEncode(caller.AgentID))
-	header.Set("Turnway-Thread-Id", r.ThreadID)
+	header.Set(remoterun.ThreadHeader, r.ThreadID)
 	header.Set("Turnway-Channel", remoteagent.PercentEncode(caller.Channel))
 	if caller.User != nil {
 		header.Set("Turnway-User", asciiJSON(caller.User))
