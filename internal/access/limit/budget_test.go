@@ -122,6 +122,25 @@ func TestARequestThatCostFarMoreMakesLaterOnesWait(t *testing.T) {
 	}
 }
 
+func TestANodeWhoseClaimFellShortWaitsForTheOthers(t *testing.T) {
+	database := openDatabase(t, testenv.SQLitePath(t))
+	config := Config{AgentTokensPerDay: 1_000_000, AddressTokensPercent: 40}
+	visitor := Spender{Account: "acme", Agent: "support", Sender: Sender{Address: here}}
+	claimsAll := NewBudget(config, openLedger(t, database)).Force(visitor)
+	wantLimit(t, claimsAll.Begin(t.Context(), Cost{Likely: 400_000, Most: 400_000}), "")
+
+	other := NewBudget(config, openLedger(t, database)).Force(visitor)
+	unclaimedPart := Cost{Likely: 60_000, Most: 60_000}
+	wantLimit(t, other.Begin(t.Context(), unclaimedPart), "")
+	other.Spend(unclaimedPart.Likely)
+
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := other.Begin(cancelled, unclaimedPart); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want a wait", err)
+	}
+}
+
 // burst spreads 300 turns over three nodes, and returns what they spent of a million tokens.
 func burst(t *testing.T, database *db.DB, sender Sender, cost Cost, actual func() int) int {
 	var nodes []*Budget

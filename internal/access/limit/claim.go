@@ -28,7 +28,7 @@ type claim struct {
 	tokens int
 	// stored means that token_claims may have a row, which must be renewed or given back.
 	stored bool
-	// retryAt is when a larger claim may next be tried.
+	// retryAt is when a larger claim may next be tried. It is zero unless the last one fell short.
 	retryAt time.Time
 }
 
@@ -39,7 +39,9 @@ func (c *counter) claimCovers(cost Cost) bool {
 		unclaimedPercent = unclaimedAgentPercent
 	}
 	inUse := c.unsaved + c.running
-	return inUse+cost.Likely <= c.claim.tokens || inUse+cost.Most <= percentOf(c.limit, unclaimedPercent)
+	// Once a claim has fallen short, the rest is other nodes'. Otherwise each save would free the unclaimed part again.
+	fellShort := !c.claim.retryAt.IsZero()
+	return inUse+cost.Likely <= c.claim.tokens || !fellShort && inUse+cost.Most <= percentOf(c.limit, unclaimedPercent)
 }
 
 // claimInUse is the part of the claim that running requests still need, once the spending is saved.
